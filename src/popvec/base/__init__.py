@@ -1,0 +1,1 @@
+"""What every layer needs: settings, errors, progress, hashes, kernels and a place to work."""

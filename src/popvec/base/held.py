@@ -1,0 +1,81 @@
+"""Results that wait for a later stage, in memory or in a file."""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any, Generic, TypeVar
+
+import numpy as np
+import xxhash
+
+from popvec.base.arrays import Array
+from popvec.base.errors import ModelError
+
+T = TypeVar("T", covariant=True)
+
+Layout = list[tuple[str, int]]  # each array's type and length
+
+
+class Held(Generic[T]):
+    """A named tuple of flat arrays, wherever it is."""
+
+    def get(self) -> T:
+        raise NotImplementedError
+
+
+class InMemory(Held[T]):
+    def __init__(self, value: T) -> None:
+        self.value = value
+
+    def get(self) -> T:
+        return self.value
+
+
+class SharedFile:
+    """An open file that many threads read. It stays readable after it is deleted."""
+
+    def __init__(self, file: IO[bytes], path: Path | None = None) -> None:
+        self.file, self.path, self.lock = file, path, threading.Lock()
+
+    @classmethod
+    def open(cls, path: Path) -> "SharedFile":
+        return cls(path.open("rb"), path.absolute())
+
+    def read(self, offset: int, size: int) -> Array:
+        data = np.empty(size, np.uint8)
+        with self.lock:
+            self.file.seek(offset)
+            return data[: self.file.readinto(data)]  # type: ignore[attr-defined]
+
+    def __reduce__(self) -> tuple[Any, ...]:  # a cluster's workers open it again by name
+        return SharedFile.open, (self.path,)
+
+    def __del__(self) -> None:
+        self.file.close()
+
+
+class InFile(Held[T]):
+    def __init__(self, kind: type[T], file: SharedFile, offset: int, layout: Layout, checksum: int) -> None:
+        self.kind, self.file, self.offset, self.layout, self.checksum = kind, file, offset, layout, checksum
+
+    def get(self) -> T:
+        sizes = [length * np.dtype(dtype).itemsize for dtype, length in self.layout]
+        data = self.file.read(self.offset, sum(size + -size % 8 for size in sizes))
+        if xxhash.xxh3_64_intdigest(data.data) != self.checksum:
+            raise ModelError(f"{self.file.path or 'A spill file'} is damaged. Restore it from a copy, or build again.")
+        arrays, start = [], 0
+        for (dtype, _), size in zip(self.layout, sizes):
+            arrays.append(data[start : start + size].view(dtype))
+            start += size + -size % 8
+        return self.kind(*arrays)
+
+
+def write_arrays(write: Any, arrays: Iterable[Array]) -> tuple[Layout, int]:
+    """Write arrays end to end, each padded to eight bytes, as `InFile` reads them. Gives their checksum too."""
+    layout, checksum = [], xxhash.xxh3_64()
+    for array in arrays:
+        layout.append((array.dtype.str, len(array)))
+        for part in (np.ascontiguousarray(array).view(np.uint8).data, bytes(-array.nbytes % 8)):
+            write(part)
+            checksum.update(part)
+    return layout, checksum.intdigest()

@@ -1,0 +1,93 @@
+"""Machine operations that kernels of several layers share."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+
+from popvec.base.hashing import MIX_FIRST, MIX_SECOND
+
+I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
+
+
+@register_jitable
+def mix(value: Any) -> Any:
+    value = (value ^ (value >> np.uint64(30))) * MIX_FIRST
+    value = (value ^ (value >> np.uint64(27))) * MIX_SECOND
+    return value ^ (value >> np.uint64(31))
+
+
+def first_item(context: Any, builder: Any, signature: Any, args: Any, position: int) -> Any:
+    """A pointer to the data of the array that is argument `position` of an intrinsic."""
+    return context.make_array(signature.args[position])(context, builder, args[position]).data
+
+
+def _item(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(first_item(context, builder, signature, args, 0), [args[1]]), kind.as_pointer())
+
+
+@intrinsic
+def load64(_: Any, data: Any, offset: Any) -> Any:
+    """Eight bytes from any offset, little-endian."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(_item(context, builder, signature, args, I64), align=1)
+
+    return numba.uint64(data, numba.int64), emit
+
+
+@intrinsic
+def store64(_: Any, data: Any, offset: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[2], _item(context, builder, signature, args, I64), align=1)
+
+    return numba.void(data, numba.int64, numba.uint64), emit
+
+
+@intrinsic
+def copy_items(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any) -> Any:
+    """target[at : at + count] = source[start : start + count], for arrays of one type."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to = builder.gep(first_item(context, builder, signature, args, 0), [args[1]])
+        origin = builder.gep(first_item(context, builder, signature, args, 2), [args[3]])
+        cgutils.memcpy(builder, to, origin, args[4])
+
+    return numba.void(target, numba.int64, source, numba.int64, numba.int64), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start to load an item into the cache. An index out of bounds is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [I8.as_pointer(), I32, I32, I32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [_item(context, builder, signature, args, I8), I32(0), I32(3), I32(1)])
+
+    return numba.void(array, numba.int64), emit
+
+
+@intrinsic
+def trailing_zeros(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], ir.IntType(1)(0))
+
+    return numba.int64(numba.uint64), emit
+
+
+@intrinsic
+def bit_length(_: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.sub(I64(64), builder.ctlz(args[0], ir.IntType(1)(0)))
+
+    return numba.int64(numba.uint64), emit
+
+
+@intrinsic
+def unsigned(_: Any, value: Any) -> Any:
+    """An index that cannot be negative, which spares Numba's test for counting from the end."""
+    return numba.uint64(numba.int64), lambda context, builder, signature, args: args[0]

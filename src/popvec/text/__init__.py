@@ -1,0 +1,1 @@
+"""Files and Python objects into blocks of token ids."""

@@ -1,0 +1,148 @@
+"""What the user pointed at, as a list of files or a stream of Python objects."""
+
+import glob
+import itertools
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from popvec.base.errors import InputError
+from popvec.base.progress import Progress, counted, some_of
+from popvec.base.settings import Settings
+from popvec.text.formats import format_of
+from popvec.text.plain import BLANK_LINES
+from popvec.text.streams import Part
+
+Source = str | os.PathLike[str] | Iterable[Any]
+
+MANIFEST = "popvec.json"  # marks a model's folder, which is never text
+_SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
+
+
+@dataclass
+class Corpus:
+    parts: list[Part] = field(default_factory=list)
+    items: Iterable[Any] | None = None  # texts or token lists, instead of files
+
+    @property
+    def name(self) -> str:
+        return some_of([part.name for part in self.parts], 3) or "the input"
+
+    @property
+    def size(self) -> int | None:
+        """Bytes to read, if that is known."""
+        return sum(part.size for part in self.parts) or None
+
+
+def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpus:
+    """A str or Path names files. So does a list of Path. Any other iterable holds the documents themselves."""
+    if isinstance(source, str | os.PathLike):
+        return find_files([source], settings, progress)
+    if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
+        raise InputError(f"Cannot read text from a {type(source).__name__}. Give a path, texts, or lists of tokens.")
+    items = iter(source)
+    head = list(itertools.islice(items, 3))
+    if not head:
+        cause = "an iterator that is empty or already exhausted. Make a new one" if items is source else "empty"
+        raise InputError(f"The input is {cause}.")
+    if isinstance(head[0], os.PathLike):
+        return find_files([*head, *items], settings, progress)
+    if all(isinstance(item, str) and len(item) < 1000 and os.path.isfile(item) for item in head):  # noqa: PTH113
+        raise InputError(
+            f"{head[0]!r} names a file, but a str in a list is a text. For files, give a list of pathlib.Path."
+        )
+    return Corpus(items=itertools.chain(head, items))
+
+
+def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, progress: Progress) -> Corpus:
+    parts: list[Part] = []
+    skipped: list[str] = []
+    for name in map(os.fspath, names):
+        if name == "-":
+            parts.append(Part(None, settings.input_format or "text"))
+            continue
+        for path in _matches(name):
+            found = _walk(path, settings, skipped) if path.is_dir() else [path]
+            parts += [_part(file, settings) for file in found]
+    if skipped:
+        passed_over = f"{counted(len(skipped), 'file')} hidden or of no known extension: {some_of(skipped)}"
+        if not parts:
+            raise InputError(f"There is nothing to read but {passed_over}. Say what they hold with --input-format.")
+        progress.notice(f"Skipped {passed_over}. To read such files, name them or pass --input-format.")
+    if not parts:
+        raise InputError("The folder is empty: there are no files to read.")
+    if twice := [str(path) for path, times in Counter(part.path for part in parts if part.path).items() if times > 1]:
+        progress.notice(f"Named more than once, and counted each time: {some_of(twice)}.")
+    return Corpus(parts)
+
+
+def _matches(name: str) -> list[Path]:
+    if os.path.lexists(name):
+        return [Path(name)]
+    pattern = os.path.expanduser(name)  # noqa: PTH111
+    matches = [Path(match) for match in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
+    if not matches:
+        raise InputError(f"{name[:200]}: there is no such file or folder, and no file matches it. Check the path.")
+    folders = {match for match in matches if match.is_dir()}  # ** matches a folder and also what is in it
+    return [match for match in matches if folders.isdisjoint(match.parents)]
+
+
+def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    try:
+        entries, real = sorted(folder.iterdir()), folder.resolve()
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}. Check its permissions.") from error
+    if (folder / MANIFEST).exists():
+        if not above:
+            raise InputError(f"{folder} is a model, not text. Give the files or folder that hold the text.")
+        return
+    for path in entries if real not in above else []:
+        if path.name.startswith("."):
+            skipped.append(str(path))
+        elif path.is_dir():
+            yield from _walk(path, settings, skipped, (*above, real))
+        elif settings.input_format or format_of(path.name):
+            yield path
+        else:
+            skipped.append(str(path))
+
+
+def _part(path: Path, settings: Settings) -> Part:
+    size = path.stat().st_size if path.is_file() else 0
+    return Part(path, settings.input_format or format_of(path.name) or "text", size)
+
+
+def fingerprint(part: Part) -> int | None:
+    """Recognises a file again under any name, from its size and samples of its bytes."""
+    if not part.path or not part.size:
+        return None
+    state = xxhash.xxh3_64(seed=part.size)
+    try:
+        with part.path.open("rb") as file:
+            for start in range(0, part.size, max(_SAMPLE_BYTES, part.size // _SAMPLES)):
+                file.seek(start)
+                state.update(file.read(_SAMPLE_BYTES))
+    except OSError:  # its reader will say why
+        return None
+    return state.intdigest()
+
+
+def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
+    """Ranges of about `size` bytes that end between documents, if the file can be entered in the middle."""
+    by_line = part.format == "jsonl" or (part.format == "text" and settings.split == "line")
+    by_paragraph = part.format == "text" and settings.split == "paragraph"
+    if not part.path or part.decompressor or settings.encoding != "utf-8" or not (by_line or by_paragraph):
+        return [part]
+    cuts = [0]
+    with part.path.open("rb") as file:
+        for near in range(size, part.size - size // 2, size):
+            file.seek(near)
+            data = file.read(min(size // 2, 1 << 20))
+            if end := data.find(b"\n") + 1 if by_line else (blank := BLANK_LINES.search(data)) and blank.end():
+                cuts.append(near + end)
+    return [replace(part, start=a, size=b - a, whole=False) for a, b in itertools.pairwise([*cuts, part.size])]

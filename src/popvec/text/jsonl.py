@@ -1,0 +1,54 @@
+"""JSON Lines: an object on each line."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from popvec.base.errors import InputError
+from popvec.text.records import LONGEST_RECORD, Record, find_field
+from popvec.text.streams import Part, Reading, lines
+
+DEEPEST_NESTING = 200
+_TOO_DEEP = f"the record is nested more than {DEEPEST_NESTING} levels deep. Flatten it"
+_DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a text is no ambiguity
+
+
+def read_jsonl(part: Part, reading: Reading) -> Iterator[Record]:
+    for number, line in lines(part, reading, LONGEST_RECORD):
+        if line := line.lstrip("\ufeff").strip():
+            try:
+                fields = _parse(line)
+                yield Record(_text_of(fields, reading.settings.field), fields)
+            except ValueError as error:
+                raise InputError(f"{part.place(number)}: {error}.") from error
+            except LookupError as error:
+                raise InputError(f"{part.place(number)}: {error}. Name the text's field with --field.") from error
+
+
+def _parse(line: str) -> dict[str, Any]:
+    try:
+        value = _DECODER.decode(line)
+    except RecursionError:
+        raise ValueError(_TOO_DEEP) from None
+    except json.JSONDecodeError as error:
+        raise ValueError(
+            f"this is not JSON ({error.msg.removesuffix(' at')}, column {error.colno}). "
+            "Each line must be one whole object. For plain text, pass --input-format text"
+        ) from None
+    if not isinstance(value, dict):
+        raise ValueError('this is not a JSON object. Write one on each line, like {"text": "..."}')
+    level: list[Any] = [value]
+    for _ in range(DEEPEST_NESTING):
+        inside = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
+        if not (level := [item for item in inside if isinstance(item, dict | list)]):
+            return value
+    raise ValueError(_TOO_DEEP)
+
+
+def _text_of(fields: dict[str, Any], wanted: str) -> str | list[str]:
+    value = fields[wanted if wanted in fields else find_field(wanted, fields)]
+    if value is None or isinstance(value, str):
+        return value or ""
+    if isinstance(value, list) and all(isinstance(token, str) for token in value):
+        return value
+    raise LookupError(f"the field {wanted!r} holds {json.dumps(value)[:40]}, not text or a list of tokens")

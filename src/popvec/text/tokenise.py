@@ -1,0 +1,124 @@
+"""Chunks of UTF-8 into blocks of token ids."""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array, scratch
+from popvec.base.settings import Settings
+from popvec.text.normalise import LETTER, LONGEST_WORD, character_class, normalise
+from popvec.text.words import Words
+
+# Neither byte occurs in UTF-8.
+END_OF_DOCUMENT, END_OF_TOKEN = b"\xff", b"\xfe"
+
+END = -1  # the id that follows a document's last token
+_DROPPED = -2
+
+
+class Chunk(NamedTuple):
+    """Text that ends between tokens. Its last document may go on in the next chunk."""
+
+    data: bytes
+    tokens_given: bool = False  # then END_OF_TOKEN alone separates tokens
+
+
+class Block(NamedTuple):
+    """A chunk's tokens, as ids of its own words. A word may stand in `words` more than once."""
+
+    ids: Array
+    text: Array
+    starts: Array
+    hashes: Array
+
+    @property
+    def words(self) -> Words:
+        return Words(self.text, self.starts, self.hashes)
+
+
+class Skipped(NamedTuple):
+    """Tokens that were too long, and the beginning of one of them."""
+
+    tokens: int = 0
+    example: str = ""
+
+
+def tokenise(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped]:
+    mode = "given" if chunk.tokens_given else settings.tokens
+    data = np.frombuffer(chunk.data if chunk.data[-1:] >= END_OF_TOKEN else chunk.data + END_OF_TOKEN, np.uint8)
+    ids, words, is_ascii = _scan(data, _ascii_fold(mode, settings.keep_case), _classes_for(data, mode))
+    return _normalised(ids, words, np.flatnonzero(~is_ascii | (words.lengths > LONGEST_WORD)), settings)
+
+
+def last_boundary(data: bytes, settings: Settings) -> int:
+    """The last place where this text can be cut without changing its tokens, or 0."""
+    from popvec.text import tokenise_kernels
+
+    array = np.frombuffer(data, np.uint8)
+    return tokenise_kernels.last_boundary(array, _classes_for(array, settings.tokens))
+
+
+def _scan(data: Array, fold: Array, classes: Array) -> tuple[Array, Words, Array]:
+    from popvec.text import tokenise_kernels
+
+    ids, text = scratch("ids", len(data) + 1, np.int32), scratch("text", len(data), np.uint8)
+    slots = 1 << max(6, (len(data) // 48).bit_length())
+    while True:
+        table = scratch("table", 2 * slots, np.uint64)
+        table[:] = 0
+        starts, is_ascii = np.empty(slots // 2 + 2, np.int64), np.empty(slots // 2 + 1, np.bool_)
+        count, words = tokenise_kernels.scan(data, fold, classes, table, ids, text, starts, is_ascii)
+        if count >= 0:
+            return ids[:count], Words.hashed(text[: starts[words]], starts[: words + 1]), is_ascii[:words]
+        slots *= 4
+
+
+def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings) -> tuple[Block, Skipped]:
+    """The kernel folds only ASCII. Python finishes the other words, once for each distinct one."""
+    from popvec.text import word_kernels
+
+    spellings = [normalise(word, settings) for word in words.take(unfinished).strings()]
+    finished = Words.of(spellings)
+    source = np.arange(words.size)
+    source[unfinished] = words.size + np.arange(len(unfinished))
+    kept = np.ones(words.size, np.bool_)
+    too_long = finished.lengths > LONGEST_WORD
+    kept[unfinished[too_long | (finished.lengths == 0)]] = False
+    words = Words.joined([words, finished]).take(source[kept])
+    if kept.all():
+        return Block(ids.copy(), *words), Skipped()
+    skipped = Skipped()
+    if too_long.any():
+        skipped = Skipped(int(np.isin(ids, unfinished[too_long]).sum()), spellings[too_long.argmax()][:20])
+    word_kernels.renumber(ids, np.append(np.where(kept, np.cumsum(kept) - 1, _DROPPED), END).astype(np.int32), ids)
+    return Block(ids[ids != _DROPPED], *words), skipped
+
+
+@functools.cache
+def _ascii_fold(mode: str, keep_case: bool) -> Array:
+    fold = np.zeros(256, np.uint8)
+    for byte in range(128):
+        if character_class(chr(byte), mode) == LETTER:
+            fold[byte] = byte if keep_case else ord(chr(byte).lower())
+    return fold
+
+
+@functools.cache
+def _classes(mode: str) -> Array:
+    classes = np.zeros(0x110000, np.uint8)
+    classes[:128] = [character_class(chr(point), mode) for point in range(128)]
+    return classes
+
+
+def _classes_for(data: Array, mode: str) -> Array:
+    """The class of each code point in `data`. Classifying all of Unicode up front would take a second."""
+    from popvec.text import tokenise_kernels
+
+    classes, found = _classes(mode), np.empty(1 << 16, np.int32)
+    while True:
+        count = tokenise_kernels.find_unclassified(data, classes, found)
+        for point in set(found[:count].tolist()):
+            classes[point] = character_class(chr(point), mode)
+        if count < len(found):
+            return classes

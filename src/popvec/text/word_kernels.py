@@ -1,0 +1,75 @@
+"""Hashing, interning and gathering words that lie end to end in one array."""
+
+import numpy as np
+
+from popvec.base.arrays import Array, Out
+from popvec.base.hashing import GOLDEN
+from popvec.base.intrinsics import copy_items, mix, prefetch, unsigned
+from popvec.base.jit import kernel
+
+
+@kernel
+def hash_words(text: Array, starts: Array, hashes: Out) -> None:
+    """The stored format's hash of a word: mix in eight bytes at a time, starting from its length."""
+    for word in range(len(hashes)):
+        state = np.uint64(starts[word + 1] - starts[word]) * GOLDEN
+        for start in range(starts[word], starts[word + 1], 8):
+            piece = np.uint64(0)
+            for offset in range(min(8, starts[word + 1] - start)):
+                piece |= np.uint64(text[unsigned(start + offset)]) << np.uint64(8 * offset)
+            state = mix(state ^ piece)
+        hashes[word] = state
+
+
+@kernel
+def gather(data: Array, starts: Array, chosen: Array, out: Out) -> None:
+    at = 0
+    for run in chosen:
+        length = starts[run + 1] - starts[run]
+        copy_items(out, at, data, starts[run], length)
+        at += length
+
+
+@kernel
+def intern(
+    text: Array, starts: Array, hashes: Array, ids: Out, slots: Out, all_text: Out, all_starts: Out, all_hashes: Out, known: int
+) -> int:
+    """Give each word its id in a table that has room for them all. A slot holds id + 1. Gives the new size."""
+    mask = len(slots) - 1
+    for word in range(len(hashes)):
+        prefetch(slots, np.int64(hashes[min(word + 8, len(hashes) - 1)]) & mask)
+        start, length = starts[word], starts[word + 1] - starts[word]
+        slot = np.int64(hashes[word]) & mask
+        while slots[slot]:
+            other = slots[slot] - 1
+            if all_hashes[other] == hashes[word] and all_starts[other + 1] - all_starts[other] == length:
+                same = 0
+                while same < length and all_text[all_starts[other] + same] == text[start + same]:
+                    same += 1
+                if same == length:
+                    break
+            slot = (slot + 1) & mask
+        if not slots[slot]:
+            copy_items(all_text, all_starts[known], text, start, length)
+            all_starts[known + 1], all_hashes[known] = all_starts[known] + length, hashes[word]
+            known += 1
+            slots[slot] = known
+        ids[word] = slots[slot] - 1
+    return known
+
+
+@kernel
+def fill_slots(hashes: Array, slots: Out) -> None:
+    mask = len(slots) - 1
+    for word in range(len(hashes)):
+        slot = np.int64(hashes[word]) & mask
+        while slots[slot]:
+            slot = (slot + 1) & mask
+        slots[slot] = word + 1
+
+
+@kernel
+def renumber(ids: Array, new_ids: Array, out: Out) -> None:
+    """out = new_ids[ids], where an id of -1 takes the last of `new_ids`."""
+    for at in range(len(ids)):
+        out[at] = new_ids[ids[at]]
