@@ -1,0 +1,1 @@
+"""Token ids into sparse integer rows that add."""

@@ -1,0 +1,50 @@
+"""Sorting a batch's positions by word."""
+
+import numpy as np
+
+from popvec.base.arrays import Array, Out
+from popvec.base.hashing import GOLDEN
+from popvec.base.intrinsics import mix, prefetch, unsigned
+from popvec.base.jit import kernel
+
+
+@kernel
+def count_ids(stream: Array, start: int, stop: int, frequencies: Out) -> None:
+    for place in range(start, stop):
+        word = stream[unsigned(place)]
+        if word >= 0:
+            frequencies[unsigned(word)] += 1
+
+
+@kernel
+def place_ids(stream: Out, start: int, stop: int, column_of: Array, cursors: Out, positions: Out) -> None:
+    """Write each position at its word's cursor, and turn the word's id into its column."""
+    for place in range(start, stop):
+        prefetch(positions, cursors[stream[unsigned(min(place + 16, stop - 1))]])
+        word = stream[unsigned(place)]
+        if word >= 0:
+            positions[cursors[unsigned(word)]] = place
+            cursors[unsigned(word)] += 1
+            stream[unsigned(place)] = column_of[unsigned(word)]
+
+
+@kernel
+def hash_documents(stream: Array, word_hashes: Array, keys: Out) -> int:
+    """The stored format's hash of each document that has tokens. Gives their number."""
+    count, state, is_open = 0, GOLDEN, False
+    for word in stream:
+        if word >= 0:
+            state, is_open = mix(state ^ word_hashes[word]), True
+        elif is_open:
+            keys[count], state, is_open = state, GOLDEN, False
+            count += 1
+    return count
+
+
+@kernel
+def fill_with_documents(stream: Out, column_of_document: Array) -> None:
+    document = np.int64(-1)
+    for place in range(1, len(stream)):
+        if stream[place] >= 0:
+            document += stream[place - 1] < 0
+            stream[place] = column_of_document[document]

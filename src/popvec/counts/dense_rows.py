@@ -1,0 +1,37 @@
+"""Dense float rows in the form of counts, so that they are stored and derived like any others."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans, starts_of
+from popvec.base.held import Held
+from popvec.base.workspace import Workspace
+from popvec.counts.counts import Segment, shard_bits
+from popvec.counts.rows import PIECE, Rows
+from popvec.counts.shard import Shard, Summary, pack, shard_bounds
+from popvec.text.words import Words
+
+
+def float_segment(words: Words, frequencies: Array, row_of: Array, dense: Array, workspace: Workspace) -> Segment:
+    """`row_of` gives each word's row in `dense`, or -1 if it has none."""
+    order = np.argsort(words.hashes)
+
+    def rows_of(own: Array) -> Iterator[Rows]:
+        for span in spans(len(own), max(1, PIECE // dense.shape[1])):
+            block = dense[row_of[own[span]]] * (row_of[own[span], None] >= 0)
+            workspace.release(dense)
+            filled = block != 0
+            columns = np.nonzero(filled)[1].astype(np.uint32)
+            yield Rows(starts_of(filled.sum(axis=1)), columns, block[filled].view(np.uint32).astype(np.int64))
+
+    def pack_shard(own: Array) -> tuple[list[Held[Shard]], Summary]:
+        shard, summary = pack(words.take(own), frequencies[own], rows_of(own))
+        return [workspace.hold(shard)], summary
+
+    bounds = shard_bounds(words.hashes[order], shard_bits(dense.size + 16 * words.size))
+    return Segment.of(workspace.local(pack_shard, ((own,) for own in np.split(order, bounds[1:-1]))))
+
+
+def as_floats(values: Array) -> Array:
+    return values.astype(np.uint32).view(np.float32)

@@ -1,0 +1,50 @@
+"""Incremental semantic analysis (after Baroni, Lenci and Onnis 2007)."""
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans, starts_of
+from popvec.base.errors import SettingsError
+from popvec.base.settings import Settings
+from popvec.base.workspace import Workspace
+from popvec.counts.batch import Batch
+from popvec.counts.counts import Segment
+from popvec.counts.dense_rows import float_segment
+from popvec.counts.index_vectors import index_vectors
+from popvec.counts.window import are_contexts, listed, window_weights
+
+_SLICE = 64  # columns never mix, so each task scans the whole text for a few of them
+_STRETCH = 1 << 20  # tokens between chances to be interrupted
+
+
+def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment:
+    """Every word learns, but dense rows are large, so only the vocabulary's are kept."""
+    from popvec.counts import batch_kernels, isa_kernels
+
+    words, stream = batch.words, batch.stream
+    needed = stream.nbytes + words.size * (workspace.threads * (4 * _SLICE + 32) + 48 * settings.nonzeros)
+    workspace.budget.check_stage(needed, "--method isa", "use fewer --threads")
+    frequencies = np.zeros(words.size, np.uint32)
+    batch_kernels.count_ids(stream, 0, len(stream), frequencies)
+    kept = (frequencies >= settings.min_count) & listed(words, settings.targets, True)
+    index, is_context = index_vectors(words.hashes, settings), are_contexts(words, settings)
+    weights = window_weights(settings)
+    steps = (settings.impact * weights / weights.max()).astype(np.float32)
+    dense = workspace.array((max(1, int(kept.sum())), settings.width), np.float32)
+
+    def learn(columns: slice) -> None:
+        inside = (index.columns >= columns.start) & (index.columns < columns.stop)
+        starts = starts_of(inside.reshape(words.size, -1).sum(axis=1))
+        own_index = starts, index.columns[inside] - np.uint32(columns.start), index.values[inside].astype(np.float32)
+        rows: Array = np.zeros((words.size, columns.stop - columns.start), np.float32)
+        state = np.zeros(words.size, np.int64), np.ones(words.size, np.float32), rows
+        for span in spans(len(stream), _STRETCH):
+            isa_kernels.scan(stream, span.start, span.stop, steps, settings.decay, is_context, *own_index, *state)
+        if not np.abs(rows).max() < 1e15:
+            raise SettingsError("The rows of --method isa grew without bound. Lower --impact or --decay.")
+        rows = rows[kept]
+        for span in spans(len(rows), 1 << 13):
+            dense[span, columns] = rows[span]
+            workspace.release(dense)
+
+    workspace.each(learn, spans(settings.width, _SLICE))
+    return float_segment(words, frequencies, np.where(kept, np.cumsum(kept) - 1, -1), dense, workspace)

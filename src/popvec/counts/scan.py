@@ -1,0 +1,131 @@
+"""A corpus into counts, here or on a cluster's workers."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans_by_size
+from popvec.base.errors import SettingsError
+from popvec.base.memory import Budget
+from popvec.base.methods import CUT_OFFS
+from popvec.base.settings import Settings
+from popvec.base.workspace import Workspace
+from popvec.counts.batch import batches
+from popvec.counts.combine import as_one_segment
+from popvec.counts.counts import Counts, Segment, shard_bits, stored_width
+from popvec.counts.isa import learn_isa
+from popvec.counts.shard import NO_KEYS, Shard, Summary
+from popvec.counts.window import count_batch
+from popvec.text.blocks import Tally, read_blocks
+from popvec.text.corpus import Corpus, fingerprint, split_part
+from popvec.text.streams import Part
+from popvec.text.tokenise import Block
+
+_LEAST_TASK_BYTES = 1 << 16
+
+
+def count_corpus(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally]:
+    with workspace.progress.stage("Counting", corpus.size) as advance:
+        if workspace.remote:
+            counts, tally = _count_on_workers(corpus, settings, workspace)
+        else:
+            tally = Tally()
+            counts = count_blocks(read_blocks(corpus, settings, workspace, tally, advance), settings, workspace, tally)
+    return _with_sources(counts, corpus), tally
+
+
+def count_with_cut_offs(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally, Settings]:
+    """Count, after turning any cut-offs by frequency into lists of contexts. Later updates keep to those lists."""
+    if all(getattr(settings, name) is None for name in CUT_OFFS):
+        return *count_corpus(corpus, settings, workspace), settings
+    frequencies_only = Settings(**settings.of_stages("read", "tokenise"), targets=())
+    if workspace.remote:
+        settings = _listing_cut_offs(count_corpus(corpus, frequencies_only, workspace)[0], settings, workspace)
+        return *count_corpus(corpus, settings, workspace), settings
+    tally = Tally()
+    with workspace.progress.stage("Reading", corpus.size) as advance:
+        spooled = [workspace.hold(block) for block in read_blocks(corpus, settings, workspace, tally, advance)]
+        frequencies = count_blocks((block.get() for block in spooled), frequencies_only, workspace, tally)
+    settings = _listing_cut_offs(frequencies, settings, workspace)
+    with workspace.progress.stage("Counting"):
+        counts = count_blocks((block.get() for block in spooled), settings, workspace, tally)
+    return _with_sources(counts, corpus), tally, settings
+
+
+def count_blocks(blocks: Iterable[Block], settings: Settings, workspace: Workspace, tally: Tally) -> Counts:
+    """`tally` must be complete once the blocks run out."""
+    is_isa = settings.method == "isa"
+    segments: list[Segment] = []
+    document_keys = [NO_KEYS]
+    for batch in batches(blocks, settings, workspace.budget, whole=is_isa):
+        if not batch.words.size:
+            continue
+        if is_isa:
+            segments.append(learn_isa(batch, settings, workspace))
+            continue
+        # Cut as finely as the sum will be, so that merging reads each shard about once.
+        least_bits = shard_bits(sum(segment.loads.sum() for segment in segments))
+        segment, keys = count_batch(batch, settings, workspace, least_bits)
+        segments.append(segment)
+        document_keys.append(keys if stored_width(settings) is None else NO_KEYS)
+        del batch
+    return Counts(segments, tally.tokens, tally.documents, is_isa, np.concatenate(document_keys))
+
+
+def _with_sources(counts: Counts, corpus: Corpus) -> Counts:
+    known = [value for value in map(fingerprint, corpus.parts) if value is not None]
+    return replace(counts, sources=np.array(known, np.uint64))
+
+
+def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Workspace) -> Settings:
+    if not frequencies.segments:
+        return settings
+    frequencies = as_one_segment(frequencies, Settings(), workspace)
+
+    def words_where(test: Callable[[Array], Array]) -> Iterator[tuple[int, str]]:
+        for shard in frequencies.shards():
+            chosen = np.flatnonzero(test(shard.frequencies))
+            yield from zip((-shard.frequencies[chosen]).tolist(), shard.words.take(chosen).strings())
+
+    stopped, only = set(settings.stop_contexts or ()), settings.only_contexts
+    if top := settings.drop_top_contexts:
+        commonest = sorted(words_where(lambda counts: counts >= np.sort(counts)[-top:].min(initial=2**62)))
+        stopped |= {word for _, word in commonest[:top]}
+    if highest := settings.context_max_count:
+        stopped |= {word for _, word in words_where(lambda counts: counts > highest)}
+    if lowest := settings.context_min_count:
+        frequent = {word for _, word in words_where(lambda counts: counts >= lowest)}
+        only = tuple(sorted(frequent if only is None else frequent.intersection(only)))
+    return replace(settings, stop_contexts=tuple(sorted(stopped)) or None, only_contexts=only, **dict.fromkeys(CUT_OFFS))
+
+
+def _count_on_workers(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally]:
+    if corpus.items is not None or not all(part.path and part.path.is_file() for part in corpus.parts):
+        raise SettingsError("A cluster's workers read files themselves. Save the text as files that they can all reach.")
+    # A task's text makes about one batch.
+    size = max(_LEAST_TASK_BYTES, min(workspace.task_budget.stage // 4, -(-(corpus.size or 0) // workspace.lanes)))
+    files = [replace(part, path=part.path and part.path.absolute()) for part in corpus.parts]
+    parts = [piece for part in files for piece in split_part(part, settings, size)]
+    groups = spans_by_size(np.array([part.size for part in parts]), size)
+    tally, segments, document_keys = Tally(), [], [NO_KEYS]
+    tasks = ((parts[group], settings, workspace.task_budget) for group in groups)
+    for shards, (summaries, own_tally, keys, notices) in workspace.keep(_count_parts, tasks):
+        for own in summaries:
+            segments.append(Segment(shards[: len(own)], own))
+            shards = shards[len(own) :]
+        tally.add(own_tally)
+        document_keys.append(keys)
+        for notice in notices:
+            workspace.progress.notice(notice)
+    return Counts(segments, tally.tokens, tally.documents, False, np.concatenate(document_keys)), tally
+
+
+def _count_parts(
+    parts: list[Part], settings: Settings, budget: Budget
+) -> tuple[list[Shard], tuple[list[list[Summary]], Tally, Array, list[str]]]:
+    tally = Tally()
+    with Workspace(1, budget) as workspace:
+        counts = count_blocks(read_blocks(Corpus(parts), settings, workspace, tally), settings, workspace, tally)
+    summaries = [segment.summaries for segment in counts.segments]
+    return list(counts.shards()), (summaries, tally, counts.document_keys, workspace.progress.notices)

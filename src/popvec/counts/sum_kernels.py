@@ -1,0 +1,124 @@
+"""Building sparse rows in one dense accumulator, a row at a time.
+
+`sums` is the accumulator. `marks` has a bit for each touched column and `upper` a bit for each touched
+word of `marks`, so a short row comes out in order without a sort. All three are left as zeros.
+"""
+
+import numpy as np
+
+from popvec.base.arrays import Array, Out
+from popvec.base.hashing import GOLDEN
+from popvec.base.intrinsics import mix, prefetch, trailing_zeros, unsigned
+from popvec.base.jit import inline, kernel
+
+_ONE = np.uint64(1)
+_AHEAD = 12  # occurrences whose windows are on their way from memory
+
+
+@inline
+def _mark(column: int, marks: Array, upper: Array) -> None:
+    marks[unsigned(column >> 6)] |= _ONE << np.uint64(column & 63)
+    upper[unsigned(column >> 12)] |= _ONE << np.uint64((column >> 6) & 63)
+
+
+@inline
+def _drain_marked(sums: Array, marks: Array, upper: Array, columns: Array, values: Array, at: int) -> int:
+    for top in range(len(upper)):
+        words, upper[top] = upper[top], 0
+        while words:
+            word = unsigned(top * 64 + trailing_zeros(words))
+            words &= words - _ONE
+            bits, marks[word] = marks[word], 0
+            while bits:
+                column = unsigned(np.int64(word) * 64 + trailing_zeros(bits))
+                bits &= bits - _ONE
+                value, sums[column] = sums[column], 0
+                columns[unsigned(at)], values[unsigned(at)] = column, value
+                at += value != 0
+    return at
+
+
+@inline
+def _drain_all(sums: Array, columns: Array, values: Array, at: int) -> int:
+    for column in range(len(sums)):
+        value, sums[column] = sums[column], 0
+        columns[unsigned(at)], values[unsigned(at)] = column, value
+        at += value != 0
+    return at
+
+
+@kernel
+def sum_windows(
+    stream: Array, positions: Array, firsts: Array, lasts: Array, weights: Array,
+    sums: Out, marks: Out, upper: Out, starts: Out, columns: Out, values: Out,
+) -> None:  # fmt: skip
+    """Row r sums the columns around positions[firsts[r] : lasts[r]], by weights[distance].
+
+    `stream` holds each token's column, and -1 between documents and at both ends.
+    The last column of `sums` takes the contexts that are left out.
+    """
+    window, at = len(weights) - 1, 0
+    for row in range(len(firsts)):
+        starts[row] = at
+        marking = (lasts[row] - firsts[row]) * (2 * window + 1) < len(sums) // 2
+        for occurrence in range(firsts[row], lasts[row]):
+            coming = np.int64(positions[unsigned(min(occurrence + _AHEAD, len(positions) - 1))])
+            prefetch(stream, coming - window)
+            prefetch(stream, coming)
+            prefetch(stream, coming + window)
+            centre = np.int64(positions[unsigned(occurrence)])
+            for step in range(-1, 2, 2):
+                place = centre
+                for distance in range(1, window + 1):
+                    place += step
+                    column = np.int64(stream[unsigned(place)])
+                    if column < 0:
+                        break
+                    sums[unsigned(column)] += weights[unsigned(distance)]
+                    if marking:
+                        _mark(column, marks, upper)
+            if weights[0]:
+                sums[stream[centre]] += weights[0]
+                if marking:
+                    _mark(np.int64(stream[centre]), marks, upper)
+        sums[len(sums) - 1] = 0
+        at = _drain_marked(sums, marks, upper, columns, values, at) if marking else _drain_all(sums, columns, values, at)
+    starts[len(firsts)] = at
+
+
+@kernel
+def multiply(
+    left_starts: Array, left_columns: Array, left_values: Array, right_starts: Array, right_columns: Array, right_values: Array,
+    sums: Out, marks: Out, upper: Out, starts: Out, columns: Out, values: Out,
+) -> None:  # fmt: skip
+    """The product of two sparse integer matrices."""
+    at = 0
+    for row in range(len(left_starts) - 1):
+        starts[row] = at
+        for term in range(left_starts[row], left_starts[row + 1]):
+            source, factor = np.int64(left_columns[unsigned(term)]), left_values[unsigned(term)]
+            for entry in range(right_starts[unsigned(source)], right_starts[unsigned(source + 1)]):
+                column = np.int64(right_columns[unsigned(entry)])
+                sums[unsigned(column)] += factor * right_values[unsigned(entry)]
+                _mark(column, marks, upper)
+        at = _drain_marked(sums, marks, upper, columns, values, at)
+    starts[len(left_starts) - 1] = at
+
+
+@kernel
+def digest(starts: Array, columns: Array, values: Array, word_hashes: Array, column_hashes: Array) -> int:
+    """The sum of count * H(word, column), modulo 2^64."""
+    total = np.uint64(0)
+    for row in range(len(word_hashes)):
+        word = word_hashes[row]
+        for entry in range(starts[row], starts[row + 1]):
+            column = columns[unsigned(entry)]
+            key = column_hashes[column] if len(column_hashes) else np.uint64(column)
+            total += np.uint64(values[unsigned(entry)]) * (mix(word + (key + _ONE) * GOLDEN) | _ONE)
+    return total  # type: ignore[return-value]
+
+
+@kernel
+def add_to_columns(columns: Array, values: Array, sums: Out) -> None:
+    for entry in range(len(columns)):
+        sums[columns[entry]] += abs(values[entry])
