@@ -1,0 +1,1 @@
+"""Rows of counts into vectors."""

@@ -1,0 +1,89 @@
+"""Dense vectors: fit an SVD on the commonest words, then project every row."""
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans
+from popvec.base.errors import InputError
+from popvec.base.progress import counted
+from popvec.base.settings import Settings
+from popvec.derive import product
+from popvec.derive.matrix import Matrix
+from popvec.derive.subwords import blend_subwords
+from popvec.derive.svd import Factors, decompose
+from popvec.derive.vectors import Allocate, Vectors
+
+_FITTED_WORDS = 15_000  # rarer words' rows are mostly noise, and would only slow the SVD
+_ITERATIONS = 3
+_POWER = {"root": 0.35}
+_OTHER_POWER = 0.5
+_ROWS = 1024
+
+
+def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allocate: Allocate) -> Vectors:
+    vocabulary, workspace = matrix.vocabulary, matrix.workspace
+    # LSA is defined as the SVD of the whole matrix, so it is fitted on every row, to convergence.
+    is_lsa = settings.method == "lsa"
+    is_fitted = vocabulary.ranks < (len(vocabulary.words) if is_lsa else _FITTED_WORDS)
+    fitted, iterations = np.flatnonzero(is_fitted), settings.iterations or (None if is_lsa else _ITERATIONS)
+    factors = decompose(matrix, fitted, settings.dim, iterations, settings.seed)
+    values, dim = factors.singular_values, len(factors.singular_values)
+    if not dim:
+        raise InputError(f"--weighting {settings.weighting} leaves only zeros on this text. Choose another, or add text.")
+    if dim < settings.dim:
+        workspace.progress.notice(
+            f"The vectors have {counted(dim, 'dimension')}, not {settings.dim}: the counts of "
+            f"{counted(len(vocabulary.words), 'word')} in {counted(len(matrix.columns), 'column')} hold no more."
+        )
+    power = _POWER.get(settings.weighting, _OTHER_POWER) if settings.power is None else settings.power
+    arrays = {"frequencies": vocabulary.frequencies, "singular_values": values}
+    shape = (len(vocabulary.words), dim)
+    name = "plain" if settings.subwords else "vectors"
+    plain = arrays[name] = allocate(name, shape, np.float32)
+    workspace.next_stage()
+    with workspace.progress.stage("Projecting"):
+        if matrix.columns.copies is not None:
+            arrays["documents"] = _document_vectors(matrix, factors, document_keys, allocate)
+        _place_fitted(matrix, factors.rows, (factors.to_left * values ** (power - 1)).astype(np.float32), fitted, plain)
+        if not is_fitted.all():
+            panels = _rotated(matrix, factors.columns, factors.to_right * values ** (power - 2))
+            for rows, result in matrix.project(np.flatnonzero(~is_fitted), panels, dim):
+                workspace.scatter(plain, vocabulary.ranks[rows], result)
+            del panels
+    del factors
+    if settings.subwords:
+        workspace.next_stage()
+        with workspace.progress.stage("Subwords"):
+            arrays["vectors"] = allocate("vectors", shape, np.float32)
+            arrays["centre"] = blend_subwords(vocabulary.words, vocabulary.frequencies, plain, arrays["vectors"], workspace)
+    return Vectors(vocabulary.words, dim, arrays)
+
+
+def _place_fitted(matrix: Matrix, rows: Array, transform: Array, fitted: Array, plain: Array) -> None:
+    ranks, workspace = matrix.vocabulary.ranks[fitted], matrix.workspace
+    workspace.each(lambda span: workspace.scatter(plain, ranks[span], rows[span] @ transform), spans(len(rows), _ROWS))
+
+
+def _rotated(matrix: Matrix, panels: Array, transform: Array) -> Array:
+    """panels @ transform, in the panels' own memory."""
+    width = product.padded(transform.shape[1])
+    transform = np.pad(transform, ((0, 0), (0, width - transform.shape[1]))).astype(np.float32)
+    matrix.workspace.each(
+        lambda span: product.pack(product.unpack(panels[:, span]) @ transform, panels[:, span]), spans(panels.shape[1], _ROWS)
+    )
+    return panels[: width // product.PANEL]
+
+
+def _document_vectors(matrix: Matrix, factors: Factors, document_keys: Array, allocate: Allocate) -> Array:
+    """V Σ, a row for each document in the order read. One with no word of the vocabulary gets zeros."""
+    columns, transform = matrix.columns, factors.to_right.astype(np.float32)
+    vectors = allocate("documents", (len(document_keys), transform.shape[1]), np.float32)
+
+    def place(span: slice) -> None:
+        assert columns.copies is not None
+        own = np.minimum(np.searchsorted(columns.keys, document_keys[span]), len(columns) - 1)
+        share = (columns.keys[own] == document_keys[span]) / np.sqrt(columns.copies[own])
+        vectors[span] = product.unpack(np.take(factors.columns, own, axis=1)) @ transform * share[:, None]
+        matrix.workspace.release(vectors)
+
+    matrix.workspace.each(place, spans(len(document_keys), _ROWS))
+    return vectors

@@ -1,0 +1,128 @@
+"""The weighted matrix, as tasks that run where its shards are."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans, spans_by_size
+from popvec.base.held import Held
+from popvec.base.settings import Settings
+from popvec.base.workspace import Workspace
+from popvec.counts.rows import Rows
+from popvec.derive import product
+from popvec.derive.product import BLOCK, PANEL, Tiles
+from popvec.derive.survey import Columns, Selection, Vocabulary
+from popvec.derive.weighting import weigh
+
+# These fix the order of floating-point sums, so they must not depend on threads or memory.
+_BAND_ENTRIES = 1 << 22
+_MOST_STRIPES = 32
+
+_TASK_ENTRIES, _TASK_ROWS = 1 << 21, 4096
+
+
+class Weigher(NamedTuple):
+    """What a task needs to turn a selection of counts into weights."""
+
+    columns: Held[Columns]
+    settings: Settings
+    floats: bool
+
+    def pieces(self, selection: Selection) -> Iterator[Rows]:
+        columns = self.columns.get()
+        return (weigh(rows, columns, self.settings, self.floats) for rows in selection.pieces(columns))
+
+    def folded(self, selection: Selection) -> Iterator[Rows]:
+        """For the SVD, k copies of a column are that column times sqrt(k)."""
+        copies = self.columns.get().copies
+        factors = None if copies is None else np.sqrt(copies, dtype=np.float32)
+        for rows in self.pieces(selection):
+            yield rows if factors is None else rows._replace(values=rows.values * factors[rows.columns])
+
+    def tiles(self, selection: Selection, entries: int) -> Tiles:
+        return product.tile(self.folded(selection), selection.rows, len(self.columns.get()), entries)
+
+
+@dataclass
+class Matrix:
+    vocabulary: Vocabulary
+    columns: Columns
+    weigher: Weigher
+    workspace: Workspace
+
+    def tasks(self, rows: Array) -> list[Array]:
+        return [rows[span] for span in spans_by_size(self.vocabulary.sizes[rows], _TASK_ENTRIES, _TASK_ROWS)]
+
+    def dense(self, rows: Array) -> Array:
+        tasks = ((self.weigher, self.vocabulary.select(own)) for own in self.tasks(rows))
+        return np.concatenate(list(self.workspace.run(_dense_rows, tasks)))
+
+    def project(self, rows: Array, panels: Array, dim: int) -> Iterator[tuple[Array, Array]]:
+        """Groups of rows, each with its product with the panels. A row's result does not depend on its group."""
+        groups, shared = self.tasks(rows), self.workspace.share(panels)
+        tasks = ((self.weigher, self.vocabulary.select(own), self.vocabulary.sizes[own].sum(), shared, dim) for own in groups)
+        return zip(groups, self.workspace.run(_project, tasks))
+
+
+class Bands:
+    """Rows that are multiplied many times, tiled once for each direction. One task makes each output row."""
+
+    def __init__(self, matrix: Matrix, rows: Array) -> None:
+        vocabulary, self.workspace = matrix.vocabulary, matrix.workspace
+        self.bands = spans_by_size(vocabulary.sizes[rows], _BAND_ENTRIES, BLOCK)
+        self.stripes = spans(len(matrix.columns), BLOCK * -(-product.blocks_in(len(matrix.columns)) // _MOST_STRIPES))
+        tasks = (
+            (matrix.weigher, vocabulary.select(rows[band]), vocabulary.sizes[rows[band]].sum(), self.stripes)
+            for band in self.bands
+        )
+        self.tiles = [parts for parts, _ in self.workspace.keep(_tile_band, tasks)]
+
+    def times(self, panels: Array, out: Array) -> None:
+        """out = rows @ panels, as float32."""
+        shared = self.workspace.share(panels)
+        places = [(number, panel) for number in range(len(self.bands)) for panel in range(len(panels))]
+        tasks = ((self.tiles[number][0], self.bands[number], shared, panel) for number, panel in places)
+        for (number, panel), result in zip(places, self.workspace.run(_band_times, tasks)):
+            out[self.bands[number], panel * PANEL : (panel + 1) * PANEL] = result
+
+    def transposed_times(self, panels: Array, out: Array) -> None:
+        """out = rows.T @ panels, as panels."""
+        shared = self.workspace.share(panels)
+        tasks = (([parts[1 + n] for parts in self.tiles], self.bands, shared) for n in range(len(self.stripes)))
+        for stripe, result in zip(self.stripes, self.workspace.run(_stripe_times, tasks)):
+            out[:, stripe] = result
+
+
+def _dense_rows(weigher: Weigher, selection: Selection) -> Array:
+    dense, done = np.zeros((selection.rows, len(weigher.columns.get()))), 0
+    for rows in weigher.folded(selection):
+        dense[done + np.repeat(np.arange(len(rows.sizes)), rows.sizes), rows.columns] = rows.values
+        done += len(rows.sizes)
+    return dense
+
+
+def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[Array], dim: int) -> Array:
+    tiles, result = weigher.tiles(selection, entries), np.empty((selection.rows, dim), np.float32)
+    for columns, panel in zip(spans(dim, PANEL), product.aligned(panels.get())):
+        result[:, columns] = product.product([(tiles, panel)], selection.rows)[:, : columns.stop - columns.start]
+    return result
+
+
+def _tile_band(weigher: Weigher, selection: Selection, entries: int, stripes: list[slice]) -> tuple[list[Tiles], None]:
+    tiles = weigher.tiles(selection, entries)
+    return [tiles, *product.transposed(tiles, selection.rows, stripes)], None
+
+
+def _band_times(tiles: Held[Tiles], band: slice, panels: Held[Array], panel: int) -> Array:
+    return product.product([(tiles.get(), product.aligned(panels.get()[panel]))], band.stop - band.start).copy()
+
+
+def _stripe_times(stripe: list[Held[Tiles]], bands: list[slice], shared: Held[Array]) -> Array:
+    tiles, panels = [part.get() for part in stripe], product.aligned(shared.get())
+    rows = len(tiles[0].starts) - 1
+    result = np.empty((len(panels), rows, PANEL // 2), np.uint32)
+    for number, panel in enumerate(panels):
+        product.pack(product.product(zip(tiles, (panel[band] for band in bands)), rows), result[number : number + 1])
+    return result

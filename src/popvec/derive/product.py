@@ -1,0 +1,82 @@
+"""Sparse and dense matrices in the layouts that `product_kernels` multiply."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array, aligned_zeros, scratch
+from popvec.counts.rows import Rows
+from popvec.derive import product_kernels as kernels
+from popvec.derive.product_kernels import BLOCK, PANEL
+
+
+class Tiles(NamedTuple):
+    starts: Array
+    entries: Array
+
+
+def blocks_in(columns: int) -> int:
+    return -(-columns // BLOCK)
+
+
+def padded(width: int) -> int:
+    return -(-width // PANEL) * PANEL
+
+
+def tile(pieces: Iterable[Rows], rows: int, columns: int, most_entries: int) -> Tiles:
+    blocks, done = blocks_in(columns), 0
+    starts, entries = np.zeros(rows * blocks + 1, np.uint32), np.empty(most_entries + 1, np.uint32)
+    for piece in pieces:
+        kernels.tile_rows(piece.starts, piece.columns, piece.values.view(np.uint32), blocks, starts[done * blocks :], entries)
+        done += len(piece.starts) - 1
+    return Tiles(starts, entries[: starts[-1]])
+
+
+def transposed(tiles: Tiles, rows: int, stripes: list[slice]) -> list[Tiles]:
+    """Each stripe of columns, as rows. A stripe begins at a block's edge."""
+    sizes = np.diff(tiles.starts).reshape(rows, -1).sum(axis=0)
+    room, result = np.empty(len(tiles.entries), np.uint32), []
+    for stripe in stripes:
+        first = stripe.start // BLOCK
+        entries, room = np.split(room, [int(sizes[first : blocks_in(stripe.stop)].sum())])
+        result.append(Tiles(np.empty(stripe.stop - stripe.start + 1, np.uint32), entries))
+        kernels.transpose_tiles(*tiles, rows, first, np.empty(BLOCK, np.uint32), *result[-1])
+    return result
+
+
+def empty_panels(rows: int, width: int) -> Array:
+    return aligned_zeros((padded(width) // PANEL, rows, PANEL // 2), np.uint32)
+
+
+def aligned(panels: Array) -> Array:
+    """Panels that came over the network may straddle cache lines, which halves the product's speed."""
+    if panels.ctypes.data % 64 == 0:
+        return panels
+    copy = aligned_zeros(panels.shape, np.uint32)
+    copy[:] = panels
+    return copy
+
+
+def pack(dense: Array, panels: Array) -> None:
+    """`dense` is float32, and a whole number of panels wide."""
+    for number in range(dense.shape[1] // PANEL):
+        kernels.pack_panel(dense.view(np.uint32), number * PANEL, panels[number])
+
+
+def unpack(panels: Array) -> Array:
+    dense = np.empty((panels.shape[1], len(panels) * PANEL), np.float32)
+    for number, panel in enumerate(panels):
+        kernels.unpack_panel(panel, number * PANEL, dense.view(np.uint32))
+    return dense
+
+
+def product(terms: Iterable[tuple[Tiles, Array]], rows: int) -> Array:
+    """The sum of tiles @ panel over the terms, in order, in this thread's scratch."""
+    room = scratch("panel sums", rows * PANEL + 16, np.float32)
+    skip = -room.ctypes.data % 64 // 4
+    out = room[skip : skip + rows * PANEL].reshape(rows, PANEL)
+    out[:] = 0
+    for tiles, panel in terms:
+        kernels.add_product(*tiles, panel, out)
+    return out

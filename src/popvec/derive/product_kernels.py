@@ -1,0 +1,138 @@
+"""The sparse-by-dense product, where the SVD spends its time.
+
+The product is bound by how fast the second-level cache delivers rows of the dense factor. So that factor
+is cut into panels of PANEL columns and blocks of BLOCK rows, which fit there, and is rounded to 16-bit
+floats, two to a word: columns j and j + PANEL / 2. Sums stay in registers, as 32-bit floats.
+A sparse entry is one word: a float32 whose lowest bits hold its column within the block.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from popvec.base.arrays import Array, Out
+from popvec.base.intrinsics import I32, I64, first_item, prefetch, unsigned
+from popvec.base.jit import kernel
+
+PANEL = 128
+BLOCK_BITS = 11
+BLOCK = 1 << BLOCK_BITS
+_HALF = PANEL // 2
+_COLUMN = BLOCK - 1
+
+
+@intrinsic
+def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any, out: Any, row: Any) -> Any:
+    """out[row] += entries[start:stop] @ panel[first:]. LLVM splits the vectors to fit any processor."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        entries, panel, out = (first_item(context, builder, signature, args, position) for position in (0, 3, 5))
+        floats, words = ir.VectorType(ir.FloatType(), _HALF), ir.VectorType(I32, _HALF)
+        block = builder.gep(panel, [builder.mul(args[4], I64(_HALF))])
+        targets = [
+            builder.bitcast(builder.gep(out, [builder.add(builder.mul(args[6], I64(PANEL)), I64(at))]), floats.as_pointer())
+            for at in (0, _HALF)
+        ]
+        totals = [cgutils.alloca_once_value(builder, builder.load(target, align=4)) for target in targets]
+        with cgutils.for_range_slice(builder, args[1], args[2], I64(1)) as (index, _):
+            entry = builder.load(builder.gep(entries, [index]))
+            column = builder.zext(builder.and_(entry, I32(_COLUMN)), I64)
+            source = builder.bitcast(builder.gep(block, [builder.mul(column, I64(_HALF))]), words.as_pointer())
+            pairs = builder.load(source, align=4)
+            value = builder.insert_element(floats(ir.Undefined), builder.bitcast(entry, ir.FloatType()), I32(0))
+            spread = builder.shuffle_vector(value, value, words([0] * _HALF))
+            # The upper float is used as it lies: `pack_panel` allowed for the bits below it.
+            for total, half in zip(totals, (builder.shl(pairs, words([16] * _HALF)), pairs)):
+                term = builder.fmul(builder.bitcast(half, floats), spread, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        for total, target in zip(totals, targets):
+            builder.store(builder.load(total), target, align=4)
+
+    return numba.void(entries, numba.int64, numba.int64, panel, numba.int64, out, numba.int64), emit
+
+
+@kernel
+def add_product(starts: Array, entries: Array, panel: Array, out: Out) -> None:
+    """out += tiles @ panel. `starts` has a place for each row and, within it, each block."""
+    rows = len(out)
+    blocks = (len(starts) - 1) // rows
+    for block in range(blocks):
+        for row in range(rows):
+            coming = np.int64(starts[unsigned(min(row + 2, rows - 1) * blocks + block)])
+            prefetch(entries, coming)
+            prefetch(entries, coming + 16)
+            start, stop = starts[unsigned(row * blocks + block)], starts[unsigned(row * blocks + block + 1)]
+            if start < stop:
+                _add_row(entries, start, stop, panel, block * BLOCK, out, row)
+
+
+@kernel
+def pack_panel(bits: Array, left: int, panel: Out) -> None:
+    """Round PANEL columns of a float32 matrix, given as its bits, to pairs of 16-bit floats."""
+    for row in range(len(panel)):
+        for column in range(_HALF):
+            lower = np.uint32(bits[row, unsigned(left + column)] + 0x8000) >> 16
+            upper = np.int64(bits[row, unsigned(left + _HALF + column)])
+            # At least 2^-100, since arithmetic on subnormal floats is very slow.
+            size = max(upper & 0x7FFFFFFF, 27 << 23) + 0x8000 - np.int64(lower)
+            panel[row, column] = (upper & 0x80000000) | (size & 0x7FFF0000) | np.int64(lower)
+
+
+@kernel
+def unpack_panel(panel: Array, left: int, bits: Out) -> None:
+    for row in range(len(panel)):
+        for column in range(_HALF):
+            bits[row, unsigned(left + column)] = panel[row, column] << 16
+            bits[row, unsigned(left + _HALF + column)] = panel[row, column]
+
+
+@kernel
+def scale(starts: Array, columns: Array, counts: Array, by_row: Array, by_column: Array, out: Out) -> None:
+    for row in range(len(by_row)):
+        factor = by_row[row]
+        for entry in range(starts[row], starts[row + 1]):
+            out[unsigned(entry)] = counts[unsigned(entry)] * factor * by_column[columns[unsigned(entry)]]
+
+
+@kernel
+def tile_rows(starts: Array, columns: Array, bits: Array, blocks: int, tile_starts: Out, entries: Out) -> None:
+    """Append rows, without their zeros, to tiles that end at tile_starts[0]. The rest of it starts as zeros."""
+    at = np.int64(tile_starts[0])
+    for row in range(len(starts) - 1):
+        for entry in range(starts[row], starts[row + 1]):
+            column, value = np.int64(columns[unsigned(entry)]), np.int64(bits[unsigned(entry)])
+            entries[unsigned(at)] = (value & ~_COLUMN) | (column & _COLUMN)
+            at += (value & 0x7FFFFFFF) != 0
+            tile_starts[unsigned(row * blocks + (column >> BLOCK_BITS) + 1)] = at
+    for place in range(1, (len(starts) - 1) * blocks + 1):
+        tile_starts[place] = max(tile_starts[place], tile_starts[place - 1])
+
+
+@kernel
+def transpose_tiles(
+    starts: Array, entries: Array, rows: int, first_block: int, cursors: Out, new_starts: Out, new_entries: Out
+) -> None:
+    """The columns from `first_block` on, as rows. There are at most BLOCK rows, so they make one block."""
+    blocks, columns = (len(starts) - 1) // rows, len(new_starts) - 1
+    at = 0
+    for left in range(0, columns, BLOCK):
+        block = first_block + (left >> BLOCK_BITS)
+        for column in range(BLOCK):
+            cursors[column] = 0
+        for row in range(rows):
+            prefetch(entries, np.int64(starts[min(row + 4, rows - 1) * blocks + block]))
+            for entry in range(starts[row * blocks + block], starts[row * blocks + block + 1]):
+                cursors[unsigned(entries[unsigned(entry)] & _COLUMN)] += 1
+        for column in range(min(BLOCK, columns - left)):
+            new_starts[left + column] = at
+            cursors[column], at = at, at + np.int64(cursors[column])
+        for row in range(rows):
+            for entry in range(starts[row * blocks + block], starts[row * blocks + block + 1]):
+                packed = np.int64(entries[unsigned(entry)])
+                new_entries[cursors[unsigned(packed & _COLUMN)]] = (packed & ~_COLUMN) | row
+                cursors[unsigned(packed & _COLUMN)] += 1
+    new_starts[columns] = at

@@ -1,0 +1,47 @@
+"""Hashing words' n-grams, and passing vectors from words to n-grams and back."""
+
+import numpy as np
+
+from popvec.base.arrays import Array, Out
+from popvec.base.hashing import GOLDEN
+from popvec.base.intrinsics import mix, prefetch, unsigned
+from popvec.base.jit import kernel
+from popvec.derive.spelling import GRAM_PRIOR, LONGEST_GRAM, SHORTEST_GRAM
+
+SLICE = 32  # dimensions at a time, so that a large vocabulary's share stays in the cache
+
+
+@kernel
+def list_grams(characters: Array, starts: Array, word_bits: int, pairs: Out) -> int:
+    """For each n-gram of each marked word: its hash above the word's number. Gives how many."""
+    count = 0
+    for word in range(len(starts) - 1):
+        for first in range(starts[word], starts[word + 1] - SHORTEST_GRAM + 1):
+            state = GOLDEN
+            for size in range(1, min(LONGEST_GRAM, starts[word + 1] - first) + 1):
+                state = mix(state ^ np.uint64(characters[first + size - 1]))
+                if size >= SHORTEST_GRAM:
+                    pairs[count] = (state << np.uint64(word_bits)) | np.uint64(word)
+                    count += 1
+    return count
+
+
+@kernel
+def add_gram_vectors(starts: Array, members: Array, vectors: Array, gram: Out, sums: Out) -> None:
+    """Add each n-gram's vector to the sums of its words, members[starts[g] : starts[g + 1]]."""
+    for number in range(len(starts) - 1):
+        for column in range(SLICE):
+            gram[column] = 0
+        for member in range(starts[number], starts[number + 1]):
+            coming = np.int64(members[unsigned(min(member + 16, len(members) - 1))]) * SLICE
+            for line in range(0, SLICE, 16):
+                prefetch(vectors, coming + line)
+                prefetch(sums, coming + line)
+            row = np.int64(members[unsigned(member)]) * SLICE
+            for column in range(SLICE):
+                gram[column] += vectors[unsigned(row + column)]
+        share = np.float32(1 / (starts[number + 1] - starts[number] + GRAM_PRIOR))
+        for member in range(starts[number], starts[number + 1]):
+            row = np.int64(members[unsigned(member)]) * SLICE
+            for column in range(SLICE):
+                sums[unsigned(row + column)] += gram[column] * share

@@ -1,0 +1,92 @@
+"""Weightings: each turns the counts of some rows into float32 weights. Logarithms are in bits."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from popvec.base.arrays import Array, scratch
+from popvec.base.settings import Settings
+from popvec.counts.dense_rows import as_floats
+from popvec.counts.rows import Rows
+from popvec.derive.survey import Columns
+
+_ROOT_ROW_POWER, _ROOT_COLUMN_POWER = 0.3, 0.25  # tuned; the form is from Stratos, Collins and Hsu 2015
+_BM25_K1, _BM25_B = 1.2, 0.75  # the customary values
+
+
+def _scaled(rows: Rows, columns: Columns, by_row: Array | float, by_column: Array) -> Array:
+    """count * by_row * by_column, in this thread's scratch."""
+    from popvec.derive import product_kernels
+
+    values = scratch("weights", len(rows.values), np.float32)
+    by_column = by_column if columns.copies is None else by_column / columns.copies
+    product_kernels.scale(*rows, np.full(len(rows.starts) - 1, by_row, np.float64), by_column, values)
+    return values
+
+
+def _row_sums(rows: Rows) -> Array:
+    return np.maximum(rows.sum_by_row(rows.values), 1).astype(np.float64)
+
+
+def _document_frequencies(rows: Rows, columns: Columns) -> Array:
+    assert columns.copies is not None
+    return np.maximum(rows.sum_by_row(columns.copies[rows.columns]), 1)
+
+
+def none(rows: Rows, columns: Columns, _: Settings) -> Array:
+    return _scaled(rows, columns, 1.0, columns.powers(0.0))
+
+
+def log(rows: Rows, columns: Columns, settings: Settings) -> Array:
+    """log2(1 + count)"""
+    return np.log2(1 + none(rows, columns, settings))
+
+
+def root(rows: Rows, columns: Columns, _: Settings) -> Array:
+    """sqrt(count) / (row sum^0.3 * column sum^0.25)"""
+    values = _scaled(rows, columns, _row_sums(rows) ** (-2 * _ROOT_ROW_POWER), columns.powers(-2 * _ROOT_COLUMN_POWER))
+    return np.sqrt(values, out=values)
+
+
+def pmi(rows: Rows, columns: Columns, settings: Settings) -> Array:
+    """log2(p(context | word) / p(context) / shift), p(context) from smoothed sums. A zero count stays zero."""
+    by_row = columns.total(settings.smoothing) / (_row_sums(rows) * settings.shift)
+    values = _scaled(rows, columns, by_row, columns.powers(-settings.smoothing))
+    return np.log2(values, out=values)
+
+
+def ppmi(rows: Rows, columns: Columns, settings: Settings) -> Array:
+    values = pmi(rows, columns, settings)
+    return np.maximum(values, 0, out=values)
+
+
+def tf_idf(rows: Rows, columns: Columns, _: Settings) -> Array:
+    """count * log2(documents / documents with the word)"""
+    return _scaled(rows, columns, np.log2(columns.documents / _document_frequencies(rows, columns)), columns.powers(0.0))
+
+
+def bm25(rows: Rows, columns: Columns, _: Settings) -> Array:
+    """idf * count * (k1 + 1) / (count + k1 * (1 - b + b * length / mean length)), with Lucene's idf in nats."""
+    relative_length = columns.sums / (columns.total() / columns.documents)
+    saturating = _scaled(rows, columns, 1.0, 1 / (_BM25_K1 * (1 - _BM25_B + _BM25_B * relative_length)))
+    having = _document_frequencies(rows, columns)
+    idf = np.log1p((columns.documents - having + 0.5) / (having + 0.5))
+    return np.repeat((idf * (_BM25_K1 + 1)).astype(np.float32), rows.sizes) * saturating / (1 + saturating)
+
+
+WEIGHTINGS: dict[str, Callable[[Rows, Columns, Settings], Array]] = {
+    "none": none,
+    "log": log,
+    "root": root,
+    "pmi": pmi,
+    "ppmi": ppmi,
+    "tf": none,
+    "tf-idf": tf_idf,
+    "bm25": bm25,
+}
+
+
+def weigh(rows: Rows, columns: Columns, settings: Settings, floats: bool) -> Rows:
+    """The weighted rows. Unlike counts, they may hold zeros."""
+    values = as_floats(rows.values) if floats else WEIGHTINGS[settings.weighting](rows, columns, settings)
+    return Rows(rows.starts, rows.columns, values)
