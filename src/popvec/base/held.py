@@ -30,6 +30,10 @@ class InMemory(Held[T]):
     def get(self) -> T:
         return self.value
 
+    def __sizeof__(self) -> int:  # by this, Dask decides what to spill and where to run a task
+        parts = self.value if isinstance(self.value, tuple) else [self.value]
+        return 64 + sum(getattr(part, "nbytes", 0) for part in parts)
+
 
 class SharedFile:
     """An open file that many threads read. It stays readable after it is deleted."""

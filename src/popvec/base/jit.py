@@ -23,7 +23,9 @@ R = TypeVar("R")
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 # Numba notices an edit to a kernel's own file only. This goes into its cache's file names.
-_SHARED_SOURCE = zlib.crc32(b"".join(Path(str(f)).read_bytes() for f in (__file__, hashing.__file__, intrinsics.__file__)))
+_SHARED_SOURCE = zlib.crc32(
+    b"".join(Path(str(f)).read_bytes() for f in (__file__, hashing.__file__, intrinsics.__file__))
+)
 
 _uncached: list[str] = []
 

@@ -49,7 +49,9 @@ def usable_memory() -> int:
 
 def check_fits(size: float, what: str, remedy: str) -> None:
     if size > (limit := usable_memory()):
-        raise ResourceError(f"{what} would take {format_size(size)}; this machine can spare {format_size(limit)}. {remedy}")
+        raise ResourceError(
+            f"{what} would take {format_size(size)}; this machine can spare {format_size(limit)}. {remedy}"
+        )
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,11 @@ class Option(NamedTuple):
 
 
 def _option(default: Any, stage: Stage, kind: type | str, help: str, limits: tuple[float, float] | None = None) -> Any:
-    option = Option(stage, str, help, tuple(kind.split())) if isinstance(kind, str) else Option(stage, kind, help, (), limits)
+    option = (
+        Option(stage, str, help, tuple(kind.split()))
+        if isinstance(kind, str)
+        else Option(stage, kind, help, (), limits)
+    )
     return dataclasses.field(default=default, metadata={"option": option})
 
 
@@ -58,7 +62,9 @@ class Settings:
     context_max_count: int | None = _option(None, "count", int, "Commoner words are not contexts.", _COUNT)
     drop_top_contexts: int | None = _option(None, "count", int, "So many commonest words are not contexts.", (0, 10**6))
     impact: float = _option(0.003, "count", float, "isa: how much one co-occurrence changes a row.", (1e-9, 1))
-    decay: float = _option(100.0, "count", float, "isa: K in the share exp(-count / K) of a context's row.", (1e-9, 1e9))
+    decay: float = _option(
+        100.0, "count", float, "isa: K in the share exp(-count / K) of a context's row.", (1e-9, 1e9)
+    )
 
     min_count: int = _option(5, "derive", int, "Rarer words get no vector.", _COUNT)
     weighting: str = _option("root", "derive", "root ppmi pmi log none tf tf-idf bm25", "How counts are weighted.")

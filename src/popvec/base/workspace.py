@@ -55,7 +55,8 @@ class Workspace:
         if temp_dir is not None and not Path(temp_dir).is_dir():
             raise ResourceError(f"--temp-dir {temp_dir} is not a folder. Create it, or name another.")
         self.budget = budget or Budget.of(None)
-        self.threads = min(threads or all_cores(), self.budget.threads)
+        self.wanted_threads = threads or all_cores()
+        self.threads = min(self.wanted_threads, self.budget.threads)
         self.lanes, self.task_budget = self.threads, self.budget  # tasks that `run` at once, and each one's memory
         self.temp_dir, self.progress = temp_dir, progress or Progress()
         self.spilled_bytes = 0

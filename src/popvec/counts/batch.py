@@ -32,11 +32,15 @@ def batches(blocks: Iterable[Block], settings: Settings, budget: Budget, whole: 
         if not builder.full:
             continue
         if whole:
-            budget.check_stage(builder.bytes, f"--method {settings.method}, which holds its text in memory,", "give less text")
+            budget.check_stage(
+                builder.bytes, f"--method {settings.method}, which holds its text in memory,", "give less text"
+            )
             continue
         batch, words, ids, context_only = builder.cut()
         if not batch.targets:  # one document, or one window, fills the batch
-            budget.check_stage(builder.bytes / 2, "Counting so long a document", "split the text into shorter documents")
+            budget.check_stage(
+                builder.bytes / 2, "Counting so long a document", "split the text into shorter documents"
+            )
             continue
         builder = _Builder(budget, settings, context_only)
         builder.add(words, ids)

@@ -47,7 +47,9 @@ def compacted(counts: Counts, settings: Settings, workspace: Workspace) -> Count
     first = next((n for n in range(len(loads) - 1) if loads[n] < _TIER * sum(loads[n + 1 :])), None)
     if first is None:
         return counts
-    return replace(counts, segments=[*counts.segments[:first], _add_segments(counts.segments[first:], [], settings, workspace)])
+    return replace(
+        counts, segments=[*counts.segments[:first], _add_segments(counts.segments[first:], [], settings, workspace)]
+    )
 
 
 def difference(counts: Counts, removed: Counts, settings: Settings, workspace: Workspace) -> Counts:
@@ -82,7 +84,14 @@ def _add_segments(added: list[Segment], removed: list[Segment], settings: Settin
     bits = max(bits, *(segment.bits for segment in segments))
     width, positive = stored_width(settings), not METHODS[settings.method].signed or settings.method == "rri"
     tasks = (
-        ([segment.shards[number >> (bits - segment.bits)] for segment in segments], signs, number, bits, width, positive)
+        (
+            [segment.shards[number >> (bits - segment.bits)] for segment in segments],
+            signs,
+            number,
+            bits,
+            width,
+            positive,
+        )
         for number in range(1 << bits)
     )
     workspace.next_stage()
@@ -113,20 +122,34 @@ def _add_shards(
 
     refuse_any(frequencies < 0, 0, "{} occurs more often in it than in the model")
     keys = NO_KEYS if width else np.unique(np.concatenate([shard.keys for shard in shards]))
-    renumbered = [unchanged_columns(width) if width else np.searchsorted(keys, s.keys).astype(np.uint32) for s in shards]
+    renumbered = [
+        unchanged_columns(width) if width else np.searchsorted(keys, s.keys).astype(np.uint32) for s in shards
+    ]
 
     def summed() -> Iterator[Rows]:
         for span in spans_by_size(sizes, PIECE):
             within = [slice(*np.searchsorted(own, [span.start, span.stop])) for own in ranks]
             stacked = _stack(shards, [rows[cut] for rows, cut in zip(chosen, within)], renumbered)
             targets = np.concatenate([own[cut] - span.start for own, cut in zip(ranks, within)])
-            sources, factors = np.argsort(targets, kind="stable"), np.repeat(signs, [cut.stop - cut.start for cut in within])
+            sources, factors = (
+                np.argsort(targets, kind="stable"),
+                np.repeat(signs, [cut.stop - cut.start for cut in within]),
+            )
             starts = starts_of(np.bincount(targets, minlength=span.stop - span.start))
-            rows = multiply(Rows(starts, sources.astype(np.uint32), factors[sources]), stacked, width or len(keys), len(stacked.values))
+            rows = multiply(
+                Rows(starts, sources.astype(np.uint32), factors[sources]),
+                stacked,
+                width or len(keys),
+                len(stacked.values),
+            )
             remains = frequencies[span] > 0
             if -1 in signs:
                 negative = rows.sum_by_row(rows.values < 0) & positive
-                refuse_any(negative | (~remains & (rows.sizes > 0)), span.start, "{} has other contexts in it than in the model")
+                refuse_any(
+                    negative | (~remains & (rows.sizes > 0)),
+                    span.start,
+                    "{} has other contexts in it than in the model",
+                )
             yield Rows(starts_of(rows.sizes[remains]), rows.columns, rows.values)
 
     remaining = np.flatnonzero(frequencies)

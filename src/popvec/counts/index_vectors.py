@@ -39,6 +39,8 @@ def floor_power(uniform: Array, alpha: float) -> Array:
     values, nearest = estimate.astype(np.int64), np.rint(estimate)
     for at in np.flatnonzero(np.abs(estimate - nearest) < 1e-12 * estimate).tolist():  # too close for floats to say
         whole = int(nearest[at])
-        reached = whole**power.denominator * int(uniform[at]) ** power.numerator <= 2 ** (_UNIFORM_BITS * power.numerator)
+        reached = whole**power.denominator * int(uniform[at]) ** power.numerator <= 2 ** (
+            _UNIFORM_BITS * power.numerator
+        )
         values[at] = whole if reached else whole - 1
     return values

@@ -21,7 +21,10 @@ class Rows(NamedTuple):
     def buffers(cls, name: str, rows: int, entries: int) -> "Rows":
         """Room in this thread's scratch, good until that name is used again."""
         # The kernels write one entry past the last before they know whether it counts.
-        columns, values = scratch(f"{name} columns", entries + 1, np.uint32), scratch(f"{name} values", entries + 1, np.int64)
+        columns, values = (
+            scratch(f"{name} columns", entries + 1, np.uint32),
+            scratch(f"{name} values", entries + 1, np.int64),
+        )
         return cls(np.zeros(rows + 1, np.int64), columns, values)
 
     @property
@@ -46,7 +49,11 @@ def unchanged_columns(width: int) -> Array:
 def accumulator(width: int) -> tuple[Array, Array, Array]:
     """The zeros that `sum_kernels` work in."""
     marks = width // 64 + 1
-    return scratch("sums", width, np.int64), scratch("marks", marks, np.uint64), scratch("upper", marks // 64 + 1, np.uint64)
+    return (
+        scratch("sums", width, np.int64),
+        scratch("marks", marks, np.uint64),
+        scratch("upper", marks // 64 + 1, np.uint64),
+    )
 
 
 def multiply(left: Rows, right: Rows, width: int, most_entries: int) -> Rows:

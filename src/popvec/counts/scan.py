@@ -97,12 +97,16 @@ def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Worksp
     if lowest := settings.context_min_count:
         frequent = {word for _, word in words_where(lambda counts: counts >= lowest)}
         only = tuple(sorted(frequent if only is None else frequent.intersection(only)))
-    return replace(settings, stop_contexts=tuple(sorted(stopped)) or None, only_contexts=only, **dict.fromkeys(CUT_OFFS))
+    return replace(
+        settings, stop_contexts=tuple(sorted(stopped)) or None, only_contexts=only, **dict.fromkeys(CUT_OFFS)
+    )
 
 
 def _count_on_workers(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally]:
     if corpus.items is not None or not all(part.path and part.path.is_file() for part in corpus.parts):
-        raise SettingsError("A cluster's workers read files themselves. Save the text as files that they can all reach.")
+        raise SettingsError(
+            "A cluster's workers read files themselves. Save the text as files that they can all reach."
+        )
     # A task's text makes about one batch.
     size = max(_LEAST_TASK_BYTES, min(workspace.task_budget.stage // 4, -(-(corpus.size or 0) // workspace.lanes)))
     files = [replace(part, path=part.path and part.path.absolute()) for part in corpus.parts]

@@ -33,7 +33,9 @@ class Shard(NamedTuple):
 
     def take(self, chosen: Array) -> "Shard":
         data, row_starts = gather_runs(self.data, self.row_starts, chosen, _PADDING)
-        return Shard(*self.words.take(chosen), self.frequencies[chosen], self.sizes[chosen], row_starts, data, self.keys)
+        return Shard(
+            *self.words.take(chosen), self.frequencies[chosen], self.sizes[chosen], row_starts, data, self.keys
+        )
 
     def part(self, number: int, bits: int) -> "Shard":
         """The rows whose words belong to shard `number` of 2^bits."""
@@ -106,4 +108,8 @@ def _encode(pieces: Iterable[Rows]) -> tuple[Array, Array, Array]:
         sizes.append(rows.sizes)
         lengths.append(np.diff(row_starts))
         packed.append(data[: row_starts[-1]].copy())
-    return np.concatenate(sizes), starts_of(np.concatenate(lengths)), np.concatenate([*packed, np.zeros(_PADDING, np.uint8)])
+    return (
+        np.concatenate(sizes),
+        starts_of(np.concatenate(lengths)),
+        np.concatenate([*packed, np.zeros(_PADDING, np.uint8)]),
+    )

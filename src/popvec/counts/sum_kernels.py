@@ -82,7 +82,9 @@ def sum_windows(
                 if marking:
                     _mark(np.int64(stream[centre]), marks, upper)
         sums[len(sums) - 1] = 0
-        at = _drain_marked(sums, marks, upper, columns, values, at) if marking else _drain_all(sums, columns, values, at)
+        at = (
+            _drain_marked(sums, marks, upper, columns, values, at) if marking else _drain_all(sums, columns, values, at)
+        )
     starts[len(firsts)] = at
 
 

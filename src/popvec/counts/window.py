@@ -90,12 +90,20 @@ def count_batch(batch: Batch, settings: Settings, workspace: Workspace, least_bi
             span = slice(own.start + piece.start, own.start + piece.stop)
             rows = Rows.buffers("counted", span.stop - span.start, most_summed[span].sum())
             lasts = firsts[span] + counted[span]
-            sum_kernels.sum_windows(stream, positions, firsts[span], lasts, weights, *accumulator(columns.width + 1), *rows)
+            sum_kernels.sum_windows(
+                stream, positions, firsts[span], lasts, weights, *accumulator(columns.width + 1), *rows
+            )
             rows = rows.trimmed()
-            yield multiply(rows, columns.projection, settings.width, most_stored[span].sum()) if columns.projection else rows
+            yield (
+                multiply(rows, columns.projection, settings.width, most_stored[span].sum())
+                if columns.projection
+                else rows
+            )
 
     def count_shard(first: int, stop: int) -> tuple[list[Shard], Summary]:
-        shard, summary = pack(words.take(order[first:stop]), frequencies[first:stop], rows_of(slice(first, stop)), columns.keys)
+        shard, summary = pack(
+            words.take(order[first:stop]), frequencies[first:stop], rows_of(slice(first, stop)), columns.keys
+        )
         return [shard], summary
 
     bounds = shard_bounds(words.hashes[order], max(least_bits, shard_bits(most_stored.sum() + 16 * len(order))))

@@ -28,7 +28,9 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
     factors = decompose(matrix, fitted, settings.dim, iterations, settings.seed)
     values, dim = factors.singular_values, len(factors.singular_values)
     if not dim:
-        raise InputError(f"--weighting {settings.weighting} leaves only zeros on this text. Choose another, or add text.")
+        raise InputError(
+            f"--weighting {settings.weighting} leaves only zeros on this text. Choose another, or add text."
+        )
     if dim < settings.dim:
         workspace.progress.notice(
             f"The vectors have {counted(dim, 'dimension')}, not {settings.dim}: the counts of "
@@ -54,7 +56,9 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
         workspace.next_stage()
         with workspace.progress.stage("Subwords"):
             arrays["vectors"] = allocate("vectors", shape, np.float32)
-            arrays["centre"] = blend_subwords(vocabulary.words, vocabulary.frequencies, plain, arrays["vectors"], workspace)
+            arrays["centre"] = blend_subwords(
+                vocabulary.words, vocabulary.frequencies, plain, arrays["vectors"], workspace
+            )
     return Vectors(vocabulary.words, dim, arrays)
 
 
@@ -68,7 +72,8 @@ def _rotated(matrix: Matrix, panels: Array, transform: Array) -> Array:
     width = product.padded(transform.shape[1])
     transform = np.pad(transform, ((0, 0), (0, width - transform.shape[1]))).astype(np.float32)
     matrix.workspace.each(
-        lambda span: product.pack(product.unpack(panels[:, span]) @ transform, panels[:, span]), spans(panels.shape[1], _ROWS)
+        lambda span: product.pack(product.unpack(panels[:, span]) @ transform, panels[:, span]),
+        spans(panels.shape[1], _ROWS),
     )
     return panels[: width // product.PANEL]
 

@@ -62,7 +62,9 @@ class Matrix:
     def project(self, rows: Array, panels: Array, dim: int) -> Iterator[tuple[Array, Array]]:
         """Groups of rows, each with its product with the panels. A row's result does not depend on its group."""
         groups, shared = self.tasks(rows), self.workspace.share(panels)
-        tasks = ((self.weigher, self.vocabulary.select(own), self.vocabulary.sizes[own].sum(), shared, dim) for own in groups)
+        tasks = (
+            (self.weigher, self.vocabulary.select(own), self.vocabulary.sizes[own].sum(), shared, dim) for own in groups
+        )
         return zip(groups, self.workspace.run(_project, tasks))
 
 

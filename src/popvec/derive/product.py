@@ -28,7 +28,9 @@ def tile(pieces: Iterable[Rows], rows: int, columns: int, most_entries: int) -> 
     blocks, done = blocks_in(columns), 0
     starts, entries = np.zeros(rows * blocks + 1, np.uint32), np.empty(most_entries + 1, np.uint32)
     for piece in pieces:
-        kernels.tile_rows(piece.starts, piece.columns, piece.values.view(np.uint32), blocks, starts[done * blocks :], entries)
+        kernels.tile_rows(
+            piece.starts, piece.columns, piece.values.view(np.uint32), blocks, starts[done * blocks :], entries
+        )
         done += len(piece.starts) - 1
     return Tiles(starts, entries[: starts[-1]])
 

@@ -34,7 +34,9 @@ def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any
         floats, words = ir.VectorType(ir.FloatType(), _HALF), ir.VectorType(I32, _HALF)
         block = builder.gep(panel, [builder.mul(args[4], I64(_HALF))])
         targets = [
-            builder.bitcast(builder.gep(out, [builder.add(builder.mul(args[6], I64(PANEL)), I64(at))]), floats.as_pointer())
+            builder.bitcast(
+                builder.gep(out, [builder.add(builder.mul(args[6], I64(PANEL)), I64(at))]), floats.as_pointer()
+            )
             for at in (0, _HALF)
         ]
         totals = [cgutils.alloca_once_value(builder, builder.load(target, align=4)) for target in targets]

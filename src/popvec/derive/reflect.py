@@ -30,11 +30,17 @@ def reflected(matrix: Matrix, counts: Counts, settings: Settings) -> Counts:
     pieces = [(rows.columns.copy(), rows.values.copy()) for rows in vocabulary.select(np.arange(words)).pieces(columns)]
     indices, totals = map(np.concatenate, zip(*pieces))
     rows = Rows(np.append(0, np.cumsum(vocabulary.sizes)), indices, totals)
-    weights = totals / copies[indices] * np.repeat(np.log1p(columns.documents / rows.sum_by_row(copies[indices])), rows.sizes)
+    weights = (
+        totals / copies[indices] * np.repeat(np.log1p(columns.documents / rows.sum_by_row(copies[indices])), rows.sizes)
+    )
     weights *= np.sqrt(copies / np.bincount(indices, weights**2, len(columns)))[indices]
-    terms = scipy.sparse.csr_array((weights.astype(np.float32), indices.astype(np.int64), rows.starts), (words, len(columns)))
+    terms = scipy.sparse.csr_array(
+        (weights.astype(np.float32), indices.astype(np.int64), rows.starts), (words, len(columns))
+    )
     index = index_vectors(vocabulary.packed.hashes, settings)
-    start = scipy.sparse.csr_array((index.values.astype(np.float32), index.columns.astype(np.int64), index.starts), (words, settings.width)).tocsc()
+    start = scipy.sparse.csr_array(
+        (index.values.astype(np.float32), index.columns.astype(np.int64), index.starts), (words, settings.width)
+    ).tocsc()
     dense = workspace.array((words, settings.width), np.float32)
     growth = np.float32(1)  # of the fastest-growing direction in one cycle, divided out so that floats stay in range
     probe = np.ones(words, np.float32)
@@ -52,5 +58,7 @@ def reflected(matrix: Matrix, counts: Counts, settings: Settings) -> Counts:
 
     with workspace.progress.stage("Reflecting"):
         workspace.each(reflect, spans(settings.width, _SLICE))
-        segment = float_segment(vocabulary.packed, vocabulary.frequencies[vocabulary.ranks], np.arange(words), dense, workspace)
+        segment = float_segment(
+            vocabulary.packed, vocabulary.frequencies[vocabulary.ranks], np.arange(words), dense, workspace
+        )
     return replace(counts, segments=[segment], floats=True)

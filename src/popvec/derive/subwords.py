@@ -18,7 +18,9 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
     grams = (LONGEST_GRAM - SHORTEST_GRAM + 1) * sum(map(len, words))
     slice_bytes = 8 * SLICE * len(words)
     workspace.budget.check_stage(
-        max(16 * grams, 8 * grams + slice_bytes), f"Subwords for {len(words):,} words", "raise --min-count, or pass --no-subwords"
+        max(16 * grams, 8 * grams + slice_bytes),
+        f"Subwords for {len(words):,} words",
+        "raise --min-count, or pass --no-subwords",
     )
     starts, members = _words_by_gram(words, grams)
     blocks, inverse_lengths = spans(len(words), _ROWS), np.empty((len(words), 1), np.float32)

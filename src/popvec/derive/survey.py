@@ -112,7 +112,9 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
     keys, column_sums = _add_by_key(sums)
     _check_usable(words, highest, len(keys), counts, settings)
     if width and not settings.dim:  # Pearson's r and Kendall's tau count the empty columns too
-        keys, column_sums = _add_by_key([(keys, column_sums), (np.arange(width, dtype=np.uint64), np.zeros(width, np.int64))])
+        keys, column_sums = _add_by_key(
+            [(keys, column_sums), (np.arange(width, dtype=np.uint64), np.zeros(width, np.int64))]
+        )
     copies = None
     if width is None and settings.context == "document":
         distinct, times = np.unique(counts.document_keys, return_counts=True)
@@ -121,7 +123,9 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
     return _ranked(found, segment), columns
 
 
-def _survey_shards(shards: list[Held[Shard]], width: int | None, settings: Settings) -> tuple[list[_Found], tuple[Array, Array], int]:
+def _survey_shards(
+    shards: list[Held[Shard]], width: int | None, settings: Settings
+) -> tuple[list[_Found], tuple[Array, Array], int]:
     from popvec.counts import sum_kernels
 
     found, keyed, highest = [], [], 0
@@ -150,7 +154,9 @@ def _add_by_key(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 def _check_usable(words: int, highest: int, columns: int, counts: Counts, settings: Settings) -> None:
     if not highest:
-        raise InputError("None of the --targets occurs in the text. Check the list." if counts.tokens else "No text is left.")
+        raise InputError(
+            "None of the --targets occurs in the text. Check the list." if counts.tokens else "No text is left."
+        )
     if not words:
         raise InputError(
             f"No word reaches the minimum count of {settings.min_count}: of {counted(counts.tokens, 'token')}, "
@@ -162,7 +168,9 @@ def _check_usable(words: int, highest: int, columns: int, counts: Counts, settin
             "--split paragraph or --split file. From Python, give one book's tokens as [tokens], and sentences as str."
         )
     if not columns:
-        raise InputError("No word of the vocabulary has a context. Loosen the limits on contexts, or lower --min-count.")
+        raise InputError(
+            "No word of the vocabulary has a context. Loosen the limits on contexts, or lower --min-count."
+        )
 
 
 def _ranked(found: list[_Found], segment: Segment) -> Vocabulary:

@@ -67,7 +67,9 @@ def _exact(dense: Array, dim: int) -> Factors:
     scale, width = values[:rank] * _signs(left[:, :rank].sum(axis=0)), product.padded(rank)
     columns = product.empty_panels(dense.shape[1], rank)
     product.pack(np.pad(right[:rank].T * scale, ((0, 0), (0, width - rank))).astype(np.float32, order="C"), columns)
-    return Factors(values[:rank], (left[:, :rank] * scale).astype(np.float32), np.eye(rank), columns, np.eye(width, rank))
+    return Factors(
+        values[:rank], (left[:, :rank] * scale).astype(np.float32), np.eye(rank), columns, np.eye(width, rank)
+    )
 
 
 def _signs(sums: Array) -> Array:

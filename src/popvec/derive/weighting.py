@@ -62,7 +62,9 @@ def ppmi(rows: Rows, columns: Columns, settings: Settings) -> Array:
 
 def tf_idf(rows: Rows, columns: Columns, _: Settings) -> Array:
     """count * log2(documents / documents with the word)"""
-    return _scaled(rows, columns, np.log2(columns.documents / _document_frequencies(rows, columns)), columns.powers(0.0))
+    return _scaled(
+        rows, columns, np.log2(columns.documents / _document_frequencies(rows, columns)), columns.powers(0.0)
+    )
 
 
 def bm25(rows: Rows, columns: Columns, _: Settings) -> Array:

@@ -24,6 +24,10 @@ MANIFEST = "popvec.json"  # marks a model's folder, which is never text
 _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
 
 
+class Names(list[str]):
+    """Paths and globs as a command line gives them, where `./-` is a file and `-` is not."""
+
+
 @dataclass
 class Corpus:
     parts: list[Part] = field(default_factory=list)
@@ -43,6 +47,8 @@ def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpu
     """A str or Path names files. So does a list of Path. Any other iterable holds the documents themselves."""
     if isinstance(source, str | os.PathLike):
         return find_files([source], settings, progress)
+    if isinstance(source, Names):
+        return find_files(source, settings, progress)
     if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
         raise InputError(f"Cannot read text from a {type(source).__name__}. Give a path, texts, or lists of tokens.")
     items = iter(source)
@@ -62,11 +68,11 @@ def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpu
 def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, progress: Progress) -> Corpus:
     parts: list[Part] = []
     skipped: list[str] = []
-    for name in map(os.fspath, names):
+    for name in names:
         if name == "-":
             parts.append(Part(None, settings.input_format or "text"))
             continue
-        for path in _matches(name):
+        for path in _matches(os.fspath(name)):
             found = _walk(path, settings, skipped) if path.is_dir() else [path]
             parts += [_part(file, settings) for file in found]
     if skipped:

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from popvec.base.errors import InputError
 from popvec.base.progress import some_of
-from popvec.text.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk, last_boundary
 from popvec.text.streams import Reading
+from popvec.text.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk, last_boundary
 
 LONGEST_RECORD = 2**27  # characters
 _PIECE = 1 << 18  # characters, or tokens, of a long document in one chunk

@@ -64,7 +64,7 @@ class Reading:
 
     settings: Settings
     progress: Progress
-    advance: Advance = lambda _: None  # noqa: E731
+    advance: Advance = lambda _: None
     wrap_checks_left: int = 20
 
 

@@ -32,7 +32,15 @@ def gather(data: Array, starts: Array, chosen: Array, out: Out) -> None:
 
 @kernel
 def intern(
-    text: Array, starts: Array, hashes: Array, ids: Out, slots: Out, all_text: Out, all_starts: Out, all_hashes: Out, known: int
+    text: Array,
+    starts: Array,
+    hashes: Array,
+    ids: Out,
+    slots: Out,
+    all_text: Out,
+    all_starts: Out,
+    all_hashes: Out,
+    known: int,
 ) -> int:
     """Give each word its id in a table that has room for them all. A slot holds id + 1. Gives the new size."""
     mask = len(slots) - 1

@@ -18,7 +18,7 @@ _TAG = re.compile(r"(?<=.)-[nvja]$")  # part of speech, as MEN writes it
 def typed_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
     """Numbered lines that are neither blank nor a # comment."""
     for number, line in lines(Part(path, "text"), Reading(Settings(encoding=encoding), Progress()), _LONGEST_LINE):
-        if line.strip(" \t,;\u00a0\"") and not re.match(r'\s*"?#+(\s|$)', line):
+        if line.strip(' \t,;\u00a0"') and not re.match(r'\s*"?#+(\s|$)', line):
             yield number, line
 
 

@@ -1,0 +1,71 @@
+"""The functions that make models."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from popvec import pipeline
+from popvec.base.errors import SettingsError
+from popvec.base.settings import Settings, given_options
+from popvec.base.workspace import Workspace
+from popvec.model import Model
+from popvec.pipeline import Origin, PathLike
+from popvec.store.reader import read_model, verify_model
+from popvec.text.blocks import Tally, documents, read_blocks
+from popvec.text.corpus import Source, find_corpus
+
+
+def build(
+    source: Source, *, output: PathLike | None = None, force: bool = False, preset: str | None = None, **options: Any
+) -> Model:
+    """Make word vectors from text.
+
+    `source` is a path or glob, a list of `Path`, an iterable of texts, or an iterable of token lists.
+    `options` are the command's flags with underscores, such as `dim=100`, `min_count=2`, `threads=4`,
+    `memory="2G"` and `progress=True`. With `output`, the model is written straight to that folder;
+    `force` lets it replace another model there.
+    """
+    settings = pipeline.build_settings(options, preset)
+    with pipeline.job(options, output, force) as job:
+        return Model(*job.finish(job.build(source, settings)), job.report)
+
+
+def load(path: PathLike, *, verify: bool = False) -> Model:
+    """Open a saved model, memory-mapped. `verify` first checks every file against its checksum."""
+    folder = Path(path)
+    if verify:
+        verify_model(folder)
+    contents, manifest = read_model(folder)
+    return Model(contents, Origin(folder.resolve(), manifest))
+
+
+def merge(
+    models: Iterable[Model | PathLike], *, output: PathLike | None = None, force: bool = False, **options: Any
+) -> Model:
+    """The model of all these models' text. Vectors are derived as for the first, unless `options` say otherwise."""
+    given = [] if isinstance(models, str | Path | Model) else list(models)
+    if not given:
+        raise SettingsError("merge takes a list of models, or of their paths.")
+    parts = [(model if isinstance(model, Model) else load(model))._contents for model in given]
+    names = [f"model {n}" if isinstance(model, Model) else str(model) for n, model in enumerate(given, 1)]
+    settings = pipeline.merge_settings([(name, part.settings) for name, part in zip(names, parts)], options)
+    with pipeline.job(options, output, force) as job:
+        return Model(*job.finish(job.merge(parts, settings)), job.report)
+
+
+def tokenize(source: Source, **options: Any) -> Iterator[list[str]]:
+    """Each document's tokens, as `build` sees them under the same options."""
+    document: list[str] = []
+    for tokens, ends in token_runs(source, options):
+        document += tokens
+        if ends and document:
+            yield document
+            document = []
+
+
+def token_runs(source: Source, options: dict[str, Any]) -> Iterator[tuple[list[str], bool]]:
+    """Like `tokenize`, in bounded memory: a long document comes in several runs, and the last is marked."""
+    settings, tally = Settings(**given_options(options, "read", "tokenise")), Tally()
+    with Workspace() as workspace:
+        yield from documents(read_blocks(find_corpus(source, settings, workspace.progress), settings, workspace, tally))
+        tally.report(workspace.progress)

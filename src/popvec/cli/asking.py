@@ -1,0 +1,142 @@
+"""Commands that read a model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import popvec
+from popvec.base.progress import counted, some_of
+from popvec.cli.options import AsJson, HowMany, Measure, ModelPath, Output, Plain
+from popvec.cli.output import say, show_json, show_record, show_rows
+from popvec.evaluation.named import GOLD_SETS
+from popvec.space.answers import Neighbours
+from popvec.store.export import EXPORTERS
+
+
+def info(
+    path: ModelPath,
+    verify: Annotated[bool, typer.Option("--verify", help="Check every file against its checksum.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Describe a model."""
+    facts = popvec.load(path, verify=verify).info() | ({"verified": True} if verify else {})
+    if not as_json:
+        tools, settings = facts.pop("tools"), facts.pop("settings")
+        facts |= tools | {f"--{name}".replace("_", "-"): value for name, value in settings.items() if value is not None}
+    show_record(facts, as_json)
+
+
+def similar(
+    path: ModelPath, word: str, n: HowMany = 10, measure: Measure = None, plain: Plain = False, as_json: AsJson = False
+) -> None:
+    """List the words most like a word."""
+    _show_neighbours(popvec.load(path).similar(word, n, measure=measure, plain=plain), as_json)
+
+
+def similarity(
+    path: ModelPath,
+    a: str,
+    b: str,
+    explain: Annotated[bool, typer.Option("--explain", help="List the shared contexts that make them alike.")] = False,
+    n: HowMany = 10,
+    measure: Measure = None,
+    plain: Plain = False,
+    as_json: AsJson = False,
+) -> None:
+    """Say how alike two words are."""
+    model = popvec.load(path)
+    score = model.similarity(a, b, measure=measure, plain=plain)
+    result: dict[str, Any] = {"a": a, "b": b, "measure": measure or model.settings.measure, "score": float(score)}
+    shared = [context._asdict() for context in model.explain(a, b, n)] if explain else []
+    if as_json:
+        show_json(result | {"from_spelling": score.from_spelling} | ({"contexts": shared} if explain else {}))
+        return
+    show_rows([result], False)
+    if explain:
+        print("" if shared else "\nNo context is typical of both.")
+        show_rows(shared, False, ["word", "count_a", "count_b", "ppmi_a", "ppmi_b", "score"])
+
+
+def analogy(
+    path: ModelPath,
+    a: str,
+    b: str,
+    c: str,
+    n: HowMany = 10,
+    measure: Measure = None,
+    plain: Plain = False,
+    as_json: AsJson = False,
+) -> None:
+    """A is to B as C is to what?"""
+    _show_neighbours(popvec.load(path).analogy(a, b, c, n, measure=measure, plain=plain), as_json)
+
+
+def contexts(
+    path: ModelPath,
+    word: str,
+    n: HowMany = 10,
+    sort: Annotated[str, typer.Option(help="By score (count times PPMI), count or ppmi.")] = "score",
+    as_json: AsJson = False,
+) -> None:
+    """List the words that occur near a word, with count and PPMI in bits."""
+    rows = [context._asdict() for context in popvec.load(path).contexts(word, n, sort=sort)]
+    show_rows(rows, as_json, ["word", "count", "ppmi", "score"])
+
+
+def evaluate(
+    path: ModelPath,
+    gold: Annotated[
+        list[str],
+        typer.Argument(metavar="GOLD...", help=f"Files of rated pairs or analogies, or: {', '.join(GOLD_SETS)}."),
+    ],
+    against: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="MODEL", help="Compare with this model, on the items that all cover. Repeatable."),
+    ] = None,
+    score_column: Annotated[str | None, typer.Option(help="The ratings' column, by name or number.")] = None,
+    encoding: Annotated[str, typer.Option(help="Encoding of the gold files.")] = "utf-8",
+    measure: Measure = None,
+    plain: Plain = False,
+    as_json: AsJson = False,
+) -> None:
+    """Score a model on rated pairs (Spearman) and analogies (accuracy), with 95% intervals."""
+    models = {str(path): popvec.load(path)}
+    for other in against or []:
+        models[f"{other} (again)" if str(other) in models else str(other)] = popvec.load(other)
+    results = popvec.evaluate(models, gold, measure=measure, plain=plain, score_column=score_column, encoding=encoding)
+    columns = ["name", "score", "low", "high", "covered", "total"]
+    show_rows(
+        [r._asdict() for r in results],
+        as_json,
+        ["name", "model", *columns[1:], "difference", "p"] if against else columns,
+    )
+    for result in results:
+        if result.missing:
+            among = " among its 30,000 commonest" if result.kind == "analogies" else ""
+            say(
+                f"{result.name}: {result.model} lacks {counted(len(result.missing), 'word')}{among}: {some_of(result.missing)}"
+            )
+
+
+def export(
+    path: ModelPath,
+    output: Output,
+    format: Annotated[
+        str | None, typer.Option(help=f"One of: {', '.join(EXPORTERS)}. Default: by extension, or else word2vec.")
+    ] = None,
+    spaces_as: Annotated[str | None, typer.Option(help="Write this for white space inside a word.")] = None,
+    plain: Plain = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write the vectors for other tools."""
+    model = popvec.load(path)
+    used = model.export(output, format, plain=plain, spaces_as=spaces_as)
+    if as_json:
+        show_json({"output": str(output), "format": used, "words": len(model), "dim": model.dim})
+    say(f"Wrote {output} as {used}: {counted(len(model), 'word')} in {counted(model.dim, 'dimension')}.")
+
+
+def _show_neighbours(neighbours: Neighbours, as_json: bool) -> None:
+    guessed = {"from_spelling": neighbours.from_spelling} if neighbours.from_spelling else {}
+    show_rows([neighbour._asdict() | guessed for neighbour in neighbours], as_json, ["word", "score"])

@@ -1,0 +1,77 @@
+"""The options that commands share. Those for settings are generated from their one declaration."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from popvec.base.settings import DEFAULTS, OPTIONS, Stage, flag
+
+Command = Callable[..., None]
+
+ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model's folder.", show_default=False)]
+Inputs = Annotated[
+    list[str],
+    typer.Argument(metavar="INPUT...", help="Files, folders, globs, or - for standard input.", show_default=False),
+]
+Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.", show_default=False)]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace a model that is there.")]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
+HowMany = Annotated[int, typer.Option("-n", help="How many to list.", min=1)]
+Measure = Annotated[str | None, typer.Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
+Plain = Annotated[bool, typer.Option("--plain", help="Use the vectors without the share that spelling has in them.")]
+
+_PANELS = {"read": "Reading", "tokenise": "Tokens", "count": "Counting", "derive": "Deriving vectors"}
+_RESOURCES = {
+    "threads": (int, "N", "Threads, or workers of a local cluster. Default: all cores."),
+    "memory": (str, "SIZE", "Most memory to use, like 4G; the rest spills. Default: 3/4 of what is free."),
+    "temp_dir": (Path, "FOLDER", "Where to spill. Default: beside the model."),
+    "cluster": (str, "local|ADDRESS", "Work on Dask: on new local processes, or at a scheduler's address."),
+}
+
+
+def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -> Callable[[Command], Command]:
+    """Add these stages' flags. The command gets those that were given as `options`.
+
+    With `stored`, their defaults are the model's own, so the help shows none.
+    """
+
+    def decorate(command: Command) -> Command:
+        added = {name: _setting(name, stored) for name, option in OPTIONS.items() if option.stage in stages}
+        for name, (kind, metavar, help) in _RESOURCES.items() if resources else ():
+            added[name] = Annotated[kind | None, typer.Option(metavar=metavar, help=help, rich_help_panel="Resources")]
+
+        @functools.wraps(command)
+        def call(**arguments: Any) -> None:
+            options = {name: value for name in added if (value := arguments.pop(name)) is not None}
+            command(options=options, **arguments)
+
+        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]
+        extra = [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=a)
+            for name, a in added.items()
+        ]
+        call.__signature__ = inspect.Signature([*own, *extra])  # type: ignore[attr-defined]
+        call.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *extra]}
+        return call
+
+    return decorate
+
+
+def _setting(name: str, stored: bool) -> Any:
+    option, default = OPTIONS[name], DEFAULTS[name]
+    help = option.help + (f" One of: {', '.join(option.choices)}." if option.choices else "")
+    if not stored and default is not None and default is not False:
+        help += f" Default: {'on' if default is True else default}."
+    declaration = f"{flag(name)}/--no-{flag(name)[2:]}" if default is True else flag(name)
+    kind, metavar = (
+        (Path, "FILE") if option.kind is tuple else (option.kind, {int: "N", float: "X", str: "NAME"}.get(option.kind))
+    )
+    details = typer.Option(
+        declaration, help=help, metavar=metavar, show_default=False, rich_help_panel=_PANELS[option.stage]
+    )
+    return Annotated[kind | None, details]

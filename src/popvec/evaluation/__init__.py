@@ -1,0 +1,1 @@
+"""Scoring models against gold sets."""

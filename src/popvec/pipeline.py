@@ -1,0 +1,250 @@
+"""The jobs that make a model's contents: build, update, merge and refit."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popvec.base.errors import InputError, ModelError, SettingsError
+from popvec.base.memory import Budget
+from popvec.base.methods import METHODS, choose_settings
+from popvec.base.progress import Progress, counted, notices_shown, some_of
+from popvec.base.settings import OPTIONS, Settings, flag, given_options
+from popvec.base.workspace import Workspace
+from popvec.counts import combine
+from popvec.counts.counts import Counts
+from popvec.counts.scan import count_corpus, count_with_cut_offs
+from popvec.derive.vectors import without_absent_words
+from popvec.store.manifest import Contents
+from popvec.store.writer import ModelWriter
+from popvec.text.blocks import Tally
+from popvec.text.corpus import Corpus, Source, find_corpus, fingerprint
+from popvec.text.normalise import tool_versions
+from popvec.text.word_lists import read_word_list
+
+PathLike = str | os.PathLike[str]
+RESOURCES = ("threads", "memory", "temp_dir", "cluster", "progress")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What the job that made a model met on the way."""
+
+    notices: tuple[str, ...]
+    seconds: Mapping[str, float]  # by stage
+    tokens_read: int = 0
+    empty_records: int = 0
+    skipped_long_words: int = 0
+    spilled_bytes: int = 0
+
+
+class Origin(NamedTuple):
+    """Where a model was last read or written, and the manifest that stood there."""
+
+    folder: Path
+    manifest: dict[str, Any]
+
+
+class Job:
+    """A workspace and, if the result is to be saved, the locked folder that takes it."""
+
+    def __init__(self, workspace: Workspace, writer: ModelWriter | None) -> None:
+        self.workspace, self.writer, self.progress = workspace, writer, workspace.progress
+        self.tally = Tally()
+
+    @property
+    def report(self) -> Report:
+        tally, progress = self.tally, self.progress
+        return Report(
+            tuple(progress.notices),
+            progress.seconds,
+            tally.tokens,
+            tally.empty_records,
+            tally.long_words,
+            self.workspace.spilled_bytes,
+        )
+
+    def build(self, source: Source, settings: Settings) -> Contents:
+        corpus = find_corpus(source, settings, self.progress)
+        counts, self.tally, settings = count_with_cut_offs(corpus, settings, self.workspace)
+        self._check_read(corpus)
+        counts = self._settled(counts, settings)
+        return self._derived(counts, settings, tool_versions())
+
+    def update(self, old: Contents, source: Source, reading: Settings, remove: bool, refit: bool) -> Contents:
+        settings, workspace = old.settings, self.workspace
+        self._notice_tools(old.tools, tool_versions())
+        corpus = find_corpus(source, reading, self.progress)
+        if not remove and (
+            held := [p.name for p in corpus.parts if fingerprint(p) in set(old.counts.sources.tolist())]
+        ):
+            self.progress.notice(
+                f"The model already holds {some_of(held)}, which now counts twice. Undo that with update --remove."
+            )
+        counts, self.tally = count_corpus(corpus, reading, workspace)
+        self._check_read(corpus)
+        if remove:
+            counts = combine.difference(old.counts, counts, settings, workspace)
+            if not counts.tokens:
+                raise InputError("That is all of the model's text, so nothing was removed. Delete the model instead.")
+        else:
+            counts = combine.total([old.counts, counts])
+        if refit:
+            counts = self._settled(counts, settings)
+            return self._derived(counts, settings, old.tools)
+        vectors = without_absent_words(old.vectors, counts, workspace) if remove else old.vectors
+        return replace(old, counts=combine.compacted(counts, settings, workspace), vectors=vectors)
+
+    def merge(self, parts: Sequence[Contents], settings: Settings) -> Contents:
+        for part in parts[1:]:
+            self._notice_tools(parts[0].tools, part.tools)
+        sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
+        if shared := len(sources) - len(np.unique(sources)):
+            self.progress.notice(
+                f"These models have {counted(shared, 'input file')} in common, which the sum counts twice."
+            )
+        return self._derived(
+            self._settled(combine.total([part.counts for part in parts]), settings), settings, parts[0].tools
+        )
+
+    def refit(self, old: Contents, settings: Settings) -> Contents:
+        return self._derived(self._settled(old.counts, settings), settings, old.tools)
+
+    def finish(self, contents: Contents) -> tuple[Contents, Origin | None]:
+        """Save the contents, if there is a folder for them, and give them in a form that outlives the job."""
+        from popvec.store.reader import read_model
+
+        if self.writer:
+            with self.progress.stage("Saving"):
+                self.writer.commit(contents)
+                contents, manifest = read_model(self.writer.target)
+            return contents, Origin(self.writer.target.resolve(), manifest)
+        if self.workspace.remote:
+            hold = self.workspace.hold
+            segments = [replace(s, shards=[hold(shard.get()) for shard in s.shards]) for s in contents.counts.segments]
+            contents = replace(contents, counts=replace(contents.counts, segments=segments))
+        for array in contents.vectors.arrays.values():
+            array.setflags(write=False)
+        return contents, None
+
+    def _settled(self, counts: Counts, settings: Settings) -> Counts:
+        """One segment, on its way to disk while the vectors are derived."""
+        counts = combine.as_one_segment(counts, settings, self.workspace)
+        if not self.writer:
+            return counts
+        with self.progress.stage("Storing"):
+            counts = self.writer.write_counts(counts)
+        # The SVD's tiles make better use of scarce memory: they are read many times.
+        scarce = 6 * counts.segments[0].stored_as.size > self.workspace.budget.kept
+        return self.writer.read_back(counts) if scarce and not self.workspace.remote else counts
+
+    def _derived(self, counts: Counts, settings: Settings, tools: dict[str, str]) -> Contents:
+        from popvec.derive.recipe import derive
+
+        vectors = derive(counts, settings, self.workspace, self.writer.allocate if self.writer else None)
+        return Contents(settings, tools, counts, vectors, counts.digest)
+
+    def _check_read(self, corpus: Corpus) -> None:
+        self.tally.report(self.progress)
+        if not self.tally.tokens:
+            records, long_words = self.tally.empty_records, self.tally.long_words
+            cause = f"has no tokens in its {counted(records, 'record')}" if records else "is empty"
+            cause += f", but for {counted(long_words, 'over-long word')}" if long_words else ""
+            raise InputError(
+                f"There is no text to count: {corpus.name} {cause}. Check the input, and --field if it has fields."
+            )
+
+    def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
+        for tool in stored.keys() & now.keys():
+            if stored[tool] != now[tool]:
+                self.progress.notice(
+                    f"The model's text was tokenised with {tool} {stored[tool]}, and this text with {now[tool]}. "
+                    "A few words may be cut or spelled differently."
+                )
+
+
+@contextmanager
+def job(
+    options: Mapping[str, Any], output: PathLike | None, force: bool = False, origin: Origin | None = None
+) -> Iterator[Job]:
+    """`options` may hold any of RESOURCES. A model may be saved back to its `origin` without `force`."""
+    threads, memory, temp_dir, cluster, shown = map(options.get, RESOURCES)
+    kind = Workspace
+    if cluster:
+        from popvec.cluster import ClusterWorkspace as kind  # type: ignore[assignment]
+    with ExitStack() as stack:
+        if shown:
+            stack.enter_context(notices_shown())
+        workspace, writer = kind(threads, Budget.of(memory), temp_dir, Progress(bool(shown))), None
+        if output is not None:
+            replacing = origin.manifest if origin and origin.folder == Path(output).resolve() else None
+            writer = stack.enter_context(ModelWriter(Path(output), force, replacing))
+            workspace.temp_dir = temp_dir or writer.folder  # the system's temporary folder is often in memory
+        stack.enter_context(workspace)
+        if cluster:
+            with workspace.progress.stage("Connecting"):
+                workspace.connect(cluster, memory is not None)  # type: ignore[attr-defined]
+        yield Job(workspace, writer)
+
+
+def _settings_in(options: Mapping[str, Any], *stages: Any) -> dict[str, Any]:
+    return given_options({name: value for name, value in options.items() if name not in RESOURCES}, *stages)
+
+
+def build_settings(options: Mapping[str, Any], preset: str | None) -> Settings:
+    given = _settings_in(options, "read", "tokenise", "count", "derive")
+    lists = {name: value for name, value in given.items() if OPTIONS[name].kind is tuple}
+    settings = choose_settings(given | dict.fromkeys(lists, ()), preset)
+    return replace(settings, **{name: read_word_list(value, settings) for name, value in lists.items()})
+
+
+def update_settings(stored: Settings, options: Mapping[str, Any], remove: bool) -> Settings:
+    """New files may be in another format, but are tokenised and counted as the old ones were."""
+    _check_adds(stored, "have text removed" if remove else "be updated")
+    return replace(stored, **_settings_in(options, "read"))
+
+
+def refit_settings(stored: Settings, options: Mapping[str, Any]) -> Settings:
+    settings = choose_settings(_settings_in(options, "derive"), stored=stored)
+    if settings.method == "isa" and settings.min_count < stored.min_count:
+        raise SettingsError(
+            f"This isa model has no rows under its minimum count of {stored.min_count}. Build it again."
+        )
+    return settings
+
+
+def merge_settings(parts: Sequence[tuple[str, Settings]], options: Mapping[str, Any]) -> Settings:
+    """The first model's settings, if all the named models' counts add."""
+    (first_name, first), differences = parts[0], []
+    for name, settings in parts:
+        _check_adds(settings, "be merged")
+        for key, value in settings.of_stages("tokenise", "count").items():
+            if value != (wanted := getattr(first, key)):
+                differences.append(f"{flag(key)} is {_shown(wanted)} in {first_name} and {_shown(value)} in {name}")
+    if differences:
+        raise ModelError(
+            "These models were counted differently, so their counts do not add:\n  "
+            + "\n  ".join(differences)
+            + "\nBuild them with the same settings, or add the text itself with popvec update."
+        )
+    return refit_settings(first, options)
+
+
+def _shown(value: Any) -> str:
+    return (
+        f"a list of {counted(len(value), 'word')} ({some_of(list(value), 3)})"
+        if isinstance(value, tuple)
+        else str(value)
+    )
+
+
+def _check_adds(settings: Settings, action: str) -> None:
+    if reason := METHODS[settings.method].does_not_add:
+        raise ModelError(
+            f"A model of --method {settings.method} cannot {action}: its rows do not add, because {reason}. "
+            "Build it again from all of its text, or use --method pop."
+        )

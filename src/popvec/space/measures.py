@@ -1,0 +1,90 @@
+"""Measures of likeness between one dense vector and rows that are dense or a SciPy CSR array.
+
+Where a measure is undefined, as for a row of zeros, it gives 0.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans
+
+Matrix = Any  # ndarray or scipy.sparse.csr_array
+
+_DENSE_CELLS = 1 << 20
+
+
+def dense(rows: Matrix) -> Array:
+    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+
+
+def row_dots(left: Matrix, right: Matrix) -> Array:
+    return np.einsum("ij,ij->i", left, right) if isinstance(left, np.ndarray) else left.multiply(right).sum(axis=1)
+
+
+def lengths(rows: Matrix, centred: bool) -> Array:
+    """Each row's length, or its length once its mean is taken away."""
+    if centred or not isinstance(rows, np.ndarray):
+        rows = rows.astype(np.float64)
+    squares = row_dots(rows, rows)
+    if centred:
+        spread = squares - rows.sum(axis=1) ** 2 / rows.shape[1]
+        squares = np.where(spread > 1e-12 * squares, spread, 0)
+    return np.sqrt(squares)
+
+
+def ratio(products: Array, norms: Array) -> Array:
+    return np.clip(products / np.where(norms > 0, norms, np.inf), -1, 1)
+
+
+def paired_correlation(left: Matrix, right: Matrix, centred: bool) -> Array:
+    """Cosine of each row with its partner, or, centred, Pearson's r."""
+    left, right = left.astype(np.float64), right.astype(np.float64)
+    products = row_dots(left, right) - (left.sum(axis=1) * right.sum(axis=1) / left.shape[1] if centred else 0)
+    return ratio(products, lengths(left, centred) * lengths(right, centred))
+
+
+def kendall(query: Array) -> Callable[[Matrix], Array]:
+    """Kendall's tau-b with this vector."""
+    from popvec.space import kendall_kernels
+
+    _, ranks, ties = np.unique(query, return_inverse=True, return_counts=True)
+    width, below = len(query), np.cumsum(ties) - ties
+    balance, untied = 2 * below + ties - width, float(width * (width - 1) - (ties * (ties - 1)).sum()) / 2
+
+    def scores(rows: Matrix) -> Array:
+        if isinstance(rows, np.ndarray):
+            starts, columns, values = np.arange(len(rows) + 1) * width, np.empty(0, np.int32), rows.ravel()
+        else:
+            starts, columns, values = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
+            if len(columns) and not (0 <= columns.min() <= columns.max() < width and np.diff(starts).max() <= width):
+                raise ValueError("The rows have columns out of range.")
+        tree, out = np.zeros(2 << (len(ties) - 1).bit_length(), np.int32), np.empty(rows.shape[0])
+        room = tree, np.empty(2 * width, np.int64), np.empty(256, np.int64), out
+        kendall_kernels.tau_b(
+            starts, columns, values.astype(np.float32, copy=False).view(np.uint32), ranks, balance, untied, *room
+        )
+        return out
+
+    return scores
+
+
+def manhattan(query: Array, density: float) -> Callable[[Matrix], Array]:
+    """The L1 distance between two words' counts, estimated from their Manhattan projections.
+
+    A coordinate of the difference is about Cauchy with scale L1 * density * pi / 2, so it passes t with
+    probability p = 2 / pi * atan(scale / t). Take t as the median of the non-zero sizes: for full rows
+    this is the usual median estimate, and it still holds when most coordinates are zero.
+    """
+
+    def scores(rows: Matrix) -> Array:
+        out = np.empty(rows.shape[0])
+        for span in spans(len(out), max(1, _DENSE_CELLS // len(query))):
+            sizes = np.sort(np.abs(dense(rows[span]) - query), axis=1)
+            filled = np.count_nonzero(sizes, axis=1)
+            median = sizes[np.arange(len(sizes)), len(query) - np.maximum((filled + 1) // 2, 1)]
+            out[span] = median * np.tan(np.pi / 4 * filled / len(query)) * 2 / (np.pi * density)
+        return out
+
+    return scores

@@ -1,0 +1,81 @@
+"""Rows of vectors, and the questions that they answer."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans, spans_by_size
+from popvec.base.workspace import all_cores
+from popvec.space import measures
+from popvec.space.measures import Matrix
+
+_BLOCK_ENTRIES = 1 << 20
+_CENTRED = {"cosine": False, "pearson": True}
+DISTANCES = ("l1",)  # lower is closer
+
+
+class Space:
+    def __init__(self, rows: Matrix, index_density: float = 1.0) -> None:
+        self.rows, self.index_density = rows, index_density
+        self._lengths: dict[bool, Array] = {}
+
+    def vector(self, row: int) -> Array:
+        return np.array(measures.dense(self.rows[row : row + 1])[0])
+
+    def scores(self, query: Array, measure: str) -> Array:
+        """The query against every row."""
+        if measure not in _CENTRED:
+            return self._by_block(self._scorer(query, measure))
+        centred = _CENTRED[measure]
+        if centred not in self._lengths:
+            self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
+        query = query - query.mean(dtype=np.float64) if centred else query.astype(np.float64)
+        direction = (query / (np.linalg.norm(query) or 1)).astype(np.float32)
+        return measures.ratio(self.rows @ direction, self._lengths[centred])
+
+    def nearest(self, query: Array, measure: str, count: int, excluded: list[int]) -> list[tuple[int, float]]:
+        """Ties go to the earlier row."""
+        scores = self.scores(query, measure)
+        order_by = scores if measure in DISTANCES else -scores
+        last = min(count + len(excluded), len(scores)) - 1
+        candidates = np.flatnonzero(order_by <= np.partition(order_by, last)[last])
+        rows = candidates[np.argsort(order_by[candidates], kind="stable")][: last + 1].tolist()
+        return [(row, float(scores[row])) for row in rows if row not in excluded][:count]
+
+    def paired(self, left: Matrix, right: Matrix, measure: str) -> Array:
+        """Each row of `left` against the same row of `right`."""
+        if measure in _CENTRED:
+            return measures.paired_correlation(left, right, _CENTRED[measure])
+        pairs = ((measures.dense(left[n : n + 1])[0], right[n : n + 1]) for n in range(left.shape[0]))
+        return np.array([self._scorer(query, measure)(row)[0] for query, row in pairs])
+
+    def cosines(self, some: Array, among: Array) -> Array:
+        """A table of some rows against others."""
+        left, table = self.rows[some], np.empty((len(some), len(among)), np.float32)
+        for span in spans(len(among), 4096):
+            right = self.rows[among[span]]
+            norms = np.outer(measures.lengths(left, False), measures.lengths(right, False))
+            table[:, span] = measures.ratio(measures.dense(left @ right.T), norms)
+        return table
+
+    def _scorer(self, query: Array, measure: str) -> Callable[[Matrix], Array]:
+        return measures.kendall(query) if measure == "kendall" else measures.manhattan(query, self.index_density)
+
+    def _by_block(self, function: Callable[[Matrix], Array]) -> Array:
+        rows = self.rows
+        if isinstance(rows, np.ndarray):
+            blocks = spans(len(rows), max(1, _BLOCK_ENTRIES // rows.shape[1]))
+        else:
+            blocks = spans_by_size(np.diff(rows.indptr), _BLOCK_ENTRIES)
+        with ThreadPoolExecutor(all_cores()) as pool:
+            return np.concatenate(list(pool.map(lambda span: function(_block(rows, span)), blocks)))
+
+
+def _block(rows: Matrix, span: slice) -> Matrix:
+    """Consecutive rows without a copy, which SciPy's own slicing makes."""
+    if isinstance(rows, np.ndarray):
+        return rows[span]
+    starts = rows.indptr[span.start : span.stop + 1]
+    entries = slice(starts[0], starts[-1])
+    return type(rows)((rows.data[entries], rows.indices[entries], starts - starts[0]), (len(starts) - 1, rows.shape[1]))

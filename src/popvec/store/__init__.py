@@ -1,0 +1,1 @@
+"""Models and vectors into files and back."""

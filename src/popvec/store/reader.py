@@ -1,0 +1,106 @@
+"""Opening a model folder. Every file is opened at once, so a later write cannot disturb the reader."""
+
+import json
+import struct
+from collections.abc import Callable
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import numpy as np
+import xxhash
+
+from popvec.base.arrays import Array
+from popvec.base.errors import ModelError, SettingsError
+from popvec.base.settings import Settings
+from popvec.counts.counts import Counts
+from popvec.derive.vectors import Vectors
+from popvec.store.manifest import Contents, StoredFile, damaged, listed_files, read_manifest
+from popvec.store.segment_file import open_segment
+from popvec.text.corpus import MANIFEST
+
+T = TypeVar("T")
+
+
+def read_model(folder: Path) -> tuple[Contents, dict[str, Any]]:
+    """The model and its manifest."""
+    return _of_one_generation(folder, lambda manifest: (_contents(folder, manifest), manifest))
+
+
+def verify_model(folder: Path) -> int:
+    """Check every file against its checksum. Gives the number of files."""
+
+    def verify(manifest: dict[str, Any]) -> int:
+        files = listed_files(manifest)
+        if bad := [str(folder / record.name) for record in files if not _is_intact(folder, record)]:
+            raise ModelError(f"Damaged or missing: {', '.join(bad)}. Restore the model from a copy, or build it again.")
+        return len(files) + 1
+
+    return _of_one_generation(folder, verify)
+
+
+def file_checksum(file: IO[bytes]) -> str:
+    state, buffer = xxhash.xxh3_64(), memoryview(bytearray(1 << 19))
+    while size := file.readinto(buffer):  # type: ignore[attr-defined]
+        state.update(buffer[:size])
+    return state.hexdigest()
+
+
+def _is_intact(folder: Path, record: StoredFile) -> bool:
+    try:
+        with (folder / record.name).open("rb") as file:
+            return file_checksum(file) == record.checksum
+    except OSError:
+        return False
+
+
+def _of_one_generation(folder: Path, read: Callable[[dict[str, Any]], T]) -> T:
+    manifest = read_manifest(folder)
+    while True:
+        try:
+            return read(manifest)
+        except ModelError:
+            # A writer may have replaced the files between our reading the manifest and opening them.
+            if manifest == (manifest := read_manifest(folder)):
+                raise
+
+
+def _contents(folder: Path, manifest: dict[str, Any]) -> Contents:
+    def opened(entry: dict[str, Any], read: Callable[[Path, StoredFile], T]) -> T:
+        record = StoredFile(**entry)
+        try:
+            if (size := (folder / record.name).stat().st_size) != record.size:
+                raise ValueError(f"it has {size:,} bytes, not {record.size:,}")
+            return read(folder, record)
+        except Exception as error:  # NumPy's reader of headers raises many kinds
+            raise damaged(folder / record.name, getattr(error, "strerror", None) or error) from error
+
+    try:
+        stored, derived = manifest["counts"], manifest["vectors"]
+        counts = Counts(
+            [opened(entry, open_segment) for entry in stored["segments"]],
+            stored["tokens"],
+            stored["documents"],
+            stored["values"] == "float32",
+            **{name: opened(entry, _map_array) for name, entry in stored["files"].items()},
+        )
+        words = opened(derived["files"]["words"], _read_words)
+        arrays = {name: opened(entry, _map_array) for name, entry in derived["files"].items() if name != "words"}
+        rows = len(arrays["starts"]) - 1 if "starts" in arrays else len(arrays["vectors"])
+        if rows != len(words):
+            raise ValueError(f"it has {len(words):,} words for {rows:,} vectors")
+        records = {name: StoredFile(**entry) for name, entry in derived["files"].items()}
+        vectors = Vectors(words, derived["dim"], arrays, records)
+        return Contents(Settings(**manifest["settings"]), manifest["tools"], counts, vectors, derived["counts_digest"])
+    except (KeyError, TypeError, ValueError, SettingsError, struct.error) as error:
+        raise damaged(folder / MANIFEST, error) from error
+
+
+def _map_array(folder: Path, record: StoredFile) -> Array:
+    return np.lib.format.open_memmap(folder / record.name, "r")  # it cannot unpickle
+
+
+def _read_words(folder: Path, record: StoredFile) -> list[str]:
+    data = (folder / record.name).read_bytes()
+    if xxhash.xxh3_64_hexdigest(data) != record.checksum:
+        raise ValueError("it does not match its checksum")
+    return json.loads(data)
