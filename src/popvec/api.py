@@ -1,18 +1,16 @@
-"""The functions that make models."""
+"""The functions that make models. They import what they need on first use, so that a query starts quickly."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from popvec import pipeline
 from popvec.base.errors import SettingsError
+from popvec.base.paths import PathLike, Source
 from popvec.base.settings import Settings, given_options
 from popvec.base.workspace import Workspace
 from popvec.model import Model
-from popvec.pipeline import Origin, PathLike
+from popvec.store.manifest import Origin
 from popvec.store.reader import read_model, verify_model
-from popvec.text.blocks import Tally, documents, read_blocks
-from popvec.text.corpus import Source, find_corpus
 
 
 def build(
@@ -25,6 +23,8 @@ def build(
     `memory="2G"` and `progress=True`. With `output`, the model is written straight to that folder;
     `force` lets it replace another model there.
     """
+    from popvec import pipeline
+
     settings = pipeline.build_settings(options, preset)
     with pipeline.job(options, output, force) as job:
         return Model(*job.finish(job.build(source, settings)), job.report)
@@ -43,6 +43,8 @@ def merge(
     models: Iterable[Model | PathLike], *, output: PathLike | None = None, force: bool = False, **options: Any
 ) -> Model:
     """The model of all these models' text. Vectors are derived as for the first, unless `options` say otherwise."""
+    from popvec import pipeline
+
     given = [] if isinstance(models, str | Path | Model) else list(models)
     if not given:
         raise SettingsError("merge takes a list of models, or of their paths.")
@@ -65,6 +67,9 @@ def tokenize(source: Source, **options: Any) -> Iterator[list[str]]:
 
 def token_runs(source: Source, options: dict[str, Any]) -> Iterator[tuple[list[str], bool]]:
     """Like `tokenize`, in bounded memory: a long document comes in several runs, and the last is marked."""
+    from popvec.text.blocks import Tally, documents, read_blocks
+    from popvec.text.corpus import find_corpus
+
     settings, tally = Settings(**given_options(options, "read", "tokenise")), Tally()
     with Workspace() as workspace:
         yield from documents(read_blocks(find_corpus(source, settings, workspace.progress), settings, workspace, tally))

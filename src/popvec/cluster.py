@@ -2,6 +2,7 @@
 
 import logging
 import operator
+import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -96,7 +97,7 @@ class ClusterWorkspace(Workspace):
     def _submit(self, function: Callable[..., Any], *arguments: Any) -> Any:
         needed: list[Any] = []
         call = _Call(function, _with_places(arguments, needed))
-        return self._client.submit(call, *needed, pure=False, key=f"{function.__name__}-{_next_key()}")
+        return self._client.submit(call, *needed, pure=False, key=f"{function.__name__}-{uuid.uuid4().hex}")
 
     def _ahead(self, submitted: Iterable[T]) -> Iterator[T]:
         waiting: deque[T] = deque()
@@ -139,12 +140,6 @@ def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
         return change(value)
     items = [_mapped(item, change) for item in value]
     return type(value)(*items) if hasattr(value, "_fields") else type(value)(items)
-
-
-def _next_key() -> str:
-    import uuid
-
-    return uuid.uuid4().hex
 
 
 def _summary(whole: tuple[Sequence[Any], T]) -> tuple[int, T]:

@@ -1,24 +1,26 @@
-"""The model: counts, and the vectors derived from them."""
+"""The model: counts, and the vectors derived from them.
+
+What reads text or writes files is imported on first use, so that a query starts quickly.
+"""
 
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from popvec import pipeline
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError, SettingsError
-from popvec.base.progress import log
+from popvec.base.paths import PathLike, Source
+from popvec.base.progress import Report, log
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
-from popvec.derive.contexts import FirstOrder, first_order
-from popvec.pipeline import Origin, PathLike, Report
 from popvec.space.answers import Context, SharedContext
 from popvec.space.lexicon import Lexicon, check_how_many
 from popvec.space.space import Space
-from popvec.store.export import export
-from popvec.store.manifest import Contents
-from popvec.text.corpus import Source
+from popvec.store.manifest import Contents, Origin
+
+if TYPE_CHECKING:
+    from popvec.derive.contexts import FirstOrder
 
 _CONTEXT_ORDERS = ("score", "count", "ppmi")
 
@@ -113,6 +115,8 @@ class Model(Lexicon):
         `refit=False` leaves the vectors for a later `refit`. `output` saves the result in the same step,
         to a new folder or the model's own. `options` say how to read the files, and what resources to use.
         """
+        from popvec import pipeline
+
         reading = pipeline.update_settings(self.settings, options, remove)
         with pipeline.job(options, output, origin=self._origin) as job:
             contents, origin = job.finish(job.update(self._contents, source, reading, remove, refit))
@@ -121,6 +125,8 @@ class Model(Lexicon):
 
     def refit(self, *, output: PathLike | None = None, force: bool = False, **options: Any) -> "Model":
         """A new model with vectors derived afresh from these counts, under any changed settings."""
+        from popvec import pipeline
+
         settings = pipeline.refit_settings(self.settings, options)
         with pipeline.job(options, output, force, self._origin) as job:
             contents, origin = job.finish(job.refit(self._contents, settings))
@@ -128,6 +134,8 @@ class Model(Lexicon):
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the model's folder. It takes `force` to replace a model other than the one this came from."""
+        from popvec import pipeline
+
         with pipeline.job({}, path, force, self._origin) as job:
             contents, origin = job.finish(self._contents)
         self.__dict__ = Model(contents, origin, self.report).__dict__
@@ -136,6 +144,8 @@ class Model(Lexicon):
         self, path: PathLike, format: str | None = None, *, plain: bool = False, spaces_as: str | None = None
     ) -> str:
         """Write the vectors for other tools, and give the format used. By default the extension chooses it."""
+        from popvec.store.export import export
+
         return export(Path(path), format, self.words, self._space(plain).rows, spaces_as)
 
     def _space(self, plain: bool = False) -> Space:
@@ -154,7 +164,9 @@ class Model(Lexicon):
     def _estimates(self) -> bool:
         return self.settings.method != "count"
 
-    def _first_order(self, words: list[str]) -> FirstOrder:
+    def _first_order(self, words: list[str]) -> "FirstOrder":
+        from popvec.derive.contexts import first_order
+
         for word in words:
             if word not in self:
                 raise self._unknown(word)
@@ -167,7 +179,7 @@ class Model(Lexicon):
         return found
 
 
-def _best(found: FirstOrder, values: Array, eligible: Array, n: int) -> list[tuple[str, int]]:
+def _best(found: "FirstOrder", values: Array, eligible: Array, n: int) -> list[tuple[str, int]]:
     """The top contexts and their columns. Ties go by count, then by text."""
     check_how_many(n)
     columns = np.flatnonzero(eligible)

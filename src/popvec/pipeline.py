@@ -1,52 +1,33 @@
 """The jobs that make a model's contents: build, update, merge and refit."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.memory import Budget
 from popvec.base.methods import METHODS, choose_settings
-from popvec.base.progress import Progress, counted, notices_shown, some_of
+from popvec.base.paths import PathLike, Source
+from popvec.base.progress import Progress, Report, counted, notices_shown, some_of
 from popvec.base.settings import OPTIONS, Settings, flag, given_options
 from popvec.base.workspace import Workspace
 from popvec.counts import combine
 from popvec.counts.counts import Counts
 from popvec.counts.scan import count_corpus, count_with_cut_offs
 from popvec.derive.vectors import without_absent_words
-from popvec.store.manifest import Contents
+from popvec.store.manifest import Contents, Origin
+from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally
-from popvec.text.corpus import Corpus, Source, find_corpus, fingerprint
+from popvec.text.corpus import Corpus, find_corpus, fingerprint
 from popvec.text.normalise import tool_versions
 from popvec.text.word_lists import read_word_list
 
-PathLike = str | os.PathLike[str]
 RESOURCES = ("threads", "memory", "temp_dir", "cluster", "progress")
-
-
-@dataclass(frozen=True)
-class Report:
-    """What the job that made a model met on the way."""
-
-    notices: tuple[str, ...]
-    seconds: Mapping[str, float]  # by stage
-    tokens_read: int = 0
-    empty_records: int = 0
-    skipped_long_words: int = 0
-    spilled_bytes: int = 0
-
-
-class Origin(NamedTuple):
-    """Where a model was last read or written, and the manifest that stood there."""
-
-    folder: Path
-    manifest: dict[str, Any]
 
 
 class Job:
@@ -116,8 +97,6 @@ class Job:
 
     def finish(self, contents: Contents) -> tuple[Contents, Origin | None]:
         """Save the contents, if there is a folder for them, and give them in a form that outlives the job."""
-        from popvec.store.reader import read_model
-
         if self.writer:
             with self.progress.stage("Saving"):
                 self.writer.commit(contents)

@@ -61,6 +61,10 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     except RuntimeError:  # Numba found no folder to write to
         _uncached.append(function.__name__)
         compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    # Before it reads its cache, Numba imports all that compiling would need, SciPy included. That takes
+    # most of a second, and cached kernels that allocate nothing use none of it.
+    if hasattr(cache := getattr(compiled, "_cache", None), "_load_overload"):
+        cache.load_overload = cache._load_overload  # type: ignore[union-attr]
     written = [parameter.annotation is Out for parameter in inspect.signature(function).parameters.values()]
 
     @functools.wraps(function)

@@ -34,7 +34,7 @@ METHODS = {
         ("window",),
         does_not_add="each step uses the rows as they stand, so the result depends on the order of the text",
     ),
-    "rmi": Method("cauchy", _RAW_ROWS | {"nonzeros": 16, "measure": "l1"}),
+    "rmi": Method("cauchy", _RAW_ROWS | {"nonzeros": 64, "measure": "l1"}),
     "lsa": Method(
         None, {"context": "document", "weighting": "tf-idf", "subwords": False}, ("document",), stores_exact_counts=True
     ),

@@ -3,8 +3,9 @@
 import logging
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TypeVar
 
 log = logging.getLogger("popvec")
@@ -47,6 +48,18 @@ def counted(number: int, noun: str) -> str:
 
 def some_of(items: list[str], most: int = 5) -> str:
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+
+
+@dataclass(frozen=True)
+class Report:
+    """What the job that made a model met on the way."""
+
+    notices: tuple[str, ...]
+    seconds: Mapping[str, float]  # by stage
+    tokens_read: int = 0
+    empty_records: int = 0
+    skipped_long_words: int = 0
+    spilled_bytes: int = 0
 
 
 class Progress:

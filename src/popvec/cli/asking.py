@@ -11,7 +11,6 @@ from popvec.cli.options import AsJson, HowMany, Measure, ModelPath, Output, Plai
 from popvec.cli.output import say, show_json, show_record, show_rows
 from popvec.evaluation.named import GOLD_SETS
 from popvec.space.answers import Neighbours
-from popvec.store.export import EXPORTERS
 
 
 def info(
@@ -114,16 +113,15 @@ def evaluate(
     for result in results:
         if result.missing:
             among = " among its 30,000 commonest" if result.kind == "analogies" else ""
-            say(
-                f"{result.name}: {result.model} lacks {counted(len(result.missing), 'word')}{among}: {some_of(result.missing)}"
-            )
+            lacking = f"{counted(len(result.missing), 'word')}{among}: {some_of(result.missing)}"
+            say(f"{result.name}: {result.model} lacks {lacking}")
 
 
 def export(
     path: ModelPath,
     output: Output,
     format: Annotated[
-        str | None, typer.Option(help=f"One of: {', '.join(EXPORTERS)}. Default: by extension, or else word2vec.")
+        str | None, typer.Option(help="word2vec, word2vec-binary or glove. Default: by extension, or else word2vec.")
     ] = None,
     spaces_as: Annotated[str | None, typer.Option(help="Write this for white space inside a word.")] = None,
     plain: Plain = False,

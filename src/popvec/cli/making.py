@@ -11,10 +11,10 @@ import typer
 import popvec
 from popvec.api import token_runs
 from popvec.base.methods import PRESETS
+from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.cli.options import AsJson, Force, Inputs, ModelPath, Output, Quiet, with_options
 from popvec.cli.output import say, show_json
-from popvec.text.corpus import Names
 
 
 @with_options("read", "tokenise", "count", "derive")

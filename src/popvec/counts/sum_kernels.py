@@ -90,7 +90,8 @@ def sum_windows(
 
 @kernel
 def multiply(
-    left_starts: Array, left_columns: Array, left_values: Array, right_starts: Array, right_columns: Array, right_values: Array,
+    left_starts: Array, left_columns: Array, left_values: Array,
+    right_starts: Array, right_columns: Array, right_values: Array,
     sums: Out, marks: Out, upper: Out, starts: Out, columns: Out, values: Out,
 ) -> None:  # fmt: skip
     """The product of two sparse integer matrices."""

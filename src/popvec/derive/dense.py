@@ -25,7 +25,9 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
     is_lsa = settings.method == "lsa"
     is_fitted = vocabulary.ranks < (len(vocabulary.words) if is_lsa else _FITTED_WORDS)
     fitted, iterations = np.flatnonzero(is_fitted), settings.iterations or (None if is_lsa else _ITERATIONS)
-    factors = decompose(matrix, fitted, settings.dim, iterations, settings.seed)
+    factors = decompose(
+        matrix, fitted, settings.dim, iterations, settings.iterations is None and not is_lsa, settings.seed
+    )
     values, dim = factors.singular_values, len(factors.singular_values)
     if not dim:
         raise InputError(
@@ -45,9 +47,11 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
     with workspace.progress.stage("Projecting"):
         if matrix.columns.copies is not None:
             arrays["documents"] = _document_vectors(matrix, factors, document_keys, allocate)
-        _place_fitted(matrix, factors.rows, (factors.to_left * values ** (power - 1)).astype(np.float32), fitted, plain)
+        _place_fitted(
+            matrix, factors.rows, (factors.rotation * values ** (power - 1)).astype(np.float32), fitted, plain
+        )
         if not is_fitted.all():
-            panels = _rotated(matrix, factors.columns, factors.to_right * values ** (power - 2))
+            panels = _rotated(matrix, factors.columns, factors.rotation * values ** (power - 1))
             for rows, result in matrix.project(np.flatnonzero(~is_fitted), panels, dim):
                 workspace.scatter(plain, vocabulary.ranks[rows], result)
             del panels
@@ -80,7 +84,7 @@ def _rotated(matrix: Matrix, panels: Array, transform: Array) -> Array:
 
 def _document_vectors(matrix: Matrix, factors: Factors, document_keys: Array, allocate: Allocate) -> Array:
     """V Σ, a row for each document in the order read. One with no word of the vocabulary gets zeros."""
-    columns, transform = matrix.columns, factors.to_right.astype(np.float32)
+    columns, transform = matrix.columns, (factors.rotation * factors.singular_values).astype(np.float32)
     vectors = allocate("documents", (len(document_keys), transform.shape[1]), np.float32)
 
     def place(span: slice) -> None:

@@ -17,8 +17,9 @@ from popvec.derive.survey import Columns, Selection, Vocabulary
 from popvec.derive.weighting import weigh
 
 # These fix the order of floating-point sums, so they must not depend on threads or memory.
-_BAND_ENTRIES = 1 << 22
+_BAND_ENTRIES = 1 << 23
 _MOST_STRIPES = 32
+_SAMPLED_ENTRIES = 1 << 20
 
 _TASK_ENTRIES, _TASK_ROWS = 1 << 21, 4096
 
@@ -41,8 +42,8 @@ class Weigher(NamedTuple):
         for rows in self.pieces(selection):
             yield rows if factors is None else rows._replace(values=rows.values * factors[rows.columns])
 
-    def tiles(self, selection: Selection, entries: int) -> Tiles:
-        return product.tile(self.folded(selection), selection.rows, len(self.columns.get()), entries)
+    def tiles(self, selection: Selection, entries: int, floor: float = 0.0) -> Tiles:
+        return product.tile(self.folded(selection), selection.rows, len(self.columns.get()), entries, floor)
 
 
 @dataclass
@@ -59,6 +60,19 @@ class Matrix:
         tasks = ((self.weigher, self.vocabulary.select(own)) for own in self.tasks(rows))
         return np.concatenate(list(self.workspace.run(_dense_rows, tasks)))
 
+    def floor_keeping(self, rows: Array, entries: float) -> float:
+        """The size above which these rows have about so many weights, judged from a sample of them."""
+        sizes = self.vocabulary.sizes[rows]
+        if sizes.sum() <= entries:
+            return 0.0
+        by_size = rows[np.argsort(sizes, kind="stable")]
+        step = max(1, int(sizes.sum()) // _SAMPLED_ENTRIES)
+        sample = np.sort(by_size[step // 2 :: step])
+        (floor,) = self.workspace.run(
+            _quantile, [(self.weigher, self.vocabulary.select(sample), 1 - entries / sizes.sum())]
+        )
+        return floor
+
     def project(self, rows: Array, panels: Array, dim: int) -> Iterator[tuple[Array, Array]]:
         """Groups of rows, each with its product with the panels. A row's result does not depend on its group."""
         groups, shared = self.tasks(rows), self.workspace.share(panels)
@@ -71,12 +85,12 @@ class Matrix:
 class Bands:
     """Rows that are multiplied many times, tiled once for each direction. One task makes each output row."""
 
-    def __init__(self, matrix: Matrix, rows: Array) -> None:
+    def __init__(self, matrix: Matrix, rows: Array, floor: float) -> None:
         vocabulary, self.workspace = matrix.vocabulary, matrix.workspace
         self.bands = spans_by_size(vocabulary.sizes[rows], _BAND_ENTRIES, BLOCK)
         self.stripes = spans(len(matrix.columns), BLOCK * -(-product.blocks_in(len(matrix.columns)) // _MOST_STRIPES))
         tasks = (
-            (matrix.weigher, vocabulary.select(rows[band]), vocabulary.sizes[rows[band]].sum(), self.stripes)
+            (matrix.weigher, vocabulary.select(rows[band]), vocabulary.sizes[rows[band]].sum(), floor, self.stripes)
             for band in self.bands
         )
         self.tiles = [parts for parts, _ in self.workspace.keep(_tile_band, tasks)]
@@ -105,6 +119,13 @@ def _dense_rows(weigher: Weigher, selection: Selection) -> Array:
     return dense
 
 
+def _quantile(weigher: Weigher, selection: Selection, share: float) -> float:
+    """Just under the quantile of the weights' sizes, so that a tie there is kept."""
+    sizes = np.concatenate([np.zeros(1, np.float32), *(np.abs(rows.values) for rows in weigher.folded(selection))])
+    place = int(share * len(sizes))
+    return float(np.nextafter(np.partition(sizes, place)[place], np.float32(0)))
+
+
 def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[Array], dim: int) -> Array:
     tiles, result = weigher.tiles(selection, entries), np.empty((selection.rows, dim), np.float32)
     for columns, panel in zip(spans(dim, PANEL), product.aligned(panels.get())):
@@ -112,9 +133,11 @@ def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[
     return result
 
 
-def _tile_band(weigher: Weigher, selection: Selection, entries: int, stripes: list[slice]) -> tuple[list[Tiles], None]:
-    tiles = weigher.tiles(selection, entries)
-    return [tiles, *product.transposed(tiles, selection.rows, stripes)], None
+def _tile_band(
+    weigher: Weigher, selection: Selection, entries: int, floor: float, stripes: list[slice]
+) -> tuple[list[Tiles], None]:
+    tiles = weigher.tiles(selection, entries, floor)
+    return [Tiles(tiles.starts, tiles.entries.copy()), *product.transposed(tiles, selection.rows, stripes)], None
 
 
 def _band_times(tiles: Held[Tiles], band: slice, panels: Held[Array], panel: int) -> Array:

@@ -24,13 +24,13 @@ def padded(width: int) -> int:
     return -(-width // PANEL) * PANEL
 
 
-def tile(pieces: Iterable[Rows], rows: int, columns: int, most_entries: int) -> Tiles:
-    blocks, done = blocks_in(columns), 0
-    starts, entries = np.zeros(rows * blocks + 1, np.uint32), np.empty(most_entries + 1, np.uint32)
+def tile(pieces: Iterable[Rows], rows: int, columns: int, most_entries: int, floor: float = 0.0) -> Tiles:
+    """The entries larger than `floor`. They lie in this thread's scratch."""
+    blocks, done, floor_bits = blocks_in(columns), 0, int(np.float32(floor).view(np.uint32))
+    starts, entries = np.zeros(rows * blocks + 1, np.uint32), scratch("tiles", most_entries + 1, np.uint32)
     for piece in pieces:
-        kernels.tile_rows(
-            piece.starts, piece.columns, piece.values.view(np.uint32), blocks, starts[done * blocks :], entries
-        )
+        bits = piece.values.view(np.uint32)
+        kernels.tile_rows(piece.starts, piece.columns, bits, floor_bits, blocks, starts[done * blocks :], entries)
         done += len(piece.starts) - 1
     return Tiles(starts, entries[: starts[-1]])
 

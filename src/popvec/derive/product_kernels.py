@@ -101,14 +101,19 @@ def scale(starts: Array, columns: Array, counts: Array, by_row: Array, by_column
 
 
 @kernel
-def tile_rows(starts: Array, columns: Array, bits: Array, blocks: int, tile_starts: Out, entries: Out) -> None:
-    """Append rows, without their zeros, to tiles that end at tile_starts[0]. The rest of it starts as zeros."""
+def tile_rows(
+    starts: Array, columns: Array, bits: Array, floor: int, blocks: int, tile_starts: Out, entries: Out
+) -> None:
+    """Append rows to tiles that end at tile_starts[0]; the rest of it starts as zeros.
+
+    Only entries larger than `floor`, the bits of a float32, are kept.
+    """
     at = np.int64(tile_starts[0])
     for row in range(len(starts) - 1):
         for entry in range(starts[row], starts[row + 1]):
             column, value = np.int64(columns[unsigned(entry)]), np.int64(bits[unsigned(entry)])
             entries[unsigned(at)] = (value & ~_COLUMN) | (column & _COLUMN)
-            at += (value & 0x7FFFFFFF) != 0
+            at += (value & 0x7FFFFFFF) > floor
             tile_starts[unsigned(row * blocks + (column >> BLOCK_BITS) + 1)] = at
     for place in range(1, (len(starts) - 1) * blocks + 1):
         tile_starts[place] = max(tile_starts[place], tile_starts[place - 1])

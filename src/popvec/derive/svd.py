@@ -15,61 +15,70 @@ _OVERSAMPLING = 1.25
 _DENSE_ROWS = 1024  # a block of dense work; fixed, so that sums add in one order
 _EXACT_SIDE, _EXACT_CELLS = 512, 1 << 21  # a matrix this small goes to LAPACK whole
 _NEGLIGIBLE = 1e-6  # of the first singular value: below this, float32 weights hold only rounding
+_ROUNDING = 1e-4  # unit columns that spread less than this along an axis do so by rounding alone
 _SETTLED = 5e-4  # the largest relative change in a singular value at which iteration may stop
 _MOST_ITERATIONS = 30
+_KEPT_SHARE, _LEAST_KEPT = 0.35, 1 << 21  # of the weights, when thinned
 
 
 class Factors(NamedTuple):
-    """A ≈ U Σ Vᵀ for the fitted rows A, held as U Σ = rows @ to_left and V Σ = columns @ to_right."""
+    """A ≈ U Σ Vᵀ for the fitted rows A, held as U Σ = rows @ rotation and V = columns @ rotation."""
 
     singular_values: Array
     rows: Array
-    to_left: Array
     columns: Array  # panels
-    to_right: Array
+    rotation: Array
 
 
-def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, seed: int) -> Factors:
-    """With `iterations` None, go on until the singular values settle."""
+def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thinned: bool, seed: int) -> Factors:
+    """With `iterations` None, go on until the singular values settle.
+
+    `thinned` looks for the subspace among the larger weights alone, which hold most of the matrix's
+    norm. The SVD within that subspace is of the whole rows in either case.
+    """
     shape, workspace = (len(rows), len(matrix.columns)), matrix.workspace
     if min(shape) <= _EXACT_SIDE and shape[0] * shape[1] <= _EXACT_CELLS:
         return _exact(matrix.dense(rows), dim)
     sketch = min(product.padded(int(dim * _OVERSAMPLING)), *shape)
     width = product.padded(sketch)
-    needed = width * (6 * shape[0] + 2 * shape[1] + 40 * width)
+    needed = width * (6 * shape[0] + 2 * shape[1] + 60 * width)
     workspace.budget.check_stage(needed, f"The SVD of {shape[0]:,} rows by {shape[1]:,} columns", "lower --dim")
     with workspace.progress.stage("Weighting"):
-        bands = Bands(matrix, rows)
+        kept = max(_LEAST_KEPT, _KEPT_SHARE * matrix.vocabulary.sizes[rows].sum())
+        floor = matrix.floor_keeping(rows, kept) if thinned else 0.0
+        bands = Bands(matrix, rows, floor)
     basis, columns = _random_signs(shape[0], sketch, seed), product.empty_panels(shape[1], width)
     image = np.empty((shape[0], width), np.float32)
-    with workspace.progress.stage("SVD", iterations) as advance:
-        previous = np.zeros(1)
-        for iteration in range(iterations or _MOST_ITERATIONS):
-            if iteration:
-                _orthonormalise(image, sketch, basis, workspace)
-            bands.transposed_times(basis, columns)
-            bands.times(columns, image)
+    with workspace.progress.stage("SVD", iterations and iterations + 2) as advance:
+        bands.transposed_times(basis, columns)
+        values = np.zeros(1)
+        for _ in range((iterations or _MOST_ITERATIONS) - 1):
             advance(1)
-            if iteration and not iterations:
-                values = _ritz(basis, image, sketch, dim, workspace)[0]
-                if len(values) == len(previous) and np.all(np.abs(values - previous) <= _SETTLED * values):
-                    break
-                previous = values
-        values, rotation = _ritz(basis, image, sketch, dim, workspace)
-    rotation = np.pad(rotation, ((0, width - sketch), (0, 0)))
-    rotation *= _signs(image.sum(axis=0, dtype=np.float64) @ rotation)
-    return Factors(values, image, rotation / values, columns, rotation)
+            bands.times(columns, image)
+            previous, values = values, values if iterations else _estimates(basis, image, sketch, workspace)[:dim]
+            if not iterations and np.all(np.abs(values - previous) <= _SETTLED * (values + _SETTLED * values[0])):
+                break
+            _orthonormalise(image, sketch, basis, workspace)
+            bands.transposed_times(basis, columns)
+        del bands, basis
+        for own, result in matrix.project(rows, columns, width):
+            image[np.searchsorted(rows, own)] = result
+            advance(3 * len(own) / len(rows))
+        values, rotation = _within(columns, image, dim, workspace)
+    return Factors(values, image, columns, rotation * _signs(image.sum(axis=0, dtype=np.float64) @ rotation))
 
 
 def _exact(dense: Array, dim: int) -> Factors:
     left, values, right = np.linalg.svd(dense, full_matrices=False)
     rank = min(dim, int(np.sum(values > _NEGLIGIBLE * values[0])))
-    scale, width = values[:rank] * _signs(left[:, :rank].sum(axis=0)), product.padded(rank)
+    signs, width = _signs(left[:, :rank].sum(axis=0)), product.padded(rank)
+
+    def padded(side: Array) -> Array:
+        return np.pad(side[:, :rank] * signs, ((0, 0), (0, width - rank))).astype(np.float32, order="C")
+
     columns = product.empty_panels(dense.shape[1], rank)
-    product.pack(np.pad(right[:rank].T * scale, ((0, 0), (0, width - rank))).astype(np.float32, order="C"), columns)
-    return Factors(
-        values[:rank], (left[:, :rank] * scale).astype(np.float32), np.eye(rank), columns, np.eye(width, rank)
-    )
+    product.pack(padded(right.T), columns)
+    return Factors(values[:rank], padded(left * values), columns, np.eye(width, rank))
 
 
 def _signs(sums: Array) -> Array:
@@ -94,23 +103,41 @@ def _sum_over_blocks(term: Callable[[slice], Array], rows: int, workspace: Works
     return sum(workspace.local(term, ((span,) for span in spans(rows, _DENSE_ROWS))), np.zeros(()))
 
 
-def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspace) -> None:
-    """Cholesky QR. Equal scales and a slight ridge keep it from failing where the rank falls short."""
-
-    def gram_of(span: slice) -> Array:
-        block = image[span, :sketch].astype(np.float64)
+def _gram(block_of: Callable[[slice], Array], rows: int, workspace: Workspace) -> Array:
+    def term(span: slice) -> Array:
+        block = block_of(span)
         return block.T @ block
 
-    gram = _sum_over_blocks(gram_of, len(image), workspace)
-    scale = 1 / np.sqrt(np.maximum(np.diag(gram), 1e-60))
-    lower = np.linalg.cholesky(gram * scale * scale[:, None] + 1e-11 * np.eye(sketch))
-    transform = np.pad((np.linalg.inv(lower) * scale).T, (0, image.shape[1] - sketch)).astype(np.float32)
+    return _sum_over_blocks(term, rows, workspace)
+
+
+def _equal_scales(gram: Array) -> tuple[Array, Array]:
+    """The Gram matrix of the same columns at length 1, and the factors that make them so."""
+    sizes = np.sqrt(np.diag(gram))
+    scale = 1 / np.where(sizes > 1e-18, sizes, np.inf)  # padding is not quite zero: see `pack_panel`
+    return gram * scale * scale[:, None], scale
+
+
+def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspace) -> None:
+    """Cholesky QR. A slight ridge keeps it from failing where the rank falls short."""
+    gram, scale = _equal_scales(_gram(lambda span: image[span, :sketch].astype(np.float64), len(image), workspace))
+    inverse = np.linalg.inv(np.linalg.cholesky(gram + 1e-10 * np.eye(sketch)))
+    transform = np.pad((inverse * scale).T, (0, image.shape[1] - sketch)).astype(np.float32)
     workspace.each(lambda span: product.pack(image[span] @ transform, basis[:, span]), spans(len(image), _DENSE_ROWS))
 
 
-def _ritz(basis: Array, image: Array, sketch: int, dim: int, workspace: Workspace) -> tuple[Array, Array]:
-    """The best singular values within the basis Q, and their directions there. The image is A Aᵀ Q."""
+def _estimates(basis: Array, image: Array, sketch: int, workspace: Workspace) -> Array:
+    """The singular values within the basis Q, given the image A Aᵀ Q."""
     small = _sum_over_blocks(lambda span: product.unpack(basis[:, span]).T @ image[span], len(image), workspace)
-    squares, directions = np.linalg.eigh((small + small.T)[:sketch, :sketch] / 2)
+    return np.sqrt(np.maximum(np.linalg.eigvalsh((small + small.T)[:sketch, :sketch] / 2)[::-1], 0))
+
+
+def _within(columns: Array, image: Array, dim: int, workspace: Workspace) -> tuple[Array, Array]:
+    """The SVD of A within the span of Z, given the image A Z: its values, and the W for which V = Z W."""
+    gram, scale = _equal_scales(_gram(lambda span: product.unpack(columns[:, span]), columns.shape[1], workspace))
+    spreads, axes = np.linalg.eigh(gram)
+    whitening = scale[:, None] * axes / np.sqrt(np.where(spreads > _ROUNDING, spreads, np.inf))
+    gram = _gram(lambda span: image[span].astype(np.float64), len(image), workspace)
+    squares, directions = np.linalg.eigh(whitening.T @ gram @ whitening)
     rank = min(dim, int(np.sum(squares > max(_NEGLIGIBLE**2 * squares[-1], 1e-40))))
-    return np.sqrt(squares[::-1][:rank]), directions[:, ::-1][:, :rank]
+    return np.sqrt(squares[::-1][:rank]), whitening @ directions[:, ::-1][:, :rank]

@@ -47,7 +47,9 @@ def read_gold(path: Path, score_column: str | None = None, encoding: str = "utf-
         if not re.match(r'\s*"?:\s', line):  # a section of Mikolov's analogies
             lines.append((number, line))
     sample = lines[:500]
-    separator = max(_SEPARATORS, key=lambda s: sum(_is_pair(row) or _is_analogy(row) for row in _rows(sample, s)))
+    fits = [sum(_is_pair(row) or _is_analogy(row) for row in _rows(sample, separator)) for separator in _SEPARATORS]
+    # Spaces come last, since they also part a line that has a comma and a space between its cells.
+    separator = next(separator for separator, fit in zip(_SEPARATORS, fits) if 2 * fit >= max(fits))
     rows = [row for row in _rows(lines, separator) if any(row.cells)]
     pairs, analogies = (sum(map(test, rows[:500])) for test in (_is_pair, _is_analogy))
     if not pairs and not analogies:

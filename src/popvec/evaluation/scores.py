@@ -1,22 +1,25 @@
 """Scores on gold sets, with bootstrap intervals and paired tests."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from popvec.base.arrays import Array, spans
 from popvec.base.progress import counted, log, some_of
-from popvec.evaluation.gold import Gold, read_gold
 from popvec.evaluation.named import gold_path
 from popvec.space.lexicon import Lexicon
 from popvec.space.space import DISTANCES
-from popvec.text.word_lists import without_tag
+
+if TYPE_CHECKING:
+    from popvec.evaluation.gold import Gold
 
 ANALOGY_WORDS = 30_000  # the customary limit, on questions and on answers
 _RESAMPLES = 1000
+_TAG = re.compile(r"(?<=.)-[nvja]$", re.IGNORECASE)  # part of speech, as MEN writes it
 
 GoldName = str | os.PathLike[str]
 
@@ -50,6 +53,8 @@ def evaluate(
     encoding: str = "utf-8",
 ) -> list[Evaluation]:
     """Score a model, or several on the items that all of them cover, on gold files or named gold sets."""
+    from popvec.evaluation.gold import read_gold
+
     named: dict[str | None, Lexicon]
     if isinstance(models, Lexicon):
         named = {None: models}
@@ -63,7 +68,7 @@ def evaluate(
 
 
 def _on_one_set(
-    models: dict[str | None, Lexicon], name: str, gold: Gold, measure: str | None, plain: bool
+    models: dict[str | None, Lexicon], name: str, gold: "Gold", measure: str | None, plain: bool
 ) -> list[Evaluation]:
     found = [gold_rows(model, gold) for model in models.values()]
     covered = np.all([(rows >= 0).all(axis=1) for rows, _ in found], axis=0)
@@ -98,12 +103,12 @@ def _on_one_set(
     return results
 
 
-def gold_rows(model: Lexicon, gold: Gold) -> tuple[Array, list[str]]:
+def gold_rows(model: Lexicon, gold: "Gold") -> tuple[Array, list[str]]:
     """The model's row for each word of each item, or -1; and the words that have none."""
     limit = ANALOGY_WORDS if gold.ratings is None else len(model)
     rows = {}
     for word in dict.fromkeys(word for item in gold.items for word in item):
-        row = model._row(word if word in model else without_tag(word))
+        row = model._row(word if word in model else _TAG.sub("", word))
         rows[word] = row if row is not None and row < limit else -1
     return np.array([[rows[word] for word in item] for item in gold.items]), [word for word in rows if rows[word] < 0]
 

@@ -73,18 +73,20 @@ def kendall(query: Array) -> Callable[[Matrix], Array]:
 def manhattan(query: Array, density: float) -> Callable[[Matrix], Array]:
     """The L1 distance between two words' counts, estimated from their Manhattan projections.
 
-    A coordinate of the difference is about Cauchy with scale L1 * density * pi / 2, so it passes t with
-    probability p = 2 / pi * atan(scale / t). Take t as the median of the non-zero sizes: for full rows
-    this is the usual median estimate, and it still holds when most coordinates are zero.
+    Far from zero, a coordinate of the difference is Cauchy with scale L1 * density * pi / 2, so it passes t
+    with probability p = 2 / pi * atan(scale / t). With p = 1/2 this is the usual median estimate. Sparse
+    index vectors reach that law only past the largest single count, so they need a smaller p.
     """
+    width = len(query)
+    tail = max(1, int(width * max(4 * density, 0.1)))
 
     def scores(rows: Matrix) -> Array:
         out = np.empty(rows.shape[0])
-        for span in spans(len(out), max(1, _DENSE_CELLS // len(query))):
+        for span in spans(len(out), max(1, _DENSE_CELLS // width)):
             sizes = np.sort(np.abs(dense(rows[span]) - query), axis=1)
-            filled = np.count_nonzero(sizes, axis=1)
-            median = sizes[np.arange(len(sizes)), len(query) - np.maximum((filled + 1) // 2, 1)]
-            out[span] = median * np.tan(np.pi / 4 * filled / len(query)) * 2 / (np.pi * density)
+            passing = np.minimum(np.count_nonzero(sizes, axis=1) / 2, tail)
+            threshold = sizes[np.arange(len(sizes)), width - np.maximum(np.ceil(passing), 1).astype(int)]
+            out[span] = threshold * np.tan(np.pi / 2 * passing / width) * 2 / (np.pi * density)
         return out
 
     return scores

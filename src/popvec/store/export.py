@@ -10,11 +10,11 @@ from typing import IO, NamedTuple
 from popvec.base.atomic import atomic_file
 from popvec.base.errors import ModelError, SettingsError
 from popvec.base.memory import check_fits
+from popvec.base.paths import MANIFEST
 from popvec.base.progress import some_of
 from popvec.space.measures import Matrix
 from popvec.store import word2vec
 from popvec.store.manifest import OWN_FILE
-from popvec.text.corpus import MANIFEST
 from popvec.text.streams import COMPRESSIONS
 
 

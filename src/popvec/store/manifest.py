@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import xxhash
 
 from popvec.base.errors import ModelError
+from popvec.base.paths import MANIFEST
 from popvec.base.settings import Settings
 from popvec.counts.counts import Counts
 from popvec.derive.vectors import Vectors
-from popvec.text.corpus import MANIFEST
 
 FORMAT_VERSION = 1
 OWN_FILE = re.compile(r"[a-z_]+\d*\.g\d{6,}\.(npy|json|counts)")
@@ -33,6 +33,13 @@ class Contents:
     counts: Counts
     vectors: Vectors
     vectors_digest: str  # of the counts that the vectors were derived from
+
+
+class Origin(NamedTuple):
+    """Where a model was last read or written, and the manifest that stood there."""
+
+    folder: Path
+    manifest: dict[str, Any]
 
 
 def damaged(path: Path, cause: object) -> ModelError:

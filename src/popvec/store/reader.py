@@ -11,12 +11,12 @@ import xxhash
 
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError, SettingsError
+from popvec.base.paths import MANIFEST
 from popvec.base.settings import Settings
 from popvec.counts.counts import Counts
 from popvec.derive.vectors import Vectors
 from popvec.store.manifest import Contents, StoredFile, damaged, listed_files, read_manifest
 from popvec.store.segment_file import open_segment
-from popvec.text.corpus import MANIFEST
 
 T = TypeVar("T")
 

@@ -17,12 +17,12 @@ import xxhash
 from popvec.base.arrays import Array, release_pages, spans
 from popvec.base.atomic import cannot_write, sync_folder
 from popvec.base.errors import ModelError
+from popvec.base.paths import MANIFEST
 from popvec.base.workspace import reserve
 from popvec.counts.counts import Counts, Segment
 from popvec.store.manifest import FORMAT_VERSION, OWN_FILE, Contents, StoredFile, listed_files, read_manifest, sealed
 from popvec.store.reader import file_checksum
 from popvec.store.segment_file import open_segment, write_segment
-from popvec.text.corpus import MANIFEST
 
 _LOCK = ".lock"
 Write = Callable[[bytes | memoryview], int]

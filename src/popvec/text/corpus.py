@@ -12,20 +12,14 @@ from typing import Any
 import xxhash
 
 from popvec.base.errors import InputError
+from popvec.base.paths import MANIFEST, Names, Source
 from popvec.base.progress import Progress, counted, some_of
 from popvec.base.settings import Settings
 from popvec.text.formats import format_of
 from popvec.text.plain import BLANK_LINES
 from popvec.text.streams import Part
 
-Source = str | os.PathLike[str] | Iterable[Any]
-
-MANIFEST = "popvec.json"  # marks a model's folder, which is never text
 _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
-
-
-class Names(list[str]):
-    """Paths and globs as a command line gives them, where `./-` is a file and `-` is not."""
 
 
 @dataclass

@@ -12,7 +12,6 @@ from popvec.text.normalise import normalise
 from popvec.text.streams import Part, Reading, lines
 
 _LONGEST_LINE = 2**24
-_TAG = re.compile(r"(?<=.)-[nvja]$")  # part of speech, as MEN writes it
 
 
 def typed_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
@@ -20,10 +19,6 @@ def typed_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]
     for number, line in lines(Part(path, "text"), Reading(Settings(encoding=encoding), Progress()), _LONGEST_LINE):
         if line.strip(' \t,;\u00a0"') and not re.match(r'\s*"?#+(\s|$)', line):
             yield number, line
-
-
-def without_tag(word: str) -> str:
-    return _TAG.sub("", word)
 
 
 def read_word_list(source: str | os.PathLike[str] | Iterable[str], settings: Settings) -> tuple[str, ...]:

@@ -1,0 +1,101 @@
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+from distributed import Client
+from helpers import run_process, same_model, write_lines, zipf_documents
+
+import popvec
+from popvec.base.progress import Progress
+
+DOCUMENTS = zipf_documents(20_000, 1500)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A real scheduler's address, and a function that starts a worker for it."""
+    folder, processes = tmp_path_factory.mktemp("dask"), []
+
+    def start(*arguments):
+        shared = ["--scheduler-file", folder / "scheduler.json", "--host", "127.0.0.1", "--no-dashboard"]
+        call = [sys.executable, "-m", "dask", *arguments, *shared, "--dashboard-address", "127.0.0.1:0"]
+        processes.append(subprocess.Popen(call, cwd=folder, stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    def start_worker():
+        return start("worker", "--nthreads", "1", "--no-nanny", "--memory-limit", "4G")
+
+    try:
+        start("scheduler", "--port", "0")
+        start_worker(), start_worker()
+        with Client(scheduler_file=str(folder / "scheduler.json"), set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, start_worker
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"method": "lsa", "split": "paragraph", "iterations": 3}, {"preset": "paper-tuned", "dim": 0}],
+    ids=str,
+)
+def test_workers_give_the_same_bytes(cluster, tmp_path, options):
+    corpus = write_lines(tmp_path / "a.txt", [line for tokens in DOCUMENTS for line in (tokens, [])])
+    options = {"dim": 16} | options
+    model = popvec.build(corpus, cluster=cluster[0].scheduler.address, **options)
+    expected = popvec.build(corpus, **options)
+    assert same_model(model, expected) and model.report.empty_records == expected.report.empty_records
+    assert "Merging" in model.report.seconds  # so the one file was split
+
+
+def test_update_on_workers_and_their_errors(cluster, tmp_path):
+    address = cluster[0].scheduler.address
+    model = popvec.build(DOCUMENTS[:500], dim=16, output=tmp_path / "m")
+    more = write_lines(tmp_path / "more.txt", DOCUMENTS[500:])
+    assert same_model(model.update(more, cluster=address, output=tmp_path / "m"), popvec.build(DOCUMENTS, dim=16))
+    more.write_bytes(more.read_bytes() + b"\xff")
+    with pytest.raises(popvec.InputError, match="more.txt, line 19501"):  # noqa: RUF043
+        popvec.build(more, cluster=address)
+    with pytest.raises(popvec.SettingsError, match="read files themselves"):
+        popvec.build(DOCUMENTS, cluster=address)
+
+
+@pytest.mark.parametrize("stage", ["Merging", "SVD"])
+def test_a_killed_worker_loses_nothing(cluster, tmp_path, monkeypatch, stage):
+    (client, start_worker), corpus, killed = cluster, write_lines(tmp_path / "a.txt", DOCUMENTS), []
+    client.wait_for_workers(2, timeout=120)
+    expected, begin = popvec.build(corpus, dim=16), Progress.stage
+
+    def kill_then_begin(progress, name, total=None):
+        if name == stage:
+            worker, keys = max(client.has_what().items(), key=lambda item: len(item[1]))
+            killed.extend(keys)
+            os.kill(client.run(os.getpid, workers=[worker])[worker], 9)
+            time.sleep(0.1)
+        return begin(progress, name, total)
+
+    monkeypatch.setattr(Progress, "stage", kill_then_begin)
+    assert same_model(popvec.build(corpus, dim=16, cluster=client.scheduler.address), expected) and killed
+    start_worker()
+
+
+def test_a_local_cluster_starts_itself(tmp_path):
+    corpus = write_lines(tmp_path / "a.txt", DOCUMENTS)
+    result = run_process(
+        "build", corpus, "-o", tmp_path / "m", "--dim", 16, "--cluster", "local", "--threads", 2, "--json"
+    )
+    assert "Traceback" not in result.stderr and json.loads(result.stdout)["documents"] == 20_000
+    assert same_model(popvec.load(tmp_path / "m"), popvec.build(corpus, dim=16))
+
+
+def test_an_absent_scheduler_or_package_is_explained(cli, corpus, monkeypatch):
+    monkeypatch.setattr("popvec.cluster._CONNECT_SECONDS", 0.5)
+    assert cli("build", corpus, "-o", "m", "--cluster", "tcp://127.0.0.1:9").failed("dask scheduler")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert cli("build", corpus, "-o", "m", "--cluster", "local").failed('pip install ".[cluster]"')
