@@ -18,7 +18,7 @@ lint: .venv/lint.installed .venv/test.installed
 	$(BIN)/lint-imports
 
 # DATA holds wiki/ and gold/, as docs/benchmarks.md describes. ARGS chooses a suite and its options.
-benchmark: .venv/test.installed
+benchmark: .venv/benchmark.installed
 	$(BIN)/python -m benchmarks --data "$(DATA)" $(ARGS)
 
 $(BIN)/python:

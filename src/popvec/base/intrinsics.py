@@ -25,6 +25,12 @@ def first_item(context: Any, builder: Any, signature: Any, args: Any, position: 
     return context.make_array(signature.args[position])(context, builder, args[position]).data
 
 
+def spread(builder: Any, value: Any, lanes: int) -> Any:
+    """A vector with this value in every lane."""
+    vector = builder.insert_element(ir.VectorType(value.type, lanes)(ir.Undefined), value, I32(0))
+    return builder.shuffle_vector(vector, vector, ir.VectorType(I32, lanes)([0] * lanes))
+
+
 def _item(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
     return builder.bitcast(builder.gep(first_item(context, builder, signature, args, 0), [args[1]]), kind.as_pointer())
 

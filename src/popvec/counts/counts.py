@@ -13,7 +13,7 @@ from popvec.base.methods import METHODS
 from popvec.base.settings import Settings
 from popvec.counts.shard import NO_KEYS, Shard, Summary
 
-_SHARD_ENTRIES = 1 << 21
+_SHARD_ENTRIES = 1 << 22
 _MOST_SHARD_BITS = 16
 
 

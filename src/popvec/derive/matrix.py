@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans, spans_by_size
-from popvec.base.held import Held
+from popvec.base.arrays import Array, aligned_zeros, spans, spans_by_size
+from popvec.base.held import Held, InMemory
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
@@ -21,7 +21,7 @@ _BAND_ENTRIES = 1 << 23
 _MOST_STRIPES = 32
 _SAMPLED_ENTRIES = 1 << 20
 
-_TASK_ENTRIES, _TASK_ROWS = 1 << 21, 4096
+_TASK_ENTRIES, _TASK_ROWS = 1 << 22, 4096
 
 
 class Weigher(NamedTuple):
@@ -98,10 +98,12 @@ class Bands:
     def times(self, panels: Array, out: Array) -> None:
         """out = rows @ panels, as float32."""
         shared = self.workspace.share(panels)
-        places = [(number, panel) for number in range(len(self.bands)) for panel in range(len(panels))]
-        tasks = ((self.tiles[number][0], self.bands[number], shared, panel) for number, panel in places)
-        for (number, panel), result in zip(places, self.workspace.run(_band_times, tasks)):
-            out[self.bands[number], panel * PANEL : (panel + 1) * PANEL] = result
+        # A task takes all the panels, unless that would leave threads idle.
+        groups = spans(len(panels), len(panels) if len(self.bands) >= 3 * self.workspace.lanes else 1)
+        places = [(number, group) for number in range(len(self.bands)) for group in groups]
+        tasks = ((self.tiles[number][0], self.bands[number], shared, group) for number, group in places)
+        for (number, group), result in zip(places, self.workspace.run(_band_times, tasks)):
+            out[self.bands[number], group.start * PANEL : group.stop * PANEL] = result
 
     def transposed_times(self, panels: Array, out: Array) -> None:
         """out = rows.T @ panels, as panels."""
@@ -109,6 +111,16 @@ class Bands:
         tasks = (([parts[1 + n] for parts in self.tiles], self.bands, shared) for n in range(len(self.stripes)))
         for stripe, result in zip(self.stripes, self.workspace.run(_stripe_times, tasks)):
             out[:, stripe] = result
+
+
+def _aligned(shared: Held[Array]) -> Array:
+    """Panels that came over the network may straddle cache lines, which halves the product's speed."""
+    assert isinstance(shared, InMemory)
+    if shared.value.ctypes.data % 64:
+        copy = aligned_zeros(shared.value.shape, np.uint32)
+        copy[:] = shared.value
+        shared.value = copy
+    return shared.value
 
 
 def _dense_rows(weigher: Weigher, selection: Selection) -> Array:
@@ -126,11 +138,15 @@ def _quantile(weigher: Weigher, selection: Selection, share: float) -> float:
     return float(np.nextafter(np.partition(sizes, place)[place], np.float32(0)))
 
 
-def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[Array], dim: int) -> Array:
-    tiles, result = weigher.tiles(selection, entries), np.empty((selection.rows, dim), np.float32)
-    for columns, panel in zip(spans(dim, PANEL), product.aligned(panels.get())):
-        result[:, columns] = product.product([(tiles, panel)], selection.rows)[:, : columns.stop - columns.start]
+def _times(tiles: Tiles, rows: int, panels: Array, width: int) -> Array:
+    result = np.empty((rows, width), np.float32)
+    for columns, panel in zip(spans(width, PANEL), panels):
+        result[:, columns] = product.product([(tiles, panel)], rows)[:, : columns.stop - columns.start]
     return result
+
+
+def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[Array], dim: int) -> Array:
+    return _times(weigher.tiles(selection, entries), selection.rows, _aligned(panels), dim)
 
 
 def _tile_band(
@@ -140,12 +156,12 @@ def _tile_band(
     return [Tiles(tiles.starts, tiles.entries.copy()), *product.transposed(tiles, selection.rows, stripes)], None
 
 
-def _band_times(tiles: Held[Tiles], band: slice, panels: Held[Array], panel: int) -> Array:
-    return product.product([(tiles.get(), product.aligned(panels.get()[panel]))], band.stop - band.start).copy()
+def _band_times(held: Held[Tiles], band: slice, panels: Held[Array], group: slice) -> Array:
+    return _times(held.get(), band.stop - band.start, _aligned(panels)[group], (group.stop - group.start) * PANEL)
 
 
 def _stripe_times(stripe: list[Held[Tiles]], bands: list[slice], shared: Held[Array]) -> Array:
-    tiles, panels = [part.get() for part in stripe], product.aligned(shared.get())
+    tiles, panels = [part.get() for part in stripe], _aligned(shared)
     rows = len(tiles[0].starts) - 1
     result = np.empty((len(panels), rows, PANEL // 2), np.uint32)
     for number, panel in enumerate(panels):

@@ -51,15 +51,6 @@ def empty_panels(rows: int, width: int) -> Array:
     return aligned_zeros((padded(width) // PANEL, rows, PANEL // 2), np.uint32)
 
 
-def aligned(panels: Array) -> Array:
-    """Panels that came over the network may straddle cache lines, which halves the product's speed."""
-    if panels.ctypes.data % 64 == 0:
-        return panels
-    copy = aligned_zeros(panels.shape, np.uint32)
-    copy[:] = panels
-    return copy
-
-
 def pack(dense: Array, panels: Array) -> None:
     """`dense` is float32, and a whole number of panels wide."""
     for number in range(dense.shape[1] // PANEL):

@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import I32, I64, first_item, prefetch, unsigned
+from popvec.base.intrinsics import I32, I64, first_item, prefetch, spread, unsigned
 from popvec.base.jit import kernel
 
 PANEL = 128
@@ -45,11 +45,10 @@ def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any
             column = builder.zext(builder.and_(entry, I32(_COLUMN)), I64)
             source = builder.bitcast(builder.gep(block, [builder.mul(column, I64(_HALF))]), words.as_pointer())
             pairs = builder.load(source, align=4)
-            value = builder.insert_element(floats(ir.Undefined), builder.bitcast(entry, ir.FloatType()), I32(0))
-            spread = builder.shuffle_vector(value, value, words([0] * _HALF))
+            value = spread(builder, builder.bitcast(entry, ir.FloatType()), _HALF)
             # The upper float is used as it lies: `pack_panel` allowed for the bits below it.
             for total, half in zip(totals, (builder.shl(pairs, words([16] * _HALF)), pairs)):
-                term = builder.fmul(builder.bitcast(half, floats), spread, flags=["contract"])
+                term = builder.fmul(builder.bitcast(half, floats), value, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         for total, target in zip(totals, targets):
             builder.store(builder.load(total), target, align=4)

@@ -42,7 +42,7 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
                 vectors[rows, :width] = plain[rows, columns] * inverse_lengths[rows] - centre[columns]
                 workspace.release(plain)
             sums[:] = 0
-            kernels.add_gram_vectors(starts, members, vectors.ravel(), np.empty(SLICE, np.float32), sums.ravel())
+            kernels.add_gram_vectors(starts, members, vectors.ravel(), np.zeros(SLICE, np.float32), sums.ravel())
             for rows in blocks:
                 out[rows, columns] = sums[rows, :width]
                 workspace.release(out)

@@ -29,7 +29,7 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".zst": zstd.open,
     ".zstd": zstd.open,
 }
-_READ = 1 << 18  # bytes at a time: decoding is quickest inside the cache
+_READ = 1 << 16  # bytes at a time: decoding is quickest inside the cache
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,130 @@
+"""What the suites share: the data, timed processes, and lines of results."""
+
+import argparse
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import popvec
+from popvec.text.streams import zstd
+
+GB = 1e9
+FIVE_SETS = [
+    "MEN_dataset_natural_form_full",
+    "wordsim353.csv",
+    "EN-MTurk-287.txt",
+    "EN-RW-STANFORD.txt",
+    "SimLex-999.txt",
+]
+_WIKI_FILES = {"wiki-16": 2, "wiki-47": 6}
+
+# A child inherits its parent's peak memory, so a small process stands between this one and what is measured.
+_MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[3:], timeout=float(sys.argv[2]))
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {peak}")
+sys.exit(code)
+"""
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak: float  # resident bytes, mapped pages included
+    out: str
+    err: str
+
+    @property
+    def json(self) -> Any:
+        return json.loads(self.out)
+
+    @property
+    def stages(self) -> str:
+        return ", ".join(f"{name} {seconds:.1f}" for name, seconds in self.json["seconds"].items())
+
+
+def run_python(*arguments: object, timeout: float = 86400, env: dict[str, str] | None = None) -> Run:
+    with tempfile.NamedTemporaryFile("r") as measures:
+        call = [sys.executable, "-c", _MEASURE, measures.name, timeout, sys.executable, *arguments]
+        done = subprocess.run(list(map(str, call)), capture_output=True, text=True, env=env)
+        if "TimeoutExpired" in done.stderr:
+            raise TimeoutError
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        seconds, peak = map(float, measures.read().split())
+    return Run(seconds, peak, done.stdout, done.stderr)
+
+
+def run_popvec(*arguments: object, **options: Any) -> Run:
+    return run_python("-m", "popvec", *arguments, **options)
+
+
+def median_run(runs: list[Run]) -> Run:
+    return sorted(runs)[len(runs) // 2]
+
+
+def folder_bytes(folder: Path) -> int:
+    return sum(path.stat().st_size for path in folder.iterdir())
+
+
+class Bench:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options, self.work, self.gold = options, options.work, options.data / "gold"
+        self.missed: list[str] = []
+        self.work.mkdir(parents=True, exist_ok=True)
+
+    def text(self, name: str) -> Path:
+        """wiki-16 or wiki-47 as plain text, a paragraph on each line."""
+        path = self.work / f"{name}.txt"
+        if not path.exists():
+            with path.with_suffix(".part").open("w", encoding="utf-8") as out:
+                for number in range(_WIKI_FILES[name]):
+                    with zstd.open(self.options.data / "wiki" / f"en-{number}.jsonl.zst") as file:
+                        out.writelines(json.loads(line)["text"] + "\n" for line in file)
+            path.with_suffix(".part").rename(path)
+        return path
+
+    def tokens(self, name: str) -> Path:
+        """What peers get for free."""
+        path = self.work / f"{name}.tokens"
+        if not path.exists():
+            path.write_text(run_popvec("tokenize", self.text(name)).out, encoding="utf-8")
+        return path
+
+    def build(self, name: str, *arguments: object) -> Run:
+        """A whole `popvec build` process, into the folder `name`."""
+        shutil.rmtree(self.work / name, ignore_errors=True)
+        run = run_popvec("build", *arguments, "-o", self.work / name, "--json")
+        return self.build(name, *arguments) if "Compiling" in run.err else run
+
+    def export_checksum(self, name: str) -> str:
+        popvec.load(self.work / name).export(self.work / "export.bin")
+        with (self.work / "export.bin").open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    def score(self, model: popvec.Model, gold: str, **options: Any) -> float:
+        return popvec.evaluate(model, self.gold / gold, **options)[0].score or 0.0
+
+    def note(self, name: str, value: object) -> None:
+        print(f"{name:<58}{value}", flush=True)
+
+    def target(self, name: str, value: float, least: float | None = None, most: float | None = None) -> None:
+        met = (least is None or value >= least) and (most is None or value <= most)
+        bounds = " and ".join(
+            f"{word} {bound:g}" for word, bound in (("at least", least), ("at most", most)) if bound is not None
+        )
+        self._judge(name, f"{value:.4g} ({bounds})", met)
+
+    def check(self, name: str, holds: bool) -> None:
+        self._judge(name, "yes" if holds else "no", holds)
+
+    def _judge(self, name: str, shown: str, met: bool) -> None:
+        self.note(name, shown + ("" if met else "  MISSED"))
+        if not met:
+            self.missed.append(name)

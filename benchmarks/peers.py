@@ -1,0 +1,61 @@
+"""Other tools' jobs, each run as a process of its own: python -m benchmarks.peers NAME ARGUMENT..."""
+
+import json
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+
+def cores() -> int:
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
+
+
+def skipgram(tokens: str, epochs: str, output: str) -> None:
+    from gensim.models import Word2Vec
+
+    model = Word2Vec(vector_size=300, window=5, negative=5, sample=1e-4, min_count=5, sg=1, workers=cores())
+    model.build_vocab(corpus_file=tokens)
+    start = time.perf_counter()
+    model.train(corpus_file=tokens, total_words=model.corpus_total_words, epochs=int(epochs))
+    print(json.dumps({"training": time.perf_counter() - start}))
+    model.wv.save_word2vec_format(output, binary=True)
+
+
+def lsi(tokens: str, output: str) -> None:
+    """The matrix is popvec's: words seen five times, count * log2(documents / documents with the word)."""
+    from gensim.corpora import Dictionary
+    from gensim.models import LsiModel, TfidfModel
+
+    documents = [line.split() for line in Path(tokens).read_text(encoding="utf-8").splitlines()]
+    words = Dictionary(documents)
+    words.filter_tokens([number for number, count in words.cfs.items() if count < 5])
+    weighted = TfidfModel(dictionary=words, normalize=False)[[words.doc2bow(document) for document in documents]]
+    model = LsiModel(weighted, num_topics=300, id2word=words, random_seed=0)
+    np.savez(output, left=model.projection.u, words=np.array([words[number] for number in range(len(words))]))
+
+
+def _split(texts: list[str]) -> list[list[str]]:
+    return [text.split() for text in texts]
+
+
+def hyperhyper(tokens: str) -> None:
+    import hyperhyper
+
+    lines = Path(tokens).read_text(encoding="utf-8").splitlines()
+    vocabulary = sum(count >= 5 for count in Counter(" ".join(lines).split()).values())
+    start = time.perf_counter()
+    corpus = hyperhyper.Corpus.from_sents(lines, preproc_func=_split, keep_n=vocabulary)
+    with tempfile.TemporaryDirectory() as folder:
+        bunch = hyperhyper.Bunch(Path(folder) / "bunch", corpus)
+        bunch.svd(dim=300, pair_args={"window": 10, "subsample": None}, evaluate=False)
+    print(json.dumps({"seconds": time.perf_counter() - start}))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
