@@ -154,7 +154,7 @@ def job(
     threads, memory, temp_dir, cluster, shown = map(options.get, RESOURCES)
     kind = Workspace
     if cluster:
-        from popvec.cluster import ClusterWorkspace as kind  # type: ignore[assignment]
+        from popvec.cluster import ClusterWorkspace as kind
     with ExitStack() as stack:
         if shown:
             stack.enter_context(notices_shown())
@@ -178,7 +178,7 @@ def build_settings(options: Mapping[str, Any], preset: str | None) -> Settings:
     given = _settings_in(options, "read", "tokenise", "count", "derive")
     lists = {name: value for name, value in given.items() if OPTIONS[name].kind is tuple}
     settings = choose_settings(given | dict.fromkeys(lists, ()), preset)
-    return replace(settings, **{name: read_word_list(value, settings) for name, value in lists.items()})
+    return settings.changed({name: read_word_list(value, settings) for name, value in lists.items()})
 
 
 def update_settings(stored: Settings, options: Mapping[str, Any], remove: bool) -> Settings:

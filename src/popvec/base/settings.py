@@ -81,6 +81,9 @@ class Settings:
         for name in OPTIONS:
             object.__setattr__(self, name, _checked(name, getattr(self, name)))
 
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        return dataclasses.replace(self, **values)
+
     def of_stages(self, *stages: Stage) -> dict[str, Any]:
         return {name: getattr(self, name) for name, option in OPTIONS.items() if option.stage in stages}
 

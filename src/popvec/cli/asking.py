@@ -19,7 +19,7 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
-    facts = popvec.load(path, verify=verify).info() | ({"verified": True} if verify else {})
+    facts: dict[str, Any] = popvec.load(path, verify=verify).info() | ({"verified": True} if verify else {})
     if not as_json:
         tools, settings = facts.pop("tools"), facts.pop("settings")
         facts |= tools | {f"--{name}".replace("_", "-"): value for name, value in settings.items() if value is not None}

@@ -12,9 +12,10 @@ import typer
 from popvec.base.errors import PopvecError, SettingsError
 from popvec.base.progress import notices_shown
 from popvec.cli import asking, making
+from popvec.cli.options import Command
 from popvec.cli.output import say
 
-COMMANDS = [
+COMMANDS: list[Command] = [
     making.build,
     asking.info,
     asking.similar,

@@ -97,9 +97,8 @@ def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Worksp
     if lowest := settings.context_min_count:
         frequent = {word for _, word in words_where(lambda counts: counts >= lowest)}
         only = tuple(sorted(frequent if only is None else frequent.intersection(only)))
-    return replace(
-        settings, stop_contexts=tuple(sorted(stopped)) or None, only_contexts=only, **dict.fromkeys(CUT_OFFS)
-    )
+    lists = {"stop_contexts": tuple(sorted(stopped)) or None, "only_contexts": only}
+    return settings.changed(lists | dict.fromkeys(CUT_OFFS))
 
 
 def _count_on_workers(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally]:

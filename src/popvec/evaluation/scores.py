@@ -55,13 +55,12 @@ def evaluate(
     """Score a model, or several on the items that all of them cover, on gold files or named gold sets."""
     from popvec.evaluation.gold import read_gold
 
-    named: dict[str | None, Lexicon]
+    labelled: Iterable[tuple[str | None, Lexicon]]
     if isinstance(models, Lexicon):
-        named = {None: models}
+        labelled = [(None, models)]
     else:
-        named = (
-            {**models} if isinstance(models, Mapping) else {f"model {n}": model for n, model in enumerate(models, 1)}
-        )  # type: ignore[dict-item]
+        labelled = models.items() if isinstance(models, Mapping) else ((f"model {n}", m) for n, m in enumerate(models, 1))
+    named = dict(labelled)
     names = [gold] if isinstance(gold, str | os.PathLike) else list(gold)
     sets = [(Path(name).name, read_gold(gold_path(name), score_column, encoding)) for name in names]
     return [result for name, one in sets for result in _on_one_set(named, name, one, measure, plain)]
@@ -81,7 +80,7 @@ def _on_one_set(
         outcomes = [_likeness(model, rows[covered], measure, plain) for model, (rows, _) in zip(models.values(), found)]
         kind, statistic = "pairs", lambda outcome, samples: spearman(outcome, ratings, samples)
     draws = _bootstrap(statistic, outcomes, int(covered.sum()))
-    results = []
+    results: list[Evaluation] = []
     for label, (_, missing), own in zip(models, found, draws):
         result = Evaluation(name, None, int(covered.sum()), len(covered), None, None, kind, missing, label)
         if np.isnan(own[0]):
