@@ -42,7 +42,11 @@ def cluster(tmp_path_factory):
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"method": "lsa", "split": "paragraph", "iterations": 3}, {"preset": "paper-tuned", "dim": 0}],
+    [
+        {},
+        {"method": "lsa", "split": "paragraph", "iterations": 3},
+        {"drop_top_contexts": 9, "phrases": "auto", "phrase_threshold": 0.1, "dim": 0},
+    ],
     ids=str,
 )
 def test_workers_give_the_same_bytes(cluster, tmp_path, options):

@@ -1,5 +1,10 @@
+import subprocess
+import sys
+
 import numpy as np
+import polars as pl
 import pytest
+import spacy
 from gensim.models import KeyedVectors
 from helpers import topical_texts
 
@@ -13,6 +18,7 @@ from popvec.store.word2vec import text_rows
         ("v.txt", [], {}),
         ("v.txt.gz", [], {}),
         ("v.bin", [], {"binary": True}),
+        ("v", ["--format", "gensim"], {"binary": True}),
         ("v", ["--format", "word2vec-binary"], {"binary": True}),
         ("v", ["--format", "glove"], {"no_header": True}),
     ],
@@ -53,3 +59,27 @@ def test_export_harms_nothing(cli, saved):
     assert cli("export", saved, "-o", saved / "popvec.json").failed("part of a model")
     assert cli("export", saved, "-o", "absent/v").failed("Cannot write")
     assert cli("export", saved, "-o", "v", "--format", "pickle").failed("word2vec-binary", code=2)
+
+
+def test_spacy_loads_them(cli, saved):
+    cli("export", saved, "-o", "v.txt", "--format", "spacy")
+    subprocess.run([sys.executable, "-m", "spacy", "init", "vectors", "en", "v.txt", "pipeline"], check=True)
+    vocabulary, model = spacy.load("pipeline").vocab, popvec.load(saved)
+    assert np.array_equal([vocabulary.get_vector(word) for word in model.words], model.vectors)
+
+
+def test_parquet_npz_and_the_projectors_files(cli, tmp_path):
+    model = popvec.build([["new york", "語", '"quoted"', "=1+1"]] * 5, output="m")
+    for flags in (["v.parquet"], ["v.npz"], ["board", "--format", "projector"]):
+        assert cli("export", "m", "-o", *flags).code == 0
+    table, arrays = pl.read_parquet("v.parquet"), np.load("v.npz", allow_pickle=False)
+    # The projector takes a row of tab-separated numbers for each label. One column of labels has no header.
+    labels = (tmp_path / "board" / "metadata.tsv").read_text().splitlines()
+    assert table["word"].to_list() == arrays["words"].tolist() == labels == model.words
+    for vectors in (
+        table["vector"].to_numpy(),
+        arrays["vectors"],
+        np.loadtxt("board/vectors.tsv", np.float32, delimiter="\t"),
+    ):
+        assert np.array_equal(vectors, model.vectors)
+    assert 'tensor_path: "vectors.tsv"' in (tmp_path / "board" / "projector_config.pbtxt").read_text()

@@ -106,7 +106,7 @@ def test_adding_a_file_again_warns(cli, corpus, tmp_path):
 
 def test_another_version_of_unicode_warns(monkeypatch):
     model = popvec.build(topical_texts(), dim=4)
-    monkeypatch.setattr("popvec.pipeline.tool_versions", lambda: {"unicode": "99.0.0"})
+    monkeypatch.setattr("popvec.pipeline.tool_versions", lambda _: {"unicode": "99.0.0"})
     assert "99.0.0" in model.update(["tea dog"]).report.notices[0]
 
 
@@ -118,6 +118,12 @@ def test_merge_names_every_setting_that_differs(cli, corpus, tmp_path):
     assert not (tmp_path / "c").exists()
     result = cli("merge", "a", "a", "-o", "c", "--dim", 5, "--json")
     assert (result.json["tokens"], result.json["dim"]) == (14400, 5) and "in common" in result.err
+
+
+def test_settings_that_a_method_does_not_use_do_not_keep_models_apart():
+    by_preset = popvec.build(DOCUMENTS, method="count", preset="paper")
+    by_flags = popvec.build(DOCUMENTS, method="count", window=4, window_weights="flat", dim=0)
+    assert popvec.merge([by_preset, by_flags]).info()["documents"] == 1000
 
 
 def test_a_method_that_does_not_add_refuses_all_three(cli, corpus):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from popvec.base.errors import SettingsError
-from popvec.base.paths import PathLike, Source
+from popvec.base.paths import MANIFEST, PathLike, Source
 from popvec.base.settings import Settings, given_options
 from popvec.base.workspace import Workspace
 from popvec.model import Model
@@ -24,15 +24,26 @@ def build(
     `force` lets it replace another model there.
     """
     from popvec import pipeline
+    from popvec.options import build_settings
 
-    settings = pipeline.build_settings(options, preset)
+    settings = build_settings(options, preset)
     with pipeline.job(options, output, force) as job:
         return Model(*job.finish(job.build(source, settings)), job.report)
 
 
-def load(path: PathLike, *, verify: bool = False) -> Model:
-    """Open a saved model, memory-mapped. `verify` first checks every file against its checksum."""
-    folder = Path(path)
+def load(path: PathLike, *, verify: bool = False, encoding_errors: str = "strict") -> Model:
+    """Open a saved model, memory-mapped, or read a word2vec, GloVe or .vec file.
+
+    `verify` first checks a model's files against their checksums. `encoding_errors="replace"` reads a file
+    whose words are not all UTF-8.
+    """
+    folder, errors = Path(path), Settings(encoding_errors=encoding_errors).encoding_errors
+    if folder.name == MANIFEST:
+        folder = folder.parent
+    if folder.exists() and not folder.is_dir():
+        from popvec.store.vector_file import read_vector_file
+
+        return Model(read_vector_file(folder, errors))
     if verify:
         verify_model(folder)
     contents, manifest = read_model(folder)
@@ -44,13 +55,14 @@ def merge(
 ) -> Model:
     """The model of all these models' text. Vectors are derived as for the first, unless `options` say otherwise."""
     from popvec import pipeline
+    from popvec.options import merge_settings
 
     given = [] if isinstance(models, str | Path | Model) else list(models)
     if not given:
         raise SettingsError("merge takes a list of models, or of their paths.")
     parts = [(model if isinstance(model, Model) else load(model))._contents for model in given]
     names = [f"model {n}" if isinstance(model, Model) else str(model) for n, model in enumerate(given, 1)]
-    settings = pipeline.merge_settings([(name, part.settings) for name, part in zip(names, parts)], options)
+    settings = merge_settings([(name, part.settings) for name, part in zip(names, parts)], options)
     with pipeline.job(options, output, force) as job:
         return Model(*job.finish(job.merge(parts, settings)), job.report)
 
@@ -67,10 +79,19 @@ def tokenize(source: Source, **options: Any) -> Iterator[list[str]]:
 
 def token_runs(source: Source, options: dict[str, Any]) -> Iterator[tuple[list[str], bool]]:
     """Like `tokenize`, in bounded memory: a long document comes in several runs, and the last is marked."""
+    from popvec.counts.scan import Passes
+    from popvec.options import build_settings
     from popvec.text.blocks import Tally, documents, read_blocks
     from popvec.text.corpus import find_corpus
 
-    settings, tally = Settings(**given_options(options, "read", "tokenise")), Tally()
+    settings, tally = build_settings(given_options(options, "read", "tokenise"), None), Tally()
     with Workspace() as workspace:
-        yield from documents(read_blocks(find_corpus(source, settings, workspace.progress), settings, workspace, tally))
+        corpus = find_corpus(source, settings, workspace.progress)
+        if settings.phrase_threshold is None:
+            yield from documents(read_blocks(corpus, settings, workspace, tally))
+        else:
+            passes = Passes(corpus, settings, workspace)
+            passes.learn_phrases()
+            tally = passes.tally
+            yield from documents(passes.blocks())
         tally.report(workspace.progress)

@@ -3,19 +3,22 @@
 What reads text or writes files is imported on first use, so that a query starts quickly.
 """
 
+from collections.abc import Sized
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from popvec.base.arrays import Array
-from popvec.base.errors import ModelError, SettingsError
+from popvec.base.errors import ModelError, SettingsError, require
 from popvec.base.paths import PathLike, Source
 from popvec.base.progress import Report, log
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
+from popvec.derive.vectors import Vectors
 from popvec.space.answers import Context, SharedContext
 from popvec.space.lexicon import Lexicon, check_how_many
+from popvec.space.measures import dense
 from popvec.space.space import Space
 from popvec.store.manifest import Contents, Origin
 
@@ -28,15 +31,34 @@ _CONTEXT_ORDERS = ("score", "count", "ppmi")
 class Model(Lexicon):
     """Made by `popvec.build`, `popvec.load` or `popvec.merge`.
 
+    One that was loaded from another tool's file has vectors but no counts.
     `report` holds the notices and stage times of the job that made it; it is None for a loaded model.
     """
 
-    def __init__(self, contents: Contents, origin: Origin | None = None, report: Report | None = None) -> None:
-        super().__init__(contents.vectors, contents.settings)
-        self._contents, self._origin, self.report = contents, origin, report
+    def __init__(
+        self, contents: Contents | Vectors, origin: Origin | None = None, report: Report | None = None
+    ) -> None:
+        if isinstance(contents, Vectors):
+            super().__init__(contents, Settings(keep_case=True, subwords=False))
+        else:
+            super().__init__(contents.vectors, contents.settings)
+        self._whole, self._origin, self.report = contents, origin, report
 
     def __repr__(self) -> str:
-        return f"<popvec.Model: {self.settings.method}, {len(self):,} words, {self.dim:,} dimensions>"
+        kind = "from a file" if self._is_foreign else self.settings.method
+        return f"<popvec.Model: {kind}, {len(self):,} words, {self.dim:,} dimensions>"
+
+    def __deepcopy__(self, _: object) -> "Model":
+        """What a model holds never changes, so copies share it. scikit-learn's clone needs this."""
+        return Model(self._whole, self._origin, self.report)
+
+    @property
+    def _contents(self) -> Contents:
+        if isinstance(self._whole, Vectors):
+            raise ModelError(
+                "This needs a model's counts, and a file of vectors has none. Give a folder made by popvec build."
+            )
+        return self._whole
 
     @property
     def settings(self) -> Settings:
@@ -45,7 +67,7 @@ class Model(Lexicon):
     @property
     def frequencies(self) -> Array:
         """How often each of `words` occurs."""
-        return self._vectors.arrays["frequencies"]
+        return self._array("frequencies", "A file of vectors has no frequencies.")
 
     @property
     def singular_values(self) -> Array:
@@ -64,9 +86,12 @@ class Model(Lexicon):
     @property
     def vectors_behind(self) -> bool:
         """Whether the counts have changed since the vectors were derived."""
-        return self._contents.vectors_digest != self.counts_digest
+        return not self._is_foreign and self._contents.vectors_digest != self.counts_digest
 
     def info(self) -> dict[str, Any]:
+        if self._is_foreign:
+            unknown = dict.fromkeys(("tokens", "documents", "counts_digest"))
+            return {"words": len(self), "dim": self.dim, **unknown, "tools": {}, "settings": {}}
         counts = self._contents.counts
         return {
             "tokens": counts.tokens,
@@ -116,8 +141,9 @@ class Model(Lexicon):
         to a new folder or the model's own. `options` say how to read the files, and what resources to use.
         """
         from popvec import pipeline
+        from popvec.options import update_settings
 
-        reading = pipeline.update_settings(self.settings, options, remove)
+        reading = update_settings(self._contents.settings, options, remove)
         with pipeline.job(options, output, origin=self._origin) as job:
             contents, origin = job.finish(job.update(self._contents, source, reading, remove, refit))
         self.__dict__ = Model(contents, origin or self._origin, job.report).__dict__
@@ -126,8 +152,9 @@ class Model(Lexicon):
     def refit(self, *, output: PathLike | None = None, force: bool = False, **options: Any) -> "Model":
         """A new model with vectors derived afresh from these counts, under any changed settings."""
         from popvec import pipeline
+        from popvec.options import refit_settings
 
-        settings = pipeline.refit_settings(self.settings, options)
+        settings = refit_settings(self._contents.settings, options)
         with pipeline.job(options, output, force, self._origin) as job:
             contents, origin = job.finish(job.refit(self._contents, settings))
         return Model(contents, origin or self._origin, job.report)
@@ -147,6 +174,34 @@ class Model(Lexicon):
         from popvec.store.export import export
 
         return export(Path(path), format, self.words, self._space(plain).rows, spaces_as)
+
+    def to_gensim(self, *, plain: bool = False) -> Any:
+        """A copy of the vectors as gensim's `KeyedVectors`, with their words' counts."""
+        from popvec.store.export import check_dense_fits
+
+        check_dense_fits(len(self), self.dim)
+        keyed = require("gensim.models", "gensim").KeyedVectors(self.dim)
+        keyed.add_vectors(self.words, dense(self._space(plain).rows))
+        if not self._is_foreign:
+            keyed.expandos["count"] = np.array(self.frequencies)
+        return keyed
+
+    def embed(self, source: Source, *, weights: str = "sif", plain: bool = False, **options: Any) -> Array:
+        """A row for each document: the weighted mean of its words' unit vectors, or zeros if it has no known word.
+
+        `source` is as for `build`, so one text goes in a list. `weights` is "sif", which plays down common words,
+        or "mean". `options` say how to read files.
+        """
+        from popvec.embedding import embedded_batches
+        from popvec.store.export import check_dense_fits
+
+        if isinstance(source, list | tuple) and not source:
+            return np.empty((0, self.dim), np.float32)
+        if isinstance(source, Sized) and not isinstance(source, str):
+            check_dense_fits(len(source), self.dim, "documents")
+        return np.concatenate(
+            [vectors for _, vectors in embedded_batches(self, source, weights, plain, None, False, options)]
+        )
 
     def _space(self, plain: bool = False) -> Space:
         if not self._spaces and self.vectors_behind:

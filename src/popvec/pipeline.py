@@ -8,26 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.errors import InputError, ModelError, SettingsError
+from popvec.base.errors import InputError
 from popvec.base.memory import Budget
-from popvec.base.methods import METHODS, choose_settings
 from popvec.base.paths import PathLike, Source
 from popvec.base.progress import Progress, Report, counted, notices_shown, some_of
-from popvec.base.settings import OPTIONS, Settings, flag, given_options
+from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts import combine
 from popvec.counts.counts import Counts
-from popvec.counts.scan import count_corpus, count_with_cut_offs
+from popvec.counts.scan import count_corpus, count_new_corpus
 from popvec.derive.vectors import without_absent_words
+from popvec.options import RESOURCES
 from popvec.store.manifest import Contents, Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally
 from popvec.text.corpus import Corpus, find_corpus, fingerprint
 from popvec.text.normalise import tool_versions
-from popvec.text.word_lists import read_word_list
-
-RESOURCES = ("threads", "memory", "temp_dir", "cluster", "progress")
 
 
 class Job:
@@ -51,18 +48,18 @@ class Job:
 
     def build(self, source: Source, settings: Settings) -> Contents:
         corpus = find_corpus(source, settings, self.progress)
-        counts, self.tally, settings = count_with_cut_offs(corpus, settings, self.workspace)
+        counts, self.tally, settings = count_new_corpus(corpus, settings, self.workspace)
         self._check_read(corpus)
         counts = self._settled(counts, settings)
-        return self._derived(counts, settings, tool_versions())
+        # The table of fields described these files, and says nothing of later ones.
+        return self._derived(counts, replace(settings, metadata=None), tool_versions(settings))
 
     def update(self, old: Contents, source: Source, reading: Settings, remove: bool, refit: bool) -> Contents:
         settings, workspace = old.settings, self.workspace
-        self._notice_tools(old.tools, tool_versions())
+        self._notice_tools(old.tools, tool_versions(settings))
         corpus = find_corpus(source, reading, self.progress)
-        if not remove and (
-            held := [p.name for p in corpus.parts if fingerprint(p) in set(old.counts.sources.tolist())]
-        ):
+        known = set(old.counts.sources.tolist())
+        if not remove and (held := [part.name for part in corpus.parts if fingerprint(part, reading) in known]):
             self.progress.notice(
                 f"The model already holds {some_of(held)}, which now counts twice. Undo that with update --remove."
             )
@@ -168,62 +165,3 @@ def job(
             with workspace.progress.stage("Connecting"):
                 workspace.connect(cluster, memory is not None)  # type: ignore[attr-defined]
         yield Job(workspace, writer)
-
-
-def _settings_in(options: Mapping[str, Any], *stages: Any) -> dict[str, Any]:
-    return given_options({name: value for name, value in options.items() if name not in RESOURCES}, *stages)
-
-
-def build_settings(options: Mapping[str, Any], preset: str | None) -> Settings:
-    given = _settings_in(options, "read", "tokenise", "count", "derive")
-    lists = {name: value for name, value in given.items() if OPTIONS[name].kind is tuple}
-    settings = choose_settings(given | dict.fromkeys(lists, ()), preset)
-    return settings.changed({name: read_word_list(value, settings) for name, value in lists.items()})
-
-
-def update_settings(stored: Settings, options: Mapping[str, Any], remove: bool) -> Settings:
-    """New files may be in another format, but are tokenised and counted as the old ones were."""
-    _check_adds(stored, "have text removed" if remove else "be updated")
-    return replace(stored, **_settings_in(options, "read"))
-
-
-def refit_settings(stored: Settings, options: Mapping[str, Any]) -> Settings:
-    settings = choose_settings(_settings_in(options, "derive"), stored=stored)
-    if settings.method == "isa" and settings.min_count < stored.min_count:
-        raise SettingsError(
-            f"This isa model has no rows under its minimum count of {stored.min_count}. Build it again."
-        )
-    return settings
-
-
-def merge_settings(parts: Sequence[tuple[str, Settings]], options: Mapping[str, Any]) -> Settings:
-    """The first model's settings, if all the named models' counts add."""
-    (first_name, first), differences = parts[0], []
-    for name, settings in parts:
-        _check_adds(settings, "be merged")
-        for key, value in settings.of_stages("tokenise", "count").items():
-            if value != (wanted := getattr(first, key)):
-                differences.append(f"{flag(key)} is {_shown(wanted)} in {first_name} and {_shown(value)} in {name}")
-    if differences:
-        raise ModelError(
-            "These models were counted differently, so their counts do not add:\n  "
-            + "\n  ".join(differences)
-            + "\nBuild them with the same settings, or add the text itself with popvec update."
-        )
-    return refit_settings(first, options)
-
-
-def _shown(value: Any) -> str:
-    return (
-        f"a list of {counted(len(value), 'word')} ({some_of(list(value), 3)})"
-        if isinstance(value, tuple)
-        else str(value)
-    )
-
-
-def _check_adds(settings: Settings, action: str) -> None:
-    if reason := METHODS[settings.method].does_not_add:
-        raise ModelError(
-            f"A model of --method {settings.method} cannot {action}: its rows do not add, because {reason}. "
-            "Build it again from all of its text, or use --method pop."
-        )

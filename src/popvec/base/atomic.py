@@ -47,3 +47,17 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise cannot_write(path, error) from error
+
+
+@contextmanager
+def output_folder(path: Path) -> Iterator[Path]:
+    """A folder for atomic files. If it is new and they fail, it goes again."""
+    is_new = not path.exists()
+    try:
+        path.mkdir(exist_ok=True)
+        yield path
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        if is_new and path.is_dir() and not any(path.iterdir()):
+            path.rmdir()

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from popvec.base.errors import SettingsError
-from popvec.base.settings import Settings, flag
+from popvec.base.settings import DEFAULTS, Settings, flag
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ _PAPER = {
 PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER,
     "paper-raw": _PAPER | {"width": 1000, "nonzeros": 4, "weighting": "none", "measure": "kendall"},
-    "paper-tuned": _PAPER | {"width": 7000, "nonzeros": 1, "smoothing": 0.75, "drop_top_contexts": 50},
+    "paper-tuned": _PAPER | {"width": 20000, "nonzeros": 1, "smoothing": 0.75, "shift": 2.0},
 }
 
 DOCUMENT_WEIGHTINGS = ("tf", "tf-idf", "bm25")
@@ -79,7 +79,10 @@ def choose_settings(given: Mapping[str, Any], preset: str | None = None, stored:
         if reason := _why_unused(name, settings):
             raise SettingsError(f"{flag(name)} has no meaning here: {reason}. Leave it out.")
     _check_combination(settings)
-    return settings
+    # A preset's settings that this method does not use must not keep it from merging with another.
+    return settings.changed(
+        {name: DEFAULTS[name] for name in settings.of_stages("count") if _why_unused(name, settings)}
+    )
 
 
 def check_measure(measure: str, settings: Settings) -> None:

@@ -4,8 +4,10 @@ import codecs
 import dataclasses
 import difflib
 import numbers
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from popvec.base.errors import SettingsError
@@ -16,7 +18,7 @@ WordList = tuple[str, ...] | None
 
 class Option(NamedTuple):
     stage: Stage
-    kind: type  # `tuple` stands for a list of words
+    kind: type  # `tuple` stands for a list of words, and `list` for an option that can be repeated
     help: str
     choices: tuple[str, ...] = ()
     limits: tuple[float, float] | None = None
@@ -38,14 +40,25 @@ _COUNT = (1, 2**62)
 class Settings:
     """How a model was made. `None` means that a setting is off, or follows from the others."""
 
-    input_format: str | None = _option(None, "read", "text jsonl", "Format of the input. Default: by extension.")
-    field: str = _option("text", "read", str, "The field of a record that holds its text.")
-    split: str = _option("line", "read", "line paragraph file", "What a document is in plain text.")
+    input_format: str | None = _option(
+        None, "read", "text jsonl csv tsv xlsx parquet conllu vertical", "Format of the input. Default: by extension."
+    )
+    field: tuple[str, ...] = _option(("text",), "read", list, "The field that holds a record's text. Repeatable.")
+    where: tuple[str, ...] = _option((), "read", list, "FIELD=VALUE: read only such records. Repeatable.")
+    metadata: str | None = _option(None, "read", Path, "A table with a row of fields for each file.")
+    columns: str | None = _option(None, "read", str, "A vertical file's columns, like word,pos,lemma.")
+    split: str = _option("line", "read", "line paragraph document file", "What a document is, in text without records.")
     encoding: str = _option("utf-8", "read", str, "Encoding of the input.")
     encoding_errors: str = _option("strict", "read", "strict replace", "Stop at undecodable bytes, or replace them.")
 
-    tokens: str = _option("words", "tokenise", "words whitespace", "How text is cut into tokens.")
+    tokens: str = _option("words", "tokenise", "words whitespace icu", "How text is cut into tokens.")
     keep_case: bool = _option(False, "tokenise", bool, "Do not lower-case.")
+    language: str | None = _option(None, "tokenise", "tr az", "Lower-case I and İ as Turkish and Azerbaijani do.")
+    layer: str = _option("form", "tokenise", "form lemma lemma-pos", "What a token is, in an annotated corpus.")
+    stop_words: WordList = _option(None, "tokenise", tuple, "Leave out these words: a file, or english.")
+    stem: str | None = _option(None, "tokenise", str, "Stem with Snowball for this language, like english.")
+    phrases: WordList = _option(None, "tokenise", tuple, "Join phrases into words: a file of them, or auto.")
+    phrase_threshold: float | None = _option(None, "tokenise", float, "auto: the least NPMI. Default: 0.5.", (0, 1))
 
     method: str = _option("pop", "count", "pop count ri rri isa rmi lsa", "The kind of model.")
     context: str = _option("window", "count", "window document", "A word's contexts: nearby words, or its documents.")
@@ -115,6 +128,15 @@ def _checked(name: str, value: Any) -> Any:
         return None
     if option.kind is tuple:
         return tuple(value)
+    if option.kind is list:
+        values = [value] if isinstance(value, str) else value
+        return (
+            tuple(f"{key}={wanted}" for key, wanted in value.items())
+            if isinstance(value, Mapping)
+            else _texts(name, values)
+        )
+    if option.kind is Path:
+        return os.fspath(value)
     if option.choices:
         if str(value).lower() not in option.choices:
             raise SettingsError(f"{flag(name)} must be one of {', '.join(option.choices)}; not {value!r}.")
@@ -125,6 +147,14 @@ def _checked(name: str, value: Any) -> Any:
     if option.limits and not option.limits[0] <= value <= option.limits[1]:  # type: ignore[operator]
         raise SettingsError(f"{flag(name)} must be from {option.limits[0]:,} to {option.limits[1]:,}, not {value}.")
     return _text_encoding(str(value)) if name == "encoding" else option.kind(value)
+
+
+def _texts(name: str, values: Any) -> tuple[str, ...]:
+    if not isinstance(values, list | tuple) or not all(isinstance(value, str) for value in values):
+        raise SettingsError(f"{flag(name)} takes a str or a list of them, not {values!r}.")
+    if name == "where" and (bad := [value for value in values if value and "=" not in value]):
+        raise SettingsError(f"--where takes FIELD=VALUE, like party=Whig; not {bad[0]!r}.")
+    return tuple(value for value in values if value or name != "where")  # --where "" lifts a stored condition
 
 
 def _text_encoding(name: str) -> str:

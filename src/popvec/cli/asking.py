@@ -7,19 +7,22 @@ import typer
 
 import popvec
 from popvec.base.progress import counted, some_of
-from popvec.cli.options import AsJson, HowMany, Measure, ModelPath, Output, Plain
+from popvec.cli.options import AsJson, HowMany, Measure, ModelPath, Output, Plain, VectorsPath, WordErrors
 from popvec.cli.output import say, show_json, show_record, show_rows
 from popvec.evaluation.named import GOLD_SETS
 from popvec.space.answers import Neighbours
 
 
 def info(
-    path: ModelPath,
+    path: VectorsPath,
     verify: Annotated[bool, typer.Option("--verify", help="Check every file against its checksum.")] = False,
+    errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
-    facts: dict[str, Any] = popvec.load(path, verify=verify).info() | ({"verified": True} if verify else {})
+    facts: dict[str, Any] = popvec.load(path, verify=verify, encoding_errors=errors).info() | (
+        {"verified": True} if verify else {}
+    )
     if not as_json:
         tools, settings = facts.pop("tools"), facts.pop("settings")
         facts |= tools | {f"--{name}".replace("_", "-"): value for name, value in settings.items() if value is not None}
@@ -27,24 +30,31 @@ def info(
 
 
 def similar(
-    path: ModelPath, word: str, n: HowMany = 10, measure: Measure = None, plain: Plain = False, as_json: AsJson = False
+    path: VectorsPath,
+    word: str,
+    n: HowMany = 10,
+    measure: Measure = None,
+    plain: Plain = False,
+    errors: WordErrors = "strict",
+    as_json: AsJson = False,
 ) -> None:
     """List the words most like a word."""
-    _show_neighbours(popvec.load(path).similar(word, n, measure=measure, plain=plain), as_json)
+    _show_neighbours(popvec.load(path, encoding_errors=errors).similar(word, n, measure=measure, plain=plain), as_json)
 
 
 def similarity(
-    path: ModelPath,
+    path: VectorsPath,
     a: str,
     b: str,
     explain: Annotated[bool, typer.Option("--explain", help="List the shared contexts that make them alike.")] = False,
     n: HowMany = 10,
     measure: Measure = None,
     plain: Plain = False,
+    errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
     """Say how alike two words are."""
-    model = popvec.load(path)
+    model = popvec.load(path, encoding_errors=errors)
     score = model.similarity(a, b, measure=measure, plain=plain)
     result: dict[str, Any] = {"a": a, "b": b, "measure": measure or model.settings.measure, "score": float(score)}
     shared = [context._asdict() for context in model.explain(a, b, n)] if explain else []
@@ -58,17 +68,20 @@ def similarity(
 
 
 def analogy(
-    path: ModelPath,
+    path: VectorsPath,
     a: str,
     b: str,
     c: str,
     n: HowMany = 10,
     measure: Measure = None,
     plain: Plain = False,
+    errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
     """A is to B as C is to what?"""
-    _show_neighbours(popvec.load(path).analogy(a, b, c, n, measure=measure, plain=plain), as_json)
+    _show_neighbours(
+        popvec.load(path, encoding_errors=errors).analogy(a, b, c, n, measure=measure, plain=plain), as_json
+    )
 
 
 def contexts(
@@ -84,7 +97,7 @@ def contexts(
 
 
 def evaluate(
-    path: ModelPath,
+    path: VectorsPath,
     gold: Annotated[
         list[str],
         typer.Argument(metavar="GOLD...", help=f"Files of rated pairs or analogies, or: {', '.join(GOLD_SETS)}."),
@@ -97,12 +110,13 @@ def evaluate(
     encoding: Annotated[str, typer.Option(help="Encoding of the gold files.")] = "utf-8",
     measure: Measure = None,
     plain: Plain = False,
+    errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
     """Score a model on rated pairs (Spearman) and analogies (accuracy), with 95% intervals."""
-    models = {str(path): popvec.load(path)}
+    models = {str(path): popvec.load(path, encoding_errors=errors)}
     for other in against or []:
-        models[f"{other} (again)" if str(other) in models else str(other)] = popvec.load(other)
+        models[f"{other} (again)" if str(other) in models else str(other)] = popvec.load(other, encoding_errors=errors)
     results = popvec.evaluate(models, gold, measure=measure, plain=plain, score_column=score_column, encoding=encoding)
     columns = ["name", "score", "low", "high", "covered", "total"]
     show_rows(
@@ -118,17 +132,22 @@ def evaluate(
 
 
 def export(
-    path: ModelPath,
+    path: VectorsPath,
     output: Output,
     format: Annotated[
-        str | None, typer.Option(help="word2vec, word2vec-binary or glove. Default: by extension, or else word2vec.")
+        str | None,
+        typer.Option(
+            help="word2vec, word2vec-binary, glove, gensim, spacy, projector, parquet or npz. "
+            "Default: by extension, or else word2vec."
+        ),
     ] = None,
     spaces_as: Annotated[str | None, typer.Option(help="Write this for white space inside a word.")] = None,
     plain: Plain = False,
+    errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
     """Write the vectors for other tools."""
-    model = popvec.load(path)
+    model = popvec.load(path, encoding_errors=errors)
     used = model.export(output, format, plain=plain, spaces_as=spaces_as)
     if as_json:
         show_json({"output": str(output), "format": used, "words": len(model), "dim": model.dim})

@@ -24,6 +24,7 @@ COMMANDS: list[Command] = [
     asking.contexts,
     asking.evaluate,
     asking.export,
+    making.embed,
     making.tokenize,
     making.refit,
     making.update,

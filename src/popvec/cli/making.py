@@ -13,7 +13,7 @@ from popvec.api import token_runs
 from popvec.base.methods import PRESETS
 from popvec.base.paths import Names
 from popvec.base.progress import counted
-from popvec.cli.options import AsJson, Force, Inputs, ModelPath, Output, Quiet, with_options
+from popvec.cli.options import AsJson, Force, Inputs, ModelPath, Output, Plain, Quiet, VectorsPath, with_options
 from popvec.cli.output import say, show_json
 
 
@@ -92,6 +92,45 @@ def tokenize(options: dict[str, Any], inputs: Inputs, as_json: AsJson = False) -
             is_open = False
     if as_json:
         write("[]\n" if is_first else "]\n")
+
+
+@with_options("read", resources=False, stored=True)
+def embed(
+    options: dict[str, Any],
+    path: VectorsPath,
+    inputs: Inputs,
+    output: Annotated[Path, typer.Option("--output", "-o", help="A .npz, .npy, .parquet, .jsonl, .csv or .tsv file.")],
+    weights: Annotated[str, typer.Option(help="sif plays down common words; mean weighs all alike.")] = "sif",
+    id_field: Annotated[
+        str | None, typer.Option(help="The field with each record's id. Default: id, or its place.")
+    ] = None,
+    threads: Annotated[int | None, typer.Option(metavar="N", help="Default: all cores.")] = None,
+    plain: Plain = False,
+    quiet: Quiet = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a vector for each document: the weighted mean of its words'."""
+    from popvec.embedding import embedded_batches
+    from popvec.store.embeddings import write_embeddings
+
+    if any(output.exists() and Path(name).exists() and output.samefile(name) for name in (*inputs, str(path))):
+        raise popvec.InputError(f"{output} is one of the inputs, and would be lost. Choose another -o.")
+    model = popvec.load(path, encoding_errors=options.get("encoding_errors", "strict"))
+    result: dict[str, Any] = {"output": str(output), "documents": 0, "without_known_words": 0, "dim": model.dim}
+
+    def tallied(batch: Any) -> Any:
+        result["documents"] += len(batch[1])
+        result["without_known_words"] += int((batch[0]["known"] == 0).sum())
+        return batch
+
+    options |= {"threads": threads, "progress": not quiet}
+    write_embeddings(
+        output, map(tallied, embedded_batches(model, Names(inputs), weights, plain, id_field, True, options))
+    )
+    if as_json:
+        show_json(result)
+    if not quiet:
+        say(f"Wrote {output}: {counted(result['documents'], 'document')} in {counted(model.dim, 'dimension')}.")
 
 
 def _summarise(done: str, model: popvec.Model, path: Path, as_json: bool, quiet: bool) -> None:

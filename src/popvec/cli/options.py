@@ -13,9 +13,21 @@ from popvec.base.settings import DEFAULTS, OPTIONS, Stage, flag
 Command = Callable[..., None]
 
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model's folder.", show_default=False)]
+VectorsPath = Annotated[
+    Path,
+    typer.Argument(metavar="MODEL", help="A model's folder, or a word2vec, GloVe or .vec file.", show_default=False),
+]
+WordErrors = Annotated[
+    str,
+    typer.Option(
+        "--encoding-errors", metavar="NAME", help="replace: read a file of vectors whose words are not all UTF-8."
+    ),
+]
 Inputs = Annotated[
     list[str],
-    typer.Argument(metavar="INPUT...", help="Files, folders, globs, or - for standard input.", show_default=False),
+    typer.Argument(
+        metavar="INPUT...", help="Files, folders, globs, archives, URLs, or - for standard input.", show_default=False
+    ),
 ]
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
@@ -65,12 +77,11 @@ def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -
 def _setting(name: str, stored: bool) -> Any:
     option, default = OPTIONS[name], DEFAULTS[name]
     help = option.help + (f" One of: {', '.join(option.choices)}." if option.choices else "")
-    if not stored and default is not None and default is not False:
-        help += f" Default: {'on' if default is True else default}."
+    if not stored and default not in (None, ()) and default is not False:
+        help += f" Default: {'on' if default is True else default[0] if option.kind is list else default}."
     declaration = f"{flag(name)}/--no-{flag(name)[2:]}" if default is True else flag(name)
-    kind, metavar = (
-        (Path, "FILE") if option.kind is tuple else (option.kind, {int: "N", float: "X", str: "NAME"}.get(option.kind))
-    )
+    kind: Any = str if option.kind is tuple else list[str] if option.kind is list else option.kind
+    metavar = {int: "N", float: "X", str: "NAME", list: "TEXT", tuple: "FILE", Path: "FILE"}.get(option.kind)
     details = typer.Option(
         declaration, help=help, metavar=metavar, show_default=False, rich_help_panel=_PANELS[option.stage]
     )

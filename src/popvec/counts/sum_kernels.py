@@ -49,13 +49,13 @@ def _drain_all(sums: Array, columns: Array, values: Array, at: int) -> int:
 
 @kernel
 def sum_windows(
-    stream: Array, positions: Array, firsts: Array, lasts: Array, weights: Array,
+    stream: Array, positions: Array, firsts: Array, lasts: Array, weights: Array, first_step: int,
     sums: Out, marks: Out, upper: Out, starts: Out, columns: Out, values: Out,
 ) -> None:  # fmt: skip
     """Row r sums the columns around positions[firsts[r] : lasts[r]], by weights[distance].
 
     `stream` holds each token's column, and -1 between documents and at both ends.
-    The last column of `sums` takes the contexts that are left out.
+    The last column of `sums` takes the contexts that are left out. A `first_step` of 1 looks only to the right.
     """
     window, at = len(weights) - 1, 0
     for row in range(len(firsts)):
@@ -67,7 +67,7 @@ def sum_windows(
             prefetch(stream, coming)
             prefetch(stream, coming + window)
             centre = np.int64(positions[unsigned(occurrence)])
-            for step in range(-1, 2, 2):
+            for step in range(first_step, 2, 2):
                 place = centre
                 for distance in range(1, window + 1):
                     place += step

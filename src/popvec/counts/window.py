@@ -61,7 +61,9 @@ def _columns(hashes: Array, order: Array, settings: Settings) -> _Columns:
     return _Columns(of_context, len(keys), NO_KEYS, index_vectors(keys, settings))
 
 
-def count_batch(batch: Batch, settings: Settings, workspace: Workspace, least_bits: int) -> tuple[Segment, Array]:
+def count_batch(
+    batch: Batch, settings: Settings, workspace: Workspace, least_bits: int, rightwards: bool
+) -> tuple[Segment, Array]:
     """The batch's counts, and its documents' keys if they are the contexts. The batch is used up."""
     from popvec.counts import batch_kernels, sum_kernels
 
@@ -91,7 +93,14 @@ def count_batch(batch: Batch, settings: Settings, workspace: Workspace, least_bi
             rows = Rows.buffers("counted", span.stop - span.start, most_summed[span].sum())
             lasts = firsts[span] + counted[span]
             sum_kernels.sum_windows(
-                stream, positions, firsts[span], lasts, weights, *accumulator(columns.width + 1), *rows
+                stream,
+                positions,
+                firsts[span],
+                lasts,
+                weights,
+                1 if rightwards else -1,
+                *accumulator(columns.width + 1),
+                *rows,
             )
             rows = rows.trimmed()
             yield (

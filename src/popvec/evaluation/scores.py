@@ -59,7 +59,9 @@ def evaluate(
     if isinstance(models, Lexicon):
         labelled = [(None, models)]
     else:
-        labelled = models.items() if isinstance(models, Mapping) else ((f"model {n}", m) for n, m in enumerate(models, 1))
+        labelled = (
+            models.items() if isinstance(models, Mapping) else ((f"model {n}", m) for n, m in enumerate(models, 1))
+        )
     named = dict(labelled)
     names = [gold] if isinstance(gold, str | os.PathLike) else list(gold)
     sets = [(Path(name).name, read_gold(gold_path(name), score_column, encoding)) for name in names]
@@ -107,7 +109,8 @@ def gold_rows(model: Lexicon, gold: "Gold") -> tuple[Array, list[str]]:
     limit = ANALOGY_WORDS if gold.ratings is None else len(model)
     rows = {}
     for word in dict.fromkeys(word for item in gold.items for word in item):
-        row = model._row(word if word in model else _TAG.sub("", word))
+        is_tagged = word in model or model._settings.layer == "lemma-pos"
+        row = model._row(word if is_tagged else _TAG.sub("", word))
         rows[word] = row if row is not None and row < limit else -1
     return np.array([[rows[word] for word in item] for item in gold.items]), [word for word in rows if rows[word] < 0]
 

@@ -2,6 +2,8 @@
 
 import difflib
 import functools
+import itertools
+import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,7 +18,7 @@ from popvec.derive.vectors import Vectors
 from popvec.space.answers import Neighbour, Neighbours, Score
 from popvec.space.measures import Matrix
 from popvec.space.space import DISTANCES, Space
-from popvec.text.normalise import LONGEST_WORD, normalise
+from popvec.text.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
 
 
 class Lexicon:
@@ -100,10 +102,32 @@ class Lexicon:
         return Speller(self.words, arrays["plain"].view(np.ndarray), arrays["centre"]) if "plain" in arrays else None
 
     def _normalised(self, word: str) -> str:
+        """The word as the vocabulary spells it, if it is there, and otherwise as a build would."""
         if not isinstance(word, str):
             raise TypeError(f"A word is a str, not {type(word).__name__}.")
-        word = normalise(word, self._settings)
-        return word if word in self._rows else word.strip()
+        if word in self._rows:
+            return word
+        settings = self._settings
+        typed = normalise(word, settings).strip()
+        pieces = [piece for piece in re.split(r"[\s_-]+", typed) if piece not in (settings.stop_words or ())]
+        own, phrase = stemmed([typed], settings)[0], JOINED_BY.join(stemmed(pieces, settings))
+        spellings = [own, typed, typed.replace(" ", JOINED_BY), *([phrase] if settings.phrases else [])]
+        if self._is_foreign:  # how its text was cased is not known
+            spellings += [spelling.lower() for spelling in spellings]
+        if settings.layer == "lemma-pos":  # the commonest of its parts of speech
+            spellings += sorted((f"{typed}-{tag}" for tag in "nvjr"), key=lambda tagged: self._rows.get(tagged, 0))
+        return next((spelling for spelling in spellings if spelling in self._rows), own)
+
+    @property
+    def _is_foreign(self) -> bool:
+        return "frequencies" not in self._vectors.arrays
+
+    def _rows_of_tokens(self, tokens: list[str]) -> Array:
+        """Each normalised token's row, or -1."""
+        rows = np.fromiter(map(self._rows.get, tokens, itertools.repeat(-1)), np.int64, len(tokens))
+        for place in np.flatnonzero(rows < 0).tolist() if self._is_foreign else ():
+            rows[place] = self._rows.get(tokens[place].lower(), -1)
+        return rows
 
     def _row(self, word: str) -> int | None:
         return self._rows.get(self._normalised(word))

@@ -23,16 +23,19 @@ class Space:
     def vector(self, row: int) -> Array:
         return np.array(measures.dense(self.rows[row : row + 1])[0])
 
+    def lengths(self, centred: bool) -> Array:
+        if centred not in self._lengths:
+            self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
+        return self._lengths[centred]
+
     def scores(self, query: Array, measure: str) -> Array:
         """The query against every row."""
         if measure not in _CENTRED:
             return self._by_block(self._scorer(query, measure))
         centred = _CENTRED[measure]
-        if centred not in self._lengths:
-            self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
         query = query - query.mean(dtype=np.float64) if centred else query.astype(np.float64)
         direction = (query / (np.linalg.norm(query) or 1)).astype(np.float32)
-        return measures.ratio(self.rows @ direction, self._lengths[centred])
+        return measures.ratio(self.rows @ direction, self.lengths(centred))
 
     def nearest(self, query: Array, measure: str, count: int, excluded: list[int]) -> list[tuple[int, float]]:
         """Ties go to the earlier row."""

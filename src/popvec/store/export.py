@@ -7,28 +7,45 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from popvec.base.atomic import atomic_file
+from popvec.base.atomic import atomic_file, output_folder
 from popvec.base.errors import ModelError, SettingsError
 from popvec.base.memory import check_fits
 from popvec.base.paths import MANIFEST
 from popvec.base.progress import some_of
 from popvec.space.measures import Matrix
-from popvec.store import word2vec
+from popvec.store import columnar, word2vec
 from popvec.store.manifest import OWN_FILE
 from popvec.text.streams import COMPRESSIONS
 
+Write = Callable[[IO[bytes], Sequence[str], Matrix], object]
+_WHITE_SPACE = r"[ \t\n\r\v\f]"
+
 
 class Exporter(NamedTuple):
-    write: Callable[[IO[bytes], Sequence[str], Matrix], None]
+    write: Write | dict[str, Write]  # a file, or a folder's files by name
+    ends_a_word: str | None = _WHITE_SPACE
     extensions: tuple[str, ...] = ()
 
 
 EXPORTERS = {
     "word2vec": Exporter(word2vec.write_text),
-    "word2vec-binary": Exporter(word2vec.write_binary, (".bin",)),
+    "word2vec-binary": Exporter(word2vec.write_binary, extensions=(".bin",)),
     "glove": Exporter(word2vec.write_glove),
+    "gensim": Exporter(word2vec.write_binary),  # its own format is a pickle
+    "spacy": Exporter(word2vec.write_text, r"[\n\r]"),
+    "projector": Exporter(
+        {
+            "vectors.tsv": columnar.write_projector_vectors,
+            "metadata.tsv": columnar.write_projector_labels,
+            "projector_config.pbtxt": lambda file, *_: file.write(columnar.PROJECTOR_CONFIG),
+        },
+        r"[\t\n\r]|^\s+$",
+    ),
+    "parquet": Exporter(
+        lambda file, *rows: columnar.write_parquet(file, columnar.word_batches(*rows)), None, (".parquet",)
+    ),
+    "npz": Exporter(lambda file, *rows: columnar.write_npz(file, columnar.word_batches(*rows)), None, (".npz",)),
 }
-_FIELD_BREAK = re.compile(r"[ \t\n\r\v\f]")
 
 
 def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix, spaces_as: str | None) -> str:
@@ -36,20 +53,30 @@ def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix
     compress = COMPRESSIONS.get(path.suffix.lower())
     extension = (Path(path.stem) if compress else path).suffix.lower()
     format = format or next((name for name, known in EXPORTERS.items() if extension in known.extensions), "word2vec")
-    if format not in EXPORTERS:
+    if (exporter := EXPORTERS.get(format := format.lower())) is None:
         raise SettingsError(f"--format must be one of {', '.join(EXPORTERS)}; not {format!r}.")
+    check_target(path)
+    check_dense_fits(*vectors.shape)
+    words = _writable(words, exporter.ends_a_word, spaces_as)
+    with ExitStack() as stack:
+        if isinstance(exporter.write, dict):
+            folder = stack.enter_context(output_folder(path))
+            for name, write in exporter.write.items():
+                write(stack.enter_context(atomic_file(folder / name)), words, vectors)
+        else:
+            file = stack.enter_context(atomic_file(path))
+            exporter.write(stack.enter_context(_compressed(file, path)) if compress else file, words, vectors)
+    return format
+
+
+def check_target(path: Path) -> None:
     if (path.parent / MANIFEST).exists() and (path.name == MANIFEST or OWN_FILE.fullmatch(path.name)):
         raise ModelError(f"{path} is part of a model. Choose another -o.")
-    rows, dim = vectors.shape
-    check_fits(
-        4 * rows * dim,
-        f"{rows:,} words by {dim:,} columns, written out densely,",
-        "Make dense vectors first, with: popvec refit MODEL --dim 300 -o MODEL2",
-    )
-    words = _without_spaces(words, spaces_as)
-    with atomic_file(path) as file, ExitStack() as stack:
-        EXPORTERS[format].write(stack.enter_context(_compressed(file, path)) if compress else file, words, vectors)
-    return format
+
+
+def check_dense_fits(rows: int, dim: int, noun: str = "words") -> None:
+    remedy = "Make dense vectors first, with: popvec refit MODEL --dim 300 -o MODEL2"
+    check_fits(4 * rows * dim, f"{rows:,} {noun} by {dim:,} columns, written out densely,", remedy)
 
 
 def _compressed(file: IO[bytes], path: Path) -> IO[bytes]:
@@ -60,15 +87,17 @@ def _compressed(file: IO[bytes], path: Path) -> IO[bytes]:
     return COMPRESSIONS[path.suffix.lower()](file, "wb")
 
 
-def _without_spaces(words: Sequence[str], replacement: str | None) -> Sequence[str]:
+def _writable(words: Sequence[str], ends_a_word: str | None, replacement: str | None) -> Sequence[str]:
     if replacement is not None:
-        words = [_FIELD_BREAK.sub(lambda _: replacement, word) for word in words]
+        words = [re.sub(_WHITE_SPACE, lambda _: replacement, word) for word in words]
         if twice := [repr(word) for word, times in Counter(words).items() if times > 1]:
             raise ModelError(
                 f"With --spaces-as {replacement!r}, two words would both be {some_of(twice)}. Choose another."
             )
-    if spaced := [repr(word) for word in words if not word or _FIELD_BREAK.search(word)]:
+    search = re.compile(f"^$|{ends_a_word}").search
+    if ends_a_word and (spaced := [repr(word) for word in words if search(word)]):
         raise ModelError(
-            f"In this format white space ends a word, so {some_of(spaced)} would not read back. Pass --spaces-as _"
+            f"In this format white space ends a word, so {some_of(spaced)} would not read back. "
+            "Pass --spaces-as _ or choose --format parquet or npz."
         )
     return words

@@ -119,6 +119,8 @@ class ModelWriter:
 
     def allocate(self, name: str, shape: tuple[int, ...], dtype: Any) -> Array:
         """Zeros in their final file."""
+        for earlier in self._allocated:  # they are filled, so the disk can start on them
+            self._syncing.append(self._background.submit(_sync, self._path(earlier, "npy").open("rb")))
         header, size = _npy_header(shape, dtype), int(np.prod(shape)) * np.dtype(dtype).itemsize
         with self._path(name, "npy").open("x+b") as file:
             file.write(header)

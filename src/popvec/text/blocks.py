@@ -1,19 +1,22 @@
 """A corpus as a stream of blocks, tokenised on all threads."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from popvec.base.progress import Advance, Progress, counted
+from popvec.base.errors import InputError
+from popvec.base.progress import Advance, Progress, counted, some_of
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
+from popvec.text.chunks import corpus_chunks
 from popvec.text.corpus import Corpus
-from popvec.text.formats import part_chunks
 from popvec.text.normalise import LONGEST_WORD
-from popvec.text.records import python_records, record_chunks
-from popvec.text.streams import Reading
-from popvec.text.tokenise import END, END_OF_TOKEN, Block, Chunk, tokenise
+from popvec.text.parts import Fields, Reading
+from popvec.text.phrases import PhraseJoiner
+from popvec.text.tokenise import END, PADDING, Block, Chunk, tokenise
+from popvec.text.unspaced import is_mostly_unspaced
 
 BLOCK_BYTES = 1 << 22
 
@@ -27,12 +30,12 @@ class Tally:
     empty_records: int = 0
     long_words: int = 0
     long_word_example: str = ""
+    left_out: int = 0
+    left_out_values: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
-        self.tokens += other.tokens
-        self.documents += other.documents
-        self.empty_records += other.empty_records
-        self.long_words += other.long_words
+        for name in ("tokens", "documents", "empty_records", "long_words", "left_out", "left_out_values"):
+            setattr(self, name, getattr(self, name) + getattr(other, name))
         self.long_word_example = self.long_word_example or other.long_word_example
 
     def report(self, progress: Progress) -> None:
@@ -41,26 +44,56 @@ class Tally:
                 f"Skipped {counted(self.long_words, 'word')} longer than {LONGEST_WORD:,} bytes, "
                 f"such as {self.long_word_example!r}..."
             )
+        having = some_of([value for value, _ in self.left_out_values.most_common()], 8)
+        if self.left_out and not self.documents and not self.empty_records:
+            raise InputError(f"Nothing passes --where. The input has: {having}. Check the field and its value.")
+        if self.left_out:
+            progress.notice(f"--where left out {self.left_out:,} of the records or plain files, which have: {having}.")
 
 
 def read_blocks(
-    corpus: Corpus, settings: Settings, workspace: Workspace, tally: Tally, advance: Advance = lambda _: None
+    corpus: Corpus,
+    settings: Settings,
+    workspace: Workspace,
+    tally: Tally,
+    advance: Advance = lambda _: None,
+    on_records: Callable[[Fields, int], None] | None = None,
 ) -> Iterator[Block]:
-    reading = Reading(settings, workspace.progress, advance)
-    if corpus.items is not None:
-        chunks = record_chunks(python_records(corpus.items), reading)
-    else:
-        chunks = (chunk for part in corpus.parts for chunk in part_chunks(part, reading))
+    """Every record ends with an END, even an empty one. `on_records` hears of a record before its END comes."""
+    reading = Reading(settings, workspace.progress, advance, on_records)
+    return with_phrases(_tokenised(corpus, reading, workspace, tally), settings, tally)
+
+
+def with_phrases(blocks: Iterable[Block], settings: Settings, tally: Tally) -> Iterator[Block]:
+    joiner = PhraseJoiner(settings.phrases) if settings.phrases else None
+    for block in blocks:
+        joined = joiner.join(block) if joiner else block
+        tally.tokens -= len(block.ids) - len(joined.ids)
+        yield joined
+
+
+def _tokenised(corpus: Corpus, reading: Reading, workspace: Workspace, tally: Tally) -> Iterator[Block]:
     # Text of distinct short words swells twentyfold in the tokeniser.
     size = min(BLOCK_BYTES, workspace.budget.free // (256 * workspace.threads))
-    in_document = False
-    for block, skipped in workspace.local(tokenise, ((chunk, settings) for chunk in _packed(chunks, size))):
+    chunks, in_document = _looked_over(_packed(corpus_chunks(corpus, reading), size), reading), False
+    for block, skipped in workspace.local(tokenise, ((chunk, reading.settings) for chunk in chunks)):
         ends = np.flatnonzero(block.ids == END)
         empty = int(np.count_nonzero(np.diff(ends, prepend=-2 if in_document else -1) == 1))
         tally.add(Tally(len(block.ids) - len(ends), len(ends) - empty, empty, *skipped))
         if len(block.ids):
             in_document = block.ids[-1] != END
             yield block
+    tally.add(Tally(left_out=reading.left_out, left_out_values=reading.seen_values))
+
+
+def _looked_over(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
+    for chunk in chunks:
+        if reading.settings.tokens == "words" and not chunk.tokens_given and is_mostly_unspaced(chunk.data[:8192]):
+            reading.progress.notice(
+                "This text is mostly in a script that has no spaces between words, so whole clauses count as words. "
+                "Pass --tokens icu to segment it."
+            )
+        yield chunk
 
 
 def documents(blocks: Iterable[Block]) -> Iterator[tuple[list[str], bool]]:
@@ -81,9 +114,9 @@ def _packed(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
     length, kind = 0, False
     for data, tokens_given in chunks:
         if waiting and (length >= size or tokens_given != kind):
-            yield Chunk(b"".join([*waiting, END_OF_TOKEN]), kind)
+            yield Chunk(b"".join([*waiting, PADDING]), kind)
             waiting, length = [], 0
         waiting.append(data)
         length, kind = length + len(data), tokens_given
     if waiting:
-        yield Chunk(b"".join([*waiting, END_OF_TOKEN]), kind)
+        yield Chunk(b"".join([*waiting, PADDING]), kind)

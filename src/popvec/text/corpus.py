@@ -15,9 +15,12 @@ from popvec.base.errors import InputError
 from popvec.base.paths import MANIFEST, Names, Source
 from popvec.base.progress import Progress, counted, some_of
 from popvec.base.settings import Settings
-from popvec.text.formats import format_of
+from popvec.text.formats import format_of, is_hidden
+from popvec.text.parts import Part, url_name
 from popvec.text.plain import BLANK_LINES
-from popvec.text.streams import Part
+from popvec.text.python_objects import rows_of
+from popvec.text.remote import is_url, list_url
+from popvec.text.streams import COMPRESSIONS
 
 _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
 
@@ -25,7 +28,7 @@ _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
 @dataclass
 class Corpus:
     parts: list[Part] = field(default_factory=list)
-    items: Iterable[Any] | None = None  # texts or token lists, instead of files
+    items: Iterable[Any] | None = None  # texts, token lists or records, instead of files
 
     @property
     def name(self) -> str:
@@ -43,9 +46,12 @@ def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpu
         return find_files([source], settings, progress)
     if isinstance(source, Names):
         return find_files(source, settings, progress)
-    if isinstance(source, bytes | Mapping) or not isinstance(source, Iterable):
-        raise InputError(f"Cannot read text from a {type(source).__name__}. Give a path, texts, or lists of tokens.")
-    items = iter(source)
+    if isinstance(source, bytes | Mapping) or (not isinstance(source, Iterable) and rows_of(source) is source):
+        raise InputError(
+            f"Cannot read text from a {type(source).__name__}. Give a path, texts, lists of tokens, "
+            "or records such as one split of a data set."
+        )
+    items = iter(rows_of(source))
     head = list(itertools.islice(items, 3))
     if not head:
         cause = "an iterator that is empty or already exhausted. Make a new one" if items is source else "empty"
@@ -66,11 +72,19 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
         if name == "-":
             parts.append(Part(None, settings.input_format or "text"))
             continue
+        if isinstance(name, str) and is_url(name) and not os.path.lexists(name):
+            for url, inner in list_url(name):
+                format = format_of(url_name(url), settings)
+                if inner is None or (format and not is_hidden(inner)):
+                    parts.append(Part(None, format or "text", url=url))
+                else:
+                    skipped.append(url)
+            continue
         for path in _matches(os.fspath(name)):
             found = _walk(path, settings, skipped) if path.is_dir() else [path]
-            parts += [_part(file, settings) for file in found]
+            parts += [_part(file, settings) for file in found if not _is_metadata(file, settings)]
     if skipped:
-        passed_over = f"{counted(len(skipped), 'file')} hidden or of no known extension: {some_of(skipped)}"
+        passed_over = skipped_files(skipped)
         if not parts:
             raise InputError(f"There is nothing to read but {passed_over}. Say what they hold with --input-format.")
         progress.notice(f"Skipped {passed_over}. To read such files, name them or pass --input-format.")
@@ -79,6 +93,15 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     if twice := [str(path) for path, times in Counter(part.path for part in parts if part.path).items() if times > 1]:
         progress.notice(f"Named more than once, and counted each time: {some_of(twice)}.")
     return Corpus(parts)
+
+
+def skipped_files(names: list[str]) -> str:
+    return f"{counted(len(names), 'file')} hidden or of no known extension: {some_of(names)}"
+
+
+def _is_metadata(path: Path, settings: Settings) -> bool:
+    table = Path(settings.metadata or "")
+    return path.name == table.name and path.resolve() == table.resolve()
 
 
 def _matches(name: str) -> list[Path]:
@@ -102,11 +125,11 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
             raise InputError(f"{folder} is a model, not text. Give the files or folder that hold the text.")
         return
     for path in entries if real not in above else []:
-        if path.name.startswith("."):
+        if is_hidden(path.name):
             skipped.append(str(path))
         elif path.is_dir():
             yield from _walk(path, settings, skipped, (*above, real))
-        elif settings.input_format or format_of(path.name):
+        elif format_of(path.name, settings):
             yield path
         else:
             skipped.append(str(path))
@@ -114,14 +137,16 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 
 def _part(path: Path, settings: Settings) -> Part:
     size = path.stat().st_size if path.is_file() else 0
-    return Part(path, settings.input_format or format_of(path.name) or "text", size)
+    return Part(path, format_of(path.name, settings) or "text", size)
 
 
-def fingerprint(part: Part) -> int | None:
-    """Recognises a file again under any name, from its size and samples of its bytes."""
+def fingerprint(part: Part, settings: Settings) -> int | None:
+    """Recognises a file again under any name, from its size and samples of its bytes, if the same text is taken."""
     if not part.path or not part.size:
         return None
-    state = xxhash.xxh3_64(seed=part.size)
+    state = xxhash.xxh3_64(
+        "\0".join([*settings.field, *settings.where]).casefold().encode(errors="replace"), seed=part.size
+    )
     try:
         with part.path.open("rb") as file:
             for start in range(0, part.size, max(_SAMPLE_BYTES, part.size // _SAMPLES)):
@@ -136,7 +161,7 @@ def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
     """Ranges of about `size` bytes that end between documents, if the file can be entered in the middle."""
     by_line = part.format == "jsonl" or (part.format == "text" and settings.split == "line")
     by_paragraph = part.format == "text" and settings.split == "paragraph"
-    if not part.path or part.decompressor or settings.encoding != "utf-8" or not (by_line or by_paragraph):
+    if not part.path or part.suffix in COMPRESSIONS or settings.encoding != "utf-8" or not (by_line or by_paragraph):
         return [part]
     cuts = [0]
     with part.path.open("rb") as file:

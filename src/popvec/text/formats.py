@@ -1,34 +1,53 @@
 """The table of input formats."""
 
+import functools
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
+from popvec.base.settings import Settings
+from popvec.text.archives import tar_members, zip_members
+from popvec.text.conllu import read_conllu
+from popvec.text.delimited import delimited_tables
 from popvec.text.jsonl import read_jsonl
-from popvec.text.plain import read_plain
-from popvec.text.records import Record, record_chunks
-from popvec.text.streams import COMPRESSIONS, Part, Reading
-from popvec.text.tokenise import Chunk
+from popvec.text.parquet import read_parquet
+from popvec.text.parts import Part, Reading
+from popvec.text.records import Record
+from popvec.text.streams import COMPRESSIONS
+from popvec.text.table import table_records
+from popvec.text.vertical import read_vertical
+from popvec.text.xlsx import xlsx_tables
 
 
 class Format(NamedTuple):
     extensions: tuple[str, ...]
     records: Callable[[Part, Reading], Iterator[Record]] | None = None  # plain text is not cut into records
+    members: Callable[[Part], Iterator[tuple[str, IO[bytes] | None]]] | None = None  # of an archive
+    annotated: bool = False
 
 
 FORMATS = {
     "text": Format((".txt", ".text", ".md")),
     "jsonl": Format((".jsonl", ".ndjson", ".json"), read_jsonl),
+    "csv": Format((".csv",), functools.partial(table_records, delimited_tables)),
+    "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables)),
+    "xlsx": Format((".xlsx", ".xlsm"), functools.partial(table_records, xlsx_tables)),
+    "parquet": Format((".parquet", ".pq"), read_parquet),
+    "conllu": Format((".conllu",), read_conllu, annotated=True),
+    "vertical": Format((".vert", ".vrt", ".vertical"), read_vertical, annotated=True),
+    "zip": Format((".zip",), members=zip_members),
+    "tar": Format((".tar", ".tgz"), members=tar_members),
 }
 
 
-def format_of(name: str) -> str | None:
-    """The format that a file's extension names, under any compression."""
+def format_of(name: str, settings: Settings) -> str | None:
+    """What --input-format says, or else the extension under any compression. An archive is always opened."""
     path = PurePath(name.lower())
-    extension = PurePath(path.stem).suffix if path.suffix in COMPRESSIONS else path.suffix
-    return next((key for key, known in FORMATS.items() if extension in known.extensions), None)
+    extensions = (path.suffix, PurePath(path.stem).suffix) if path.suffix in COMPRESSIONS else (path.suffix,)
+    named = next((key for key, known in FORMATS.items() if set(extensions) & set(known.extensions)), None)
+    return named if named and FORMATS[named].members else settings.input_format or named
 
 
-def part_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
-    read = FORMATS[part.format].records
-    return record_chunks(read(part, reading), reading) if read else read_plain(part, reading)
+def is_hidden(inner_path: str) -> bool:
+    """Dot files, and what macOS and Excel leave lying about."""
+    return any(name.startswith((".", "~$", "__MACOSX")) and name != ".." for name in PurePath(inner_path).parts)

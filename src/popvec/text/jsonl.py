@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from popvec.base.errors import InputError
-from popvec.text.records import LONGEST_RECORD, Record, find_field
-from popvec.text.streams import Part, Reading, lines
+from popvec.text.parts import Part, Reading
+from popvec.text.records import LONGEST_RECORD, Record, no_text, text_of
+from popvec.text.streams import lines
 
 DEEPEST_NESTING = 200
 _TOO_DEEP = f"the record is nested more than {DEEPEST_NESTING} levels deep. Flatten it"
@@ -18,11 +19,11 @@ def read_jsonl(part: Part, reading: Reading) -> Iterator[Record]:
         if line := line.lstrip("\ufeff").strip():
             try:
                 fields = _parse(line)
-                yield Record(_text_of(fields, reading.settings.field), fields)
+                yield Record(text_of(fields, reading.settings.field), fields)
             except ValueError as error:
                 raise InputError(f"{part.place(number)}: {error}.") from error
             except LookupError as error:
-                raise InputError(f"{part.place(number)}: {error}. Name the text's field with --field.") from error
+                raise no_text(part.place(number), error) from error
 
 
 def _parse(line: str) -> dict[str, Any]:
@@ -43,12 +44,3 @@ def _parse(line: str) -> dict[str, Any]:
         if not (level := [item for item in inside if isinstance(item, dict | list)]):
             return value
     raise ValueError(_TOO_DEEP)
-
-
-def _text_of(fields: dict[str, Any], wanted: str) -> str | list[str]:
-    value = fields[wanted if wanted in fields else find_field(wanted, fields)]
-    if value is None or isinstance(value, str):
-        return value or ""
-    if isinstance(value, list) and all(isinstance(token, str) for token in value):
-        return value
-    raise LookupError(f"the field {wanted!r} holds {json.dumps(value)[:40]}, not text or a list of tokens")

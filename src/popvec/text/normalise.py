@@ -3,9 +3,13 @@
 import re
 import unicodedata
 
+from popvec.base.errors import SettingsError, require
 from popvec.base.settings import Settings
 
 LONGEST_WORD = 1000  # bytes of UTF-8, after normalising
+
+LONGEST_PHRASE = 20  # tokens
+JOINED_BY = "_"  # in a phrase; the default tokeniser never keeps it, so no word can look like one
 
 UNKNOWN, SEPARATOR, LETTER, MARK, APOSTROPHE, JOINER, INVISIBLE, DOCUMENT_END = range(8)
 
@@ -17,20 +21,51 @@ _BY_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK}
 
 
 def normalise(word: str, settings: Settings) -> str:
-    word = unicodedata.normalize("NFC", _ANY_INVISIBLE.sub("", word).replace("’", "'"))
+    word = composed(word).replace("’", "'")
+    if settings.keep_case:
+        return word
+    if has_dotless_i(settings):
+        word = word.replace("I", "ı").replace("İ", "i")
     # A small letter can compose with an accent where its capital cannot, as in ǰ.
-    return word if settings.keep_case else unicodedata.normalize("NFC", word.lower())
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", _ANY_INVISIBLE.sub("", text))
+
+
+def has_dotless_i(settings: Settings) -> bool:
+    return settings.language is not None or (settings.stem or "").lower() in ("turkish", "tr", "tur")
+
+
+def stemmed(words: list[str], settings: Settings) -> list[str]:
+    """Tagged lemmas are not stemmed: the stemmer would take the tag for an ending."""
+    if not settings.stem or settings.layer == "lemma-pos":
+        return words
+    snowball = require("Stemmer", "languages")
+    try:
+        stemmer = snowball.Stemmer(settings.stem.lower(), 0)
+    except (KeyError, UnicodeError):
+        raise SettingsError(
+            f"--stem must be one of {', '.join(snowball.algorithms())}; not {settings.stem!r}."
+        ) from None
+    return [stem or word for word, stem in zip(words, stemmer.stemWords(words))]
 
 
 def character_class(character: str, mode: str) -> int:
     """`mode` is a value of --tokens, or "given" for tokens that the caller has already cut."""
     if character in _INVISIBLE:
         return INVISIBLE
-    if mode == "words":
+    if mode in ("words", "icu"):
         return _SPECIAL.get(character) or _BY_CATEGORY.get(unicodedata.category(character)[0], SEPARATOR)
     return SEPARATOR if mode == "whitespace" and character.isspace() else LETTER
 
 
-def tool_versions() -> dict[str, str]:
+def tool_versions(settings: Settings) -> dict[str, str]:
     """What decides the tokens, besides the settings."""
-    return {"unicode": unicodedata.unidata_version}
+    versions = {"unicode": unicodedata.unidata_version}
+    if settings.tokens == "icu":
+        versions["icu"] = require("icu4py", "languages").icu_version
+    if settings.stem:
+        versions["snowball"] = require("Stemmer", "languages").version()
+    return versions

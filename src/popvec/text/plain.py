@@ -4,22 +4,24 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from popvec.text.streams import Part, Reading, text_chunks
+from popvec.text.parts import Part, Reading
+from popvec.text.streams import text_chunks
 from popvec.text.tokenise import END_OF_DOCUMENT, Chunk, last_boundary
 
 # UTF-8 for the white space that a blank line may hold, no-break and ideographic spaces among it.
 _SPACE = rb"(?:[\t\v\f ]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)"
 BLANK_LINES = re.compile(rb"\n(?:" + _SPACE + rb"*+\r?\n)++")
 _OPEN_LINE = re.compile(_SPACE + rb"*+")
+_VERTICAL = re.compile(r"(?m)^<s[ >].*\n[^\t\n]+\t")
 _ENDLESS_WORD = 1 << 16  # bytes; of a word far past the limit, no more than this is held
 
 
 def read_plain(part: Part, reading: Reading) -> Iterator[Chunk]:
-    split = reading.settings.split
+    split = "file" if reading.settings.split == "document" else reading.settings.split
     rest, ended = b"", True
     for number, text in enumerate(text_chunks(part, reading)):
-        if number == 0 and split == "line":
-            _notice_wrapping(text, part, reading)
+        if number == 0 and reading.checks_left:
+            _look_over(text, part, reading)
         data = rest + text.encode(errors="replace")
         if split == "line":
             data = data.replace(b"\n", END_OF_DOCUMENT)
@@ -46,15 +48,20 @@ def _cut(data: bytes, reading: Reading) -> tuple[bytes, bytes]:
     return b"", data[: _ENDLESS_WORD // 2].decode(errors="ignore").encode()
 
 
-def _notice_wrapping(text: str, part: Part, reading: Reading) -> None:
-    if reading.wrap_checks_left:
-        reading.wrap_checks_left -= 1
-        if width := _wrapped_width(text[:50_000].split("\n")[:-1]):
-            reading.wrap_checks_left = 0
-            reading.progress.notice(
-                f"{part.name} looks hard-wrapped at about {width} columns, and each line is a document, so words "
-                "on different lines never meet. If blank lines part its paragraphs, use --split paragraph."
-            )
+def _look_over(text: str, part: Part, reading: Reading) -> None:
+    """Name the option that a file seems to need. One notice is enough for a folder of them."""
+    reading.checks_left -= 1
+    if _VERTICAL.search(text):
+        advice = "looks like a vertical file, with a token on each line. If it is, pass --input-format vertical."
+    elif reading.settings.split == "line" and (width := _wrapped_width(text.split("\n")[:-1])):
+        advice = (
+            f"looks hard-wrapped at about {width} columns, and each line is a document, so words "
+            "on different lines never meet. If blank lines part its paragraphs, use --split paragraph."
+        )
+    else:
+        return
+    reading.checks_left = 0
+    reading.progress.notice(f"{part.name} {advice}")
 
 
 def _wrapped_width(lines: list[str]) -> int:

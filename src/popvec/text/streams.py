@@ -5,17 +5,20 @@ import codecs
 import gzip
 import io
 import lzma
+import shutil
 import sys
+import tarfile
+import tempfile
+import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from pathlib import Path
 from typing import IO, Any
 
 from popvec.base.errors import InputError
-from popvec.base.progress import Advance, Progress
-from popvec.base.settings import Settings
+from popvec.base.progress import Advance
+from popvec.text.parts import Part, Reading
+from popvec.text.remote import open_url
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -24,81 +27,66 @@ else:
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
+    ".tgz": gzip.open,
     ".bz2": bz2.open,
     ".xz": lzma.open,
     ".zst": zstd.open,
     ".zstd": zstd.open,
 }
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 _READ = 1 << 16  # bytes at a time: decoding is quickest inside the cache
-
-
-@dataclass(frozen=True)
-class Part:
-    """A file, a range of its lines, or standard input."""
-
-    path: Path | None
-    format: str
-    size: int = 0  # in bytes as stored; 0 if unknown
-    start: int = 0
-    whole: bool = True
-
-    @property
-    def name(self) -> str:
-        return str(self.path or "standard input")
-
-    @property
-    def decompressor(self) -> Callable[..., Any] | None:
-        return COMPRESSIONS.get(self.path.suffix.lower()) if self.path else None
-
-    def place(self, line: int) -> str:
-        """Names one of this part's lines by its number in the file."""
-        if self.path and self.start:
-            with self.path.open("rb") as file:
-                line += sum(file.read(min(_READ, left)).count(b"\n") for left in range(self.start, 0, -_READ))
-        return f"{self.name}, line {line}"
-
-
-@dataclass
-class Reading:
-    """What a reader needs besides its input."""
-
-    settings: Settings
-    progress: Progress
-    advance: Advance = lambda _: None
-    wrap_checks_left: int = 20
 
 
 @contextmanager
 def opened(part: Part) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """The part's decompressed stream and the stored one, with their failures explained."""
+    decompressor = COMPRESSIONS.get(part.suffix)
     with ExitStack() as stack:
-        try:
-            stored = stack.enter_context(part.path.open("rb")) if part.path else sys.stdin.buffer
-        except OSError as error:
-            raise InputError(f"{part.name}: {error.strerror}. Check the path and its permissions.") from error
+        if part.url:
+            stored = stack.enter_context(open_url(part.url))
+        elif part.path:
+            try:
+                stored = stack.enter_context(part.path.open("rb"))
+            except OSError as error:
+                raise InputError(f"{part.name}: {error.strerror}. Check the path and its permissions.") from error
+        else:
+            stored = part.member[1] if part.member else sys.stdin.buffer
         if part.start:
             stored.seek(part.start)
         try:
-            if part.decompressor and not stored.peek(1):  # type: ignore[union-attr]
+            if decompressor and not stored.peek(1):  # type: ignore[attr-defined]
                 raise EOFError("it is empty")
-            yield (stack.enter_context(part.decompressor(stored)) if part.decompressor else stored), stored
-        except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            yield (stack.enter_context(decompressor(stored)) if decompressor else stored), stored
+            if decompressor and stored.read(_READ).strip(b"\0"):  # bz2 and lzma stop in silence at a bad later stream
+                raise EOFError("what follows its first part cannot be read")
+        except _DAMAGE as error:
             raise InputError(
                 f"{part.name} is truncated, damaged, or not compressed as its extension says ({error}). "
                 "Copy or download it again."
             ) from error
 
 
+@contextmanager
+def seekable(part: Part) -> Iterator[IO[bytes]]:
+    """For formats that are read from their end. A stream that cannot seek is spooled to a temporary file."""
+    with opened(part) as (stream, stored):
+        if part.path and part.size and stream is stored:
+            yield stream
+            return
+        with tempfile.TemporaryFile() as spooled:
+            shutil.copyfileobj(stream, spooled)
+            spooled.seek(0)
+            yield spooled
+
+
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
     with opened(part) as (stream, stored):
         done = 0
         while data := stream.read(_READ if part.whole else min(_READ, part.size - done)):
-            position = stored.tell() if part.decompressor and part.size else done + len(data)
-            advance(position - done)
+            position = stored.tell() if stream is not stored and part.path and part.size else done + len(data)
+            advance(position - done if part.path else 0)
             done = position
             yield data
-        if part.decompressor and stored.read(_READ).strip(b"\0"):  # bz2 and lzma stop in silence at a bad later stream
-            raise EOFError("what follows its first part cannot be read")
 
 
 def text_chunks(part: Part, reading: Reading) -> Iterator[str]:

@@ -7,11 +7,14 @@ import numpy as np
 
 from popvec.base.arrays import Array, scratch
 from popvec.base.settings import Settings
-from popvec.text.normalise import LETTER, LONGEST_WORD, character_class, normalise
+from popvec.text.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
+from popvec.text.unspaced import segmented
 from popvec.text.words import Words
 
 # Neither byte occurs in UTF-8.
 END_OF_DOCUMENT, END_OF_TOKEN = b"\xff", b"\xfe"
+
+PADDING = END_OF_TOKEN * 9  # the kernel reads eight bytes at a time
 
 END = -1  # the id that follows a document's last token
 _DROPPED = -2
@@ -46,9 +49,11 @@ class Skipped(NamedTuple):
 
 def tokenise(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped]:
     mode = "given" if chunk.tokens_given else settings.tokens
-    data = np.frombuffer(chunk.data if chunk.data[-1:] >= END_OF_TOKEN else chunk.data + END_OF_TOKEN, np.uint8)
-    ids, words, is_ascii = _scan(data, _ascii_fold(mode, settings.keep_case), _classes_for(data, mode))
-    return _normalised(ids, words, np.flatnonzero(~is_ascii | (words.lengths > LONGEST_WORD)), settings)
+    text = segmented(chunk.data) if mode == "icu" else chunk.data
+    data = np.frombuffer(text if text.endswith(PADDING) else text + PADDING, np.uint8)
+    in_python = bool(settings.stem) or has_dotless_i(settings)
+    ids, words, is_ascii = _scan(data, _ascii_fold(mode, settings.keep_case or in_python), _classes_for(data, mode))
+    return _normalised(ids, words, np.flatnonzero(in_python | ~is_ascii | (words.lengths > LONGEST_WORD)), settings)
 
 
 def last_boundary(data: bytes, settings: Settings) -> int:
@@ -56,7 +61,9 @@ def last_boundary(data: bytes, settings: Settings) -> int:
     from popvec.text import tokenise_kernels
 
     array = np.frombuffer(data, np.uint8)
-    return tokenise_kernels.last_boundary(array, _classes_for(array, settings.tokens))
+    cut = tokenise_kernels.last_boundary(array, _classes_for(array, settings.tokens))
+    # To ICU, pages without a space or a stop are not one word. Cutting them anywhere splits one word at most.
+    return cut or (len(data) if settings.tokens == "icu" else 0)
 
 
 def _scan(data: Array, fold: Array, classes: Array) -> tuple[Array, Words, Array]:
@@ -80,9 +87,15 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
 
     spellings = [normalise(word, settings) for word in words.take(unfinished).strings()]
     finished = Words.of(spellings)
+    kept = np.ones(words.size, np.bool_)
+    if settings.stop_words:
+        hashes = words.hashes.copy()
+        hashes[unfinished] = finished.hashes
+        kept = ~np.isin(hashes, _hashes_of(settings.stop_words))
+    if settings.stem:
+        finished = Words.of(stemmed(spellings, settings))
     source = np.arange(words.size)
     source[unfinished] = words.size + np.arange(len(unfinished))
-    kept = np.ones(words.size, np.bool_)
     too_long = finished.lengths > LONGEST_WORD
     kept[unfinished[too_long | (finished.lengths == 0)]] = False
     words = Words.joined([words, finished]).take(source[kept])
@@ -93,6 +106,11 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
         skipped = Skipped(int(np.isin(ids, unfinished[too_long]).sum()), spellings[too_long.argmax()][:20])
     word_kernels.renumber(ids, np.append(np.where(kept, np.cumsum(kept) - 1, _DROPPED), END).astype(np.int32), ids)
     return Block(ids[ids != _DROPPED], *words), skipped
+
+
+@functools.lru_cache(4)
+def _hashes_of(words: tuple[str, ...]) -> Array:
+    return Words.of(words).hashes
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Scanning UTF-8 into tokens. The input is valid UTF-8 plus two marker bytes, and ends with a marker."""
+"""Scanning UTF-8 into tokens. The input is valid UTF-8 plus two marker bytes, and ends with nine markers."""
 
 from typing import Any
 
@@ -6,9 +6,11 @@ import numpy as np
 
 from popvec.base.arrays import Array, Out
 from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import load64, unsigned
+from popvec.base.intrinsics import load64, store64, trailing_zeros, unsigned
 from popvec.base.jit import inline, kernel
 from popvec.text.normalise import APOSTROPHE, DOCUMENT_END, INVISIBLE, JOINER, LETTER, MARK, SEPARATOR, UNKNOWN
+
+_EACH_BYTE = np.uint64(0x0101010101010101)
 
 
 @inline
@@ -78,6 +80,14 @@ def _inside_word(data: Array, at: int, classes: Array) -> int:
 
 
 @inline
+def _leading_letters(piece: Any) -> int:
+    """How many of these eight bytes, from the first, are ASCII letters."""
+    small = (piece | (_EACH_BYTE * np.uint64(0x20))) & (_EACH_BYTE * np.uint64(0x7F))
+    from_a, past_z = small + _EACH_BYTE * np.uint64(0x80 - 0x61), small + _EACH_BYTE * np.uint64(0x80 - 0x7B)
+    return trailing_zeros((~from_a | past_z | piece) & (_EACH_BYTE * np.uint64(0x80))) >> 3
+
+
+@inline
 def _same_text(text: Array, first: int, second: int, length: int) -> bool:
     offset = 0
     while offset + 8 < length and load64(text, first + offset) == load64(text, second + offset):
@@ -97,7 +107,8 @@ def scan(
     mask = len(table) // 2 - 1
     at = count = words = used = 0
     starts[0] = 0
-    while at < len(data):
+    case_bits = _EACH_BYTE * np.uint64(ascii_fold[0x41] ^ 0x41)
+    while at < len(data) - 8:
         if not ascii_fold[data[unsigned(at)]]:
             kind, size = _class_at(data, at, classes)
             if kind != LETTER:
@@ -105,13 +116,16 @@ def scan(
                 count += kind == DOCUMENT_END
                 at += size
                 continue
-        # For a word of up to eight bytes, this key and the length are the word itself.
-        key, end, plain = np.uint64(0), used, True
+        end, plain = used, True
         while True:
+            letters = 8
+            while letters == 8:
+                piece = load64(data, at)
+                letters = _leading_letters(piece)
+                store64(text, end, piece | case_bits)
+                at, end = at + letters, end + letters
             while ascii_fold[data[unsigned(at)]]:
-                byte = ascii_fold[data[unsigned(at)]]
-                text[unsigned(end)] = byte
-                key = ((key << np.uint64(8)) | (key >> np.uint64(56))) ^ np.uint64(byte)
+                text[unsigned(end)] = ascii_fold[data[unsigned(at)]]
                 end += 1
                 at += 1
             if data[unsigned(at)] == 0x20:
@@ -123,12 +137,12 @@ def scan(
             while at < stop:
                 byte = data[unsigned(at)]
                 text[unsigned(end)] = byte
-                key = ((key << np.uint64(8)) | (key >> np.uint64(56))) ^ np.uint64(byte)
                 plain &= byte < 0x80
                 end += 1
                 at += 1
         length = end - used
-        spread = key
+        # For a word of up to eight bytes, this key and the length are the word itself.
+        spread = key = load64(text, max(used, end - 8)) << np.uint64(8 * max(0, 8 - length))
         for offset in range(used, end - 8, 8):
             spread = (spread ^ load64(text, offset)) * GOLDEN
         slot = np.int64(((spread ^ (spread >> np.uint64(32))) * GOLDEN) >> np.uint64(36)) & mask

@@ -1,0 +1,84 @@
+"""The job that turns a corpus into documents' vectors."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from popvec.base.arrays import Array
+from popvec.base.errors import InputError
+from popvec.base.paths import Source
+from popvec.base.progress import Progress, counted, notices_shown
+from popvec.base.workspace import Workspace
+from popvec.options import reading_settings
+from popvec.space.documents import embed_blocks, word_weights
+from popvec.space.lexicon import Lexicon
+from popvec.store.columnar import Batch
+from popvec.text.blocks import Tally, read_blocks
+from popvec.text.corpus import find_corpus
+from popvec.text.parts import Fields
+from popvec.text.records import cell_text, find_field
+
+_USUAL_ID_FIELDS = ("id", "_id", "sent_id")
+
+
+class _Ids:
+    """A record's id field; or else its file and its number there, which for lines of text is the line's."""
+
+    def __init__(self, field: str | None) -> None:
+        self.field, self.waiting = field, deque[str]()
+        self._file, self._number = None, 0
+
+    def add(self, fields: Fields, records: int) -> None:
+        if (file := fields.get("file")) != self._file:
+            self._file, self._number = file, 0
+        numbers = range(self._number + 1, self._number + records + 1)
+        self._number += records
+        for name in (self.field,) if self.field else _USUAL_ID_FIELDS:
+            try:
+                self.waiting.extend(
+                    itertools.repeat(cell_text(fields[name if name in fields else find_field(name, fields)]), records)
+                )
+                return
+            except LookupError as error:
+                if self.field:
+                    raise InputError(
+                        f"{file or 'The input'}, record {numbers.start}: {error}. Check --id-field."
+                    ) from error
+        self.waiting.extend(f"{file}:{number}" if file else str(number) for number in numbers)
+
+
+def embedded_batches(
+    lexicon: Lexicon,
+    source: Source,
+    weights: str,
+    plain: bool,
+    id_field: str | None,
+    with_ids: bool,
+    options: Mapping[str, Any],
+) -> Iterator[Batch]:
+    settings, tally, ids = reading_settings(replace(lexicon._settings, where=()), options), Tally(), _Ids(id_field)
+    by_word = word_weights(weights, lexicon._vectors.arrays.get("frequencies"), len(lexicon))
+    progress, total, unknown = Progress(bool(options.get("progress"))), 0, 0
+    with ExitStack() as stack:
+        if progress.shown:
+            stack.enter_context(notices_shown())
+        workspace = stack.enter_context(Workspace(options.get("threads"), progress=progress))
+        corpus = find_corpus(source, settings, progress)
+        advance = stack.enter_context(progress.stage("Embedding", corpus.size))
+        blocks = read_blocks(corpus, settings, workspace, tally, advance, ids.add if with_ids else None)
+        for vectors, known in embed_blocks(blocks, lexicon._rows_of_tokens, lexicon._space(plain), by_word, workspace):
+            names: list[str] | Array = [ids.waiting.popleft() for _ in known] if with_ids else np.empty(0)
+            total, unknown = total + len(known), unknown + int(np.sum(known == 0))
+            yield {"id": names, "known": known}, vectors
+        tally.report(progress)
+        if not total:
+            raise InputError(f"There is nothing to embed: {corpus.name} is empty.")
+        if unknown:
+            progress.notice(
+                f"{counted(unknown, 'document')} of {total:,} had no word of the vocabulary, and got zeros."
+            )

@@ -1,0 +1,79 @@
+"""Vectors as Parquet and NumPy's .npz, and the files of TensorBoard's projector."""
+
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterable, Mapping, Sequence
+from typing import IO, Any
+
+import numpy as np
+
+from popvec.base.arrays import Array, spans
+from popvec.base.errors import require
+from popvec.space.measures import Matrix, dense
+from popvec.store.word2vec import text_rows
+
+Batch = tuple[Mapping[str, Sequence[Any] | Array], Array]  # columns of labels, and their vectors
+
+_BATCH_CELLS = 1 << 21
+PROJECTOR_CONFIG = (
+    b'embeddings {\n  tensor_name: "popvec"\n  tensor_path: "vectors.tsv"\n  metadata_path: "metadata.tsv"\n}\n'
+)
+
+
+def word_batches(words: Sequence[str], vectors: Matrix) -> Iterable[Batch]:
+    return (
+        ({"word": words[s]}, dense(vectors[s])) for s in spans(len(words), max(1, _BATCH_CELLS // vectors.shape[1]))
+    )
+
+
+def write_parquet(file: IO[bytes], batches: Iterable[Batch]) -> None:
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+
+    def table(labels: Mapping[str, Any], vectors: Array) -> Any:
+        return arrow.table(
+            {**labels, "vector": arrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
+        )
+
+    tables = (table(*batch) for batch in batches)
+    first = next(tables)
+    with parquet.ParquetWriter(file, first.schema, use_dictionary=False) as writer:
+        writer.write_table(first)
+        for following in tables:
+            writer.write_table(following)
+
+
+def write_npy(file: IO[bytes], batches: Iterable[Batch]) -> dict[str, list[Any]]:
+    """Write the vectors, and give the labels. The header needs the number of rows, so they are spooled first."""
+    columns: dict[str, list[Any]] = {}
+    shape = (0, 0)
+    with tempfile.TemporaryFile() as spooled:
+        for labels, vectors in batches:
+            spooled.write(np.ascontiguousarray(vectors, "<f4").data)
+            shape = (shape[0] + len(vectors), vectors.shape[1])
+            for name, values in labels.items():
+                columns.setdefault(name, []).extend(values.tolist() if isinstance(values, np.ndarray) else values)
+        np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
+        spooled.seek(0)
+        shutil.copyfileobj(spooled, file, 1 << 20)
+    return columns
+
+
+def write_npz(file: IO[bytes], batches: Iterable[Batch]) -> None:
+    """Labels are arrays of Unicode, so that loading needs no pickle."""
+    with zipfile.ZipFile(file, "w") as archive:
+        with archive.open("vectors.npy", "w", force_zip64=True) as member:
+            columns = write_npy(member, batches)
+        for name, values in columns.items():
+            with archive.open(f"{name if name == 'known' else name + 's'}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.array(values), allow_pickle=False)
+
+
+def write_projector_vectors(file: IO[bytes], words: Sequence[str], vectors: Matrix) -> None:
+    for _, block in word_batches(words, vectors):
+        file.writelines(row[1:].replace(b" ", b"\t") + b"\n" for row in text_rows(block))
+
+
+def write_projector_labels(file: IO[bytes], words: Sequence[str], _: Matrix) -> None:
+    """One column, and so no header."""
+    file.writelines(word.encode() + b"\n" for word in words)

@@ -1,0 +1,173 @@
+"""Reading other tools' vectors: word2vec text and binary, GloVe, and fastText's .vec."""
+
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from popvec.base.arrays import Array
+from popvec.base.errors import ModelError
+from popvec.base.memory import check_fits
+from popvec.base.progress import counted, log, some_of
+from popvec.base.workspace import Workspace
+from popvec.derive.vectors import Vectors
+from popvec.text.parts import Part
+from popvec.text.streams import opened
+
+_READ = 1 << 22
+_LONGEST_ROW = 1 << 26
+_HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,9})[ \t\r]*\n")
+_NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
+_ACCEPTED = "A model is a popvec folder, or a file of vectors: word2vec text or binary, GloVe, or fastText's .vec."
+_OTHER_FILES = {
+    rb"\x80[\x02-\x05]": "a pickle, and popvec never unpickles. If it is gensim's, call save_word2vec_format there",
+    rb"\xba\x16\x4f\x2f": "a native fastText model. Give the .vec file that comes with it",
+    rb"PK\x03\x04": "a zip or .npz archive. If it holds such a file, unpack it",
+    rb"PAR1|\x93NUMPY": "a Parquet or NumPy file. Export the vectors as word2vec instead",
+    rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
+}
+
+
+def read_vector_file(path: Path, errors: str) -> Vectors:
+    with opened(Part(path, "vectors")) as (stream, _):
+        head = stream.read(_READ).removeprefix(b"\xef\xbb\xbf")
+        for magic, what in _OTHER_FILES.items():
+            if re.match(magic, head):
+                raise ModelError(f"{path} is {what}. {_ACCEPTED}")
+        rest = iter(lambda: stream.read(_READ), b"")
+        header = _HEADER.match(head)
+        body = head[header.end() :] if header else head
+        widths = [_trailing_numbers(line) for line in body.split(b"\n", 50)[:50] if line.strip()]
+        count, dim = (
+            map(int, header.groups()) if header else (None, Counter(sorted(widths) or [0]).most_common(1)[0][0])
+        )
+        if not dim or count == 0:
+            raise ModelError(f"{path} {'holds no vectors' if head.strip() else 'is empty'}. {_ACCEPTED}")
+        check_fits(
+            4 * (count or 0) * dim,
+            f"The {count} vectors of {dim} numbers that {path} announces",
+            "Check its first line.",
+        )
+        chunks = itertools.chain([body], rest)
+        is_binary = header and widths and widths[0] < dim and not _is_text(body[:4096])
+        words, vectors = _joined(
+            _binary_rows(chunks, dim, path) if is_binary else _text_rows(chunks, dim, path), count, dim, path
+        )
+    return _checked(_decoded(words, errors, path), vectors, path)
+
+
+def _trailing_numbers(line: bytes) -> int:
+    return sum(
+        1 for _ in itertools.takewhile(_NUMBER.fullmatch, reversed(line.rstrip().replace(b"\t", b" ").split(b" ")[1:]))
+    )
+
+
+def _is_text(data: bytes) -> bool:
+    return not re.search(rb"[\x00-\x08\x0e-\x1f]", data) and "\ufffd" not in data.decode(errors="replace")[:-1]
+
+
+def _binary_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[list[bytes], Array]]:
+    """Some writers put a newline after each vector, and some do not."""
+    rest, size, done = b"", 4 * dim, 0
+    for chunk in chunks:
+        data, at, words, rows = rest + chunk, 0, [], []
+        view = memoryview(data)
+        while 0 <= (space := data.find(b" ", at)) < len(data) - size:
+            words.append(data[at:space].lstrip(b"\n"))
+            rows.append(view[space + 1 : (at := space + 1 + size)])
+        rest, done = data[at:], done + len(words)
+        yield words, np.frombuffer(b"".join(rows), "<f4").reshape(-1, dim)
+        if len(rest) > size + _LONGEST_ROW:
+            break
+    if rest.strip():
+        raise ModelError(f"{path} is cut short or damaged in row {done + 1:,}. Copy or download it again.")
+
+
+def _text_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[list[bytes], Array]]:
+    def whole_lines() -> Iterator[tuple[bytes, int]]:
+        rest = b""
+        for chunk in chunks:
+            cut = chunk.rfind(b"\n") + 1
+            if cut:
+                yield rest + chunk[:cut], dim
+            if len(rest := chunk[cut:] if cut else rest + chunk) > _LONGEST_ROW:
+                raise ModelError(f"{path} has a line of over {_LONGEST_ROW:,} bytes. {_ACCEPTED}")
+        yield rest + b"\n", dim
+
+    done = 0
+    with Workspace() as workspace:
+        for words, vectors, bad_line in workspace.local(_parse_lines, whole_lines()):
+            done += len(words)
+            if bad_line is not None:
+                raise ModelError(
+                    f"{path}, row {done + 1:,}: expected a word and {counted(dim, 'number')}, but found "
+                    f"{bad_line[:40].decode(errors='replace')!r}. Mend the row, or copy the file again. {_ACCEPTED}"
+                )
+            yield words, vectors
+
+
+def _parse_lines(data: bytes, dim: int) -> tuple[list[bytes], Array, bytes | None]:
+    """The rows before the first bad line, and that line if there is one."""
+    from popvec.store import number_kernels
+
+    array = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(array == ord("\n"))
+    room = min(len(ends), len(data) // (2 * dim) + 1)
+    vectors, places = np.empty((room, dim), np.float32), np.empty((room, 2), np.int64)
+    rows, bad = number_kernels.parse_rows(array, ends, vectors, places)
+    return (
+        [data[start:stop] for start, stop in places[:rows].tolist()],
+        vectors[:rows],
+        data[bad:].partition(b"\n")[0] if bad >= 0 else None,
+    )
+
+
+def _joined(
+    blocks: Iterator[tuple[list[bytes], Array]], count: int | None, dim: int, path: Path
+) -> tuple[list[bytes], Array]:
+    words: list[bytes] = []
+    vectors, parts = np.empty((count or 0, dim), np.float32), []
+    for own, block in blocks:
+        if count is None:
+            parts.append(block)
+        elif len(words) + len(own) <= count:
+            vectors[len(words) : len(words) + len(own)] = block
+        words += own
+    if count not in (None, len(words)):
+        raise ModelError(
+            f"{path} has {counted(len(words), 'row')}, but its first line says {count:,}. "
+            "Copy it again, or mend that line."
+        )
+    return words, vectors if count else np.concatenate(parts)
+
+
+def _decoded(words: list[bytes], errors: str, path: Path) -> list[str]:
+    try:
+        return [word.decode(errors=errors) for word in words]
+    except UnicodeDecodeError as error:
+        raise ModelError(
+            f"{path}, row {words.index(error.object) + 1:,}: the word {error.object.decode(errors='replace')[:40]!r} "
+            "is not UTF-8; word2vec can cut a word inside a character. "
+            "Pass --encoding-errors replace to read it anyway."
+        ) from error
+
+
+def _checked(words: list[str], vectors: Array, path: Path) -> Vectors:
+    if not np.isfinite([vectors.min(), vectors.max()]).all():
+        row = int(np.isfinite(vectors).all(axis=1).argmin())
+        raise ModelError(
+            f"{path}, row {row + 1:,}: the vector of {words[row]!r} holds NaN or infinity. Mend or remove it."
+        )
+    if len(set(words)) < len(words):
+        first_rows = dict(zip(reversed(words), reversed(range(len(words)))))
+        twice = [repr(word) for word, times in Counter(words).items() if times > 1]
+        log.warning("%s has duplicate words, of which the first rows are used: %s.", path, some_of(twice))
+        rows = sorted(first_rows.values())
+        words, vectors = [words[row] for row in rows], vectors[rows]
+    if odd := [repr(word) for word in words if " " in word and re.search(r" -?\d+\.\d+$", word)]:
+        log.warning("In %s these words end in a number, so their rows may be too long: %s.", path, some_of(odd))
+    vectors.setflags(write=False)
+    return Vectors(words, vectors.shape[1], {"vectors": vectors})

@@ -1,0 +1,92 @@
+"""A corpus as chunks of text: archives opened, fields attached, and --where applied."""
+
+from collections.abc import Iterable, Iterator
+
+from popvec.base.errors import InputError, SettingsError
+from popvec.base.progress import counted, some_of
+from popvec.text.corpus import Corpus, skipped_files
+from popvec.text.formats import FORMATS, format_of, is_hidden
+from popvec.text.metadata import Conditions, FileTable
+from popvec.text.parts import Fields, Part, Reading
+from popvec.text.plain import read_plain
+from popvec.text.python_objects import python_records
+from popvec.text.records import Record, record_chunks
+from popvec.text.tokenise import END_OF_DOCUMENT, Chunk
+
+DEEPEST_ARCHIVE = 4
+
+
+def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
+    settings, conditions = reading.settings, Conditions(reading)
+    if corpus.items is not None:
+        yield from record_chunks(_chosen(python_records(corpus.items, reading), {}, conditions), reading)
+    table = FileTable(settings.metadata, settings.encoding) if settings.metadata else None
+    undescribed: list[str] = []
+    for part in _unpacked(corpus.parts, reading):
+        if settings.layer != "form" and not FORMATS[part.format].annotated:
+            raise SettingsError(
+                f"--layer {settings.layer} needs a CoNLL-U or vertical file; {part.name} is read as {part.format}."
+            )
+        if (row := table.row_for(part.name) if table else {}) is None:
+            undescribed.append(part.name)
+        yield from _part_chunks(part, {"file": part.name, **(row or {})}, conditions)
+    if undescribed:
+        reading.progress.notice(
+            f"{settings.metadata} has no row for {counted(len(undescribed), 'file')}: {some_of(undescribed)}."
+        )
+
+
+def _part_chunks(part: Part, described: Fields, conditions: Conditions) -> Iterator[Chunk]:
+    reading = conditions.reading
+    if read := FORMATS[part.format].records:
+        yield from record_chunks(_chosen(read(part, reading), described, conditions), reading)
+    elif not conditions.hold_for(described):
+        reading.left_out += 1
+        reading.advance(part.size)
+    else:
+        for chunk in read_plain(part, reading):
+            if reading.on_records:
+                reading.on_records(described, chunk.data.count(END_OF_DOCUMENT))
+            yield chunk
+
+
+def _chosen(records: Iterable[Record], described: Fields, conditions: Conditions) -> Iterator[Record]:
+    reading = conditions.reading
+    if not conditions.values and not reading.on_records:
+        yield from records
+        return
+    for record in records:
+        fields = {**described, **record.fields}
+        if not conditions.hold_for(fields):
+            reading.left_out += not record.continues
+            continue
+        if reading.on_records and not record.continues:
+            reading.on_records(fields, 1)
+        yield record
+
+
+def _unpacked(parts: Iterable[Part], reading: Reading, depth: int = 0) -> Iterator[Part]:
+    for part in parts:
+        if not FORMATS[part.format].members:
+            yield part
+            continue
+        if depth == DEEPEST_ARCHIVE:
+            raise InputError(
+                f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first."
+            )
+        yield from _unpacked(_members(part, reading), reading, depth + 1)
+
+
+def _members(archive: Part, reading: Reading) -> Iterator[Part]:
+    members, skipped = FORMATS[archive.format].members, []
+    assert members is not None
+    for name, stream in members(archive):
+        if stream and not is_hidden(name) and (format := format_of(name, reading.settings)):
+            yield Part(None, format, member=(f"{archive.name}/{name}", stream))
+        else:
+            skipped.append(name)
+    reading.advance(archive.size)
+    if skipped:
+        reading.progress.notice(
+            f"In {archive.name}, skipped {skipped_files(skipped)}. To read such files, pass --input-format."
+        )

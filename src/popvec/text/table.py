@@ -1,0 +1,87 @@
+"""What CSV files and spreadsheets share: a header somewhere near the top, and rows of cells."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from popvec.base.errors import InputError
+from popvec.base.progress import some_of
+from popvec.text.parts import Part, Reading
+from popvec.text.records import Record, find_field, no_text
+
+TOP_ROWS = 30  # that may hold a title and the header
+
+
+class Row(NamedTuple):
+    number: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> int:
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+class Table(NamedTuple):
+    name: str
+    header: Row | None  # None if no row near the top is the header sought; `rows` then begin at the top
+    rows: Iterator[Row]
+    place: Callable[[int], str]
+    ragged: bool = False  # a row's cells are surely in their columns, however many it has
+
+    def records(self) -> Iterator[dict[str, str]]:
+        """Each row that is not empty, by the header's names."""
+        assert self.header is not None
+        names = [cell.strip() for cell in self.header.cells]
+        width = max(column for column, name in enumerate(names) if name) + 1
+        for row in self.rows:
+            if not any(cell and not cell.isspace() for cell in row.cells):
+                continue
+            if not self.ragged and (len(row.cells) < width or any(cell.strip() for cell in row.cells[len(names) :])):
+                raise InputError(
+                    f"{self.place(row.number)}: the row has {len(row.cells)} cells where the header has {len(names)}. "
+                    "Put quotes around a cell that holds the separator or a line break; or mend or remove the row."
+                )
+            yield dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
+
+
+TableReader = Callable[[Part, Reading, Callable[[list[str]], bool]], Iterator[Table]]
+
+
+def find_header(top: list[Row], is_header: Callable[[list[str]], bool]) -> Row | None:
+    """The first row that passes, unless it is a title of one cell and a wider one follows."""
+    passing = [row for row in top if is_header(row.cells)]
+    if passing and passing[0].filled == 1:
+        following = [row for row in top if row.number > passing[0].number and row.filled][:2]
+        return next((row for row in following if row.filled > 1 and row in passing), passing[0])
+    return passing[0] if passing else None
+
+
+def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
+    """The records of every table in the part that has the wanted fields."""
+    wanted = reading.settings.field
+    folded = {name.strip().casefold() for name in wanted}
+    lacking, found = [], False
+    for table in read(part, reading, lambda cells: folded <= {cell.strip().casefold() for cell in cells}):
+        if table.header is None:
+            lacking.append((table.name, max(itertools.islice(table.rows, 5), key=lambda row: row.filled)))
+            continue
+        found, names = True, [cell.strip() for cell in table.header.cells]
+        columns = _columns(wanted, names, table.place(table.header.number))
+        for fields in table.records():
+            yield Record("\n".join([fields[name] for name in columns]), fields)
+    if lacking and not found:
+        _columns(wanted, lacking[0][1].cells, lacking[0][0])
+    if lacking:
+        reading.progress.notice(
+            f"Skipped, for want of the field {', '.join(wanted)}: {some_of([n for n, _ in lacking])}."
+        )
+
+
+def _columns(wanted: tuple[str, ...], names: list[str], place: str) -> list[str]:
+    try:
+        columns = [find_field(name, names) for name in wanted]
+    except LookupError as error:
+        raise no_text(place, error) from error
+    if twice := [name for name in columns if names.count(name) > 1]:
+        raise InputError(f"{place}: two columns are named {twice[0]!r}. Rename one.")
+    return columns

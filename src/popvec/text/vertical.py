@@ -1,0 +1,68 @@
+"""Vertical files, as ukWaC, the Corpus Workbench and Sketch Engine have them: a token on each line, among tags."""
+
+import re
+from collections.abc import Iterator
+from xml.sax.saxutils import unescape
+
+from popvec.base.errors import InputError, SettingsError
+from popvec.text.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered, token_of
+from popvec.text.parts import Part, Reading
+from popvec.text.records import Record
+from popvec.text.streams import lines
+
+_TAG = re.compile(r"<(/?)([A-Za-z_?!][\w.:-]*)([^\t]*)>\s*")
+_ATTRIBUTE = re.compile(r"""(?<![\w.:-])([\w.:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_LEVELS = {
+    "s": SENTENCE,
+    "sentence": SENTENCE,
+    "p": PARAGRAPH,
+    "paragraph": PARAGRAPH,
+    "doc": DOCUMENT,
+    "text": DOCUMENT,
+}
+_COLUMNS = {"form": "word", "tag": "pos"}  # other names for the same
+_ENTITIES = {"&quot;": '"', "&apos;": "'"}
+
+
+def read_vertical(part: Part, reading: Reading) -> Iterator[Record]:
+    return gathered(_events(part, reading), reading.settings.split)
+
+
+def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
+    layer, given = reading.settings.layer, (reading.settings.columns or "word").lower().split(",")
+    columns = {_COLUMNS.get(name.strip(), name.strip()): number for number, name in enumerate(given)}
+    needed = {"form": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}[layer]
+    if layer != "form" and "lempos" in columns and not columns.keys() >= set(needed):
+        needed = ["word", "lempos"]
+    places = [columns.get(name, -1) for name in needed]
+    attributes: dict[str, dict[str, str]] = {}
+    fields: dict[str, str] = {}
+    for number, line in lines(part, reading, LONGEST_LINE):
+        if tag := line.startswith("<") and _TAG.fullmatch(line):
+            name = tag[2].lower()
+            attributes[name] = (
+                {} if tag[1] else {k: unescape(a or b, _ENTITIES) for k, a, b in _ATTRIBUTE.findall(tag[3])}
+            )
+            if name in _LEVELS:
+                fields = {key: value for own in reversed(attributes.values()) for key, value in own.items()}
+                yield Boundary(_LEVELS[name], fields)
+            continue
+        if not line.strip():
+            yield Boundary(SENTENCE, fields)
+            continue
+        cells = (unescape(line, _ENTITIES) if "&" in line else line).split("\t")
+        if min(places) < 0:
+            shown = ", ".join(f"{n}: {cell[:20]!r}" for n, cell in enumerate(cells[:12], 1))
+            raise SettingsError(
+                f"Columns differ between corpora, and --layer {layer} needs those of {', '.join(needed)}. "
+                "Name them in order, with _ for the others, like --columns word,pos,lemma. "
+                f"{part.place(number)} has {shown}."
+            )
+        if len(cells) <= max(places):
+            raise InputError(
+                f"{part.place(number)}: there is no column {max(places) + 1}. Mend the line, or --columns."
+            )
+        form, lemma, pos, *_ = [cells[place].strip() for place in places] + ["", ""]
+        if needed[-1] == "lempos":  # Sketch Engine's dog-n
+            lemma, pos = lemma.rsplit("-", 1) if "-" in lemma[1:] else (lemma, "")
+        yield token_of(layer, form, lemma, pos)
