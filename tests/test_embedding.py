@@ -82,7 +82,13 @@ def test_the_transformer_in_a_search(saved):
     ("name", "holds"),
     [
         ("classify", lambda run: run["search"].best_score_ > 0.8),
-        ("reworded_copies", lambda run: run["cosines"].max() > 0.95),
+        (
+            "reworded_copies",
+            lambda run: any(
+                "Medical Leave" in run["first"][n] and "Medical Leave" in run["second"][row.argmax()]
+                for n, row in enumerate(run["cosines"])
+            ),
+        ),
         ("match_answers", lambda run: run["cosines"].argmax(axis=1).tolist() == [2, 1, 0]),
     ],
 )

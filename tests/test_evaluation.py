@@ -31,6 +31,8 @@ def gold_file(path, line="{a}\t{b}\t{score}", head="", end="\n"):
     "form",
     [
         {},
+        {"line": "{score} {a} {b}"},
+        {"line": "N,{score},{a},{b}", "head": "pos,rating,word1,word2\n"},
         {"line": "{a}-n  {b}-v {score}", "end": "\r\n"},
         {"line": '"{A}", "{b}", {score}', "head": "\ufeffWord 1,Word 2,Human (mean)\n"},
         {"line": "{a};{b};{comma};", "head": "Ratings from 2024;;;\n;;;\nw1;w2;score;\n", "end": "\n;;;\n"},
@@ -49,6 +51,7 @@ def test_every_form_of_a_gold_file_gives_scipys_score(saved, tmp_path, form):
 @pytest.mark.parametrize(
     ("text", "phrase"),
     [
+        ("a,b,c\ntea,coffee,about 5\ncat,dog,1\ncar,cat,2\n", "line 2"),
         ("", "no rated pairs"),
         ("tea coffee 1\ncat dog high\ncar cat 2\n", "line 2"),
         ("tea,coffee,NA\ncat,dog,1\ncar,cat,2\n", "line 1"),

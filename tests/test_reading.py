@@ -121,6 +121,7 @@ def test_standard_input_and_generators(tmp_path):
         ("a.jsonl", JSONL + b'{"text": "cut sh', ["a.jsonl, line 62", "not JSON"]),
         ("a.jsonl", b'{"id": 1, "body": "x"}', ["line 1", "id, body", "--field"]),
         ("a.jsonl", b'{"text": {"a": 1}}', ["line 1", "not text"]),
+        ("a.json", b'[\n{"text": "a"}\n]', ["JSON array", "jq"]),
         ("a.jsonl", b'["text"]', ["line 1", "not a JSON object"]),
         ("a.jsonl", b'{"text": "a", "b": ' + b"[" * 300 + b"]" * 300 + b"}", ["200 levels"]),
         ("a.jsonl", b"[" * 200_000, ["200 levels"]),

@@ -34,12 +34,13 @@ def load(path, data, **options):
         ("v.vec", text(end=" \n")),
         ("glove", text(header=False).rstrip()),
         ("v.txt", b"\xef\xbb\xbf" + text(end="\r\n\r\n").replace(b" ", b"\t")),
+        ("v.txt", text(end="\r")),
         ("v.bin", binary()),
         ("v.txt", binary(after=b"")),
         ("v.bin.gz", gzip.compress(binary())),
         ("v.txt.XZ", lzma.compress(text(header=False))),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 @pytest.mark.parametrize("chunk", [100, 1 << 22])
 def test_every_form_reads_alike(tmp_path, monkeypatch, name, data, chunk):

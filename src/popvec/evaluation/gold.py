@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,7 +17,8 @@ from popvec.text.word_lists import typed_lines
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
 _SCORE_NAME = re.compile(r"score|sim(?!ple)|mean|rating|human|gold|related", re.IGNORECASE)
-_NO_SCORE = re.compile(r"|n/?a|nan|null|none|-+|\?|[-+]?inf|[-+]?\d.*", re.IGNORECASE)
+_WORD_NAME = re.compile(r"(w|word|term)[ _]?[12ab]", re.IGNORECASE)
+_NO_SCORE = re.compile(r"|n/?a|nan|null|none|-+|\?|#.+|[-+]?inf|[-+]?\d.*", re.IGNORECASE)
 _MOST_PREAMBLE = 8  # lines of title and header
 _MOST_LINES = 5_000_000
 
@@ -74,14 +76,14 @@ def _rows(lines: list[tuple[int, str]], separator: str) -> list[_Row]:
 
 
 def _number(cell: str) -> float | None:
-    cell = cell.replace("−", "-")
+    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
     value = float(cell.replace(",", ".").rstrip("%")) if _NUMBER.fullmatch(cell) else math.nan
     return value if math.isfinite(value) else None
 
 
 def _is_pair(row: _Row) -> bool:
     filled = [cell for cell in row.cells if cell]
-    return any(_number(cell) is not None for cell in filled[2:])
+    return len(filled) > 2 and any(_number(cell) is not None for cell in filled)
 
 
 def _is_analogy(row: _Row) -> bool:
@@ -111,8 +113,12 @@ def _pairs(path: Path, rows: list[_Row], score_column: str | None) -> Gold:
     used = [n for n in range(width) if 2 * sum(bool(row.cell(n)) for row in sample) > len(sample)]
     numeric = [n for n in used if 2 * sum(_number(row.cell(n)) is not None for row in sample) > len(sample)]
     named = [n for n in used if n not in numeric]
-    first, second, *_ = named if len(named) >= 2 and numeric and numeric[-1] > named[1] else [*used, 0, 0]
-    scores = [n for n in numeric if n > second]
+    by_name = ([n for n, cell in enumerate(row.cells) if _WORD_NAME.fullmatch(cell)] for row in rows[:_MOST_PREAMBLE])
+    # Words may themselves be numbers, as ids are.
+    first, second, *_ = next(
+        (found for found in by_name if len(found) == 2), named if len(named) >= 2 else [*used, 0, 0]
+    )
+    scores = sorted((n for n in numeric if n not in (first, second)), key=lambda n: (n < second, n))
     wanted = "two words and a number"
     if not scores:
         raise _bad_row(path, rows[-1], wanted)
@@ -123,7 +129,13 @@ def _pairs(path: Path, rows: list[_Row], score_column: str | None) -> Gold:
     preamble, data = _data_rows(path, rows, is_data, wanted)
     header = preamble[-1] if preamble and preamble[-1].cell(second) else _Row(0, [])
     column = _score_column(path, header, scores, score_column)
-    if header.cells and _NO_SCORE.fullmatch(header.cell(column)) and not _SCORE_NAME.search(" ".join(header.cells)):
+    has_header_above = any(row.cell(second) and row.cell(column) for row in preamble[:-1])
+    lacks_rating = _NO_SCORE.fullmatch(header.cell(column)) or has_header_above
+    if (
+        header.cells
+        and lacks_rating
+        and not (_SCORE_NAME.search(header.cell(column)) or _WORD_NAME.fullmatch(header.cell(first)))
+    ):
         raise _bad_row(path, header, f"a header, or {wanted}")  # a first pair without its rating
     last_named = max((n for n, cell in enumerate(header.cells) if cell), default=width)
     ratings = []

@@ -19,7 +19,7 @@ from popvec.text.streams import opened
 
 _READ = 1 << 22
 _LONGEST_ROW = 1 << 26
-_HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,9})[ \t\r]*\n")
+_HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,9})[ \t]*(?:\r\n?|\n)")
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
 _ACCEPTED = "A model is a popvec folder, or a file of vectors: word2vec text or binary, GloVe, or fastText's .vec."
 _OTHER_FILES = {
@@ -40,7 +40,7 @@ def read_vector_file(path: Path, errors: str) -> Vectors:
         rest = iter(lambda: stream.read(_READ), b"")
         header = _HEADER.match(head)
         body = head[header.end() :] if header else head
-        widths = [_trailing_numbers(line) for line in body.split(b"\n", 50)[:50] if line.strip()]
+        widths = [_trailing_numbers(line) for line in re.split(rb"[\r\n]+", body, maxsplit=50)[:50] if line.strip()]
         count, dim = (
             map(int, header.groups()) if header else (None, Counter(sorted(widths) or [0]).most_common(1)[0][0])
         )
@@ -89,7 +89,7 @@ def _binary_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tupl
 def _text_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[list[bytes], Array]]:
     def whole_lines() -> Iterator[tuple[bytes, int]]:
         rest = b""
-        for chunk in chunks:
+        for chunk in (chunk.replace(b"\r", b"\n") for chunk in chunks):
             cut = chunk.rfind(b"\n") + 1
             if cut:
                 yield rest + chunk[:cut], dim

@@ -1,6 +1,7 @@
 """JSON Lines: an object on each line."""
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -27,6 +28,8 @@ def read_jsonl(part: Part, reading: Reading) -> Iterator[Record]:
 
 
 def _parse(line: str) -> dict[str, Any]:
+    if re.match(r"\[\s*(\{|$)", line):
+        raise ValueError("this is a JSON array, not an object on each line. Convert it, as with: jq -c '.[]' in.json")
     try:
         value = _DECODER.decode(line)
     except RecursionError:

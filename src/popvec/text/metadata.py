@@ -27,6 +27,8 @@ class FileTable:
 
     def __init__(self, path: str, encoding: str) -> None:
         self.path, self.rows = path, list(_table_rows(Path(path), encoding))
+        if not self.rows:
+            raise InputError(f"{path} has no rows. It needs a header, a column of file names, and one of fields.")
         self._columns: dict[str, dict[str, list[Fields]]] = {}
         for row in self.rows:
             for column, value in row.items():

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from popvec.base.errors import InputError
-from popvec.base.progress import some_of
+from popvec.base.progress import counted, some_of
 from popvec.text.parts import Part, Reading
 from popvec.text.records import Record, find_field, no_text
 
@@ -38,7 +38,7 @@ class Table(NamedTuple):
                 continue
             if not self.ragged and (len(row.cells) < width or any(cell.strip() for cell in row.cells[len(names) :])):
                 raise InputError(
-                    f"{self.place(row.number)}: the row has {len(row.cells)} cells where the header has {len(names)}. "
+                    f"{self.place(row.number)}: the row has {counted(len(row.cells), 'cell')} where the header has {len(names)}. "
                     "Put quotes around a cell that holds the separator or a line break; or mend or remove the row."
                 )
             yield dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
