@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 import popvec
@@ -83,3 +84,8 @@ def test_mens_tags_choose_among_tagged_lemmas(tmp_path):
     (result,) = popvec.evaluate(model, tmp_path / "men")
     assert (result.score, result.covered, result.missing) == (pytest.approx(1), 4, ["wolf-v"])
     assert model.similar("Bear")[0].word == "wolf-n"
+    assert model.embed(["bear"], weights="mean")[0] == pytest.approx(model["bear-n"] / np.linalg.norm(model["bear-n"]))
+    listed = popvec.build(
+        tmp_path / "a.conllu", layer="lemma-pos", targets=["bear", "wolf"], stop_words=["load"], dim=0
+    )
+    assert listed.words == ["bear-n", "bear-v", "wolf-n"] and not listed["bear-v"].any() and not listed.report.notices

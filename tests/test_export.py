@@ -55,7 +55,11 @@ def test_wide_rows_are_exported_if_they_fit_and_refused_if_not(cli, tmp_path, mo
     assert (tmp_path / "v").read_bytes() == before
 
 
-def test_export_harms_nothing(cli, saved):
+def test_export_harms_nothing(cli, saved, corpus):
+    cli("build", corpus, "-o", "m")
+    assert cli("export", "m", "-o", corpus).failed("built from")
+    assert cli("export", "m", "-o", "v.csv").failed("--format", code=2)
+    assert cli("export", "m", "-o", "v.npz.gz").failed("Leave that extension out", code=2)
     assert cli("export", saved, "-o", saved / "popvec.json").failed("part of a model")
     assert cli("export", saved, "-o", "absent/v").failed("Cannot write")
     assert cli("export", saved, "-o", "v", "--format", "pickle").failed("word2vec-binary", code=2)

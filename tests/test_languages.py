@@ -50,6 +50,9 @@ def test_stop_words_go_before_stemming_and_queries_are_stemmed(tmp_path, cli):
     assert tokens("über runs running", stem="English", stop_words=tmp_path / "stop") == "run"
     model = popvec.build(topical_texts(), stem="english", stop_words="english", dim=3)
     assert "the" not in model and "drinking" not in model.words and (model["Drinking"] == model["drink"]).all()
+    with pytest.raises(KeyError, match="stop words"):
+        model.similar("The")
+    assert cli("tokenize", "absent", "--stop-words", "german").failed("built-in list")
     assert cli("build", "absent", "-o", "m", "--stem", "klingon").failed("german", code=2)
 
 

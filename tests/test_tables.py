@@ -92,6 +92,9 @@ def test_unquoted_tsv_one_column_and_a_very_long_cell(tmp_path):
         ("a.csv", 'id,text\n1,fine\n2,"never closed\n3,lost\n', ["a.csv, line 3", "quote"]),
         ("a.csv", "id,text\n1,one, two\n", ["line 2", "3 cells"]),
         ("a.csv", "id,text,year\n1,one\ntwo,1999\n", ["line 2", "2 cells"]),
+        ("a.csv", "id,body,type\n1,foo,text\n2,bar,link\n", ["no field 'text'", "id, body, type"]),
+        ("a.csv", '"text"\n"1","a b"\n', ["line 2", "more cells"]),
+        ("a.docx", "PK", ["does not read .docx"]),
         ("a.csv", "text,text\na,b\n", ["two columns"]),
         ("a.csv", "", ["is empty"]),
         ("a.xlsx", "id,text\n", ["cannot be read as a workbook"]),
@@ -101,6 +104,14 @@ def test_unquoted_tsv_one_column_and_a_very_long_cell(tmp_path):
 def test_bad_tables(cli, tmp_path, name, text, phrases):
     (tmp_path / name).write_text(text)
     assert cli("build", name, "-o", "m").failed(*phrases)
+
+
+def test_a_title_as_wide_as_the_header_and_sentences_for_tokens_get_notices(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("Posts, collected in May\nid,text\n1,one\n")
+    result = cli("tokenize", "a.csv")
+    assert result.out == "one\n" and "line 2 is taken as the header" in result.err
+    (tmp_path / "a.jsonl").write_text('{"text": ["The cat sat.", "A dog ran."]}')
+    assert "hold spaces" in cli("tokenize", "a.jsonl").err
 
 
 def test_several_fields_and_where(cli, tmp_path):
@@ -116,6 +127,7 @@ def test_several_fields_and_where(cli, tmp_path):
     assert cli("tokenize", "a.parquet").failed("title, body, year")
     assert digest(ROWS, where={"party": "a"}) == reference.digest(TOKENS[::2], Settings())
     model = popvec.build(ROWS, where="party=a", dim=2)
+    assert popvec.merge([model, popvec.build(ROWS, where="party=b")]).settings.where == ()
     assert len(model.embed(ROWS)) == len(ROWS)
     assert model.update(TEXTS[1::2], where="").counts_digest == EXPECTED
 

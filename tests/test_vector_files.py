@@ -100,6 +100,7 @@ class Trap:
         (text(header=False) + b"bad 1 2x 3\n", "row 6"),
         (text(header=False) + b"bad 1 NaN 3\n", "'bad' holds NaN"),
         (text(header=False) + b"bad 1 1e99 3\n", "infinity"),
+        (b"a 1 2 3\nb 1 2\n", "row 2"),
         (binary()[:-5], "cut short or damaged in row 5"),
         (b"999999999999 999999\nword 1\n", "can spare"),
         (pickle.dumps(Trap()), "never unpickles"),

@@ -20,6 +20,7 @@ from popvec.space.lexicon import Lexicon
 from popvec.store.columnar import Batch
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.corpus import find_corpus
+from popvec.text.formats import FORMATS
 from popvec.text.parts import Fields
 from popvec.text.records import cell_text, find_field
 
@@ -69,6 +70,13 @@ def embedded_batches(
             stack.enter_context(notices_shown())
         workspace = stack.enter_context(Workspace(options.get("threads"), progress=progress))
         corpus = find_corpus(source, settings, progress)
+        if settings.layer != "form" and not any(
+            FORMATS[p.format].annotated or FORMATS[p.format].members for p in corpus.parts
+        ):
+            settings = replace(settings, layer="form")
+            progress.notice(
+                "The model's words are lemmas and this text has none, so its inflected words are not found."
+            )
         advance = stack.enter_context(progress.stage("Embedding", corpus.size))
         blocks = read_blocks(corpus, settings, workspace, tally, advance, ids.add if with_ids else None)
         for vectors, known in embed_blocks(blocks, lexicon._rows_of_tokens, lexicon._space(plain), by_word, workspace):

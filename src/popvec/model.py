@@ -173,6 +173,17 @@ class Model(Lexicon):
         """Write the vectors for other tools, and give the format used. By default the extension chooses it."""
         from popvec.store.export import export
 
+        if not self._is_foreign and Path(path).is_file():
+            from popvec.text.corpus import fingerprint
+            from popvec.text.parts import Part
+
+            if (
+                fingerprint(Part(Path(path), "text", Path(path).stat().st_size), self.settings)
+                in self._contents.counts.sources.tolist()
+            ):
+                raise ModelError(
+                    f"{path} is text that this model was built from, and would be lost. Choose another -o."
+                )
         return export(Path(path), format, self.words, self._space(plain).rows, spaces_as)
 
     def to_gensim(self, *, plain: bool = False) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from popvec.base.errors import ModelError, SettingsError
+from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.methods import METHODS, choose_settings
 from popvec.base.progress import counted, log, some_of
 from popvec.base.settings import OPTIONS, Settings, flag, given_options
@@ -33,6 +33,10 @@ def build_settings(options: Mapping[str, Any], preset: str | None) -> Settings:
         if isinstance(stop_words, str) and stop_words.lower() in STOP_LISTS and not os.path.isfile(stop_words):  # noqa: PTH113
             stop_words = STOP_LISTS[stop_words.lower()].split()
             stop_words += [word.capitalize() for word in stop_words]
+        elif isinstance(stop_words, str) and not os.path.lexists(stop_words):
+            raise InputError(
+                f"--stop-words {stop_words}: there is no such file, and the only built-in list is english."
+            )
         settings = replace(settings, stop_words=read_word_list(stop_words, replace(settings, stem=None)))
     settings = _with_phrases(settings, lists.pop("phrases", None))
     return settings.changed({name: read_word_list(value, settings) for name, value in lists.items()})
@@ -53,6 +57,10 @@ def _with_phrases(settings: Settings, source: Any) -> Settings:
     if too_long := [line for line, tokens in zip(lines, phrases) if len(tokens) > LONGEST_PHRASE]:
         raise SettingsError(
             f"A phrase has at most {LONGEST_PHRASE} words, unlike {too_long[0][:60]!r}. Write one on each line."
+        )
+    if settings.layer == "lemma-pos" and (bare := [word for tokens in phrases for word in tokens if "-" not in word]):
+        raise SettingsError(
+            f"With --layer lemma-pos a phrase's words need their tags, like new-j york-n; {bare[0]!r} has none."
         )
     if single := [line for line, tokens in zip(lines, phrases) if len(tokens) < 2]:
         log.warning("Under two tokens, and so no phrase: %s.", some_of(single))
@@ -92,6 +100,8 @@ def merge_settings(parts: Sequence[tuple[str, Settings]], options: Mapping[str, 
             + "\n  ".join(differences)
             + "\nBuild them with the same settings, or add the text itself with popvec update."
         )
+    if any(settings.where != first.where for _, settings in parts):  # no one condition describes the sum
+        first = replace(first, where=())
     return refit_settings(first, options)
 
 

@@ -28,11 +28,13 @@ class ResourceError(PopvecError):
 class UnknownWordError(PopvecError, KeyError):
     """A word has no vector. `suggestions` holds near spellings that do."""
 
-    def __init__(self, word: str, suggestions: Sequence[str] = ()) -> None:
-        super().__init__(word, suggestions)
-        self.word, self.suggestions = word, list(suggestions)
+    def __init__(self, word: str, suggestions: Sequence[str] = (), reason: str = "") -> None:
+        super().__init__(word, suggestions, reason)
+        self.word, self.suggestions, self.reason = word, list(suggestions), reason
 
     def __str__(self) -> str:
+        if self.reason:
+            return f"{self.word!r} is not in the model: {self.reason}."
         if self.suggestions:
             return f"{self.word!r} is not in the model. Near spellings: {', '.join(self.suggestions)}."
         return f"{self.word!r} is not in the model, nor is any near spelling. Check it, or build from more text."

@@ -129,6 +129,8 @@ def _check_combination(settings: Settings) -> None:
         raise SettingsError(f"{name} makes half the non-zeros +1 and half -1, so --nonzeros must be even.")
     if method.index_vectors and settings.nonzeros > settings.width:
         raise SettingsError(f"--nonzeros {settings.nonzeros} is more than --width {settings.width}. Lower it.")
+    if settings.stem and settings.layer == "lemma-pos":
+        raise SettingsError("--stem would take the tags of --layer lemma-pos for endings. Leave out one of them.")
     if settings.subwords and not settings.dim:
         raise SettingsError("--subwords blends dense vectors, and --dim 0 has none. Leave out one of them.")
     if (settings.context_min_count or 0) > (settings.context_max_count or 2**62):

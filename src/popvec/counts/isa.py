@@ -10,7 +10,7 @@ from popvec.counts.batch import Batch
 from popvec.counts.counts import Segment
 from popvec.counts.dense_rows import float_segment
 from popvec.counts.index_vectors import index_vectors
-from popvec.counts.window import are_contexts, listed, window_weights
+from popvec.counts.window import are_contexts, are_targets, window_weights
 
 _SLICE = 64  # columns never mix, so each task scans the whole text for a few of them
 _STRETCH = 1 << 20  # tokens between chances to be interrupted
@@ -25,7 +25,7 @@ def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment
     workspace.budget.check_stage(needed, "--method isa", "use fewer --threads")
     frequencies = np.zeros(words.size, np.uint32)
     batch_kernels.count_ids(stream, 0, len(stream), frequencies)
-    kept = (frequencies >= settings.min_count) & listed(words, settings.targets, True)
+    kept = (frequencies >= settings.min_count) & are_targets(words, settings)
     index, is_context = index_vectors(words.hashes, settings), are_contexts(words, settings)
     weights = window_weights(settings)
     steps = (settings.impact * weights / weights.max()).astype(np.float32)

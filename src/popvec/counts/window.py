@@ -14,7 +14,7 @@ from popvec.counts.counts import Segment, shard_bits
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import PIECE, Rows, accumulator, multiply
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack, shard_bounds
-from popvec.text.words import Words
+from popvec.text.words import Words, are_listed
 
 _NEAREST_WEIGHT = 12  # divides by 1, 2, 3 and 4, so weights stay whole numbers close to 1 / distance
 _MOST_SORTERS = 8  # each needs a counter for every word
@@ -28,14 +28,14 @@ def window_weights(settings: Settings) -> Array:
     return np.array([0] + [max(1, round(nearest / distance)) for distance in range(1, settings.window + 1)], np.int64)
 
 
-def listed(words: Words, word_list: tuple[str, ...] | None, without_list: bool) -> Array:
-    if word_list is None:
-        return np.full(words.size, without_list)
-    return np.isin(words.hashes, Words.of(word_list).hashes)
+def are_targets(words: Words, settings: Settings) -> Array:
+    return np.ones(words.size, np.bool_) if settings.targets is None else are_listed(words, settings.targets, settings)
 
 
 def are_contexts(words: Words, settings: Settings) -> Array:
-    return listed(words, settings.only_contexts, True) & ~listed(words, settings.stop_contexts, False)
+    only, stopped = settings.only_contexts, settings.stop_contexts
+    allowed = np.ones(words.size, np.bool_) if only is None else are_listed(words, only, settings)
+    return allowed & ~are_listed(words, stopped, settings) if stopped else allowed
 
 
 @dataclass
@@ -83,7 +83,7 @@ def count_batch(
     weights = window_weights(settings)
     occurs = frequencies > 0
     order, firsts, frequencies = order[occurs], firsts[occurs], frequencies[occurs]
-    counted = np.where(listed(words, settings.targets, True)[order], frequencies, 0)
+    counted = np.where(are_targets(words, settings)[order], frequencies, 0)
     most_summed = np.minimum(counted * max(1, 2 * (len(weights) - 1)), columns.width)
     most_stored = np.minimum(most_summed * settings.nonzeros, settings.width) if columns.projection else most_summed
 

@@ -13,7 +13,7 @@ from popvec.counts.counts import Counts, Segment, stored_width
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import Rows
 from popvec.counts.shard import Shard, own_columns, shard_bounds
-from popvec.counts.window import are_contexts, listed
+from popvec.counts.window import are_contexts, are_targets
 from popvec.text.words import Words
 
 
@@ -102,7 +102,7 @@ def _estimated(
         bounds = [_look_up(*row, index.columns.astype(np.uint64)) // index.values for row in rows]
         least = np.array(bounds).reshape(asked.size, len(everyone), settings.nonzeros).min(axis=2)
         reverse = (cells.reshape(*own_values.shape, len(everyone)) // own_values[:, :, None]).min(axis=1)
-        has_reverse = mirrored[:, None] & listed(shard.words, settings.targets, True)
+        has_reverse = mirrored[:, None] & are_targets(shard.words, settings)
         # Where every word has a row, that row's sum is in proportion to the word's sum as a context.
         weights = (sums if settings.targets is None else shard.frequencies) * are_contexts(shard.words, settings)
         totals = np.array([weights.sum(), weights @ index.sum_by_row(index.values)], np.float64)

@@ -21,7 +21,9 @@ def derive(counts: Counts, settings: Settings, workspace: Workspace, allocate: A
     # BLAS's own threads would split sums in ways that depend on their number.
     with threadpool_limits(1, "blas"):
         matrix = weighted_matrix(counts, stored_width(settings), settings, workspace)
-        if missing := sorted(set(settings.targets or ()).difference(matrix.vocabulary.words)):
+        words = matrix.vocabulary.words
+        untagged = [word.rpartition("-")[0] for word in words] if settings.layer == "lemma-pos" else []
+        if settings.targets and (missing := sorted(set(settings.targets).difference(words, untagged))):
             workspace.progress.notice(
                 f"No vector for {counted(len(missing), 'target')} under the minimum count: {some_of(missing, 10)}."
             )

@@ -15,7 +15,7 @@ from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment
 from popvec.counts.rows import Rows, unchanged_columns
 from popvec.counts.shard import Shard, own_columns
-from popvec.counts.window import listed
+from popvec.counts.window import are_targets
 from popvec.text.words import Words
 
 _TASK_LOAD = 1 << 22
@@ -132,7 +132,7 @@ def _survey_shards(
     sums = np.zeros(width or 0, np.int64)
     for held in shards:
         shard = held.get()
-        frequencies = shard.frequencies * listed(shard.words, settings.targets, True)
+        frequencies = shard.frequencies * are_targets(shard.words, settings)
         highest = max(highest, int(frequencies.max(initial=0)))
         rows = np.flatnonzero(frequencies >= settings.min_count)
         found.append(_Found(shard.words.take(rows), frequencies[rows], shard.sizes[rows], rows))

@@ -127,6 +127,8 @@ class Lexicon:
         rows = np.fromiter(map(self._rows.get, tokens, itertools.repeat(-1)), np.int64, len(tokens))
         for place in np.flatnonzero(rows < 0).tolist() if self._is_foreign else ():
             rows[place] = self._rows.get(tokens[place].lower(), -1)
+        for place in np.flatnonzero(rows < 0).tolist() if self._settings.layer == "lemma-pos" else ():
+            rows[place] = self._rows.get(self._normalised(tokens[place]), -1)
         return rows
 
     def _row(self, word: str) -> int | None:
@@ -144,6 +146,8 @@ class Lexicon:
             if (row := self._row(word)) is not None:
                 vectors.append(self._space(plain).vector(row))
                 continue
+            if normalise(word, self._settings) in (self._settings.stop_words or ()):
+                raise UnknownWordError(word, reason="it is one of the model's stop words")
             vector = self._speller.vector(self._normalised(word)) if self._speller and not plain else None
             if vector is None:
                 raise self._unknown(word)

@@ -19,6 +19,7 @@ from popvec.text.streams import COMPRESSIONS
 
 Write = Callable[[IO[bytes], Sequence[str], Matrix], object]
 _WHITE_SPACE = r"[ \t\n\r\v\f]"
+_OTHER_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".npy", ".json", ".jsonl", ".kv", ".pkl")  # they would mislead
 
 
 class Exporter(NamedTuple):
@@ -50,12 +51,18 @@ EXPORTERS = {
 
 def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix, spaces_as: str | None) -> str:
     """Gives the format used. By default the extension chooses it, and any compression."""
+    check_target(path)
     compress = COMPRESSIONS.get(path.suffix.lower())
     extension = (Path(path.stem) if compress else path).suffix.lower()
+    if not format and extension in _OTHER_EXTENSIONS:
+        raise SettingsError(
+            f"No export format goes with {extension}. Choose one with --format: {', '.join(EXPORTERS)}."
+        )
     format = format or next((name for name, known in EXPORTERS.items() if extension in known.extensions), "word2vec")
     if (exporter := EXPORTERS.get(format := format.lower())) is None:
         raise SettingsError(f"--format must be one of {', '.join(EXPORTERS)}; not {format!r}.")
-    check_target(path)
+    if compress and format in ("projector", "parquet", "npz"):
+        raise SettingsError(f"Tools could not read --format {format} as {path.suffix}. Leave that extension out.")
     check_dense_fits(*vectors.shape)
     words = _writable(words, exporter.ends_a_word, spaces_as)
     with ExitStack() as stack:

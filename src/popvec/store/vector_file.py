@@ -41,9 +41,7 @@ def read_vector_file(path: Path, errors: str) -> Vectors:
         header = _HEADER.match(head)
         body = head[header.end() :] if header else head
         widths = [_trailing_numbers(line) for line in re.split(rb"[\r\n]+", body, maxsplit=50)[:50] if line.strip()]
-        count, dim = (
-            map(int, header.groups()) if header else (None, Counter(sorted(widths) or [0]).most_common(1)[0][0])
-        )
+        count, dim = map(int, header.groups()) if header else (None, Counter(widths or [0]).most_common(1)[0][0])
         if not dim or count == 0:
             raise ModelError(f"{path} {'holds no vectors' if head.strip() else 'is empty'}. {_ACCEPTED}")
         check_fits(

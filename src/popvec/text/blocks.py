@@ -15,7 +15,7 @@ from popvec.text.corpus import Corpus
 from popvec.text.normalise import LONGEST_WORD
 from popvec.text.parts import Fields, Reading
 from popvec.text.phrases import PhraseJoiner
-from popvec.text.tokenise import END, PADDING, Block, Chunk, tokenise
+from popvec.text.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
 from popvec.text.unspaced import is_mostly_unspaced
 
 BLOCK_BYTES = 1 << 22
@@ -92,6 +92,12 @@ def _looked_over(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
             reading.progress.notice(
                 "This text is mostly in a script that has no spaces between words, so whole clauses count as words. "
                 "Pass --tokens icu to segment it."
+            )
+        sample = chunk.data[:8192] if chunk.tokens_given else b""
+        if sample.count(b" ") > max(1, sample.count(END_OF_TOKEN) + sample.count(END_OF_DOCUMENT) - len(PADDING)):
+            reading.progress.notice(
+                "A list is taken as one document's tokens, but most of these hold spaces. "
+                "If they are sentences, join each list into one text."
             )
         yield chunk
 

@@ -22,6 +22,7 @@ from popvec.text.python_objects import rows_of
 from popvec.text.remote import is_url, list_url
 from popvec.text.streams import COMPRESSIONS
 
+_OFFICE_FILES = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".epub", ".xls", ".ods")
 _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
 
 
@@ -136,6 +137,8 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 
 
 def _part(path: Path, settings: Settings) -> Part:
+    if path.suffix.lower() in _OFFICE_FILES and not settings.input_format:
+        raise InputError(f"{path}: popvec does not read {path.suffix} files. Save it as plain text, CSV or .xlsx.")
     size = path.stat().st_size if path.is_file() else 0
     return Part(path, format_of(path.name, settings) or "text", size)
 

@@ -10,7 +10,7 @@ from popvec.base.errors import InputError
 from popvec.text.parts import Part, Reading
 from popvec.text.records import LONGEST_RECORD
 from popvec.text.streams import lines
-from popvec.text.table import TOP_ROWS, Row, Table, find_header
+from popvec.text.table import TOP_ROWS, Row, Table, find_header, has_rival
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
@@ -43,12 +43,8 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
     separator = max(found, key=lambda s: len(found[s].cells))
     header = found[separator]
     body = itertools.chain((item for item in top if item[0] > header.number), numbered)
-    yield Table(
-        part.name,
-        header,
-        _rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part),
-        part.place,
-    )
+    rows = _rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part)
+    yield Table(part.name, header, rows, part.place, has_rival(header, tries[separator]))
 
 
 def _widest(rows: list[Row]) -> int:
@@ -80,6 +76,10 @@ def _rows(numbered: Iterable[tuple[int, str]], separator: str, width: int, part:
             )
         except csv.Error as error:
             # Tab-separated text is often written with no quoting, so there a quote that fits no rule is text.
+            if separator == _NO_SEPARATOR and re.match(r'"[^"]*"[,;\t]"', line):
+                raise InputError(
+                    f"{part.place(number)}: the row has more cells than the header's one. Name each column."
+                ) from error
             if separator not in ("\t", _NO_SEPARATOR) or line.count(separator) != width - 1:
                 cause = (
                     f"a cell has over {LONGEST_RECORD:,} characters"

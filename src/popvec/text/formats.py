@@ -33,7 +33,7 @@ FORMATS = {
     "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables)),
     "xlsx": Format((".xlsx", ".xlsm"), functools.partial(table_records, xlsx_tables)),
     "parquet": Format((".parquet", ".pq"), read_parquet),
-    "conllu": Format((".conllu",), read_conllu, annotated=True),
+    "conllu": Format((".conllu", ".conll"), read_conllu, annotated=True),
     "vertical": Format((".vert", ".vrt", ".vertical"), read_vertical, annotated=True),
     "zip": Format((".zip",), members=zip_members),
     "tar": Format((".tar", ".tgz"), members=tar_members),

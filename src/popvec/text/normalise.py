@@ -39,8 +39,7 @@ def has_dotless_i(settings: Settings) -> bool:
 
 
 def stemmed(words: list[str], settings: Settings) -> list[str]:
-    """Tagged lemmas are not stemmed: the stemmer would take the tag for an ending."""
-    if not settings.stem or settings.layer == "lemma-pos":
+    if not settings.stem:
         return words
     snowball = require("Stemmer", "languages")
     try:

@@ -26,6 +26,7 @@ class Table(NamedTuple):
     header: Row | None  # None if no row near the top is the header sought; `rows` then begin at the top
     rows: Iterator[Row]
     place: Callable[[int], str]
+    doubtful: bool = False  # see `has_rival`
     ragged: bool = False  # a row's cells are surely in their columns, however many it has
 
     def records(self) -> Iterator[dict[str, str]]:
@@ -48,12 +49,20 @@ TableReader = Callable[[Part, Reading, Callable[[list[str]], bool]], Iterator[Ta
 
 
 def find_header(top: list[Row], is_header: Callable[[list[str]], bool]) -> Row | None:
-    """The first row that passes, unless it is a title of one cell and a wider one follows."""
-    passing = [row for row in top if is_header(row.cells)]
-    if passing and passing[0].filled == 1:
-        following = [row for row in top if row.number > passing[0].number and row.filled][:2]
-        return next((row for row in following if row.filled > 1 and row in passing), passing[0])
-    return passing[0] if passing else None
+    """The first row that passes, unless it is a title above a wider one, or data under another header."""
+    if not (passing := [row for row in top if is_header(row.cells)]):
+        return None
+    first = passing[0]
+    for row in [row for row in top if row.number > first.number and row.filled][:2]:
+        if row in passing and row.filled > first.filled and (first.filled == 1 or len(row.cells) > len(first.cells)):
+            return row
+    looks_like_data = len(passing) > 1 or any(cell.strip()[:1].isdigit() for cell in first.cells)
+    return None if looks_like_data and has_rival(first, top) else first
+
+
+def has_rival(header: Row, top: list[Row]) -> bool:
+    """Whether a row above is wide enough to be the header instead."""
+    return any(row.number < header.number and row.filled >= max(2, header.filled) for row in top)
 
 
 def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
@@ -67,6 +76,8 @@ def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[R
             continue
         found, names = True, [cell.strip() for cell in table.header.cells]
         columns = _columns(wanted, names, table.place(table.header.number))
+        if table.doubtful:
+            reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
         for fields in table.records():
             yield Record("\n".join([fields[name] for name in columns]), fields)
     if lacking and not found:

@@ -9,7 +9,7 @@ from popvec.base.arrays import Array, scratch
 from popvec.base.settings import Settings
 from popvec.text.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
 from popvec.text.unspaced import segmented
-from popvec.text.words import Words
+from popvec.text.words import Words, are_listed
 
 # Neither byte occurs in UTF-8.
 END_OF_DOCUMENT, END_OF_TOKEN = b"\xff", b"\xfe"
@@ -89,9 +89,8 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
     finished = Words.of(spellings)
     kept = np.ones(words.size, np.bool_)
     if settings.stop_words:
-        hashes = words.hashes.copy()
-        hashes[unfinished] = finished.hashes
-        kept = ~np.isin(hashes, _hashes_of(settings.stop_words))
+        kept = ~are_listed(words, settings.stop_words, settings)
+        kept[unfinished] = ~are_listed(finished, settings.stop_words, settings)
     if settings.stem:
         finished = Words.of(stemmed(spellings, settings))
     source = np.arange(words.size)
@@ -106,11 +105,6 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
         skipped = Skipped(int(np.isin(ids, unfinished[too_long]).sum()), spellings[too_long.argmax()][:20])
     word_kernels.renumber(ids, np.append(np.where(kept, np.cumsum(kept) - 1, _DROPPED), END).astype(np.int32), ids)
     return Block(ids[ids != _DROPPED], *words), skipped
-
-
-@functools.lru_cache(4)
-def _hashes_of(words: tuple[str, ...]) -> Array:
-    return Words.of(words).hashes
 
 
 @functools.cache

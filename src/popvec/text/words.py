@@ -1,5 +1,6 @@
 """Many words in three arrays, and a table that numbers distinct words."""
 
+import functools
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.base.arrays import Array, starts_of
+from popvec.base.settings import Settings
 
 
 def gather_runs(data: Array, starts: Array, chosen: Array, padding: int = 0) -> tuple[Array, Array]:
@@ -101,3 +103,16 @@ def _with_room(array: Array, used: int, needed: int) -> Array:
     larger = np.empty(2 * needed, array.dtype)
     larger[:used] = array[:used]
     return larger
+
+
+def are_listed(words: Words, word_list: tuple[str, ...], settings: Settings) -> Array:
+    """Among tagged lemmas, a listed word without a tag stands for all its parts of speech."""
+    found = np.isin(words.hashes, _hashes_of(word_list))
+    if settings.layer == "lemma-pos":
+        found |= np.isin(Words.of(word.rpartition("-")[0] for word in words.strings()).hashes, _hashes_of(word_list))
+    return found
+
+
+@functools.lru_cache(8)
+def _hashes_of(words: tuple[str, ...]) -> Array:
+    return Words.of(words).hashes

@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import functools
 import itertools
 import warnings
 import zipfile
@@ -10,7 +11,7 @@ from popvec.base.errors import InputError, require
 from popvec.text.parts import Part, Reading
 from popvec.text.records import cell_text
 from popvec.text.streams import seekable
-from popvec.text.table import TOP_ROWS, Row, Table, find_header
+from popvec.text.table import TOP_ROWS, Row, Table, find_header, has_rival
 
 LARGEST_WORKBOOK = 2**31  # bytes unpacked; its strings are held in memory
 
@@ -30,9 +31,8 @@ def xlsx_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], b
             if top := list(itertools.islice(rows, TOP_ROWS)):
                 header = find_header(top, is_header)
                 body = itertools.chain(top[top.index(header) + 1 :] if header else top, rows)
-                yield Table(
-                    name, header, body, f"{name.replace('{', '{{').replace('}', '}}')}, row {{}}".format, ragged=True
-                )
+                doubtful = header is not None and has_rival(header, top)
+                yield Table(name, header, body, functools.partial("{}, row {}".format, name), doubtful, ragged=True)
     reading.advance(part.size)
 
 
