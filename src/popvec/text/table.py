@@ -39,8 +39,9 @@ class Table(NamedTuple):
                 continue
             if not self.ragged and (len(row.cells) < width or any(cell.strip() for cell in row.cells[len(names) :])):
                 raise InputError(
-                    f"{self.place(row.number)}: the row has {counted(len(row.cells), 'cell')} where the header has {len(names)}. "
-                    "Put quotes around a cell that holds the separator or a line break; or mend or remove the row."
+                    f"{self.place(row.number)}: the row has {counted(len(row.cells), 'cell')} where the header "
+                    f"has {len(names)}. Put quotes around a cell that holds the separator or a line break; "
+                    "or mend or remove the row."
                 )
             yield dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
 
