@@ -96,6 +96,7 @@ def test_a_local_cluster_starts_itself(tmp_path):
     )
     assert "Traceback" not in result.stderr and json.loads(result.stdout)["documents"] == 20_000
     assert same_model(popvec.load(tmp_path / "m"), popvec.build(corpus, dim=16))
+    assert all(path.is_file() for path in (tmp_path / "m").iterdir())
 
 
 def test_an_absent_scheduler_or_package_is_explained(cli, corpus, monkeypatch):

@@ -22,7 +22,7 @@ def weighted_by_numpy(counts, weighting, smoothing=0.8, shift=1.0):
         saturated = counts * 2.2 / (counts + 1.2 * (0.25 + 0.75 * columns / columns.mean()))
         weights = {
             "log": np.log2(1 + counts),
-            "root": np.sqrt(counts) / rows**0.3 / columns**0.25,
+            "root": np.sqrt(counts) / rows**0.35 / columns**0.3,
             "pmi": pmi,
             "ppmi": np.maximum(pmi, 0),
             "tf": counts,
@@ -148,7 +148,7 @@ def test_subwords_follow_their_definition():
         return unit(sum((centred[rows].sum(axis=0) / (len(rows) + 3) for rows in having), np.zeros(40)))
 
     for row, word in enumerate(model.words):
-        expected = centred[row] + (0.2 + 100 / (100 + model.frequencies[row])) * spelled(word)
+        expected = centred[row] + (0.25 + 100 / (100 + model.frequencies[row])) * spelled(word)
         np.testing.assert_allclose(model.vectors[row], expected, atol=1e-5)
     np.testing.assert_allclose(model["Drinkable"], spelled("drinkable"), atol=1e-5)
 

@@ -90,7 +90,7 @@ def test_models_are_compared_on_the_pairs_that_all_cover(cli, saved, tmp_path):
     np.random.default_rng(0).shuffle(words)
     popvec.build([[word for word in words if word != "tea"]], dim=8, output="shuffled")
     first, worse, same = cli(
-        "evaluate", saved, gold_file(tmp_path / "g"), "--against", "shuffled", "--against", saved, "--json"
+        "evaluate", saved, "shuffled", gold_file(tmp_path / "g"), "--against", saved, "--json"
     ).json
     assert first["covered"] == worse["covered"] == 55
     assert worse["difference"] == pytest.approx(worse["score"] - first["score"]) and worse["p"] < 0.05

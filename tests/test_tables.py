@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import random
 
 import datasets
 import openpyxl
@@ -13,7 +14,10 @@ import reference
 from helpers import topical_texts, write_lines
 
 import popvec
+from popvec.base.progress import Progress
 from popvec.base.settings import Settings
+from popvec.text.delimited import delimited_tables
+from popvec.text.parts import Part, Reading
 
 TEXTS = [*topical_texts(40), 'She said, "tea; then\n\ncoffee"\tcafé', "", None, "dog " * 8000, "1984"]
 ROWS = [{"id": n, "Text": text, "party": "AB"[n % 2]} for n, text in enumerate(TEXTS)]
@@ -71,6 +75,18 @@ def test_workbooks_parquet_and_python_tables_give_it_too(tmp_path):
         pl.Series(TOKENS),
     ]:
         assert digest(column) == EXPECTED
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_random_cells_read_as_the_csv_module_wrote_them(tmp_path, quoting):
+    rng = random.Random(0)
+    rows = [["".join(rng.choices('ab,"\n', k=rng.randrange(6))) for _ in range(3)] for _ in range(3000)]
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file, quoting=quoting).writerows([["x", "text", "y"], *rows])
+    (table,) = delimited_tables(
+        Part(tmp_path / "a.csv", "csv"), Reading(Settings(), Progress()), lambda cells: "text" in cells
+    )
+    assert [row.cells for row in table.rows] == rows
 
 
 def test_unquoted_tsv_one_column_and_a_very_long_cell(tmp_path):

@@ -2,6 +2,7 @@
 
 import logging
 import operator
+import tempfile
 import uuid
 import warnings
 from collections import deque
@@ -66,7 +67,9 @@ class ClusterWorkspace(Workspace):
             memory_limit=share,
             host="127.0.0.1",
             dashboard_address=None,
-            local_directory=self.temp_dir and str(self.temp_dir),
+            local_directory=self._opened.enter_context(
+                tempfile.TemporaryDirectory(prefix="popvec-", dir=self.temp_dir)
+            ),
             silence_logs=logging.CRITICAL,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             # Dask's default makes malloc hand memory back at once, and touching it afresh is slow.

@@ -159,7 +159,8 @@ def job(
         if output is not None:
             replacing = origin.manifest if origin and origin.folder == Path(output).resolve() else None
             writer = stack.enter_context(ModelWriter(Path(output), force, replacing))
-            workspace.temp_dir = temp_dir or writer.folder  # the system's temporary folder is often in memory
+            if not temp_dir and not cluster:  # the system's temporary folder is often in memory
+                workspace.temp_dir = writer.folder
         stack.enter_context(workspace)
         if cluster:
             with workspace.progress.stage("Connecting"):

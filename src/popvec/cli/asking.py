@@ -3,19 +3,19 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import popvec
+from popvec.base.paths import MANIFEST
 from popvec.base.progress import counted, some_of
 from popvec.cli.options import AsJson, HowMany, Measure, ModelPath, Output, Plain, VectorsPath, WordErrors
 from popvec.cli.output import say, show_json, show_record, show_rows
+from popvec.cli.parsing import Argument, Option
 from popvec.evaluation.named import GOLD_SETS
 from popvec.space.answers import Neighbours
 
 
 def info(
     path: VectorsPath,
-    verify: Annotated[bool, typer.Option("--verify", help="Check every file against its checksum.")] = False,
+    verify: Annotated[bool, Option("--verify", help="Check every file against its checksum.")] = False,
     errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
@@ -46,7 +46,7 @@ def similarity(
     path: VectorsPath,
     a: str,
     b: str,
-    explain: Annotated[bool, typer.Option("--explain", help="List the shared contexts that make them alike.")] = False,
+    explain: Annotated[bool, Option("--explain", help="List the shared contexts that make them alike.")] = False,
     n: HowMany = 10,
     measure: Measure = None,
     plain: Plain = False,
@@ -88,7 +88,7 @@ def contexts(
     path: ModelPath,
     word: str,
     n: HowMany = 10,
-    sort: Annotated[str, typer.Option(help="By score (count times PPMI), count or ppmi.")] = "score",
+    sort: Annotated[str, Option(help="By score (count times PPMI), count or ppmi.")] = "score",
     as_json: AsJson = False,
 ) -> None:
     """List the words that occur near a word, with count and PPMI in bits."""
@@ -100,14 +100,14 @@ def evaluate(
     path: VectorsPath,
     gold: Annotated[
         list[str],
-        typer.Argument(metavar="GOLD...", help=f"Files of rated pairs or analogies, or: {', '.join(GOLD_SETS)}."),
+        Argument(metavar="GOLD...", help=f"Files of rated pairs or analogies, or: {', '.join(GOLD_SETS)}."),
     ],
     against: Annotated[
         list[Path] | None,
-        typer.Option(metavar="MODEL", help="Compare with this model, on the items that all cover. Repeatable."),
+        Option(metavar="MODEL", help="Compare with this model, on the items that all cover. Repeatable."),
     ] = None,
-    score_column: Annotated[str | None, typer.Option(help="The ratings' column, by name or number.")] = None,
-    encoding: Annotated[str, typer.Option(help="Encoding of the gold files.")] = "utf-8",
+    score_column: Annotated[str | None, Option(help="The ratings' column, by name or number.")] = None,
+    encoding: Annotated[str, Option(help="Encoding of the gold files.")] = "utf-8",
     measure: Measure = None,
     plain: Plain = False,
     errors: WordErrors = "strict",
@@ -115,7 +115,12 @@ def evaluate(
 ) -> None:
     """Score a model on rated pairs (Spearman) and analogies (accuracy), with 95% intervals."""
     models = {str(path): popvec.load(path, encoding_errors=errors)}
-    for other in against or []:
+    # A model among the gold files can only be meant for comparison.
+    against = [*(Path(name) for name in gold if Path(name, MANIFEST).is_file()), *(against or [])]
+    gold = [name for name in gold if Path(name) not in against]
+    if not gold:
+        raise popvec.SettingsError("Name a gold file or set after the models.")
+    for other in against:
         models[f"{other} (again)" if str(other) in models else str(other)] = popvec.load(other, encoding_errors=errors)
     results = popvec.evaluate(models, gold, measure=measure, plain=plain, score_column=score_column, encoding=encoding)
     columns = ["name", "score", "low", "high", "covered", "total"]
@@ -136,12 +141,12 @@ def export(
     output: Output,
     format: Annotated[
         str | None,
-        typer.Option(
+        Option(
             help="word2vec, word2vec-binary, glove, gensim, spacy, projector, parquet or npz. "
             "Default: by extension, or else word2vec."
         ),
     ] = None,
-    spaces_as: Annotated[str | None, typer.Option(help="Write this for white space inside a word.")] = None,
+    spaces_as: Annotated[str | None, Option(help="Write this for white space inside a word.")] = None,
     plain: Plain = False,
     errors: WordErrors = "strict",
     as_json: AsJson = False,

@@ -5,15 +5,14 @@ import io
 import os
 import signal
 import sys
-from typing import Annotated
 
-import typer
+import click
 
 from popvec.base.errors import PopvecError, SettingsError
 from popvec.base.progress import notices_shown
 from popvec.cli import asking, making
-from popvec.cli.options import Command
 from popvec.cli.output import say
+from popvec.cli.parsing import INTERRUPTED, Command, as_command
 
 COMMANDS: list[Command] = [
     making.build,
@@ -30,40 +29,21 @@ COMMANDS: list[Command] = [
     making.update,
     making.merge,
 ]
-_INTERRUPTED = 130
-
-
-def _show_version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"popvec {version('popvec')}")
-        raise typer.Exit
-
-
-def _popvec(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Word vectors from your own text, in seconds."""
 
 
 def run(arguments: list[str]) -> int:
     """Run one command, and give its exit code."""
-    app = typer.Typer(
-        callback=_popvec,
-        add_completion=False,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
     # Setting up every command's options would slow each query.
-    for command in [command for command in COMMANDS if [command.__name__] == arguments[:1]] or COMMANDS:
-        app.command()(command)
+    wanted = [command for command in COMMANDS if [command.__name__] == arguments[:1]] or COMMANDS
+    group = click.Group(
+        commands=[as_command(command) for command in wanted],
+        help="Word vectors from your own text, in seconds.",
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+    )
+    click.version_option(package_name="popvec", message="popvec %(version)s")(group)
     try:
         with notices_shown():
-            app(arguments, prog_name="popvec")
+            group.main(arguments, prog_name="popvec", windows_expand_args=False)
     except SystemExit as finished:
         return int(finished.code or 0)
     except PopvecError as error:
@@ -76,7 +56,7 @@ def run(arguments: list[str]) -> int:
         say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
         return 1
     except KeyboardInterrupt:
-        return _INTERRUPTED
+        return INTERRUPTED
     return 0
 
 
@@ -87,7 +67,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
     code = run(sys.argv[1:])
-    if code == _INTERRUPTED:
+    if code == INTERRUPTED:
         say("Interrupted.")
         os._exit(code)  # a thread that is compiling a kernel cannot be stopped, or waited for
     gc.freeze()  # spares the interpreter a slow last collection

@@ -6,8 +6,6 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import popvec
 from popvec.api import token_runs
 from popvec.base.methods import PRESETS
@@ -15,6 +13,7 @@ from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.cli.options import AsJson, Force, Inputs, ModelPath, Output, Plain, Quiet, VectorsPath, with_options
 from popvec.cli.output import say, show_json
+from popvec.cli.parsing import Argument, Option
 
 
 @with_options("read", "tokenise", "count", "derive")
@@ -22,7 +21,7 @@ def build(
     options: dict[str, Any],
     inputs: Inputs,
     output: Output,
-    preset: Annotated[str | None, typer.Option(help=f"Settings that flags override: {', '.join(PRESETS)}.")] = None,
+    preset: Annotated[str | None, Option(help=f"Settings that flags override: {', '.join(PRESETS)}.")] = None,
     force: Force = False,
     quiet: Quiet = False,
     as_json: AsJson = False,
@@ -37,8 +36,10 @@ def update(
     options: dict[str, Any],
     path: ModelPath,
     inputs: Inputs,
-    remove: Annotated[bool, typer.Option("--remove", help="Take this text out.")] = False,
-    refit: Annotated[bool, typer.Option(help="Derive the vectors now, or leave that for popvec refit.")] = True,
+    remove: Annotated[bool, Option("--remove", help="Take this text out.")] = False,
+    refit: Annotated[
+        bool, Option("--refit/--no-refit", help="Derive the vectors now, or leave that for popvec refit.")
+    ] = True,
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
@@ -52,7 +53,7 @@ def update(
 @with_options("derive", stored=True)
 def merge(
     options: dict[str, Any],
-    models: Annotated[list[Path], typer.Argument(metavar="MODEL...", help="Models that were counted alike.")],
+    models: Annotated[list[Path], Argument(metavar="MODEL...", help="Models that were counted alike.")],
     output: Output,
     force: Force = False,
     quiet: Quiet = False,
@@ -67,7 +68,7 @@ def merge(
 def refit(
     options: dict[str, Any],
     path: ModelPath,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to write. Default: in place.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Where to write. Default: in place.")] = None,
     force: Force = False,
     quiet: Quiet = False,
     as_json: AsJson = False,
@@ -99,12 +100,10 @@ def embed(
     options: dict[str, Any],
     path: VectorsPath,
     inputs: Inputs,
-    output: Annotated[Path, typer.Option("--output", "-o", help="A .npz, .npy, .parquet, .jsonl, .csv or .tsv file.")],
-    weights: Annotated[str, typer.Option(help="sif plays down common words; mean weighs all alike.")] = "sif",
-    id_field: Annotated[
-        str | None, typer.Option(help="The field with each record's id. Default: id, or its place.")
-    ] = None,
-    threads: Annotated[int | None, typer.Option(metavar="N", help="Default: all cores.")] = None,
+    output: Annotated[Path, Option("--output", "-o", help="A .npz, .npy, .parquet, .jsonl, .csv or .tsv file.")],
+    weights: Annotated[str, Option(help="sif plays down common words; mean weighs all alike.")] = "sif",
+    id_field: Annotated[str | None, Option(help="The field with each record's id. Default: id, or its place.")] = None,
+    threads: Annotated[int | None, Option(metavar="N", help="Default: all cores.")] = None,
     plain: Plain = False,
     quiet: Quiet = False,
     as_json: AsJson = False,

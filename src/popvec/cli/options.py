@@ -6,36 +6,29 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 from popvec.base.settings import DEFAULTS, OPTIONS, Stage, flag
+from popvec.cli.parsing import Argument, Command, Option
 
-Command = Callable[..., None]
-
-ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model's folder.", show_default=False)]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 VectorsPath = Annotated[
     Path,
-    typer.Argument(metavar="MODEL", help="A model's folder, or a word2vec, GloVe or .vec file.", show_default=False),
+    Argument(metavar="MODEL", help="A model's folder, or a word2vec, GloVe or .vec file."),
 ]
 WordErrors = Annotated[
     str,
-    typer.Option(
-        "--encoding-errors", metavar="NAME", help="replace: read a file of vectors whose words are not all UTF-8."
-    ),
+    Option("--encoding-errors", metavar="NAME", help="replace: read a file of vectors whose words are not all UTF-8."),
 ]
 Inputs = Annotated[
     list[str],
-    typer.Argument(
-        metavar="INPUT...", help="Files, folders, globs, archives, URLs, or - for standard input.", show_default=False
-    ),
+    Argument(metavar="INPUT...", help="Files, folders, globs, archives, URLs, or - for standard input."),
 ]
-Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.", show_default=False)]
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as one JSON value.")]
-Force = Annotated[bool, typer.Option("--force", help="Replace a model that is there.")]
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Show no progress.")]
-HowMany = Annotated[int, typer.Option("-n", help="How many to list.", min=1)]
-Measure = Annotated[str | None, typer.Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
-Plain = Annotated[bool, typer.Option("--plain", help="Use the vectors without the share that spelling has in them.")]
+Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON value.")]
+Force = Annotated[bool, Option("--force", help="Replace a model that is there.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+HowMany = Annotated[int, Option("-n", help="How many to list.")]
+Measure = Annotated[str | None, Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
+Plain = Annotated[bool, Option("--plain", help="Use the vectors without the share that spelling has in them.")]
 
 _PANELS = {"read": "Reading", "tokenise": "Tokens", "count": "Counting", "derive": "Deriving vectors"}
 _RESOURCES = {
@@ -55,7 +48,7 @@ def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -
     def decorate(command: Command) -> Command:
         added = {name: _setting(name, stored) for name, option in OPTIONS.items() if option.stage in stages}
         for name, (kind, metavar, help) in _RESOURCES.items() if resources else ():
-            added[name] = Annotated[kind | None, typer.Option(metavar=metavar, help=help, rich_help_panel="Resources")]
+            added[name] = Annotated[kind | None, Option(metavar=metavar, help=help, group="Resources")]
 
         @functools.wraps(command)
         def call(**arguments: Any) -> None:
@@ -68,7 +61,6 @@ def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -
             for name, a in added.items()
         ]
         call.__signature__ = inspect.Signature([*own, *extra])  # type: ignore[attr-defined]
-        call.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *extra]}
         return call
 
     return decorate
@@ -82,7 +74,5 @@ def _setting(name: str, stored: bool) -> Any:
     declaration = f"{flag(name)}/--no-{flag(name)[2:]}" if default is True else flag(name)
     kind: Any = str if option.kind is tuple else list[str] if option.kind is list else option.kind
     metavar = {int: "N", float: "X", str: "NAME", list: "TEXT", tuple: "FILE", Path: "FILE"}.get(option.kind)
-    details = typer.Option(
-        declaration, help=help, metavar=metavar, show_default=False, rich_help_panel=_PANELS[option.stage]
-    )
+    details = Option(declaration, help=help, metavar=metavar, group=_PANELS[option.stage])
     return Annotated[kind | None, details]

@@ -9,7 +9,7 @@ from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM, u
 from popvec.derive.subword_kernels import SLICE
 
 # A word's spelling weighs _LEAST_SHARE + _RARE / (_RARE + frequency) against its contexts' 1.
-_LEAST_SHARE, _RARE = 0.2, 100
+_LEAST_SHARE, _RARE = 0.25, 100
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 

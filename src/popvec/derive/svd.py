@@ -18,7 +18,7 @@ _NEGLIGIBLE = 1e-6  # of the first singular value: below this, float32 weights h
 _ROUNDING = 1e-4  # unit columns that spread less than this along an axis do so by rounding alone
 _SETTLED = 5e-4  # the largest relative change in a singular value at which iteration may stop
 _MOST_ITERATIONS = 30
-_KEPT_SHARE, _LEAST_KEPT = 0.35, 1 << 21  # of the weights, when thinned
+_KEPT_SHARE, _LEAST_KEPT = 0.25, 1 << 22  # of the weights, when thinned
 
 
 class Factors(NamedTuple):

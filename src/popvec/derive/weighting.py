@@ -10,7 +10,7 @@ from popvec.counts.dense_rows import as_floats
 from popvec.counts.rows import Rows
 from popvec.derive.survey import Columns
 
-_ROOT_ROW_POWER, _ROOT_COLUMN_POWER = 0.3, 0.25  # tuned; the form is from Stratos, Collins and Hsu 2015
+_ROOT_ROW_POWER, _ROOT_COLUMN_POWER = 0.35, 0.3  # tuned; the form is from Stratos, Collins and Hsu 2015
 _BM25_K1, _BM25_B = 1.2, 0.75  # the customary values
 
 
@@ -43,7 +43,7 @@ def log(rows: Rows, columns: Columns, settings: Settings) -> Array:
 
 
 def root(rows: Rows, columns: Columns, _: Settings) -> Array:
-    """sqrt(count) / (row sum^0.3 * column sum^0.25)"""
+    """sqrt(count) / (row sum^0.35 * column sum^0.3)"""
     values = _scaled(rows, columns, _row_sums(rows) ** (-2 * _ROOT_ROW_POWER), columns.powers(-2 * _ROOT_COLUMN_POWER))
     return np.sqrt(values, out=values)
 

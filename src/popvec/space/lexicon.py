@@ -21,11 +21,36 @@ from popvec.space.space import DISTANCES, Space
 from popvec.text.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
 
 
+class _Index:
+    """Each word's row. For the few look-ups of one query, scanning the list beats making a dict."""
+
+    def __init__(self, words: list[str]) -> None:
+        self._words, self._scans_left = words, 12
+
+    @functools.cached_property
+    def table(self) -> dict[str, int]:
+        self._scans_left = 0
+        return dict(zip(self._words, range(len(self._words))))
+
+    def get(self, word: str) -> int | None:
+        if self._scans_left <= 0:
+            return self.table.get(word)
+        self._scans_left -= 1
+        try:
+            return self._words.index(word)
+        except ValueError:
+            return None
+
+    def __contains__(self, word: str) -> bool:
+        return self.get(word) is not None
+
+
 class Lexicon:
     """The queries of a `Model` that need only its vectors. Words pass through the model's own normalisation."""
 
     def __init__(self, vectors: Vectors, settings: Settings) -> None:
         self._vectors, self._settings = vectors, settings
+        self._rows = _Index(vectors.words)
         self._spaces: dict[bool, Space] = {}
 
     @property
@@ -93,10 +118,6 @@ class Lexicon:
         return self._spaces[plain]
 
     @functools.cached_property
-    def _rows(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self.words))))
-
-    @functools.cached_property
     def _speller(self) -> Speller | None:
         arrays = self._vectors.arrays
         return Speller(self.words, arrays["plain"].view(np.ndarray), arrays["centre"]) if "plain" in arrays else None
@@ -115,7 +136,7 @@ class Lexicon:
         if self._is_foreign:  # how its text was cased is not known
             spellings += [spelling.lower() for spelling in spellings]
         if settings.layer == "lemma-pos":  # the commonest of its parts of speech
-            spellings += sorted((f"{typed}-{tag}" for tag in "nvjr"), key=lambda tagged: self._rows.get(tagged, 0))
+            spellings += sorted((f"{typed}-{tag}" for tag in "nvjr"), key=lambda tagged: self._rows.get(tagged) or 0)
         return next((spelling for spelling in spellings if spelling in self._rows), own)
 
     @property
@@ -124,11 +145,11 @@ class Lexicon:
 
     def _rows_of_tokens(self, tokens: list[str]) -> Array:
         """Each normalised token's row, or -1."""
-        rows = np.fromiter(map(self._rows.get, tokens, itertools.repeat(-1)), np.int64, len(tokens))
+        rows = np.fromiter(map(self._rows.table.get, tokens, itertools.repeat(-1)), np.int64, len(tokens))
         for place in np.flatnonzero(rows < 0).tolist() if self._is_foreign else ():
-            rows[place] = self._rows.get(tokens[place].lower(), -1)
+            rows[place] = self._rows.table.get(tokens[place].lower(), -1)
         for place in np.flatnonzero(rows < 0).tolist() if self._settings.layer == "lemma-pos" else ():
-            rows[place] = self._rows.get(self._normalised(tokens[place]), -1)
+            rows[place] = self._rows.table.get(self._normalised(tokens[place]), -1)
         return rows
 
     def _row(self, word: str) -> int | None:
@@ -163,7 +184,10 @@ class Lexicon:
         near = difflib.get_close_matches(spelled, alike, 20, 0.6)
         # Equally near spellings go by frequency, which is the likelier intent.
         near.sort(
-            key=lambda other: (-round(difflib.SequenceMatcher(None, other, spelled).ratio(), 1), self._rows[other])
+            key=lambda other: (
+                -round(difflib.SequenceMatcher(None, other, spelled).ratio(), 1),
+                self._rows.table[other],
+            )
         )
         return UnknownWordError(word[:LONGEST_WORD], list(dict.fromkeys(cased + near))[:5])
 
