@@ -87,6 +87,8 @@ def test_random_cells_read_as_the_csv_module_wrote_them(tmp_path, quoting):
         Part(tmp_path / "a.csv", "csv"), Reading(Settings(), Progress()), lambda cells: "text" in cells
     )
     assert [row.cells for row in table.rows] == rows
+    expected = [words for _, text, y in rows if (words := f"{text}\n{y}".split())]
+    assert list(popvec.tokenize(tmp_path / "a.csv", field=["text", "y"], tokens="whitespace")) == expected
 
 
 def test_unquoted_tsv_one_column_and_a_very_long_cell(tmp_path):

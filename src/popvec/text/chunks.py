@@ -38,7 +38,9 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
 
 def _part_chunks(part: Part, described: Fields, conditions: Conditions) -> Iterator[Chunk]:
     reading = conditions.reading
-    if read := FORMATS[part.format].records:
+    if (quick := FORMATS[part.format].text_alone) and not conditions.values and not reading.on_records:
+        yield from quick(part, reading)
+    elif read := FORMATS[part.format].records:
         yield from record_chunks(_chosen(read(part, reading), described, conditions), reading)
     elif not conditions.hold_for(described):
         reading.left_out += 1

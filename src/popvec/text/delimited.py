@@ -8,11 +8,13 @@ from collections.abc import Callable, Iterable, Iterator
 
 from popvec.base.errors import InputError
 from popvec.text.parts import Part, Reading
-from popvec.text.records import LONGEST_RECORD
+from popvec.text.records import LONGEST_RECORD, find_field, record_chunks
 from popvec.text.streams import lines
-from popvec.text.table import TOP_ROWS, Row, Table, find_header, has_rival
+from popvec.text.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, table_records
+from popvec.text.tokenise import END_OF_DOCUMENT, Chunk
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
+_BULK = 1 << 18  # characters
 _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
 
 
@@ -36,7 +38,7 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
     separator = max(found, key=lambda s: len(found[s].cells))
     header = found[separator]
     body = itertools.chain((item for item in top if item[0] > header.number), numbered)
-    rows = _rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part)
+    rows = _Rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part)
     yield Table(part.name, header, rows, part.place, has_rival(header, tries[separator]))
 
 
@@ -50,67 +52,85 @@ def _widest(rows: list[Row]) -> int:
     return max(len(row.cells) for row in rows)
 
 
-def _rows(numbered: Iterable[tuple[int, str]], separator: str, width: int, part: Part) -> Iterator[Row]:
-    source, taken = iter(numbered), []
-    again: deque[tuple[int, str]] = deque()
+def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
+    """The text alone. Where it can, this takes rows in bulk and makes no records of them."""
+    tables = list(delimited_tables(part, reading, header_test(reading.settings.field)))
+    records = table_records(lambda *_: iter(tables), part, reading)
+    for record in records:  # the first has checked the header
+        yield from record_chunks([record], reading)
+        rows, header = tables[0].rows, tables[0].header
+        assert isinstance(rows, _Rows) and header
+        columns = [header.cells.index(find_field(name, header.cells)) for name in reading.settings.field]
+        while texts := rows.usual_texts(columns):
+            yield Chunk(END_OF_DOCUMENT.join([*texts, b""]))
 
-    def take() -> tuple[int, str] | None:
-        return again.popleft() if again else next(source, None)
 
-    def quoted_lines(first: tuple[int, str] | None) -> Iterator[str]:
-        while first:
-            taken.append(first)
-            yield first[1] + "\n"
-            first = take()
+class _Rows(Iterator[Row]):
+    def __init__(self, numbered: Iterable[tuple[int, str]], separator: str, width: int, part: Part) -> None:
+        self.source, self.separator, self.width, self.part = iter(numbered), separator, width, part
+        self.taken: list[tuple[int, str]] = []  # the lines of the row being read
+        self.again: deque[tuple[int, str]] = deque()
+        # The usual row has the header's width, and quotes only around cells. `csv` takes three times as long over it.
+        cell = f'("(?:[^"]++|"")*+"|[^"\\n{re.escape(separator)}]*+)'
+        self.usual = re.compile(re.escape(separator).join([cell] * width)).fullmatch
 
-    def by_splitting(first: tuple[int, str]) -> list[str] | None:
-        """The usual row, with its quotes in pairs and in their places. `csv` takes several times as long."""
+    def usual_texts(self, columns: list[int]) -> list[bytes]:
+        """These columns' text in the next rows, for as long as each is a usual row on one short line."""
+        texts, size = [], 0
+        for item in () if self.again else self.source:
+            if len(item[1]) > _BULK or not (match := self.usual(item[1])) or not (first := match[columns[0] + 1]):
+                self.again.append(item)
+                break
+            text = _unquoted(first) if len(columns) == 1 else "\n".join(_unquoted(match[n + 1]) for n in columns)
+            texts.append(text.encode("utf-8", "replace"))
+            if (size := size + len(text) + 1) > _BULK:
+                break
+        return texts
+
+    def __next__(self) -> Row:
+        number, line = first = self.again.popleft() if self.again else next(self.source)
+        if '"' not in line:
+            return Row(number, line.split(self.separator))
+        self.taken.clear()
+        if match := self.usual(line) or self.usual(self._until_quotes_pair(first)):
+            return Row(number, list(map(_unquoted, match.groups())))
+        self._start_over()
+        try:
+            return Row(
+                number,
+                next(csv.reader(self._lines(first), delimiter=self.separator, strict=True, skipinitialspace=True)),
+            )
+        except csv.Error as error:
+            if fault := _fault(line, self.separator, self.width, error):
+                raise InputError(f"{self.part.place(number)}: {fault}.") from error
+            self._start_over()
+            return Row(number, line.split(self.separator))
+
+    def _lines(self, item: tuple[int, str] | None) -> Iterator[str]:
+        while item:
+            self.taken.append(item)
+            yield item[1] + "\n"
+            item = self.again.popleft() if self.again else next(self.source, None)
+
+    def _until_quotes_pair(self, first: tuple[int, str]) -> str:
         gathered, quotes, length = [], 0, 0
-        for line in quoted_lines(first):
+        for line in self._lines(first):
             gathered.append(line)
             quotes, length = quotes + line.count('"'), length + len(line)
-            if quotes % 2 == 0 or length > LONGEST_RECORD:
+            if quotes % 2 == 0 or length > _BULK:
                 break
-        return _split_quoted("".join(gathered)[:-1], separator) if quotes % 2 == 0 else None
+        return "".join(gathered)[:-1]
 
-    def start_over() -> None:
-        again.extendleft(reversed(taken[1:]))
-        taken.clear()
-
-    while item := take():
-        number, line = item
-        taken.clear()
-        if '"' not in line:
-            cells: list[str] | None = line.split(separator)
-        else:
-            opens_a_cell = line.startswith('"') or line[line.index('"') - 1] == separator
-            cells = by_splitting(item) if opens_a_cell else None
-        if cells is None:
-            start_over()
-            try:
-                cells = next(csv.reader(quoted_lines(item), delimiter=separator, strict=True, skipinitialspace=True))
-            except csv.Error as error:
-                if fault := _fault(line, separator, width, error):
-                    raise InputError(f"{part.place(number)}: {fault}.") from error
-                start_over()
-                cells = line.split(separator)
-        yield Row(number, cells)
+    def _start_over(self) -> None:
+        self.again.extendleft(reversed(self.taken[1:]))
+        self.taken.clear()
 
 
-def _split_quoted(row: str, separator: str) -> list[str] | None:
-    """None if a quote stands anywhere but around a cell, or doubled inside one."""
-    before, *pieces = row.split('"')
-    cells, inside = before.split(separator)[:-1], []
-    for number in range(0, len(pieces), 2):
-        inside.append(pieces[number])
-        after, is_last = pieces[number + 1], number + 2 == len(pieces)
-        if not after and not is_last:
-            continue
-        if (after and after[0] != separator) or "\n" in after or not (is_last or after[-1] == separator):
-            return None
-        cells += ['"'.join(inside), *after.split(separator)[1 : None if is_last else -1]]
-        inside = []
-    return cells
+def _unquoted(cell: str) -> str:
+    if cell[:1] != '"':
+        return cell
+    inside = cell[1:-1]
+    return inside.replace('""', '"') if '"' in inside else inside
 
 
 def _fault(line: str, separator: str, width: int, error: csv.Error) -> str | None:

@@ -8,13 +8,14 @@ from typing import IO, NamedTuple
 from popvec.base.settings import Settings
 from popvec.text.archives import tar_members, zip_members
 from popvec.text.conllu import read_conllu
-from popvec.text.delimited import delimited_tables
+from popvec.text.delimited import delimited_chunks, delimited_tables
 from popvec.text.jsonl import read_jsonl
 from popvec.text.parquet import read_parquet
 from popvec.text.parts import Part, Reading
 from popvec.text.records import Record
 from popvec.text.streams import COMPRESSIONS
 from popvec.text.table import table_records
+from popvec.text.tokenise import Chunk
 from popvec.text.vertical import read_vertical
 from popvec.text.xlsx import xlsx_tables
 
@@ -23,14 +24,15 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     records: Callable[[Part, Reading], Iterator[Record]] | None = None  # plain text is not cut into records
     members: Callable[[Part], Iterator[tuple[str, IO[bytes] | None]]] | None = None  # of an archive
+    text_alone: Callable[[Part, Reading], Iterator[Chunk]] | None = None  # quicker, where no field is needed
     annotated: bool = False
 
 
 FORMATS = {
     "text": Format((".txt", ".text", ".md")),
     "jsonl": Format((".jsonl", ".ndjson", ".json"), read_jsonl),
-    "csv": Format((".csv",), functools.partial(table_records, delimited_tables)),
-    "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables)),
+    "csv": Format((".csv",), functools.partial(table_records, delimited_tables), text_alone=delimited_chunks),
+    "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables), text_alone=delimited_chunks),
     "xlsx": Format((".xlsx", ".xlsm"), functools.partial(table_records, xlsx_tables)),
     "parquet": Format((".parquet", ".pq"), read_parquet),
     "conllu": Format((".conllu", ".conll"), read_conllu, annotated=True),

@@ -75,6 +75,9 @@ def find_field(wanted: str, names: Iterable[str]) -> str:
 
 def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk]:
     for text, _, continues in records:
+        if isinstance(text, str) and len(text) <= _PIECE:
+            yield Chunk(text.encode("utf-8", "replace") + END_OF_DOCUMENT)
+            continue
         if not isinstance(text, str):
             for start in range(0, len(text) or 1, _PIECE):
                 tokens = END_OF_TOKEN.join([token.encode(errors="replace") for token in text[start : start + _PIECE]])

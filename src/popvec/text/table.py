@@ -35,7 +35,10 @@ class Table(NamedTuple):
         names = [cell.strip() for cell in self.header.cells]
         width = max(column for column, name in enumerate(names) if name) + 1
         for row in self.rows:
-            if not any(cell and not cell.isspace() for cell in row.cells):
+            if not any(map(str.strip, row.cells)):
+                continue
+            if len(row.cells) == len(names):
+                yield dict(zip(names, row.cells))
                 continue
             if not self.ragged and (len(row.cells) < width or any(cell.strip() for cell in row.cells[len(names) :])):
                 raise InputError(
@@ -66,12 +69,16 @@ def has_rival(header: Row, top: list[Row]) -> bool:
     return any(row.number < header.number and row.filled >= max(2, header.filled) for row in top)
 
 
+def header_test(wanted: tuple[str, ...]) -> Callable[[list[str]], bool]:
+    folded = {name.strip().casefold() for name in wanted}
+    return lambda cells: folded <= {cell.strip().casefold() for cell in cells}
+
+
 def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
     """The records of every table in the part that has the wanted fields."""
     wanted = reading.settings.field
-    folded = {name.strip().casefold() for name in wanted}
     lacking, found = [], False
-    for table in read(part, reading, lambda cells: folded <= {cell.strip().casefold() for cell in cells}):
+    for table in read(part, reading, header_test(wanted)):
         if table.header is None:
             lacking.append((table.name, max(itertools.islice(table.rows, 5), key=lambda row: row.filled)))
             continue
@@ -80,7 +87,7 @@ def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[R
         if table.doubtful:
             reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
         for fields in table.records():
-            yield Record("\n".join([fields[name] for name in columns]), fields)
+            yield Record("\n".join(map(fields.__getitem__, columns)), fields)
     if lacking and not found:
         _columns(wanted, lacking[0][1].cells, lacking[0][0])
     if lacking:

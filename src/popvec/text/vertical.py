@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from xml.sax.saxutils import unescape
 
 from popvec.base.errors import InputError, SettingsError
 from popvec.text.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered, token_of
@@ -21,7 +20,12 @@ _LEVELS = {
     "text": DOCUMENT,
 }
 _COLUMNS = {"form": "word", "tag": "pos"}  # other names for the same
-_ENTITIES = {"&quot;": '"', "&apos;": "'"}
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&quot;": '"', "&apos;": "'"}
+_ENTITY = re.compile("|".join(_ENTITIES))
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text) if "&" in text else text
 
 
 def read_vertical(part: Part, reading: Reading) -> Iterator[Record]:
@@ -40,9 +44,7 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
     for number, line in lines(part, reading, LONGEST_LINE):
         if tag := line.startswith("<") and _TAG.fullmatch(line):
             name = tag[2].lower()
-            attributes[name] = (
-                {} if tag[1] else {k: unescape(a or b, _ENTITIES) for k, a, b in _ATTRIBUTE.findall(tag[3])}
-            )
+            attributes[name] = {} if tag[1] else {k: _unescaped(a or b) for k, a, b in _ATTRIBUTE.findall(tag[3])}
             if name in _LEVELS:
                 fields = {key: value for own in reversed(attributes.values()) for key, value in own.items()}
                 yield Boundary(_LEVELS[name], fields)
@@ -50,7 +52,7 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
         if not line.strip():
             yield Boundary(SENTENCE, fields)
             continue
-        cells = (unescape(line, _ENTITIES) if "&" in line else line).split("\t")
+        cells = _unescaped(line).split("\t")
         if min(places) < 0:
             shown = ", ".join(f"{n}: {cell[:20]!r}" for n, cell in enumerate(cells[:12], 1))
             raise SettingsError(
