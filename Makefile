@@ -9,7 +9,7 @@ demo: .venv/demo.installed
 	$(BIN)/popvec similar demo-model railroad
 
 test: .venv/test.installed
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: .venv/lint.installed .venv/test.installed
 	$(BIN)/ruff check .
