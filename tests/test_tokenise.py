@@ -52,7 +52,7 @@ def test_an_over_long_word_is_skipped_whole_and_reported():
     model = popvec.build([f"one {'語' * 334} two {'語' * 333}"], min_count=1)
     assert set(model.words) == {"one", "two", "語" * 333}
     assert model.report.skipped_long_words == 1
-    assert "1,000 bytes" in model.report.notices[-1]
+    assert any("1,000 bytes" in notice for notice in model.report.notices)
 
 
 def test_given_tokens_are_normalised_but_not_cut():
