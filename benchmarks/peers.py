@@ -16,15 +16,28 @@ def cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
 
 
-def skipgram(tokens: str, epochs: str, output: str) -> None:
-    from gensim.models import Word2Vec
+GENSIM = {
+    "skip-gram": ("Word2Vec", {"sg": 1}),
+    "skip-gram, window 10, 10 epochs": ("Word2Vec", {"sg": 1, "window": 10, "epochs": 10}),
+    "CBOW": ("Word2Vec", {"sg": 0}),
+    "fastText": ("FastText", {"sg": 1}),
+}
 
-    model = Word2Vec(vector_size=300, window=5, negative=5, sample=1e-4, min_count=5, sg=1, workers=cores())
+
+def gensim(name: str, tokens: str, epochs: str, output: str) -> None:
+    """Trains no more than `epochs`. What follows the saving of the vectors is not the peer's job."""
+    import gensim.models
+
+    kind, own = GENSIM[name]
+    shared = {"vector_size": 300, "window": 5, "negative": 5, "sample": 1e-4, "min_count": 5, "epochs": 5}
+    model = getattr(gensim.models, kind)(**shared | own, workers=cores())
     model.build_vocab(corpus_file=tokens)
-    start = time.perf_counter()
-    model.train(corpus_file=tokens, total_words=model.corpus_total_words, epochs=int(epochs))
-    print(json.dumps({"training": time.perf_counter() - start}))
+    start, wanted, timed = time.perf_counter(), model.epochs, min(int(epochs), model.epochs)
+    model.train(corpus_file=tokens, total_words=model.corpus_total_words, epochs=timed)
+    untimed = (time.perf_counter() - start) * (wanted / timed - 1)
     model.wv.save_word2vec_format(output, binary=True)
+    ngrams = getattr(model.wv, "vectors_ngrams", np.empty(0))
+    print(json.dumps({"untimed": untimed, "bytes": Path(output).stat().st_size + ngrams.nbytes}))
 
 
 def lsi(tokens: str, output: str) -> None:

@@ -1,7 +1,5 @@
 """The job that turns a corpus into documents' vectors."""
 
-import itertools
-from collections import deque
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,36 +19,7 @@ from popvec.store.columnar import Batch
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.corpus import find_corpus
 from popvec.text.formats import FORMATS
-from popvec.text.parts import Fields
-from popvec.text.records import cell_text, find_field
-
-_USUAL_ID_FIELDS = ("id", "_id", "sent_id")
-
-
-class _Ids:
-    """A record's id field; or else its file and its number there, which for lines of text is the line's."""
-
-    def __init__(self, field: str | None) -> None:
-        self.field, self.waiting = field, deque[str]()
-        self._file, self._number = None, 0
-
-    def add(self, fields: Fields, records: int) -> None:
-        if (file := fields.get("file")) != self._file:
-            self._file, self._number = file, 0
-        numbers = range(self._number + 1, self._number + records + 1)
-        self._number += records
-        for name in (self.field,) if self.field else _USUAL_ID_FIELDS:
-            try:
-                self.waiting.extend(
-                    itertools.repeat(cell_text(fields[name if name in fields else find_field(name, fields)]), records)
-                )
-                return
-            except LookupError as error:
-                if self.field:
-                    raise InputError(
-                        f"{file or 'The input'}, record {numbers.start}: {error}. Check --id-field."
-                    ) from error
-        self.waiting.extend(f"{file}:{number}" if file else str(number) for number in numbers)
+from popvec.text.record_ids import RecordIds
 
 
 def embedded_batches(
@@ -62,7 +31,7 @@ def embedded_batches(
     with_ids: bool,
     options: Mapping[str, Any],
 ) -> Iterator[Batch]:
-    settings, tally, ids = reading_settings(replace(lexicon._settings, where=()), options), Tally(), _Ids(id_field)
+    settings, tally, ids = reading_settings(replace(lexicon._settings, where=()), options), Tally(), RecordIds(id_field)
     by_word = word_weights(weights, lexicon._vectors.arrays.get("frequencies"), len(lexicon))
     progress, total, unknown = Progress(bool(options.get("progress"))), 0, 0
     with ExitStack() as stack:

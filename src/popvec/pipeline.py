@@ -1,6 +1,6 @@
 """The jobs that make a model's contents: build, update, merge and refit."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,15 +16,16 @@ from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts import combine
 from popvec.counts.counts import Counts
-from popvec.counts.scan import count_corpus, count_new_corpus
+from popvec.counts.scan import count_blocks, count_corpus, count_new_corpus
 from popvec.derive.vectors import without_absent_words
 from popvec.options import RESOURCES
 from popvec.store.manifest import Contents, Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally
-from popvec.text.corpus import Corpus, find_corpus, fingerprint
+from popvec.text.corpus import find_corpus, fingerprint
 from popvec.text.normalise import tool_versions
+from popvec.text.tokenise import Block
 
 
 class Job:
@@ -49,10 +50,15 @@ class Job:
     def build(self, source: Source, settings: Settings) -> Contents:
         corpus = find_corpus(source, settings, self.progress)
         counts, self.tally, settings = count_new_corpus(corpus, settings, self.workspace)
-        self._check_read(corpus)
-        counts = self._settled(counts, settings)
+        self.tally.check(corpus, self.progress)
         # The table of fields described these files, and says nothing of later ones.
         return self._derived(counts, replace(settings, metadata=None), tool_versions(settings))
+
+    def build_tokenised(self, blocks: Callable[[], Iterable[Block]], tally: Tally, settings: Settings) -> Contents:
+        """A model of text that has been read already."""
+        with self.progress.stage("Counting"):
+            counts = count_blocks(blocks(), settings, self.workspace, tally)
+        return self._derived(counts, settings, {})
 
     def update(self, old: Contents, source: Source, reading: Settings, remove: bool, refit: bool) -> Contents:
         settings, workspace = old.settings, self.workspace
@@ -64,7 +70,7 @@ class Job:
                 f"The model already holds {some_of(held)}, which now counts twice. Undo that with update --remove."
             )
         counts, self.tally = count_corpus(corpus, reading, workspace)
-        self._check_read(corpus)
+        self.tally.check(corpus, self.progress)
         if remove:
             counts = combine.difference(old.counts, counts, settings, workspace)
             if not counts.tokens:
@@ -72,7 +78,6 @@ class Job:
         else:
             counts = combine.total([old.counts, counts])
         if refit:
-            counts = self._settled(counts, settings)
             return self._derived(counts, settings, old.tools)
         vectors = without_absent_words(old.vectors, counts, workspace) if remove else old.vectors
         return replace(old, counts=combine.compacted(counts, settings, workspace), vectors=vectors)
@@ -85,12 +90,10 @@ class Job:
             self.progress.notice(
                 f"These models have {counted(shared, 'input file')} in common, which the sum counts twice."
             )
-        return self._derived(
-            self._settled(combine.total([part.counts for part in parts]), settings), settings, parts[0].tools
-        )
+        return self._derived(combine.total([part.counts for part in parts]), settings, parts[0].tools)
 
     def refit(self, old: Contents, settings: Settings) -> Contents:
-        return self._derived(self._settled(old.counts, settings), settings, old.tools)
+        return self._derived(old.counts, settings, old.tools)
 
     def finish(self, contents: Contents) -> tuple[Contents, Origin | None]:
         """Save the contents, if there is a folder for them, and give them in a form that outlives the job."""
@@ -121,18 +124,9 @@ class Job:
     def _derived(self, counts: Counts, settings: Settings, tools: dict[str, str]) -> Contents:
         from popvec.derive.recipe import derive
 
+        counts = self._settled(counts, settings)
         vectors = derive(counts, settings, self.workspace, self.writer.allocate if self.writer else None)
         return Contents(settings, tools, counts, vectors, counts.digest)
-
-    def _check_read(self, corpus: Corpus) -> None:
-        self.tally.report(self.progress)
-        if not self.tally.tokens:
-            records, long_words = self.tally.empty_records, self.tally.long_words
-            cause = f"has no tokens in its {counted(records, 'record')}" if records else "is empty"
-            cause += f", but for {counted(long_words, 'over-long word')}" if long_words else ""
-            raise InputError(
-                f"There is no text to count: {corpus.name} {cause}. Check the input, and --field if it has fields."
-            )
 
     def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
         for tool in stored.keys() & now.keys():

@@ -97,3 +97,53 @@ def bit_length(_: Any, value: Any) -> Any:
 def unsigned(_: Any, value: Any) -> Any:
     """An index that cannot be negative, which spares Numba's test for counting from the end."""
     return numba.uint64(numba.int64), lambda context, builder, signature, args: args[0]
+
+
+def floats_at(context: Any, builder: Any, signature: Any, args: Any, position: int, lanes: int) -> Any:
+    """A pointer to a vector of float32. Argument `position` is the array, and the next the vector's number."""
+    vectors = ir.VectorType(ir.FloatType(), lanes).as_pointer()
+    return builder.gep(
+        builder.bitcast(first_item(context, builder, signature, args, position), vectors), [args[position + 1]]
+    )
+
+
+def sum_of_lanes(builder: Any, vector: Any) -> Any:
+    """Added by halves, so that the order is the same on any processor."""
+    while (half := vector.type.count // 2) >= 1:
+        lanes = ir.VectorType(I32, half)
+        low, high = (builder.shuffle_vector(vector, vector, lanes(list(range(at, at + half)))) for at in (0, half))
+        vector = builder.fadd(low, high)
+    return builder.extract_element(vector, I32(0))
+
+
+def row_operations(lanes: int) -> tuple[Any, Any, Any]:
+    """Vector instructions on float32 rows of a fixed width, since LLVM unrolls so short a loop into scalars."""
+
+    @intrinsic
+    def add_scaled(_: Any, target: Any, row: Any, source: Any, source_row: Any, factor: Any) -> Any:
+        """target[row] += factor * source[source_row]"""
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            to, origin = (floats_at(context, builder, signature, args, n, lanes) for n in (0, 2))
+            term = builder.fmul(builder.load(origin, align=4), spread(builder, args[4], lanes))
+            builder.store(builder.fadd(builder.load(to, align=4), term), to, align=4)
+
+        return numba.void(target, numba.int64, source, numba.int64, numba.float32), emit
+
+    @intrinsic
+    def clear(_: Any, target: Any, row: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            to = floats_at(context, builder, signature, args, 0, lanes)
+            builder.store(ir.VectorType(ir.FloatType(), lanes)([0.0] * lanes), to, align=4)
+
+        return numba.void(target, numba.int64), emit
+
+    @intrinsic
+    def squared_length(_: Any, source: Any, row: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            vector = builder.load(floats_at(context, builder, signature, args, 0, lanes), align=4)
+            return sum_of_lanes(builder, builder.fmul(vector, vector))
+
+        return numba.float32(source, numba.int64), emit
+
+    return add_scaled, clear, squared_length

@@ -90,6 +90,13 @@ class Progress:
             print(f"{name:<12}{seconds:6.1f} s", file=sys.stderr)
 
 
+class Unheard(Progress):
+    """For a job within a job, whose notices would be about text or settings that the user never gave."""
+
+    def notice(self, message: str) -> None:
+        pass
+
+
 @contextmanager
 def _bar(name: str, total: float | None) -> Iterator[Advance]:
     from rich import progress

@@ -4,12 +4,27 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import popvec
-from popvec.base.paths import MANIFEST
+from popvec.base.paths import MANIFEST, Names
 from popvec.base.progress import counted, some_of
-from popvec.cli.options import AsJson, HowMany, Measure, ModelPath, Output, Plain, VectorsPath, WordErrors
+from popvec.base.settings import flag
+from popvec.cli.findings import OwnText, Plot, Resamples, Table, Unit, check_outputs, write_outputs
+from popvec.cli.options import (
+    AsJson,
+    HowMany,
+    Measure,
+    ModelPath,
+    Output,
+    Plain,
+    Quiet,
+    VectorsPath,
+    WordErrors,
+    load_for_text,
+    with_options,
+)
 from popvec.cli.output import say, show_json, show_record, show_rows
 from popvec.cli.parsing import Argument, Option
 from popvec.evaluation.named import GOLD_SETS
+from popvec.evaluation.scores import ANALOGY_WORDS
 from popvec.space.answers import Neighbours
 
 
@@ -20,29 +35,48 @@ def info(
     as_json: AsJson = False,
 ) -> None:
     """Describe a model."""
-    facts: dict[str, Any] = popvec.load(path, verify=verify, encoding_errors=errors).info() | (
-        {"verified": True} if verify else {}
-    )
+    facts = popvec.load(path, verify=verify, encoding_errors=errors).info()
+    if verify and facts["counts_digest"]:
+        facts["verified"] = True
+    elif verify:
+        say(f"Note: {path} reads whole, but a file of vectors has no checksums to verify.")
     if not as_json:
         tools, settings = facts.pop("tools"), facts.pop("settings")
-        facts |= tools | {f"--{name}".replace("_", "-"): value for name, value in settings.items() if value is not None}
+        facts |= tools | {flag(name): value for name, value in settings.items() if value is not None}
     show_record(facts, as_json)
 
 
+@with_options("read", resources=("threads",), stored=True)
 def similar(
+    options: dict[str, Any],
     path: VectorsPath,
     word: str,
     n: HowMany = 10,
     measure: Measure = None,
     plain: Plain = False,
-    errors: WordErrors = "strict",
+    corpus: OwnText = None,
+    unit: Unit = None,
+    resamples: Resamples = 20,
+    output: Table = None,
+    plot: Plot = None,
+    quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """List the words most like a word."""
-    _show_neighbours(popvec.load(path, encoding_errors=errors).similar(word, n, measure=measure, plain=plain), as_json)
+    model = load_for_text(path, options, corpus)
+    _check_intervals(path, corpus, unit, output, plot)
+    if not corpus:
+        _show_neighbours(model.similar(word, n, measure=measure, plain=plain), as_json)
+        return
+    options |= {"unit": unit, "resamples": resamples, "measure": measure, "plain": plain, "progress": not quiet}
+    found = popvec.intervals(model, word, corpus=Names(corpus), n=n, **options)
+    write_outputs(found, output, plot)
+    show_rows(found.records(), as_json)
 
 
+@with_options("read", resources=("threads",), stored=True)
 def similarity(
+    options: dict[str, Any],
     path: VectorsPath,
     a: str,
     b: str,
@@ -50,14 +84,25 @@ def similarity(
     n: HowMany = 10,
     measure: Measure = None,
     plain: Plain = False,
-    errors: WordErrors = "strict",
+    corpus: OwnText = None,
+    unit: Unit = None,
+    resamples: Resamples = 20,
+    output: Table = None,
+    plot: Plot = None,
+    quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """Say how alike two words are."""
-    model = popvec.load(path, encoding_errors=errors)
+    model = load_for_text(path, options, corpus)
+    _check_intervals(path, corpus, unit, output, plot)
     score = model.similarity(a, b, measure=measure, plain=plain)
     result: dict[str, Any] = {"a": a, "b": b, "measure": measure or model.settings.measure, "score": float(score)}
     shared = [context._asdict() for context in model.explain(a, b, n)] if explain else []
+    if corpus:
+        options |= {"unit": unit, "resamples": resamples, "measure": measure, "plain": plain, "progress": not quiet}
+        found = popvec.intervals(model, a, [b], corpus=Names(corpus), **options)
+        write_outputs(found, output, plot)
+        result |= {"low": found[0].low, "high": found[0].high}
     if as_json:
         show_json(result | {"from_spelling": score.from_spelling} | ({"contexts": shared} if explain else {}))
         return
@@ -65,6 +110,14 @@ def similarity(
     if explain:
         print("" if shared else "\nNo context is typical of both.")
         show_rows(shared, False, ["word", "count_a", "count_b", "ppmi_a", "ppmi_b", "score"])
+
+
+def _check_intervals(
+    path: Path, corpus: list[str] | None, unit: str | None, output: Path | None, plot: Path | None
+) -> None:
+    if not corpus and (unit or output or plot):
+        raise popvec.SettingsError("--unit, -o and --plot belong to the intervals of --corpus. Give that too.")
+    check_outputs(output, plot, [path, *(corpus or ())])
 
 
 def analogy(
@@ -131,7 +184,7 @@ def evaluate(
     )
     for result in results:
         if result.missing:
-            among = " among its 30,000 commonest" if result.kind == "analogies" else ""
+            among = f" among its {ANALOGY_WORDS:,} commonest" if result.kind == "analogies" else ""
             lacking = f"{counted(len(result.missing), 'word')}{among}: {some_of(result.missing)}"
             say(f"{result.name}: {result.model} lacks {lacking}")
 

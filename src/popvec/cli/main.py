@@ -10,7 +10,7 @@ import click
 
 from popvec.base.errors import PopvecError, SettingsError
 from popvec.base.progress import notices_shown
-from popvec.cli import asking, making
+from popvec.cli import analysing, asking, comparing, making, searching
 from popvec.cli.output import say
 from popvec.cli.parsing import INTERRUPTED, Command, as_command
 
@@ -28,6 +28,12 @@ COMMANDS: list[Command] = [
     making.refit,
     making.update,
     making.merge,
+    analysing.horizon,
+    analysing.synonyms,
+    analysing.bias,
+    comparing.compare,
+    comparing.change,
+    searching.search,
 ]
 
 

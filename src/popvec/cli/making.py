@@ -11,7 +11,19 @@ from popvec.api import token_runs
 from popvec.base.methods import PRESETS
 from popvec.base.paths import Names
 from popvec.base.progress import counted
-from popvec.cli.options import AsJson, Force, Inputs, ModelPath, Output, Plain, Quiet, VectorsPath, with_options
+from popvec.cli.options import (
+    AsJson,
+    Force,
+    Inputs,
+    ModelPath,
+    Output,
+    Plain,
+    Quiet,
+    VectorsPath,
+    check_not_an_input,
+    load_for_text,
+    with_options,
+)
 from popvec.cli.output import say, show_json
 from popvec.cli.parsing import Argument, Option
 
@@ -78,7 +90,7 @@ def refit(
     _summarise("Refitted", model, output or path, as_json, quiet)
 
 
-@with_options("read", "tokenise", resources=False)
+@with_options("read", "tokenise", resources=())
 def tokenize(options: dict[str, Any], inputs: Inputs, as_json: AsJson = False) -> None:
     """Print the tokens as build sees them, a document on each line."""
     opening, between, closing, after = ("[", ", ", "]", ",\n") if as_json else ("", " ", "\n", "")
@@ -95,7 +107,7 @@ def tokenize(options: dict[str, Any], inputs: Inputs, as_json: AsJson = False) -
         write("[]\n" if is_first else "]\n")
 
 
-@with_options("read", resources=False, stored=True)
+@with_options("read", resources=("threads",), stored=True)
 def embed(
     options: dict[str, Any],
     path: VectorsPath,
@@ -103,7 +115,6 @@ def embed(
     output: Annotated[Path, Option("--output", "-o", help="A .npz, .npy, .parquet, .jsonl, .csv or .tsv file.")],
     weights: Annotated[str, Option(help="sif plays down common words; mean weighs all alike.")] = "sif",
     id_field: Annotated[str | None, Option(help="The field with each record's id. Default: id, or its place.")] = None,
-    threads: Annotated[int | None, Option(metavar="N", help="Default: all cores.")] = None,
     plain: Plain = False,
     quiet: Quiet = False,
     as_json: AsJson = False,
@@ -112,9 +123,8 @@ def embed(
     from popvec.embedding import embedded_batches
     from popvec.store.embeddings import write_embeddings
 
-    if any(output.exists() and Path(name).exists() and output.samefile(name) for name in (*inputs, str(path))):
-        raise popvec.InputError(f"{output} is one of the inputs, and would be lost. Choose another -o.")
-    model = popvec.load(path, encoding_errors=options.get("encoding_errors", "strict"))
+    check_not_an_input(output, [*inputs, str(path)])
+    model = load_for_text(path, options, inputs)
     result: dict[str, Any] = {"output": str(output), "documents": 0, "without_known_words": 0, "dim": model.dim}
 
     def tallied(batch: Any) -> Any:
@@ -122,7 +132,7 @@ def embed(
         result["without_known_words"] += int((batch[0]["known"] == 0).sum())
         return batch
 
-    options |= {"threads": threads, "progress": not quiet}
+    options |= {"progress": not quiet}
     write_embeddings(
         output, map(tallied, embedded_batches(model, Names(inputs), weights, plain, id_field, True, options))
     )

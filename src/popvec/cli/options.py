@@ -2,10 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
+import popvec
 from popvec.base.settings import DEFAULTS, OPTIONS, Stage, flag
 from popvec.cli.parsing import Argument, Command, Option
 
@@ -32,14 +34,20 @@ Plain = Annotated[bool, Option("--plain", help="Use the vectors without the shar
 
 _PANELS = {"read": "Reading", "tokenise": "Tokens", "count": "Counting", "derive": "Deriving vectors"}
 _RESOURCES = {
-    "threads": (int, "N", "Threads, or workers of a local cluster. Default: all cores."),
+    "threads": (int, "N", "How many to work on. Default: all cores."),
     "memory": (str, "SIZE", "Most memory to use, like 4G; the rest spills. Default: 3/4 of what is free."),
     "temp_dir": (Path, "FOLDER", "Where to spill. Default: beside the model."),
-    "cluster": (str, "local|ADDRESS", "Work on Dask: on new local processes, or at a scheduler's address."),
+    "cluster": (
+        str,
+        "local|ADDRESS",
+        "Work on Dask: on new local processes, one for each thread, or at a scheduler's address.",
+    ),
 }
 
 
-def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -> Callable[[Command], Command]:
+def with_options(
+    *stages: Stage, resources: Iterable[str] = _RESOURCES, stored: bool = False
+) -> Callable[[Command], Command]:
     """Add these stages' flags. The command gets those that were given as `options`.
 
     With `stored`, their defaults are the model's own, so the help shows none.
@@ -47,7 +55,8 @@ def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -
 
     def decorate(command: Command) -> Command:
         added = {name: _setting(name, stored) for name, option in OPTIONS.items() if option.stage in stages}
-        for name, (kind, metavar, help) in _RESOURCES.items() if resources else ():
+        for name in resources:
+            kind, metavar, help = _RESOURCES[name]
             added[name] = Annotated[kind | None, Option(metavar=metavar, help=help, group="Resources")]
 
         @functools.wraps(command)
@@ -64,6 +73,21 @@ def with_options(*stages: Stage, resources: bool = True, stored: bool = False) -
         return call
 
     return decorate
+
+
+def check_not_an_input(output: Path, inputs: Iterable[str]) -> None:
+    if output.exists() and any(os.path.exists(name) and output.samefile(name) for name in inputs):  # noqa: PTH110
+        raise popvec.InputError(f"{output} is one of the inputs, and would be lost. Write elsewhere.")
+
+
+def load_for_text(path: Path, options: dict[str, Any], corpus: list[str] | None) -> popvec.Model:
+    """Open a model for a command that may read a corpus. Without one, its options for reading are refused."""
+    model = popvec.load(path, encoding_errors=options.get("encoding_errors", "strict"))
+    if not corpus:
+        options.pop("encoding_errors", None)
+        if unused := sorted(options.keys() - _RESOURCES.keys()):
+            raise popvec.SettingsError(f"{flag(unused[0])} belongs to --corpus. Give that too, or leave it out.")
+    return model
 
 
 def _setting(name: str, stored: bool) -> Any:

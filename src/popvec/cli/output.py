@@ -58,9 +58,14 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value:.0e}" if 0 < abs(value) < 5e-4 else f"{value:.3f}"
     if isinstance(value, int):
         return f"{value:,}" if sys.stdout.isatty() else str(value)
     if isinstance(value, list | tuple):
         value = f"{counted(len(value), 'word')}: {some_of(list(value))}" if len(value) > 5 else ", ".join(value)
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], str(value))
+    return printable(str(value))
+
+
+def printable(text: str) -> str:
+    """Users' text must not drive the terminal."""
+    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)

@@ -70,7 +70,8 @@ def _parameter(parameter: inspect.Parameter, kind: Any, details: Argument | Opti
     kind = click.Path(readable=False, path_type=Path) if kind is Path else kind
     if not isinstance(details, Option):
         metavar = details.metavar if details else None
-        return click.Argument([parameter.name], required=True, type=kind, nargs=-1 if many else 1, metavar=metavar)
+        required = parameter.default is parameter.empty
+        return click.Argument([parameter.name], required=required, type=kind, nargs=-1 if many else 1, metavar=metavar)
     names = [*(details.names or ["--" + parameter.name.replace("_", "-")]), parameter.name]
     default: dict[str, Any] = (
         {"required": True} if parameter.default is parameter.empty else {"default": parameter.default}

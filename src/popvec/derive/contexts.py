@@ -6,6 +6,7 @@ import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError
+from popvec.base.methods import METHODS
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.combine import as_one_segment
@@ -25,16 +26,21 @@ class FirstOrder(NamedTuple):
     ppmi: Array  # unsmoothed, in bits
 
 
+def why_no_pairs(settings: Settings) -> str:
+    if settings.context != "window":
+        return "has documents for contexts"
+    return "has signed rows, which are not counts" if METHODS[settings.method].signed else ""
+
+
 def first_order(counts: Counts, settings: Settings, words: list[str], workspace: Workspace) -> FirstOrder:
-    if settings.method not in ("pop", "count") or settings.context != "window":
-        lack = "has documents for contexts" if settings.context != "window" else "has signed rows, which are not counts"
+    if lack := why_no_pairs(settings):
         raise ModelError(
             f"This model {lack}. To list the words near a word, build with --method pop or count and a window."
         )
     (segment,) = as_one_segment(counts, settings, workspace).segments
     asked = Words.of(words)
     rows = [_row_of(segment, asked.take(np.array([n])), stored_width(settings)) for n in range(asked.size)]
-    read = _exact if settings.method == "count" else _estimated
+    read = _estimated if stored_width(settings) else _exact
     contexts, together, word_totals, context_shares = read(segment, settings, asked, rows, workspace)
     expected = word_totals[:, None] * context_shares
     ppmi = np.log2(np.maximum(together / np.where(expected > 0, expected, np.inf), 1))
@@ -98,7 +104,7 @@ def _estimated(
         for piece in shard.pieces(everyone, own_columns(shard, settings.width)):
             span = slice(done, done := done + len(piece.sizes))
             sums[span] = piece.sum_by_row(piece.values)
-            cells[:, span] = [_column(piece, column) for column in own_places.ravel()]
+            cells[:, span] = _columns(piece, own_places.ravel(), settings.width)
         bounds = [_look_up(*row, index.columns.astype(np.uint64)) // index.values for row in rows]
         least = np.array(bounds).reshape(asked.size, len(everyone), settings.nonzeros).min(axis=2)
         reverse = (cells.reshape(*own_values.shape, len(everyone)) // own_values[:, :, None]).min(axis=1)
@@ -115,7 +121,12 @@ def _estimated(
     return Words.joined(words), np.concatenate(together, axis=1), word_totals, np.concatenate(weights) / total
 
 
-def _column(rows: Rows, column: int) -> Array:
-    cells, entries = np.zeros(len(rows.starts) - 1, np.int64), np.flatnonzero(rows.columns == column)
-    cells[np.searchsorted(rows.starts, entries, "right") - 1] = rows.values[entries]
-    return cells
+def _columns(rows: Rows, wanted: Array, width: int) -> Array:
+    """Some columns of these rows, each as a dense row."""
+    distinct, places = np.unique(wanted, return_inverse=True)
+    is_wanted = np.zeros(width, np.bool_)
+    is_wanted[distinct] = True
+    cells, entries = np.zeros((len(distinct), len(rows.sizes)), np.int64), np.flatnonzero(is_wanted[rows.columns])
+    owners = np.searchsorted(rows.starts, entries, "right") - 1
+    cells[np.searchsorted(distinct, rows.columns[entries]), owners] = rows.values[entries]
+    return cells[places]

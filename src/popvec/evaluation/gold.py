@@ -1,9 +1,7 @@
 """Gold files: rated pairs and analogies, as people save them."""
 
 import csv
-import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,10 +10,10 @@ from typing import NamedTuple
 
 from popvec.base.errors import InputError
 from popvec.base.progress import log
+from popvec.text.numbers import number_in
 from popvec.text.word_lists import typed_lines
 
 _SEPARATORS = ("\t", ";", ",", "|", " ")
-_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)(e[-+]?\d+)?%?", re.IGNORECASE)
 _SCORE_NAME = re.compile(r"score|sim(?!ple)|mean|rating|human|gold|related", re.IGNORECASE)
 _WORD_NAME = re.compile(r"(w|word|term)[ _]?[12ab]", re.IGNORECASE)
 _NO_SCORE = re.compile(r"|n/?a|nan|null|none|-+|\?|#.+|[-+]?inf|[-+]?\d.*", re.IGNORECASE)
@@ -75,15 +73,9 @@ def _rows(lines: list[tuple[int, str]], separator: str) -> list[_Row]:
     return [_Row(number, [cell.strip() for cell in cells(line)]) for number, line in lines]
 
 
-def _number(cell: str) -> float | None:
-    cell = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    value = float(cell.replace(",", ".").rstrip("%")) if _NUMBER.fullmatch(cell) else math.nan
-    return value if math.isfinite(value) else None
-
-
 def _is_pair(row: _Row) -> bool:
     filled = [cell for cell in row.cells if cell]
-    return len(filled) > 2 and any(_number(cell) is not None for cell in filled)
+    return len(filled) > 2 and any(number_in(cell) is not None for cell in filled)
 
 
 def _is_analogy(row: _Row) -> bool:
@@ -111,7 +103,7 @@ def _pairs(path: Path, rows: list[_Row], score_column: str | None) -> Gold:
     sample = [row for row in rows[:500] if _is_pair(row)]
     width = Counter(len(row.cells) for row in sample).most_common(1)[0][0]
     used = [n for n in range(width) if 2 * sum(bool(row.cell(n)) for row in sample) > len(sample)]
-    numeric = [n for n in used if 2 * sum(_number(row.cell(n)) is not None for row in sample) > len(sample)]
+    numeric = [n for n in used if 2 * sum(number_in(row.cell(n)) is not None for row in sample) > len(sample)]
     named = [n for n in used if n not in numeric]
     by_name = ([n for n, cell in enumerate(row.cells) if _WORD_NAME.fullmatch(cell)] for row in rows[:_MOST_PREAMBLE])
     # Words may themselves be numbers, as ids are.
@@ -124,7 +116,7 @@ def _pairs(path: Path, rows: list[_Row], score_column: str | None) -> Gold:
         raise _bad_row(path, rows[-1], wanted)
 
     def is_data(row: _Row) -> bool:
-        return bool(row.cell(first) and row.cell(second)) and any(_number(row.cell(n)) is not None for n in scores)
+        return bool(row.cell(first) and row.cell(second)) and any(number_in(row.cell(n)) is not None for n in scores)
 
     preamble, data = _data_rows(path, rows, is_data, wanted)
     header = preamble[-1] if preamble and preamble[-1].cell(second) else _Row(0, [])
@@ -140,7 +132,7 @@ def _pairs(path: Path, rows: list[_Row], score_column: str | None) -> Gold:
     last_named = max((n for n, cell in enumerate(header.cells) if cell), default=width)
     ratings = []
     for row in data:
-        if (rating := _number(row.cell(column))) is None or any(row.cells[last_named + 1 :]):
+        if (rating := number_in(row.cell(column))) is None or any(row.cells[last_named + 1 :]):
             raise _bad_row(path, row, wanted + (" (a decimal comma needs quotes)" if rating is not None else ""))
         ratings.append(rating)
     return Gold([(row.cell(first), row.cell(second)) for row in data], ratings)

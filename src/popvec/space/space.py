@@ -28,14 +28,16 @@ class Space:
             self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
         return self._lengths[centred]
 
-    def scores(self, query: Array, measure: str) -> Array:
-        """The query against every row."""
+    def scores(self, query: Array, measure: str, first: int | None = None) -> Array:
+        """The query against every row, or the `first` so many."""
         if measure not in _CENTRED:
-            return self._by_block(self._scorer(query, measure))
+            return self._by_block(self._scorer(query, measure))[:first]
         centred = _CENTRED[measure]
         query = query - query.mean(dtype=np.float64) if centred else query.astype(np.float64)
         direction = (query / (np.linalg.norm(query) or 1)).astype(np.float32)
-        return measures.ratio(self.rows @ direction, self.lengths(centred))
+        return measures.ratio(
+            (self.rows if first is None else self.rows[:first]) @ direction, self.lengths(centred)[:first]
+        )
 
     def nearest(self, query: Array, measure: str, count: int, excluded: list[int]) -> list[tuple[int, float]]:
         """Ties go to the earlier row."""

@@ -136,8 +136,7 @@ class ModelWriter:
         """Counts that were written here, now read from their files, which frees their memory."""
         return replace(counts, segments=[open_segment(self.folder, segment.stored_as) for segment in counts.segments])
 
-    def commit(self, contents: Contents) -> dict[str, Any]:
-        """Gives the new manifest."""
+    def commit(self, contents: Contents) -> None:
         counts, vectors = self.write_counts(contents.counts), contents.vectors
         files = vectors.stored_as
         if not files or not all(file in self._current for file in files.values()):
@@ -182,7 +181,6 @@ class ModelWriter:
         if not self._in_place:
             self.folder = self.folder.rename(self.target)
             sync_folder(self.target.parent)
-        return json.loads(encoded)
 
     def _path(self, role: str, extension: str) -> Path:
         return self.folder / f"{role}.g{self._generation:06}.{extension}"

@@ -38,6 +38,17 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.long_word_example = self.long_word_example or other.long_word_example
 
+    def check(self, corpus: Corpus, progress: Progress) -> None:
+        """Report, and refuse a corpus without tokens."""
+        self.report(progress)
+        if not self.tokens:
+            records, long_words = self.empty_records, self.long_words
+            cause = f"has no tokens in its {counted(records, 'record')}" if records else "is empty"
+            cause += f", but for {counted(long_words, 'over-long word')}" if long_words else ""
+            raise InputError(
+                f"There is no text to count: {corpus.name} {cause}. Check the input, and --field if it has fields."
+            )
+
     def report(self, progress: Progress) -> None:
         if self.long_words:
             progress.notice(
@@ -58,9 +69,10 @@ def read_blocks(
     tally: Tally,
     advance: Advance = lambda _: None,
     on_records: Callable[[Fields, int], None] | None = None,
+    on_text: Callable[[bytes], object] = lambda _: None,
 ) -> Iterator[Block]:
     """Every record ends with an END, even an empty one. `on_records` hears of a record before its END comes."""
-    reading = Reading(settings, workspace.progress, advance, on_records)
+    reading = Reading(settings, workspace.progress, advance, on_records, on_text)
     return with_phrases(_tokenised(corpus, reading, workspace, tally), settings, tally)
 
 
@@ -88,6 +100,7 @@ def _tokenised(corpus: Corpus, reading: Reading, workspace: Workspace, tally: Ta
 
 def _looked_over(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
     for chunk in chunks:
+        reading.on_text(chunk.data.removesuffix(PADDING))
         if reading.settings.tokens == "words" and not chunk.tokens_given and is_mostly_unspaced(chunk.data[:8192]):
             reading.progress.notice(
                 "This text is mostly in a script that has no spaces between words, so whole clauses count as words. "

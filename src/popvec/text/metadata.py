@@ -1,6 +1,5 @@
 """Fields that describe documents: a table of them for a folder's files, and the test of --where."""
 
-import unicodedata
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
@@ -12,32 +11,28 @@ from popvec.text.formats import format_of
 from popvec.text.jsonl import read_jsonl
 from popvec.text.parquet import parquet_rows
 from popvec.text.parts import Fields, Part, Reading
-from popvec.text.records import cell_text, find_field
+from popvec.text.records import cell_text, find_field, value_key
 from popvec.text.xlsx import xlsx_tables
 
 _MOST_VALUES_NOTED = 1000
-
-
-def _key(value: object) -> str:
-    return unicodedata.normalize("NFC", cell_text(value)).strip().casefold()
 
 
 class FileTable:
     """A row for each file. The column that names them is the one in which they are found."""
 
     def __init__(self, path: str, encoding: str) -> None:
-        self.path, self.rows = path, list(_table_rows(Path(path), encoding))
+        self.path, self.rows = path, list(table_rows(Path(path), encoding))
         if not self.rows:
             raise InputError(f"{path} has no rows. It needs a header, a column of file names, and one of fields.")
         self._columns: dict[str, dict[str, list[Fields]]] = {}
         for row in self.rows:
             for column, value in row.items():
-                name = _key(value).replace("\\", "/").removeprefix("./")
+                name = value_key(value).replace("\\", "/").removeprefix("./")
                 self._columns.setdefault(column, {}).setdefault(name, []).append(row)
 
     def row_for(self, name: str) -> Fields | None:
         """By the file's path or any end of it, with or without its extensions."""
-        parts, ends = PurePosixPath(_key(name)).parts, []
+        parts, ends = PurePosixPath(value_key(name)).parts, []
         for start in range(len(parts)):
             end = PurePosixPath(*parts[start:])
             ends += [str(end), str(end.with_suffix("")), str(end.with_suffix("").with_suffix(""))] if end.name else []
@@ -53,7 +48,8 @@ class FileTable:
         return rows[0]
 
 
-def _table_rows(path: Path, encoding: str) -> Iterator[Fields]:
+def table_rows(path: Path, encoding: str) -> Iterator[Fields]:
+    """The rows of a small table in any format, by its header's names."""
     reading = Reading(Settings(encoding=encoding, field=()), Progress())
     part = Part(path, format_of(path.name, reading.settings) or "csv", path.stat().st_size if path.is_file() else 0)
     if part.format == "parquet":
@@ -73,7 +69,7 @@ class Conditions:
         self.reading = reading
         self.values: dict[str, set[str]] = {}
         for name, _, value in (condition.partition("=") for condition in reading.settings.where):
-            self.values.setdefault(_key(name), set()).add(_key(value))
+            self.values.setdefault(value_key(name), set()).add(value_key(value))
 
     def hold_for(self, fields: Fields) -> bool:
         for name, values in self.values.items():
@@ -81,7 +77,7 @@ class Conditions:
                 value = fields[name if name in fields else find_field(name, fields)]
             except LookupError:
                 return self._note(f"no field {name!r} among {some_of(list(map(str, fields)), 30) or 'none'}")
-            if values.isdisjoint(map(_key, value if isinstance(value, list) else [value])):
+            if values.isdisjoint(map(value_key, value if isinstance(value, list) else [value])):
                 return self._note(f"{name}={cell_text(value)[:40]}")
         return True
 

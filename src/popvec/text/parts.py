@@ -60,6 +60,7 @@ class Reading:
     advance: Advance = lambda _: None
     # Told each record's fields as it is read, and how many records in a row have them.
     on_records: Callable[[Fields, int], None] | None = None
+    on_text: Callable[[bytes], object] = lambda _: None  # told the text as the tokeniser gets it
     checks_left: int = 20  # files that may still be looked over for a likely mistake
     left_out: int = 0  # records that --where did not take
     seen_values: Counter[str] = field(default_factory=Counter)  # in them, as FIELD=VALUE

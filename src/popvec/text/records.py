@@ -1,8 +1,11 @@
 """Documents that come one by one, with their fields."""
 
 import datetime
+import functools
 import math
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,6 +74,20 @@ def find_field(wanted: str, names: Iterable[str]) -> str:
         raise LookupError(f"the fields {some_of(alike)} all match {wanted!r}. Name one exactly")
     there = some_of([str(name)[:40] for name in names if name != ""], 30)
     raise LookupError(f"there is no field {wanted!r}. The fields are: {there or 'none'}")
+
+
+@functools.lru_cache(256)
+def first_field(wanted: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    """The first of the wanted fields that a record with these names has."""
+    for name in wanted:
+        with suppress(LookupError):
+            return find_field(name, names)
+    return None
+
+
+def value_key(value: object) -> str:
+    """Values that differ only in letter case, accents' encoding or spaces around them are one value."""
+    return unicodedata.normalize("NFC", cell_text(value)).strip().casefold()
 
 
 def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk]:
