@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-SUITES = ["main_job", "classical", "figures", "tuning", "growth", "formats"]
+SUITES = ["main_job", "classical", "figures", "tuning", "growth", "formats", "analyses"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; default: main_job")

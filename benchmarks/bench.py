@@ -103,6 +103,12 @@ class Bench:
         run = run_popvec("build", *arguments, "-o", self.work / name, "--json")
         return self.build(name, *arguments) if "Compiling" in run.err else run
 
+    def model(self, name: str) -> popvec.Model:
+        """The default model of wiki-16 or wiki-47."""
+        if not (self.work / name).exists():
+            self.build(name, self.text(name))
+        return popvec.load(self.work / name)
+
     def export_checksum(self, name: str) -> str:
         popvec.load(self.work / name).export(self.work / "export.bin")
         with (self.work / "export.bin").open("rb") as file:

@@ -27,7 +27,7 @@ from popvec.model import Model
 from popvec.options import RESOURCES, build_settings
 from popvec.space.lexicon import check_how_many
 
-MIN_COUNT, SHUFFLES = 20, 399
+MIN_COUNT, SHUFFLES = 20, 199
 _LEAST_SHUFFLES, _MOST_SHUFFLES = 39, 99_999
 _CONTEXT_MIN_COUNT = 5
 

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from popvec.analysis.findings import SIGNIFICANCE
 from popvec.analysis.use_kernels import GROUP
 from popvec.base.arrays import Array
 from popvec.base.memory import check_fits
-
-_CHANCE = 2  # standard deviations above the shuffles' mean: what chance seldom passes
 
 
 def deal(units: Array, periods: Array, labellings: int) -> tuple[Array, Array]:
@@ -25,18 +24,17 @@ def deal(units: Array, periods: Array, labellings: int) -> tuple[Array, Array]:
     labels, random = np.empty((labellings // GROUP, len(keys), GROUP), np.uint8), np.random.default_rng(0)
     for cells in alike:
         own = true[cells]
-        for number in range(labellings):
-            dealt = own[random.permutation(len(own))] if number else own
-            if number and cells.shape[1] > 1:
-                dealt = random.permuted(dealt, axis=1)
-            labels[number // GROUP, :, number % GROUP][cells] = dealt
+        for group in range(len(labels)):
+            dealt = np.stack([np.take(own, random.permutation(len(own)), axis=0) for _ in range(GROUP)], axis=2)
+            labels[group, cells] = random.permuted(dealt, axis=1) if cells.shape[1] > 1 else dealt
+    labels[0, :, 0] = true
     return cell_of, labels.view(np.uint64)[:, :, 0]
 
 
 class Verdict(NamedTuple):
     p: Array
     p_adjusted: Array  # for all the words at once
-    by_chance: Array  # the share of each word's distance that chance could give
+    by_chance: Array  # the share of each word's distance that it needs to be significant
     least_p: float  # that any word could have reached
 
 
@@ -46,10 +44,11 @@ def judge(ratios: Array) -> Verdict:
     roots = np.cbrt(ratios)  # near enough to normal, for a sum of squares, that all words' tails are alike
     as_large = roots >= roots[:, :1] - slack / 10
     # The true labelling is standardised with the others, so that under the null all are exchangeable.
-    standard = (roots - roots.mean(axis=1, keepdims=True)) / (roots.std(axis=1, keepdims=True) + slack * 10)
+    centre, spread = roots.mean(axis=1), roots.std(axis=1) + slack * 10
+    standard = (roots - centre[:, None]) / spread[:, None]
     largest = np.sort(standard.max(axis=0))
     p_adjusted = 1 - np.searchsorted(largest, standard[:, 0] - slack) / len(largest)
-    seldom = roots[:, 1:].mean(axis=1) + _CHANCE * roots[:, 1:].std(axis=1)
+    seldom = centre + (largest[-1 - int(SIGNIFICANCE * len(largest))] + slack) * spread
     same = np.all(np.abs(roots - roots[:, :1]) < slack, axis=0)
     p = as_large.mean(axis=1)
     return Verdict(p, np.maximum(p, p_adjusted).round(12), (seldom / np.maximum(roots[:, 0], 1e-6)) ** 1.5, same.mean())

@@ -4,17 +4,51 @@ A cell is one unit's text in one period. A word has an entry for each cell that 
 uses there, less its mean everywhere, times the weight sqrt(uses), so that no one cell can dominate.
 """
 
+from typing import Any
+
+import numba
 import numpy as np
+from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import prefetch, row_operations, unsigned
+from popvec.base.intrinsics import I64, first_item, floats_at, prefetch, row_operations, sum_of_lanes, unsigned
 from popvec.base.jit import inline, kernel
 
 LANES = 64
 DIM = LANES - 2
 _WEIGHT, _SQUARES = DIM, DIM + 1  # an entry's last lanes, so that they are summed with it
 GROUP = 8  # shuffles whose labels share a 64-bit word
-_add_scaled, _clear, _squared_length = row_operations(LANES)
+_add_scaled, _clear = row_operations(LANES)
+
+
+@intrinsic
+def _squared_length(_: Any, rows: Any, row: Any) -> Any:
+    """Of the first DIM lanes."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = builder.load(floats_at(context, builder, signature, args, 0, LANES), align=4)
+        vector = builder.fmul(vector, vector.type([1.0] * DIM + [0.0] * (LANES - DIM)))
+        return sum_of_lanes(builder, builder.fmul(vector, vector))
+
+    return numba.float32(rows, numba.int64), emit
+
+
+@intrinsic
+def _deal(_: Any, sums: Any, periods: Any, entries: Any, entry: Any, labels: Any) -> Any:
+    """For each shuffle s, add the entry to sums[s * periods + the s-th byte of labels]. All loads go first."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        vector = builder.load(floats_at(context, builder, signature, args, 2, LANES), align=4)
+        rows = builder.bitcast(first_item(context, builder, signature, args, 0), vector.type.as_pointer())
+        for first in range(0, GROUP, 4):
+            targets = []
+            for shuffle in range(first, first + 4):
+                label = builder.and_(builder.lshr(args[4], I64(8 * shuffle)), I64(255))
+                targets.append(builder.gep(rows, [builder.add(builder.mul(args[1], I64(shuffle)), label)]))
+            for target, total in [(target, builder.load(target, align=4)) for target in targets]:
+                builder.store(builder.fadd(total, vector), target, align=4)
+
+    return numba.void(sums, numba.int64, entries, numba.int64, numba.uint64), emit
 
 
 @inline
@@ -66,21 +100,21 @@ def _best_split(sums: Array, first: int, periods: int, earlier: Array) -> tuple[
     weight = squares = early_weight = early_squares = 0.0
     for period in range(first, first + periods):
         weight, squares = weight + sums[period, _WEIGHT], squares + sums[period, _SQUARES]
-    best, split, gap = 0.0, 0, 0.0
+    best_length, best_variance, best_weight, split = -1.0, 1.0, 0.0, 0
     _clear(earlier, 0)
     for period in range(first, first + periods - 1):
-        if not sums[period, _WEIGHT]:
-            continue
-        early_weight, early_squares = early_weight + sums[period, _WEIGHT], early_squares + sums[period, _SQUARES]
-        sums[period, _WEIGHT] = sums[period, _SQUARES] = 0
+        own = sums[unsigned(period), _WEIGHT]
+        early_weight, early_squares = early_weight + own, early_squares + sums[unsigned(period), _SQUARES]
+        late_weight = weight - early_weight
         _add_scaled(earlier, 0, sums, period, 1)
-        share = early_weight / weight
-        variance = early_squares * (1 - share) ** 2 + (squares - early_squares) * share**2
-        length = _squared_length(earlier, 0)
-        ratio = length / (variance + 1e-9) + 1e-9
-        if weight - early_weight > 0.5 and ratio > best:
-            best, split, gap = ratio, period - first + 1, np.sqrt(length) / (early_weight * (1 - share))
-    return best, split, gap
+        variance = early_squares * late_weight**2 + (squares - early_squares) * early_weight**2 + 1e-6
+        length = np.float64(_squared_length(earlier, 0))
+        if (own > 0) & (late_weight > 0.5) & (length * best_variance > best_length * variance):
+            best_length, best_variance, best_weight, split = length, variance, early_weight, period - first + 1
+    if not split:
+        return 0.0, 0, 0.0
+    gap = np.sqrt(best_length) * weight / (best_weight * (weight - best_weight))
+    return best_length * weight**2 / best_variance, split, gap
 
 
 @kernel
@@ -117,10 +151,7 @@ def shuffled_gaps(
                 _clear(sums, row)
             for entry in range(count):
                 prefetch(labels, group * labels.shape[1] + cells[unsigned(min(entry + 16, count - 1))])
-                packed = labels[group, unsigned(np.int64(cells[unsigned(entry)]))]
-                for draw in range(GROUP):
-                    period = np.int64((packed >> np.uint64(8 * draw)) & np.uint64(255))
-                    _add_scaled(sums, draw * periods + period, entries, entry, 1)
+                _deal(sums, periods, entries, entry, labels[unsigned(group), unsigned(cells[unsigned(entry)])])
             for draw in range(GROUP):
                 ratios[word, group * GROUP + draw], split, gap = _best_split(sums, draw * periods, periods, room)
                 if group == 0 and draw == 0:

@@ -25,7 +25,8 @@ from popvec.model import Model
 from popvec.space.documents import word_weights
 from popvec.space.measures import dense
 
-_MOST_USES = 50_000  # of a commoner word, an even sample of this size is taken
+# Of a commoner word an even sample is taken, since a few words have most of any text's tokens.
+_MOST_USES, _MOST_USES_AMONG_MANY, _MANY = 50_000, 4000, 1000
 _TASK_USES = 1 << 16
 _PASSAGES = 2
 _LEAST_ON_A_SIDE = 3  # uses, for a word to be a neighbour there
@@ -89,7 +90,9 @@ class Uses:
                 if unit_field:  # so few units cannot rank words either
                     gaps = self._gaps(words, None, labellings, workspace)
                     ranked_by = shuffles.judge(gaps.ratios)
-        scores, on_both_sides = gaps.distances * (1 - ranked_by.by_chance), gaps.splits > 0
+        # Words that fall short go by how near they came, or else the commonest would always lead them.
+        scores = (1 - ranked_by.by_chance) * np.where(ranked_by.by_chance < 1, gaps.distances, 1 / ranked_by.by_chance)
+        on_both_sides = gaps.splits > 0
         if asked and not on_both_sides.all():
             alone = [self.collection.strings[word] for word in words[~on_both_sides]]
             progress.notice(f"Used in one group or period only, and so not compared: {some_of(alone, 30)}.")
@@ -118,7 +121,7 @@ class Uses:
         collection, periods = self.collection, len(self.labels)
         cell_at, labels = self._dealt(unit_field, labellings)
         places, starts = collection.occurrences
-        steps = -(-collection.frequencies[words] // _MOST_USES)
+        steps = -(-collection.frequencies[words] // (_MOST_USES if len(words) < _MANY else _MOST_USES_AMONG_MANY))
         taken = -(-collection.frequencies[words] // steps)
         out = _Gaps(
             aligned_zeros((len(words), LANES), np.float32),

@@ -116,7 +116,7 @@ def sum_of_lanes(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, I32(0))
 
 
-def row_operations(lanes: int) -> tuple[Any, Any, Any]:
+def row_operations(lanes: int) -> tuple[Any, Any]:
     """Vector instructions on float32 rows of a fixed width, since LLVM unrolls so short a loop into scalars."""
 
     @intrinsic
@@ -138,12 +138,4 @@ def row_operations(lanes: int) -> tuple[Any, Any, Any]:
 
         return numba.void(target, numba.int64), emit
 
-    @intrinsic
-    def squared_length(_: Any, source: Any, row: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            vector = builder.load(floats_at(context, builder, signature, args, 0, lanes), align=4)
-            return sum_of_lanes(builder, builder.fmul(vector, vector))
-
-        return numba.float32(source, numba.int64), emit
-
-    return add_scaled, clear, squared_length
+    return add_scaled, clear

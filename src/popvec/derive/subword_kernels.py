@@ -1,6 +1,5 @@
 """Hashing words' n-grams, and passing vectors from words to n-grams and back."""
 
-
 import numpy as np
 
 from popvec.base.arrays import Array, Out
@@ -10,7 +9,7 @@ from popvec.base.jit import kernel
 from popvec.derive.spelling import GRAM_PRIOR, LONGEST_GRAM, SHORTEST_GRAM
 
 SLICE = 32  # dimensions at a time, so that a large vocabulary's share stays in the cache
-_add_scaled, _clear, _ = row_operations(SLICE)
+_add_scaled, _clear = row_operations(SLICE)
 
 
 @kernel

@@ -1,0 +1,131 @@
+import datetime
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TOPICS, topical_texts, write_lines
+
+import popvec
+from popvec.analysis import use_kernels
+from popvec.analysis.shuffles import deal
+from popvec.text.dates import year_of
+from popvec.text.records import cell_text
+
+
+def moved(text):
+    """Now "mouse" is a part of a vehicle."""
+    return text.replace("mouse", "cat").replace("brakes", "Mouse")
+
+
+def dated(count=1500, seed=0, changes_in=1930):
+    years = random.Random(seed).choices(range(1900, 1950), k=count)
+    texts = topical_texts(count, seed)
+    return [{"year": y, "text": moved(text) if y >= changes_in else text} for y, text in zip(years, texts)]
+
+
+def test_a_planted_change_is_found_dated_and_explained(cli, tmp_path):
+    write_lines(tmp_path / "in.jsonl", map(json.dumps, dated()))
+    call = "change", "in.jsonl", "--by", "Year", "--period", 10
+    top, second = cli(*call, "-n", 2, "--json", "--plot", "all.png").json
+    assert (top["word"], top["period"], top["significant"], top["p"]) == ("mouse", 1930, True, 1 / 200)
+    assert top["score"] > 3 * second["score"]
+    assert set(top["neighbours_before"]) <= set(TOPICS["animal"]) and top["neighbours_before"]
+    assert set(top["neighbours_after"]) <= set(TOPICS["vehicle"]) and top["neighbours_after"]
+    assert [top[f"passages_{side}"][0]["match"] for side in ("before", "after")] == ["mouse", "Mouse"]
+    (asked,) = cli(*call, "--word", "MOUSE", "--json", "--plot", "line.svg", "-o", "line.csv").json
+    assert [round(moment["position"]) for moment in asked["timeline"]] == [0, 0, 0, 1, 1]
+    assert "mouse, from 1930:" in cli(*call, "--threads", 1).out
+    assert cli(*call, "--word", "moose").failed("not in the text", "mouse")
+
+
+def test_without_a_change_p_is_uniform_and_words_are_seldom_significant():
+    runs = [popvec.change(dated(300, seed, 9999), by="year", period=10, n=40) for seed in range(20)]
+    assert sum(run.summary["significant"] > 0 for run in runs) <= 3
+    assert 0.4 < np.mean([row.p for run in runs for row in run]) < 0.6
+
+
+def test_an_authors_habit_is_no_difference_between_groups():
+    texts = topical_texts(1200)
+    records = [
+        {"author": n % 12, "group": "ab"[n % 2], "text": moved(text) if n % 12 == 0 else text}
+        for n, text in enumerate(texts * 2)
+    ]
+    assert popvec.compare(records, by="group", words="mouse")[0].significant
+    assert not popvec.compare(records, by="group", words="mouse", unit="author")[0].significant
+
+
+def test_too_few_units_are_named_and_still_ranked(cli, tmp_path):
+    records = [record | {"late": record["year"] >= 1930, "decade": record["year"] // 10} for record in dated()]
+    write_lines(tmp_path / "in.jsonl", map(json.dumps, records))
+    result = cli("compare", "in.jsonl", "--by", "late", "--unit", "decade", "--json")
+    assert "5 units there are too few" in result.err and result.json[0]["word"] == "mouse"
+    assert not any(row["significant"] for row in result.json)
+    assert cli("compare", "in.jsonl", "--by", "decade").failed("5 values", "--group")
+    chosen = cli("compare", "in.jsonl", "--by", "decade", "--group", 194, "--group", 190, "--json", "--plot", "c.png")
+    assert (chosen.json[0]["word"], chosen.json[0]["group_a"]) == ("mouse", "194") and "other groups" in chosen.err
+    assert cli("compare", "in.jsonl", "--by", "party").failed("no field 'party'", "decade")
+
+
+def test_two_corpora_and_their_models_show_the_same_word(cli, tmp_path):
+    for name, texts in (("old", topical_texts(1500, 1)), ("new", map(moved, topical_texts(1500, 2)))):
+        cli("build", write_lines(tmp_path / f"{name}.txt", texts), "-o", name, "--dim", 4)
+        cli("export", name, "--plain", "-o", f"{name}.vec")
+    assert cli("compare", "old.txt", "new.txt", "--json").json[0]["word"] == "mouse"
+    for call in (("compare", "old", "new"), ("change", "old", "old.vec", "new.vec")):
+        top = cli(*call, "--json").json[0]
+        assert (top["word"], top["p"], top["significant"]) == ("mouse", None, False)
+    assert top["period"] == "new.vec" and set(top["neighbours_after"]) <= set(TOPICS["vehicle"])
+
+
+def test_units_move_whole_and_authors_on_both_sides_swap():
+    units, periods = np.array([0, 0, 1, 2, 3, 3, 3]), np.array([0, 0, 1, 1, 0, 1, 1])
+    cells, labels = deal(units, periods, 64)
+    dealt = np.concatenate(labels[:, :, None].view(np.uint8), axis=1)[cells].T
+    assert dealt[0].tolist() == periods.tolist() and len(np.unique(dealt, axis=0)) == 6
+    assert (dealt[:, 0] == dealt[:, 1]).all() and (dealt[:, 4] != dealt[:, 5]).all()
+
+
+def test_the_kernel_agrees_with_numpy():
+    rng, lanes, dim = np.random.default_rng(0), use_kernels.LANES, use_kernels.DIM
+    stream = np.column_stack([np.full(90, -1), np.zeros(90), rng.integers(1, 9, 90)]).ravel()
+    stream, places = np.append(stream, -1).astype(np.int32), np.arange(1, 270, 3, dtype=np.uint32)
+    contexts = np.pad(rng.normal(size=(9, dim)), ((0, 0), (0, 2))).astype(np.float32)
+    cell_at, labels = rng.integers(0, 30, 271).astype(np.int32), rng.integers(0, 3, (30, 8)).astype(np.uint8)
+    ratios, gaps = np.zeros((1, 8), np.float32), np.zeros(1)
+    use_kernels.shuffled_gaps(
+        stream, places, np.array([0]), np.array([90]), np.array([1]), np.arange(9, dtype=np.int32), contexts,
+        np.ones(3, np.float32), cell_at, labels.view(np.uint64).reshape(1, 30), 3, np.full(30, -1, np.int32),
+        np.empty(90, np.int32), *(np.zeros((rows, lanes), np.float32) for rows in (90, 24, 1, 1)),
+        ratios, np.zeros(1, np.int64), gaps,
+    )  # fmt: skip
+    uses = (contexts / np.linalg.norm(contexts, axis=1, keepdims=True))[stream[places + 1]]
+    cells, counts = np.unique(cell_at[places], return_counts=True)
+    means, weights = np.array([uses[cell_at[places] == cell].mean(axis=0) for cell in cells]), np.sqrt(counts)
+    squares = weights**2 * ((means - np.average(means, 0, weights)) ** 2).sum(axis=1)
+
+    def ratio(early):
+        gap = np.average(means[early], 0, weights[early]) - np.average(means[~early], 0, weights[~early])
+        return gap @ gap / sum(squares[side].sum() / weights[side].sum() ** 2 for side in (early, ~early))
+
+    expected = [max(ratio(labels[cells, draw] < split) for split in (1, 2)) for draw in range(8)]
+    assert ratios[0] == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        1987, 1987.0, " 1987 ", "1,987", "1987-03-04", "04/03/1987", "4.3.1987", "March 4, 1987", "4 mars 1987",
+        "19870304", "1987-03-04T10:11:12.1234+0100", "Wed Mar 04 20:19:24 +0000 1987", "1987年3月4日", "c. 1987",
+        "１９８７", datetime.datetime(1987, 3, 4, 5, 6),
+    ],
+)  # fmt: skip
+def test_years_are_read_as_people_write_them(written):
+    assert year_of(cell_text(written)) == 1987
+
+
+@pytest.mark.parametrize("written", ["01/02/03", "1850-1855", "45123", "unknown", "87"])
+def test_an_ambiguous_date_gets_a_message(cli, written):
+    Path("in.csv").write_text(f"date,text\n1990,tea cup\n{written},cat dog\n2000,car road\n")
+    assert cli("change", "in.csv", "--by", "date", "--period", 5).failed("in.csv, record 2", written, "in full")
