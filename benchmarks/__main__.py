@@ -5,14 +5,28 @@ from pathlib import Path
 
 from benchmarks.bench import Bench
 
-SUITES = ["main_job", "classical", "figures", "tuning", "growth", "formats", "analyses"]
+SUITES = [
+    "main_job",
+    "classical",
+    "figures",
+    "tuning",
+    "growth",
+    "formats",
+    "analyses",
+    "trained",
+    "limits",
+    "comparison",
+    "explorer",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"{', '.join(SUITES)}; default: main_job")
 parser.add_argument("--data", type=Path, required=True, help="a folder with wiki/ and gold/")
 parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work", help="for corpora, models and plots")
 parser.add_argument("--only", nargs="+", metavar="PART", help="run only these functions of the suites")
-parser.add_argument("--epochs", type=int, default=5, choices=range(1, 6), help="time so many of gensim's 5 epochs")
+parser.add_argument("--epochs", type=int, help="time only so many of a peer's epochs, and scale; it then has no scores")
+parser.add_argument("--reuse-peers", action="store_true", help="take the peers' last results from --work")
+parser.add_argument("--glove-python", default=sys.executable, help="a Python that has glove-python-binary")
 parser.add_argument("--corpus", help="figures: your own text, instead of wiki-47")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):

@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import popvec
+from popvec.base.workspace import all_cores
 from popvec.text.streams import zstd
 
 GB = 1e9
@@ -21,6 +23,9 @@ FIVE_SETS = [
     "EN-RW-STANFORD.txt",
     "SimLex-999.txt",
 ]
+SET_NAMES = ["MEN", "WordSim", "MTurk", "Rare Words", "SimLex"]
+ANALOGIES = "questions-words.txt"
+_ALL_EPOCHS = 99
 _WIKI_FILES = {"wiki-16": 2, "wiki-47": 6}
 
 # A child inherits its parent's peak memory, so a small process stands between this one and what is measured.
@@ -49,9 +54,23 @@ class Run(NamedTuple):
         return ", ".join(f"{name} {seconds:.1f}" for name, seconds in self.json["seconds"].items())
 
 
-def run_python(*arguments: object, timeout: float = 86400, env: dict[str, str] | None = None) -> Run:
+class Peer(NamedTuple):
+    seconds: float  # scaled to all its epochs
+    peak: float
+    size: int  # bytes on disk that its queries need
+    vectors: Path
+    is_whole: bool  # it trained all its epochs, so its vectors can be scored
+
+    @property
+    def summary(self) -> str:
+        return f"{self.seconds:.0f} s{'' if self.is_whole else ' (scaled from fewer epochs)'}, {self.peak / GB:.2f} GB"
+
+
+def run_python(
+    *arguments: object, timeout: float = 86400, env: dict[str, str] | None = None, python: str = sys.executable
+) -> Run:
     with tempfile.NamedTemporaryFile("r") as measures:
-        call = [sys.executable, "-c", _MEASURE, measures.name, timeout, sys.executable, *arguments]
+        call = [sys.executable, "-c", _MEASURE, measures.name, timeout, python, *arguments]
         done = subprocess.run(list(map(str, call)), capture_output=True, text=True, env=env)
         if "TimeoutExpired" in done.stderr:
             raise TimeoutError
@@ -77,6 +96,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace) -> None:
         self.options, self.work, self.gold = options, options.work, options.data / "gold"
         self.missed: list[str] = []
+        self._peers_run: set[str] = set()
         self.work.mkdir(parents=True, exist_ok=True)
 
     def text(self, name: str) -> Path:
@@ -102,6 +122,34 @@ class Bench:
         shutil.rmtree(self.work / name, ignore_errors=True)
         run = run_popvec("build", *arguments, "-o", self.work / name, "--json")
         return self.build(name, *arguments) if "Compiling" in run.err else run
+
+    def peer(self, name: str, corpus: str = "wiki-16", epochs: int | None = None) -> Peer:
+        """GloVe, or one of `peers.GENSIM`. Each runs once in a benchmark."""
+        epochs = epochs or self.options.epochs
+        stem = f"{re.sub(r'[^a-z0-9]+', '-', name.lower())}.{corpus}{f'.{epochs}' if epochs else ''}"
+        record, vectors = self.work / f"{stem}.json", self.work / f"{stem}.bin"
+        if not (record.exists() and (self.options.reuse_peers or stem in self._peers_run)):
+            job = self.tokens(corpus), epochs or _ALL_EPOCHS, vectors
+            if name == "GloVe":
+                script = Path(__file__).with_name("glove_peer.py")
+                run = run_python(script, *job, all_cores(), python=self.options.glove_python)
+            else:
+                run = run_python("-m", "benchmarks.peers", "gensim", name, *job)
+            record.write_text(json.dumps(run))
+            self._peers_run.add(stem)
+        run = Run(*json.loads(record.read_text()))
+        return Peer(run.seconds + run.json["untimed"], run.peak, run.json["bytes"], vectors, not run.json["untimed"])
+
+    def scores(self, model: Path) -> dict[str, float]:
+        """Each of the five sets, their mean, and the analogies."""
+        results = popvec.evaluate(popvec.load(model), [self.gold / name for name in (*FIVE_SETS, ANALOGIES)])
+        *five, analogies = (result.score or 0.0 for result in results)
+        return {**dict(zip(SET_NAMES, five)), "mean": sum(five) / len(five), "analogies": analogies}
+
+    def note_scores(self, name: str, model: Path) -> dict[str, float]:
+        scores = self.scores(model)
+        self.note(name, ", ".join(f"{gold} {score:.3f}" for gold, score in scores.items()))
+        return scores
 
     def model(self, name: str) -> popvec.Model:
         """The default model of wiki-16 or wiki-47."""

@@ -9,34 +9,28 @@ from benchmarks.bench import FIVE_SETS, GB, Bench, folder_bytes, median_run, run
 
 
 def speed(bench: Bench) -> None:
-    small, epochs = bench.text("wiki-16"), bench.options.epochs
+    small = bench.text("wiki-16")
     # This machine's pace drifts, so popvec runs on both sides of its peer.
     runs = [bench.build("wiki-16", small) for _ in range(2)]
-    peer = run_python(
-        "-m", "benchmarks.peers", "skipgram", bench.tokens("wiki-16"), epochs, bench.work / "skipgram.bin"
-    )
+    peer = bench.peer("skip-gram")
     ours = median_run([*runs, bench.build("wiki-16", small)])
     large = median_run([bench.build("wiki-47", bench.text("wiki-47")) for _ in range(3)])
-    peer_seconds = peer.seconds + peer.json["training"] * (5 / epochs - 1)
-    scaled = "" if epochs == 5 else f" (timed {epochs} of 5 epochs, and scaled)"
-    bench.note("gensim skip-gram, wiki-16", f"{peer_seconds:.0f} s{scaled}, {peer.peak / GB:.2f} GB")
+    bench.note("gensim skip-gram, wiki-16", peer.summary)
     for name, run in (("wiki-16", ours), ("wiki-47", large)):
         sizes = (
             f"model {folder_bytes(bench.work / name) / 1e6:.0f} MB, text {bench.text(name).stat().st_size / 1e6:.0f} MB"
         )
         bench.note(f"popvec, {name}, median of 3", f"{run.seconds:.1f} s, {run.peak / GB:.2f} GB; {sizes}")
         bench.note("  stages", run.stages)
-    bench.target("Times faster than gensim", peer_seconds / ours.seconds, least=50)
+    bench.target("Times faster than gensim", peer.seconds / ours.seconds, least=100)
     bench.target("wiki-47's time over wiki-16's", large.seconds / ours.seconds, most=3.5)
     bench.target("Peak memory on wiki-47, GB", large.peak / GB, most=3)
 
 
 def quality(bench: Bench) -> None:
     for name in ("wiki-16", "wiki-47"):
-        if not (bench.work / name).exists():
-            bench.build(name, bench.text(name))
         sets = [*FIVE_SETS, "MEN_dataset_lemma_form.test", "questions-words.txt"]
-        results = popvec.evaluate(popvec.load(bench.work / name), [bench.gold / gold for gold in sets])
+        results = popvec.evaluate(bench.model(name), [bench.gold / gold for gold in sets])
         for result in results:
             bench.note(f"{name}, {result.name}", f"{result.score:.3f} on {result.covered} of {result.total}")
         *five, men_test, analogies = (result.score or 0.0 for result in results)
@@ -47,8 +41,7 @@ def quality(bench: Bench) -> None:
 
 
 def cold_query(bench: Bench) -> None:
-    if not (bench.work / "wiki-47").exists():
-        bench.build("wiki-47", bench.text("wiki-47"))
+    bench.model("wiki-47")
     query = "similar", bench.work / "wiki-47", "tea"
     pairs = [(run_popvec(*query), run_python("-c", "import numpy, typer, rich.table")) for _ in range(11)]
     ours, imports = (median_run(list(runs)).seconds for runs in zip(*pairs))

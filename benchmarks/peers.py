@@ -8,13 +8,8 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-
-def cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count()
-
+from popvec.base.workspace import all_cores
 
 GENSIM = {
     "skip-gram": ("Word2Vec", {"sg": 1}),
@@ -30,7 +25,7 @@ def gensim(name: str, tokens: str, epochs: str, output: str) -> None:
 
     kind, own = GENSIM[name]
     shared = {"vector_size": 300, "window": 5, "negative": 5, "sample": 1e-4, "min_count": 5, "epochs": 5}
-    model = getattr(gensim.models, kind)(**shared | own, workers=cores())
+    model = getattr(gensim.models, kind)(**shared | own, workers=all_cores())
     model.build_vocab(corpus_file=tokens)
     start, wanted, timed = time.perf_counter(), model.epochs, min(int(epochs), model.epochs)
     model.train(corpus_file=tokens, total_words=model.corpus_total_words, epochs=timed)

@@ -14,21 +14,30 @@ from popvec.store.reader import read_model, verify_model
 
 
 def build(
-    source: Source, *, output: PathLike | None = None, force: bool = False, preset: str | None = None, **options: Any
+    source: Source,
+    *,
+    output: PathLike | None = None,
+    force: bool = False,
+    preset: str | None = None,
+    init: Model | PathLike | None = None,
+    **options: Any,
 ) -> Model:
     """Make word vectors from text.
 
     `source` is a path or glob, a list of `Path`, an iterable of texts, or an iterable of token lists.
     `options` are the command's flags with underscores, such as `dim=100`, `min_count=2`, `threads=4`,
     `memory="2G"` and `progress=True`. With `output`, the model is written straight to that folder;
-    `force` lets it replace another model there.
+    `force` lets it replace another model there. `init` is a model or a file of vectors for training to begin from.
     """
     from popvec import pipeline
-    from popvec.options import build_settings
+    from popvec.options import build_settings, warm_settings
 
-    settings = build_settings(options, preset)
+    settings, start = build_settings(options, preset), None
+    if init is not None:
+        start = init if isinstance(init, Model) else load(init, encoding_errors=settings.encoding_errors)
+        settings = warm_settings(settings, start, options.get("dim") is not None)
     with pipeline.job(options, output, force) as job:
-        return Model(*job.finish(job.build(source, settings)), job.report)
+        return Model(*job.finish(job.build(source, settings, start)), job.report)
 
 
 def load(path: PathLike, *, verify: bool = False, encoding_errors: str = "strict") -> Model:

@@ -11,6 +11,7 @@ import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError, SettingsError, require
+from popvec.base.methods import METHODS
 from popvec.base.paths import PathLike, Source
 from popvec.base.progress import Report, log
 from popvec.base.settings import Settings
@@ -71,12 +72,17 @@ class Model(Lexicon):
 
     @property
     def singular_values(self) -> Array:
-        return self._array("singular_values", "A model of --dim 0 has no SVD.")
+        return self._array("singular_values", "This model has no SVD: it is trained, or of --dim 0.")
 
     @property
     def document_vectors(self) -> Array:
         """V Σ: a row for each document that has tokens, in the order read."""
         return self._array("documents", "Document vectors come from --method lsa, with --dim above 0.")
+
+    @property
+    def context_vectors(self) -> Array:
+        """What word2vec learned for each of `words` as a context."""
+        return self._array("contexts", "Context vectors come from --method skipgram and cbow.")
 
     @property
     def counts_digest(self) -> str:
@@ -228,7 +234,7 @@ class Model(Lexicon):
 
     @property
     def _estimates(self) -> bool:
-        return self.settings.method != "count"
+        return not METHODS[self.settings.method].stores_exact_counts
 
     def _first_order(self, words: list[str]) -> "FirstOrder":
         from popvec.derive.contexts import first_order
@@ -236,6 +242,11 @@ class Model(Lexicon):
         for word in words:
             if word not in self:
                 raise self._unknown(word)
+        if "contexts" in self._vectors.arrays:
+            from popvec.predict.pairs import predicted_pairs
+
+            log.info("These counts are what the trained vectors predict. --method count gives exact ones.")
+            return predicted_pairs(self._vectors, self.settings, np.array([self._row(word) for word in words]))
         with Workspace() as workspace:
             found = first_order(
                 self._contents.counts, self.settings, [self._normalised(word) for word in words], workspace

@@ -9,6 +9,7 @@ from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.methods import METHODS, choose_settings
 from popvec.base.progress import counted, log, some_of
 from popvec.base.settings import OPTIONS, Settings, flag, given_options
+from popvec.space.lexicon import Lexicon
 from popvec.text.blocks import documents
 from popvec.text.normalise import LONGEST_PHRASE, stemmed, tool_versions
 from popvec.text.stop_words import STOP_LISTS
@@ -24,7 +25,7 @@ def _settings_in(options: Mapping[str, Any], *stages: Any) -> dict[str, Any]:
 
 
 def build_settings(options: Mapping[str, Any], preset: str | None) -> Settings:
-    given = _settings_in(options, "read", "tokenise", "count", "derive")
+    given = _settings_in(options, "read", "tokenise", "count", "derive", "train")
     lists = {name: value for name, value in given.items() if OPTIONS[name].kind is tuple}
     settings = choose_settings(given | dict.fromkeys(lists, ()), preset)
     tool_versions(settings)  # a missing package is refused before any text is read
@@ -67,6 +68,17 @@ def _with_phrases(settings: Settings, source: Any) -> Settings:
     return replace(settings, phrases=tuple(sorted({" ".join(tokens) for tokens in phrases if len(tokens) > 1})))
 
 
+def warm_settings(settings: Settings, init: Lexicon, dim_given: bool) -> Settings:
+    """Unless told otherwise, a model has the dimensions of the one that it begins from."""
+    if not METHODS[settings.method].trains_on:
+        raise SettingsError("--init has no meaning here: it belongs to --method skipgram, cbow and glove.")
+    if init._vectors.is_sparse:
+        raise ModelError("The model of --init has no dense vectors. Make them with popvec refit --dim 300.")
+    if dim_given and settings.dim != init.dim:
+        raise SettingsError(f"--dim is {settings.dim}, but the model of --init has {init.dim}. Leave out --dim.")
+    return replace(settings, dim=init.dim)
+
+
 def reading_settings(stored: Settings, options: Mapping[str, Any]) -> Settings:
     """New files may be in another format, but are tokenised as the old ones were."""
     return replace(stored, **_settings_in(options, "read"))
@@ -78,7 +90,12 @@ def update_settings(stored: Settings, options: Mapping[str, Any], remove: bool) 
 
 
 def refit_settings(stored: Settings, options: Mapping[str, Any]) -> Settings:
-    settings = choose_settings(_settings_in(options, "derive"), stored=stored)
+    if METHODS[stored.method].trains_on == "text":
+        raise ModelError(
+            f"A model of --method {stored.method} is trained on its text, which it does not keep, so it cannot be "
+            "refitted. Build it again; --init MODEL begins from these vectors."
+        )
+    settings = choose_settings(_settings_in(options, "derive", "train"), stored=stored)
     if settings.method == "isa" and settings.min_count < stored.min_count:
         raise SettingsError(
             f"This isa model has no rows under its minimum count of {stored.min_count}. Build it again."
@@ -117,5 +134,5 @@ def _check_adds(settings: Settings, action: str) -> None:
     if reason := METHODS[settings.method].does_not_add:
         raise ModelError(
             f"A model of --method {settings.method} cannot {action}: its rows do not add, because {reason}. "
-            "Build it again from all of its text, or use --method pop."
+            + METHODS[settings.method].remedy
         )

@@ -1,6 +1,7 @@
 """The jobs that make a model's contents: build, update, merge and refit."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -8,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.memory import Budget
+from popvec.base.methods import METHODS
 from popvec.base.paths import PathLike, Source
 from popvec.base.progress import Progress, Report, counted, notices_shown, some_of
 from popvec.base.settings import Settings
@@ -19,13 +22,14 @@ from popvec.counts.counts import Counts
 from popvec.counts.scan import count_blocks, count_corpus, count_new_corpus
 from popvec.derive.vectors import without_absent_words
 from popvec.options import RESOURCES
+from popvec.space.lexicon import Lexicon
 from popvec.store.manifest import Contents, Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally
 from popvec.text.corpus import find_corpus, fingerprint
 from popvec.text.normalise import tool_versions
-from popvec.text.tokenise import Block
+from popvec.text.tokenise import Blocks
 
 
 class Job:
@@ -45,20 +49,21 @@ class Job:
             tally.empty_records,
             tally.long_words,
             self.workspace.spilled_bytes,
+            tuple(progress.losses),
         )
 
-    def build(self, source: Source, settings: Settings) -> Contents:
+    def build(self, source: Source, settings: Settings, init: Lexicon | None) -> Contents:
         corpus = find_corpus(source, settings, self.progress)
-        counts, self.tally, settings = count_new_corpus(corpus, settings, self.workspace)
+        counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace)
         self.tally.check(corpus, self.progress)
         # The table of fields described these files, and says nothing of later ones.
-        return self._derived(counts, replace(settings, metadata=None), tool_versions(settings))
+        return self._derived(counts, replace(settings, metadata=None), tool_versions(settings), blocks, init)
 
-    def build_tokenised(self, blocks: Callable[[], Iterable[Block]], tally: Tally, settings: Settings) -> Contents:
+    def build_tokenised(self, blocks: Blocks, tally: Tally, settings: Settings) -> Contents:
         """A model of text that has been read already."""
         with self.progress.stage("Counting"):
             counts = count_blocks(blocks(), settings, self.workspace, tally)
-        return self._derived(counts, settings, {})
+        return self._derived(counts, settings, {}, blocks)
 
     def update(self, old: Contents, source: Source, reading: Settings, remove: bool, refit: bool) -> Contents:
         settings, workspace = old.settings, self.workspace
@@ -121,20 +126,48 @@ class Job:
         scarce = 6 * counts.segments[0].stored_as.size > self.workspace.budget.kept
         return self.writer.read_back(counts) if scarce and not self.workspace.remote else counts
 
-    def _derived(self, counts: Counts, settings: Settings, tools: dict[str, str]) -> Contents:
-        from popvec.derive.recipe import derive
+    def _derived(
+        self,
+        counts: Counts,
+        settings: Settings,
+        tools: dict[str, str],
+        blocks: Blocks = tuple,
+        init: Lexicon | None = None,
+    ) -> Contents:
+        counts, workspace = self._settled(counts, settings), self.workspace
+        allocate = self.writer.allocate if self.writer else lambda _, shape, dtype: workspace.array(shape, dtype)
+        if METHODS[settings.method].trains_on:
+            from popvec.predict.recipe import train
 
-        counts = self._settled(counts, settings)
-        vectors = derive(counts, settings, self.workspace, self.writer.allocate if self.writer else None)
-        return Contents(settings, tools, counts, vectors, counts.digest)
+            vectors = train(
+                counts, blocks, functools.partial(_start, init) if init else None, settings, workspace, allocate
+            )
+        else:
+            from popvec.derive.recipe import derive
+
+            vectors = derive(counts, settings, workspace, allocate)
+        if "init" in tools and not init:
+            self.progress.notice(
+                "The model began from --init, which it does not keep, so these vectors begin at random."
+            )
+        tools = {name: version for name, version in tools.items() if name != "init"}
+        return Contents(settings, tools | ({"init": init._fingerprint} if init else {}), counts, vectors, counts.digest)
 
     def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
-        for tool in stored.keys() & now.keys():
+        for tool in stored.keys() & now.keys() - {"init"}:
             if stored[tool] != now[tool]:
                 self.progress.notice(
                     f"The model's text was tokenised with {tool} {stored[tool]}, and this text with {now[tool]}. "
                     "A few words may be cut or spelled differently."
                 )
+
+
+def _start(init: Lexicon, words: list[str]) -> tuple[Array, Array, Array | None]:
+    rows = init._rows_of_tokens(words)
+    for place in np.flatnonzero(rows < 0).tolist() if init._is_foreign else ():
+        rows[place] = init._rows.table.get(words[place].capitalize(), -1)
+    contexts = init._vectors.arrays.get("contexts")
+    return rows, init.vectors if contexts is None else init.plain_vectors, contexts
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from popvec.counts.window import window_weights
 from popvec.derive.contexts import first_order as count_pairs
 from popvec.derive.contexts import why_no_pairs
 from popvec.model import Model
+from popvec.predict.pairs import mean_chance
 from popvec.space.lexicon import Lexicon
 from popvec.text.words import Words
 
@@ -38,10 +39,14 @@ def has_first_order(model: Model) -> bool:
 
 
 def first_order(model: Model, words: Names, a: Names, b: Names) -> Array:
-    """PMI with all of a, less PMI with all of b, in bits. NaN for a word that the model lacks."""
+    """PMI with all of a, less PMI with all of b, in bits; for word2vec, mean chances. NaN for a word that it lacks."""
     a, b = ([word for word in group if word in model._rows] for group in (a, b))
     if not a or not b:
         return np.full(len(words), np.nan)
+    if "contexts" in model._vectors.arrays:
+        rows = _rows(model, words)
+        to_a, to_b = (mean_chance(model._vectors, rows, _rows(model, group)) for group in (a, b))
+        return np.where(rows >= 0, to_a - to_b, np.nan)
     with Workspace() as workspace:
         found = count_pairs(model._contents.counts, model.settings, [*a, *b], workspace)
     near = np.array([found.counts[: len(a)].sum(axis=0), found.counts[len(a) :].sum(axis=0)], np.float64)

@@ -59,6 +59,8 @@ def resampled(
         raise SettingsError(f"--resamples must be from {_LEAST_RESAMPLES} to {_MOST_RESAMPLES:,}, not {resamples}.")
     if model._is_foreign:
         raise ModelError("Intervals come from building the model again, so they need a folder made by popvec build.")
+    if "init" in model.info()["tools"]:
+        raise ModelError("Intervals come from building the model again, which one that began from --init cannot be.")
     reading = reading_settings(model.settings, options)
     with pipeline.job(options, None) as job:
         collection = read_collection([corpus], reading, job.workspace, [unit])

@@ -1,11 +1,11 @@
 """The table of methods and presets, and the combinations of settings that have a meaning."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from popvec.base.errors import SettingsError
-from popvec.base.settings import DEFAULTS, Settings, flag
+from popvec.base.settings import DEFAULTS, OPTIONS, Settings, flag
 
 
 @dataclass(frozen=True)
@@ -15,6 +15,8 @@ class Method:
     contexts: tuple[str, ...] = ("window", "document")
     stores_exact_counts: bool = False
     does_not_add: str = ""  # the reason, if its rows cannot be updated or merged
+    trains_on: Literal["text", "counts"] | None = None
+    remedy: str = "Build it again from all of its text, or use --method pop."  # for rows that do not add
 
     @property
     def signed(self) -> bool:
@@ -22,6 +24,15 @@ class Method:
 
 
 _RAW_ROWS = {"width": 1000, "nonzeros": 4, "weighting": "none", "dim": 0, "subwords": False}
+
+_WORD2VEC = Method(
+    None,
+    {"window": 5, "subwords": False},
+    ("window",),
+    does_not_add="they are trained weights, not counts",
+    trains_on="text",
+    remedy="To train on from its vectors, build from the old and new text with --init MODEL.",
+)
 
 METHODS = {
     "pop": Method("positive"),
@@ -37,6 +48,15 @@ METHODS = {
     "rmi": Method("cauchy", _RAW_ROWS | {"nonzeros": 64, "measure": "l1"}),
     "lsa": Method(
         None, {"context": "document", "weighting": "tf-idf", "subwords": False}, ("document",), stores_exact_counts=True
+    ),
+    "skipgram": _WORD2VEC,
+    "cbow": replace(_WORD2VEC, defaults={**_WORD2VEC.defaults, "learning_rate": 0.05}),
+    "glove": Method(
+        None,
+        {"subwords": False, "epochs": 15, "learning_rate": 0.05},
+        ("window",),
+        stores_exact_counts=True,
+        trains_on="counts",
     ),
 }
 
@@ -95,6 +115,8 @@ def check_measure(measure: str, settings: Settings) -> None:
 
 def _why_unused(name: str, settings: Settings) -> str:
     method = settings.method
+    if reason := _why_unused_in_training(name, settings):
+        return reason
     if name in ("width", "nonzeros") and METHODS[method].index_vectors is None:
         return f"--method {method} counts exactly, without index vectors"
     if name == "alpha" and method != "pop" and settings.alpha:
@@ -110,11 +132,30 @@ def _why_unused(name: str, settings: Settings) -> str:
     return ""
 
 
+def _why_unused_in_training(name: str, settings: Settings) -> str:
+    method, trains_on = settings.method, METHODS[settings.method].trains_on
+    if not trains_on:
+        return "it belongs to --method skipgram, cbow and glove" if OPTIONS[name].stage == "train" else ""
+    if name in ("weighting", "power", "iterations", "targets", "width", "nonzeros"):
+        return f"--method {method} trains a dense vector for every word, with no index vectors, weighting or SVD"
+    if trains_on == "text" and name in _WINDOW_ONLY and name != "window":
+        return f"--method {method} draws its own windows, and thins out frequent words by --sample"
+    if name in ("loss", "negative", "negative_exponent", "sample", "racing") and trains_on != "text":
+        return "it belongs to --method skipgram and cbow"
+    if name in ("negative", "negative_exponent", "racing") and settings.loss == "softmax":
+        return "it belongs to negative sampling, not the full softmax"
+    return "it belongs to --method glove" if name == "x_max" and method != "glove" else ""
+
+
 def _check_combination(settings: Settings) -> None:
     method, name, weighting = METHODS[settings.method], f"--method {settings.method}", settings.weighting
     check_measure(settings.measure, settings)
     if settings.context not in method.contexts:
         raise SettingsError(f"{name} is defined for --context {method.contexts[0]} only.")
+    if method.trains_on and not settings.dim:
+        raise SettingsError(f"{name} trains dense vectors, so --dim must be at least 1.")
+    if settings.loss == "softmax" and settings.method != "skipgram":
+        raise SettingsError("--loss softmax is for --method skipgram.")
     if method.signed and weighting != "none":
         raise SettingsError(
             f"--weighting {weighting} has no meaning for {name}: its rows hold negative numbers and sum to about zero, "

@@ -60,6 +60,7 @@ class Report:
     empty_records: int = 0
     skipped_long_words: int = 0
     spilled_bytes: int = 0
+    losses: tuple[float, ...] = ()  # of each epoch of training
 
 
 class Progress:
@@ -69,6 +70,13 @@ class Progress:
         self.shown = shown
         self.seconds: dict[str, float] = {}
         self.notices: list[str] = []
+        self.losses: list[float] = []
+        self.status = ""  # shown beside the bar
+
+    def epoch(self, loss: float, epochs: int) -> None:
+        self.losses.append(float(loss))
+        if self.shown:
+            print(f"Epoch {len(self.losses)} of {epochs}: loss {loss:.4f}", file=sys.stderr)
 
     def notice(self, message: str) -> None:
         if message not in self.notices:
@@ -78,9 +86,9 @@ class Progress:
     @contextmanager
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
         """Time a stage. The caller reports each amount done, out of `total` if that is known."""
-        start = time.perf_counter()
+        start, self.status = time.perf_counter(), ""
         if self.shown and sys.stderr.isatty():
-            with _bar(name, total) as advance:
+            with _bar(name, total, lambda: self.status) as advance:
                 yield advance
         else:
             yield lambda _: None
@@ -98,11 +106,17 @@ class Unheard(Progress):
 
 
 @contextmanager
-def _bar(name: str, total: float | None) -> Iterator[Advance]:
+def _bar(name: str, total: float | None, status: Callable[[], str]) -> Iterator[Advance]:
     from rich import progress
     from rich.console import Console
 
-    columns = (f"{name:<11}", progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeElapsedColumn())
+    columns = (
+        f"{name:<11}",
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        "{task.description}",
+    )
     with progress.Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4) as display:
-        task = display.add_task(name, total=total)
-        yield lambda amount: display.advance(task, amount)
+        task = display.add_task("", total=total)
+        yield lambda amount: display.update(task, advance=amount, description=status())

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 
 from popvec.base.errors import SettingsError
 
-Stage = Literal["read", "tokenise", "count", "derive"]
+Stage = Literal["read", "tokenise", "count", "derive", "train"]
 WordList = tuple[str, ...] | None
 
 
@@ -60,14 +60,14 @@ class Settings:
     phrases: WordList = _option(None, "tokenise", tuple, "Join phrases into words: a file of them, or auto.")
     phrase_threshold: float | None = _option(None, "tokenise", float, "auto: the least NPMI. Default: 0.5.", (0, 1))
 
-    method: str = _option("pop", "count", "pop count ri rri isa rmi lsa", "The kind of model.")
+    method: str = _option("pop", "count", "pop count ri rri isa rmi lsa skipgram cbow glove", "The kind of model.")
     context: str = _option("window", "count", "window document", "A word's contexts: nearby words, or its documents.")
     window: int = _option(10, "count", int, "Words on each side that count as context.", (1, 1000))
     window_weights: str = _option("distance", "count", "distance flat", "Count nearer words more, or all alike.")
     width: int = _option(65536, "count", int, "Columns of the index vectors.", (1, 2**22))
     nonzeros: int = _option(1, "count", int, "Non-zero entries in each index vector.", (1, 256))
     alpha: float = _option(0.0, "count", float, "Non-zero entries are floor(U^-alpha).", (0, 1))
-    seed: int = _option(0, "count", int, "Keys the hash of the index vectors.", (0, 2**64 - 1))
+    seed: int = _option(0, "count", int, "Keys the hash of the index vectors, and training.", (0, 2**64 - 1))
     targets: WordList = _option(None, "count", tuple, "Only these words get vectors.")
     stop_contexts: WordList = _option(None, "count", tuple, "These words are not contexts.")
     only_contexts: WordList = _option(None, "count", tuple, "Only these words are contexts.")
@@ -89,6 +89,15 @@ class Settings:
     iterations: int | None = _option(None, "derive", int, "Rounds of the randomised SVD.", (2, 100))
     subwords: bool = _option(True, "derive", bool, "Blend in spelling, which also serves unseen words.")
     measure: str = _option("cosine", "derive", "cosine pearson kendall l1", "The model's own measure of likeness.")
+
+    epochs: int = _option(5, "train", int, "Passes over the text, or over glove's counts (15).", (1, 10_000))
+    learning_rate: float = _option(0.025, "train", float, "The first step's size (cbow, glove: 0.05).", (1e-9, 1e9))
+    loss: str = _option("negative", "train", "negative softmax", "skipgram: negative sampling, or the full softmax.")
+    negative: int = _option(5, "train", int, "Negatives for each true context.", (1, 100))
+    negative_exponent: float = _option(0.75, "train", float, "Negatives are drawn by frequency to this power.", (-2, 2))
+    sample: float = _option(1e-4, "train", float, "Thin out words of a higher relative frequency. 0 keeps all.", (0, 1))
+    racing: bool = _option(False, "train", bool, "Let threads race, as other tools do: quicker, but runs differ.")
+    x_max: float = _option(100.0, "train", float, "glove: the count that gets full weight.", (1e-9, 1e9))
 
     def __post_init__(self) -> None:
         for name in OPTIONS:

@@ -106,11 +106,11 @@ class Workspace:
         """An argument that many tasks need."""
         return InMemory(value)
 
-    def hold(self, arrays: T) -> Held[T]:
-        """Keep a named tuple of flat arrays: in memory while the budget allows, and then on disk."""
+    def hold(self, arrays: T, on_disk: bool = False) -> Held[T]:
+        """Keep a named tuple of flat arrays: in memory while the budget allows, or else on disk."""
         size = sum(array.nbytes for array in arrays)  # type: ignore[attr-defined]
         with self._lock:
-            if self._kept_bytes + size <= self.budget.kept:
+            if not on_disk and self._kept_bytes + size <= self.budget.kept:
                 held = InMemory(arrays)
                 self._count_kept(size)
                 weakref.finalize(held, self._count_kept, -size)

@@ -28,18 +28,23 @@ from popvec.cli.output import say, show_json
 from popvec.cli.parsing import Argument, Option
 
 
-@with_options("read", "tokenise", "count", "derive")
+@with_options("read", "tokenise", "count", "derive", "train")
 def build(
     options: dict[str, Any],
     inputs: Inputs,
     output: Output,
     preset: Annotated[str | None, Option(help=f"Settings that flags override: {', '.join(PRESETS)}.")] = None,
+    init: Annotated[
+        Path | None, Option(metavar="MODEL", help="Begin from this model, or file of vectors.", group="Training")
+    ] = None,
     force: Force = False,
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
     """Make word vectors from text."""
-    model = popvec.build(Names(inputs), output=output, force=force, preset=preset, progress=not quiet, **options)
+    model = popvec.build(
+        Names(inputs), output=output, force=force, preset=preset, init=init, progress=not quiet, **options
+    )
     _summarise("Built", model, output, as_json, quiet)
 
 
@@ -62,7 +67,7 @@ def update(
     _summarise("Updated", model, path, as_json, quiet)
 
 
-@with_options("derive", stored=True)
+@with_options("derive", "train", stored=True)
 def merge(
     options: dict[str, Any],
     models: Annotated[list[Path], Argument(metavar="MODEL...", help="Models that were counted alike.")],
@@ -76,7 +81,7 @@ def merge(
     _summarise("Merged into", model, output, as_json, quiet)
 
 
-@with_options("derive", stored=True)
+@with_options("derive", "train", stored=True)
 def refit(
     options: dict[str, Any],
     path: ModelPath,

@@ -32,7 +32,13 @@ HowMany = Annotated[int, Option("-n", help="How many to list.")]
 Measure = Annotated[str | None, Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
 Plain = Annotated[bool, Option("--plain", help="Use the vectors without the share that spelling has in them.")]
 
-_PANELS = {"read": "Reading", "tokenise": "Tokens", "count": "Counting", "derive": "Deriving vectors"}
+_PANELS = {
+    "read": "Reading",
+    "tokenise": "Tokens",
+    "count": "Counting",
+    "derive": "Deriving vectors",
+    "train": "Training",
+}
 _RESOURCES = {
     "threads": (int, "N", "How many to work on. Default: all cores."),
     "memory": (str, "SIZE", "Most memory to use, like 4G; the rest spills. Default: 3/4 of what is free."),

@@ -11,13 +11,14 @@ from popvec.base.arrays import Array, spans_by_size
 from popvec.base.errors import SettingsError
 from popvec.base.held import Held
 from popvec.base.memory import Budget
-from popvec.base.methods import CUT_OFFS
+from popvec.base.methods import CUT_OFFS, METHODS
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.batch import batches
 from popvec.counts.combine import as_one_segment
 from popvec.counts.counts import Counts, Segment, shard_bits, stored_width
+from popvec.counts.frequencies import count_frequencies
 from popvec.counts.isa import learn_isa
 from popvec.counts.phrases import find_phrases
 from popvec.counts.shard import NO_KEYS, Shard, Summary
@@ -25,7 +26,7 @@ from popvec.counts.window import count_batch
 from popvec.text.blocks import Tally, read_blocks, with_phrases
 from popvec.text.corpus import Corpus, fingerprint, split_part
 from popvec.text.parts import Part
-from popvec.text.tokenise import Block
+from popvec.text.tokenise import Block, Blocks
 
 _LEAST_TASK_BYTES = 1 << 16
 
@@ -46,7 +47,8 @@ class Passes:
     def __init__(self, corpus: Corpus, settings: Settings, workspace: Workspace) -> None:
         self.corpus, self.settings, self.workspace, self.tally = corpus, settings, workspace, Tally()
         self._spooled: list[Held[Block]] = []
-        self._remote = workspace.remote and settings.method != "isa"
+        self._trains = METHODS[settings.method].trains_on == "text"
+        self._remote = workspace.remote and settings.method != "isa" and not self._trains
         if not self._remote:
             with workspace.progress.stage("Reading", corpus.size) as advance:
                 self._spool(read_blocks(corpus, settings, workspace, self.tally, advance))
@@ -83,17 +85,24 @@ class Passes:
         return Settings(**self.settings.of_stages("read", "tokenise"), **counting)
 
     def _spool(self, blocks: Iterable[Block]) -> None:
-        self._spooled = [self.workspace.hold(block) for block in blocks]
+        self._spooled = [self.workspace.hold(block, on_disk=self._trains) for block in blocks]
 
 
-def count_new_corpus(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally, Settings]:
-    """Count, after turning whatever depends on the whole text into lists. Later updates keep to those lists."""
-    if settings.phrase_threshold is None and not _has_cut_offs(settings):
-        return *count_corpus(corpus, settings, workspace), settings
+def count_new_corpus(
+    corpus: Corpus, settings: Settings, workspace: Workspace
+) -> tuple[Counts, Tally, Settings, Blocks]:
+    """Count, after turning whatever depends on the whole text into lists. Later updates keep to those lists.
+
+    For a method that trains on the text, the last result gives that again.
+    """
+    trains = METHODS[settings.method].trains_on == "text"
+    if settings.phrase_threshold is None and not _has_cut_offs(settings) and not trains:
+        return *count_corpus(corpus, settings, workspace), settings, tuple
     passes = Passes(corpus, settings, workspace)
     passes.learn_phrases()
     passes.learn_cut_offs()
-    return _with_sources(passes.count("Counting", passes.settings), corpus, settings), passes.tally, passes.settings
+    counts = _with_sources(passes.count("Counting", passes.settings), corpus, settings)
+    return counts, passes.tally, passes.settings, passes.blocks if trains else tuple
 
 
 def _has_cut_offs(settings: Settings) -> bool:
@@ -104,6 +113,8 @@ def count_blocks(
     blocks: Iterable[Block], settings: Settings, workspace: Workspace, tally: Tally, rightwards: bool = False
 ) -> Counts:
     """`tally` must be complete once the blocks run out."""
+    if METHODS[settings.method].trains_on == "text":
+        return Counts([count_frequencies(blocks, workspace)], tally.tokens, tally.documents)
     is_isa = settings.method == "isa"
     segments: list[Segment] = []
     document_keys = [NO_KEYS]

@@ -8,7 +8,7 @@ from popvec.base.progress import counted
 from popvec.base.settings import Settings
 from popvec.derive import product
 from popvec.derive.matrix import Matrix
-from popvec.derive.subwords import blend_subwords
+from popvec.derive.subwords import with_subwords
 from popvec.derive.svd import Factors, decompose
 from popvec.derive.vectors import Allocate, Vectors
 
@@ -56,14 +56,8 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
                 workspace.scatter(plain, vocabulary.ranks[rows], result)
             del panels
     del factors
-    if settings.subwords:
-        workspace.next_stage()
-        with workspace.progress.stage("Subwords"):
-            arrays["vectors"] = allocate("vectors", shape, np.float32)
-            arrays["centre"] = blend_subwords(
-                vocabulary.words, vocabulary.frequencies, plain, arrays["vectors"], workspace
-            )
-    return Vectors(vocabulary.words, dim, arrays)
+    words = vocabulary.words
+    return Vectors(words, dim, with_subwords(words, arrays, allocate, workspace) if settings.subwords else arrays)
 
 
 def _place_fitted(matrix: Matrix, rows: Array, transform: Array, fitted: Array, plain: Array) -> None:

@@ -15,8 +15,7 @@ from popvec.derive.survey import survey
 from popvec.derive.vectors import Allocate, Vectors
 
 
-def derive(counts: Counts, settings: Settings, workspace: Workspace, allocate: Allocate | None = None) -> Vectors:
-    allocate = allocate or (lambda _, shape, dtype: workspace.array(shape, dtype))
+def derive(counts: Counts, settings: Settings, workspace: Workspace, allocate: Allocate) -> Vectors:
     workspace.next_stage()
     # BLAS's own threads would split sums in ways that depend on their number.
     with threadpool_limits(1, "blas"):

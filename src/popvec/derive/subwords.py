@@ -7,10 +7,22 @@ from popvec.base.workspace import Workspace
 from popvec.derive import subword_kernels as kernels
 from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM, unit
 from popvec.derive.subword_kernels import SLICE
+from popvec.derive.vectors import Allocate
 
 # A word's spelling weighs _LEAST_SHARE + _RARE / (_RARE + frequency) against its contexts' 1.
 _LEAST_SHARE, _RARE = 0.25, 100
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
+
+
+def with_subwords(
+    words: list[str], arrays: dict[str, Array], allocate: Allocate, workspace: Workspace
+) -> dict[str, Array]:
+    """A model's arrays, with `vectors` and `centre` made from `plain`."""
+    workspace.next_stage()
+    with workspace.progress.stage("Subwords"):
+        vectors = allocate("vectors", arrays["plain"].shape, np.float32)
+        centre = blend_subwords(words, arrays["frequencies"], arrays["plain"], vectors, workspace)
+    return {**arrays, "vectors": vectors, "centre": centre}
 
 
 def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Array, workspace: Workspace) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 from popvec.base.arrays import Array, spans_by_size, starts_of
 from popvec.base.errors import InputError
 from popvec.base.held import Held
+from popvec.base.methods import METHODS
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
@@ -162,6 +163,8 @@ def _check_usable(words: int, highest: int, columns: int, counts: Counts, settin
             f"No word reaches the minimum count of {settings.min_count}: of {counted(counts.tokens, 'token')}, "
             f"the commonest occurs {counted(highest, 'time')}. Lower --min-count, or give more text."
         )
+    if METHODS[settings.method].trains_on == "text" and counts.tokens > counts.documents:
+        return  # its rows are empty
     if not columns and counts.tokens == counts.documents:
         raise InputError(
             "Every document is a single token, so no word has a context. For a word on each line, use "

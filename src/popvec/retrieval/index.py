@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import xxhash
 
 from popvec import pipeline
 from popvec.analysis.collection import read_collection
@@ -23,7 +22,6 @@ from popvec.retrieval.effectiveness import Effectiveness, Run, against_bm25, by_
 from popvec.retrieval.postings import Postings, postings_of, read_index, write_index
 from popvec.retrieval.rankers import K1, RANKINGS, B, Rankers
 from popvec.space.lexicon import check_how_many
-from popvec.space.measures import dense
 from popvec.text.blocks import Tally, documents, with_phrases
 from popvec.text.tokenise import END_OF_DOCUMENT, Chunk, tokenise
 
@@ -80,7 +78,7 @@ class SearchIndex:
         return len(self._postings.ids)
 
     def save(self, path: PathLike) -> None:
-        facts = {"tokenising": _tokenising(self._model), "vectors": _fingerprint(self._model)}
+        facts = {"tokenising": _tokenising(self._model), "vectors": self._model._fingerprint}
         write_index(Path(path), self._postings, self._rankers.norms, facts)
 
     @classmethod
@@ -93,7 +91,7 @@ class SearchIndex:
         ]:
             raise ModelError(f"{path} was made with another {', '.join(other)} than this model's. Give --corpus again.")
         index._open(model, postings, k1, b)
-        if facts["vectors"] == _fingerprint(model):
+        if facts["vectors"] == model._fingerprint:
             index._rankers.norms = norms
         return index
 
@@ -202,8 +200,3 @@ def _check_bm25(k1: float, b: float) -> None:
 def _tokenising(model: Model) -> dict[str, Any]:
     settings = model.settings.of_stages("tokenise")
     return {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}
-
-
-def _fingerprint(model: Model) -> str:
-    sample = dense(model.vectors[:: max(1, len(model) // 64)])
-    return xxhash.xxh3_64_hexdigest(sample.tobytes(), seed=len(model))

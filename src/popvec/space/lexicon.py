@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import xxhash
 
 from popvec.base.arrays import Array
 from popvec.base.errors import SettingsError, UnknownWordError
@@ -16,7 +17,7 @@ from popvec.base.settings import Settings
 from popvec.derive.spelling import Speller, unit
 from popvec.derive.vectors import Vectors
 from popvec.space.answers import Neighbour, Neighbours, Score
-from popvec.space.measures import Matrix
+from popvec.space.measures import Matrix, dense
 from popvec.space.space import DISTANCES, Space
 from popvec.text.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
 
@@ -142,6 +143,12 @@ class Lexicon:
     @property
     def _is_foreign(self) -> bool:
         return "frequencies" not in self._vectors.arrays
+
+    @property
+    def _fingerprint(self) -> str:
+        """Tells one model's vectors from another's, by a sample of them."""
+        sample = dense(self.vectors[:: max(1, len(self) // 64)])
+        return xxhash.xxh3_64_hexdigest(sample.tobytes(), seed=len(self))
 
     def _rows_of_tokens(self, tokens: list[str]) -> Array:
         """Each normalised token's row, or -1."""

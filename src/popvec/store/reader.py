@@ -12,7 +12,7 @@ import xxhash
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError, SettingsError
 from popvec.base.paths import MANIFEST
-from popvec.base.settings import Settings
+from popvec.base.settings import OPTIONS, Settings
 from popvec.counts.counts import Counts
 from popvec.derive.vectors import Vectors
 from popvec.store.manifest import Contents, StoredFile, damaged, listed_files, read_manifest
@@ -83,6 +83,8 @@ def _contents(folder: Path, manifest: dict[str, Any]) -> Contents:
             stored["values"] == "float32",
             **{name: opened(entry, _map_array) for name, entry in stored["files"].items()},
         )
+        if unknown := sorted(manifest["settings"].keys() - OPTIONS.keys()):
+            raise ModelError(f"{folder} has settings of a newer popvec, such as {unknown[0]}. Upgrade popvec.")
         words = opened(derived["files"]["words"], _read_words)
         arrays = {name: opened(entry, _map_array) for name, entry in derived["files"].items() if name != "words"}
         rows = len(arrays["starts"]) - 1 if "starts" in arrays else len(arrays["vectors"])

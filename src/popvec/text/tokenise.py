@@ -1,6 +1,7 @@
 """Chunks of UTF-8 into blocks of token ids."""
 
 import functools
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,9 @@ class Block(NamedTuple):
     @property
     def words(self) -> Words:
         return Words(self.text, self.starts, self.hashes)
+
+
+Blocks = Callable[[], Iterable[Block]]  # a text that can be gone through again
 
 
 class Skipped(NamedTuple):

@@ -1,0 +1,1 @@
+"""Token ids, or exact counts, into trained vectors: word2vec and GloVe."""

@@ -1,0 +1,31 @@
+"""First-order relations as word2vec's context vectors predict them."""
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from popvec.base.arrays import Array
+from popvec.base.settings import Settings
+from popvec.derive.contexts import FirstOrder
+from popvec.derive.vectors import Vectors
+from popvec.predict.stream import chances_of_staying
+from popvec.text.words import Words
+
+
+def _scores(vectors: Vectors, words: Array, contexts: Array | slice) -> Array:
+    own = vectors.arrays["plain" if "plain" in vectors.arrays else "vectors"]
+    return (own[words] @ vectors.arrays["contexts"][contexts].T).astype(np.float64)
+
+
+def predicted_pairs(vectors: Vectors, settings: Settings, rows: Array) -> FirstOrder:
+    """Negative sampling learns the odds of a context against its being a negative (Levy and Goldberg 2014)."""
+    frequencies = vectors.arrays["frequencies"]
+    noise = settings.negative_exponent * np.log(frequencies) if settings.loss == "negative" else 0
+    chances = softmax(_scores(vectors, rows, slice(None)) + noise, axis=1)
+    trained_on = frequencies * chances_of_staying(frequencies, settings.sample)
+    counts = np.rint(chances * frequencies[rows, None] * (settings.window + 1)).astype(np.int64)
+    return FirstOrder(Words.of(vectors.words), counts, np.log2(np.maximum(chances * trained_on.sum() / trained_on, 1)))
+
+
+def mean_chance(vectors: Vectors, words: Array, contexts: Array) -> Array:
+    """For each word, the mean of σ(W_w · C_z) over the contexts (Rekabsaz et al. 2021)."""
+    return expit(_scores(vectors, words, contexts)).mean(axis=1)

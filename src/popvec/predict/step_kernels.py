@@ -1,0 +1,403 @@
+"""Steps of gradient descent on a table of rows, whose width is a multiple of LANES.
+
+All kernels of training are in this one file, since Numba's cache would miss an edit to an intrinsic in another.
+
+A window's words share their negatives, so a step is three small matrix products (Ji et al. 2016). GROUP output
+rows at a time stay in registers while the input rows pass by.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from popvec.base.arrays import Array, Out
+from popvec.base.hashing import GOLDEN
+from popvec.base.intrinsics import I64, first_item, mix, prefetch, spread, sum_of_lanes, unsigned
+from popvec.base.jit import inline, kernel
+
+LANES, GROUP = 16, 6
+SPARE_ROWS = 3  # each lane has these: zeros, CBOW's mean, and its copy
+STRETCH = 128  # tokens that share a pool of negatives
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+_REACH, _STEPS = 10, 512  # the table below covers scores within ±_REACH, in so many steps to the unit
+_SCORES = (np.arange(2 * _REACH * _STEPS + 1) + 0.5) / _STEPS - _REACH
+# For a true pair of each score: the loss, -log σ, and the size of its slope, 1 - σ.
+LOGISTIC = np.column_stack([np.logaddexp(0, -_SCORES), 1 / (1 + np.exp(_SCORES))]).astype(np.float32)
+
+
+class _Rows:
+    """Emits vector instructions on the rows of the table that is an intrinsic's argument `position`."""
+
+    def __init__(self, context: Any, builder: Any, signature: Any, args: Any, position: int = 0) -> None:
+        table = context.make_array(signature.args[position])(context, builder, args[position])
+        self.builder, self._first = builder, builder.bitcast(table.data, _FLOATS.as_pointer())
+        self._slices = builder.udiv(builder.extract_value(table.shape, 1), I64(LANES))
+
+    def row(self, number: Any) -> Any:
+        return self.builder.gep(self._first, [self.builder.mul(number, self._slices)])
+
+    @contextmanager
+    def each_slice(self) -> Iterator[Any]:
+        with cgutils.for_range(self.builder, self._slices) as loop:
+            yield loop.index
+
+    def load(self, row: Any, at: Any) -> Any:
+        return self.builder.load(self.builder.gep(row, [at]), align=4)
+
+    def store(self, value: Any, row: Any, at: Any) -> None:
+        self.builder.store(value, self.builder.gep(row, [at]), align=4)
+
+    def plus_product(self, total: Any, left: Any, right: Any) -> Any:
+        return self.builder.fadd(total, self.builder.fmul(left, right, flags=["contract"]), flags=["contract"])
+
+    def totals(self, count: int) -> list[Any]:
+        return [cgutils.alloca_once_value(self.builder, _FLOATS([0.0] * LANES)) for _ in range(count)]
+
+    def add_product(self, total: Any, left: Any, right: Any) -> None:
+        self.builder.store(self.plus_product(self.builder.load(total), left, right), total)
+
+
+def _items(builder: Any, first: Any, start: Any) -> list[Any]:
+    return [builder.gep(first, [builder.add(start, I64(n))]) for n in range(GROUP)]
+
+
+@intrinsic
+def _scores(_: Any, table: Any, row: Any, outputs: Any, first: Any, scores: Any, at: Any) -> Any:
+    """scores[at:][:GROUP] = table[outputs[first:][:GROUP]] @ table[row]"""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows = _Rows(context, builder, signature, args)
+        numbers, scores = (first_item(context, builder, signature, args, n) for n in (2, 4))
+        own, totals = rows.row(args[1]), rows.totals(GROUP)
+        others = [rows.row(builder.load(item)) for item in _items(builder, numbers, args[3])]
+        with rows.each_slice() as at:
+            values = rows.load(own, at)
+            for total, other in zip(totals, others):
+                rows.add_product(total, values, rows.load(other, at))
+        for total, item in zip(totals, _items(builder, scores, args[5])):
+            builder.store(sum_of_lanes(builder, builder.load(total)), item)
+
+    return numba.void(table, numba.int64, outputs, numba.int64, scores, numba.int64), emit
+
+
+@intrinsic
+def _descend(_: Any, table: Any, inputs: Any, count: Any, outputs: Any, first: Any, steps: Any) -> Any:
+    """With S the `count` by GROUP matrix in `steps`: inputs += S @ outputs, and outputs += S.T @ inputs."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows = _Rows(context, builder, signature, args)
+        inputs, numbers, steps = (first_item(context, builder, signature, args, n) for n in (1, 3, 5))
+        outputs = [rows.row(builder.load(item)) for item in _items(builder, numbers, args[4])]
+        with rows.each_slice() as at:
+            before, changes = [rows.load(output, at) for output in outputs], rows.totals(GROUP)
+            with cgutils.for_range(builder, args[2]) as loop:
+                own = rows.row(builder.load(builder.gep(inputs, [loop.index])))
+                moved = values = rows.load(own, at)
+                for item, other, change in zip(
+                    _items(builder, steps, builder.mul(loop.index, I64(GROUP))), before, changes
+                ):
+                    step = spread(builder, builder.load(item), LANES)
+                    moved = rows.plus_product(moved, step, other)
+                    rows.add_product(change, step, values)
+                rows.store(moved, own, at)
+            for output, change in zip(outputs, changes):
+                rows.store(builder.fadd(rows.load(output, at), builder.load(change)), output, at)
+
+    return numba.void(table, inputs, numba.int64, outputs, numba.int64, steps), emit
+
+
+@intrinsic
+def _blend(_: Any, target: Any, row: Any, keep: Any, source: Any, source_row: Any, factor: Any) -> Any:
+    """target[row] = keep * target[row] + factor * source[source_row]. With keep 0, the target is not read."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        to, origin = (_Rows(context, builder, signature, args, n) for n in (0, 3))
+        own, other = to.row(args[1]), origin.row(args[4])
+        keep, factor = (spread(builder, args[n], LANES) for n in (2, 5))
+        with builder.if_else(builder.fcmp_ordered("==", args[2], args[2].type(0))) as (fresh, kept):
+            with fresh, to.each_slice() as at:
+                to.store(builder.fmul(factor, origin.load(other, at)), own, at)
+            with kept, to.each_slice() as at:
+                to.store(to.plus_product(builder.fmul(keep, to.load(own, at)), factor, origin.load(other, at)), own, at)
+
+    return numba.void(target, numba.int64, numba.float32, source, numba.int64, numba.float32), emit
+
+
+@intrinsic
+def _average(_: Any, table: Any, inputs: Any, count: Any, share: Any, mean: Any) -> Any:
+    """Write the mean of the input rows to row `mean` and the next."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows, inputs = _Rows(context, builder, signature, args), first_item(context, builder, signature, args, 1)
+        with rows.each_slice() as at:
+            (total,) = rows.totals(1)
+            with cgutils.for_range(builder, args[2]) as loop:
+                own = rows.row(builder.load(builder.gep(inputs, [loop.index])))
+                rows.add_product(total, spread(builder, args[3], LANES), rows.load(own, at))
+            for target in (args[4], builder.add(args[4], I64(1))):
+                rows.store(builder.load(total), rows.row(target), at)
+
+    return numba.void(table, inputs, numba.int64, numba.float32, numba.int64), emit
+
+
+@intrinsic
+def _pass_back(_: Any, table: Any, inputs: Any, count: Any, mean: Any) -> Any:
+    """Add row `mean` less the next to each input row."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows, inputs = _Rows(context, builder, signature, args), first_item(context, builder, signature, args, 1)
+        with rows.each_slice() as at:
+            change = builder.fsub(*(rows.load(rows.row(row), at) for row in (args[3], builder.add(args[3], I64(1)))))
+            with cgutils.for_range(builder, args[2]) as loop:
+                own = rows.row(builder.load(builder.gep(inputs, [loop.index])))
+                rows.store(builder.fadd(rows.load(own, at), change), own, at)
+
+    return numba.void(table, inputs, numba.int64, numba.int64), emit
+
+
+@inline
+def _fetch(table: Array, row: int) -> None:
+    for lane in range(0, table.shape[1], LANES):
+        prefetch(table, row * table.shape[1] + lane)
+
+
+@inline
+def _random(key: Any, counter: int) -> Any:
+    return mix(np.uint64(key) + np.uint64(counter) * GOLDEN)
+
+
+@inline
+def _below(bits: Any, limit: int) -> int:
+    return np.int64(((bits >> np.uint64(32)) * np.uint64(limit)) >> np.uint64(32))
+
+
+@kernel
+def thin(ids: Array, ranks: Array, chances: Array, key: int, seen: int, out: Out, length: int) -> tuple[int, int]:
+    """Append the tokens that stay to out[:length], with one -1 after each document. Gives `seen` and `length` anew.
+
+    A token's fate depends on how many of the vocabulary came before it, so not on how the text is cut into blocks.
+    """
+    for own in ids:
+        word = ranks[own] if own >= 0 else -1
+        out[length] = word
+        if word >= 0:
+            seen += 1
+            length += _below(_random(key, seen), 1 << 30) < chances[word]
+        else:
+            length += own < 0 and out[length - 1] >= 0
+    return seen, length
+
+
+@inline
+def _step(
+    table: Array, inputs: Array, count: int, outputs: Array, used: int, rate: float, logistic: Array, steps: Array
+) -> float:
+    """outputs[0] is the true one, and the rest are negatives. Gives the loss before the step."""
+    loss = np.float32(0)
+    for first in range(0, used, GROUP):
+        for number in range(count):
+            _scores(table, inputs[unsigned(number)], outputs, first, steps, number * GROUP)
+        for output in range(GROUP):
+            sign = np.float32(1 if first + output == 0 else -1)
+            counts = np.float32(first + output < used)
+            for at in range(output, count * GROUP, GROUP):
+                score = sign * steps[unsigned(at)]
+                within = score if score > -_REACH else np.float32(-_REACH)  # NaN goes there too
+                within = within if within < _REACH else np.float32(_REACH)
+                entry = unsigned(np.int64((within + np.float32(_REACH)) * np.float32(_STEPS)))
+                loss += counts * (logistic[entry, 0] + (np.float32(0) if score > within else within - score))
+                steps[unsigned(at)] = counts * sign * np.float32(rate) * logistic[entry, 1]
+        _descend(table, inputs, count, outputs, first, steps)
+    return loss
+
+
+@kernel
+def draw_negatives(key: int, ceilings: Array, aliases: Array, negatives: Out) -> None:
+    for place in range(len(negatives)):
+        bits = _random(key, place)
+        word = _below(bits, len(aliases))
+        negatives[place] = word if (bits & np.uint64(0xFFFFFFFF)) < ceilings[word] else aliases[word]
+
+
+@inline
+def _number(wanted: Array, first: int, stop: int, slots: Array, rows: Array, count: int) -> int:
+    for place in range(first, min(stop, len(wanted))):
+        row = wanted[place]
+        if row >= 0:
+            rows[count], is_new = row, slots[row] == 0
+            slots[row] = wanted[place] = count if is_new else slots[row]
+            count += is_new
+    return count
+
+
+@kernel
+def renumber(inputs: Out, outputs: Out, pool: Out, window: int, slots: Out, rows: Out, needed: Out) -> None:
+    """Turn a chunk's rows into those of its lane's table, in the order of need, and list in `rows` what they were.
+
+    `needed` gets how many there are after each stretch. `slots` holds zeros, and is left so.
+    """
+    count, own = SPARE_ROWS, len(pool) // len(needed)
+    for stretch in range(len(needed)):
+        first, stop = stretch * STRETCH + 2 * window if stretch else 0, (stretch + 1) * STRETCH + 2 * window
+        count = _number(inputs, first, stop, slots, rows, count)
+        count = _number(outputs, first, stop, slots, rows, count)
+        needed[stretch] = count = _number(pool, stretch * own, (stretch + 1) * own, slots, rows, count)
+    for slot in range(SPARE_ROWS, count):
+        slots[rows[slot]] = 0
+
+
+@kernel
+def train_chunk(
+    weights: Array, rows: Array, needed: Array, table: Out, spare: int, input_rows: Array, output_rows: Array,
+    pool: Array, window: int, negatives: int, is_cbow: bool, rate: float, key: int, logistic: Array,
+    inputs: Out, outputs: Out, steps: Out, loads: Out,
+) -> tuple[float, int]:  # fmt: skip
+    """One step for each token but the `window` at each end. Gives the loss, and the number of predictions.
+
+    Each stretch of tokens has its own part of the pool of negatives, and first copies the rows that it needs, so
+    they are still in the cache when it uses them. `loads` counts the scores that each row took part in.
+    """
+    copied, own, first_drawn = SPARE_ROWS, len(pool) // len(needed), 0
+    loss, predictions, drawn = 0.0, 0, 0
+    for centre in range(window, len(input_rows) - window):
+        if (centre - window) % STRETCH == 0:
+            stretch = (centre - window) // STRETCH
+            for slot in range(copied, needed[stretch]):
+                _fetch(weights, rows[min(slot + 2, len(rows) - 1)])
+                _blend(table, slot, 0, weights, rows[slot], 1)
+            copied, first_drawn = needed[stretch], stretch * own
+        if input_rows[centre] < 0:
+            continue
+        reach, count = 1 + _below(_random(key, -centre), window), 0
+        for step in (-1, 1):
+            for distance in range(1, reach + 1):
+                if input_rows[centre + step * distance] < 0:
+                    break
+                inputs[count] = input_rows[centre + step * distance]
+                count += 1
+        if not count:
+            continue
+        outputs[0], used = output_rows[centre], 1
+        for _ in range(negatives):
+            outputs[used] = pool[first_drawn + drawn]
+            used += outputs[used] != outputs[0]
+            drawn = drawn + 1 if drawn + 1 < own else 0
+        for output in range(used, len(outputs)):
+            outputs[output] = spare
+        _fetch(table, max(0, output_rows[centre + 1]))
+        _fetch(table, max(0, input_rows[min(centre + window + 1, len(input_rows) - 1)]))
+        scored = 1 if is_cbow else count
+        for number in range(count):
+            loads[inputs[number]] += used
+        for output in range(used):
+            loads[outputs[output]] += scored
+        predictions += scored
+        first = inputs[0]
+        if is_cbow:
+            _average(table, inputs, count, 1 / count, spare + 1)
+            inputs[0] = spare + 1
+        loss += _step(table, inputs, scored, outputs, used, rate, logistic, steps)
+        if is_cbow:  # as in word2vec and gensim, each word takes the mean's whole step
+            inputs[0] = first
+            _pass_back(table, inputs, count, spare + 1)
+    return loss, predictions
+
+
+@kernel
+def add_changes(
+    weights: Out, tables: Array, rows: Array, loads: Array, counts: Array, size: int, stiffness: float,
+    share: int, shares: int, own: Out, whole: Out, parts: Out, lanes: Out,
+) -> None:  # fmt: skip
+    """Add the lanes' changes to one share of the rows, in the lanes' order. The last three hold zeros, and are left so.
+
+    A lane takes a row 1 - exp(-stiffness * load) of the way to where it would settle. One after another, the lanes
+    would take it 1 - exp(-stiffness * all their loads), so their sum is scaled to that: a rare word's changes
+    add, and a frequent word's, which would overshoot, are averaged.
+    """
+    count = 0
+    for lane in range(len(counts)):
+        for place in range(lane * size + SPARE_ROWS, lane * size + counts[lane]):
+            own[count] = place
+            count += (_below(_random(0, rows[place] >> 4), shares) == share) & (loads[place] > 0)
+    for place in own[:count]:
+        row = rows[place]
+        whole[row] += stiffness * loads[place]
+        parts[row] -= np.expm1(np.float32(-stiffness * loads[place]))
+        lanes[row] += 1
+    for number in range(count):
+        coming, place = own[min(number + 2, count - 1)], own[number]
+        _fetch(weights, rows[coming])
+        _fetch(tables, coming)
+        row, keep = rows[place], 1.0
+        if lanes[row] > 0:  # the first of them takes away the snapshot that they all began from
+            whole[row] = -np.expm1(-whole[row]) / parts[row] if lanes[row] > 1 else 1
+            keep, lanes[row] = 1 - lanes[row] * np.float64(whole[row]), 0
+        _blend(weights, row, keep, tables, place, whole[row])
+    for place in own[:count]:
+        whole[rows[place]] = parts[rows[place]] = 0
+
+
+@intrinsic
+def _products(_: Any, table: Any, left: Any, right: Any) -> Any:
+    """Two rows' dot product, and their squared lengths."""
+    kind = numba.types.UniTuple(numba.float32, 3)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = _Rows(context, builder, signature, args)
+        first, second, totals = rows.row(args[1]), rows.row(args[2]), rows.totals(3)
+        with rows.each_slice() as at:
+            a, b = rows.load(first, at), rows.load(second, at)
+            for total, pair in zip(totals, ((a, b), (a, a), (b, b))):
+                rows.add_product(total, *pair)
+        return context.make_tuple(builder, kind, [sum_of_lanes(builder, builder.load(total)) for total in totals])
+
+    return kind(table, numba.int64, numba.int64), emit
+
+
+@intrinsic
+def _exchange(_: Any, table: Any, left: Any, right: Any, left_step: Any, right_step: Any) -> Any:
+    """Each of two rows gains its step times the other."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows = _Rows(context, builder, signature, args)
+        first, second = rows.row(args[1]), rows.row(args[2])
+        with rows.each_slice() as at:
+            a, b = rows.load(first, at), rows.load(second, at)
+            rows.store(rows.plus_product(a, spread(builder, args[3], LANES), b), first, at)
+            rows.store(rows.plus_product(b, spread(builder, args[4], LANES), a), second, at)
+
+    return numba.void(table, numba.int64, numba.int64, numba.float32, numba.float32), emit
+
+
+BIAS, ROW_SQUARES, BIAS_SQUARES = range(3)
+
+
+@kernel
+def fit_tile(
+    table: Out, state: Out, first_word: int, first_context: int, words: Array, contexts: Array, logs: Array,
+    weights: Array, rate: float, dim: int,
+) -> float:  # fmt: skip
+    """GloVe's AdaGrad on each entry, with one sum of squared gradients for a whole row. Gives the loss."""
+    loss, one, step, share = 0.0, np.float32(1), np.float32(rate), np.float32(1 / dim)
+    for entry in range(len(words)):
+        _fetch(table, first_context + contexts[min(entry + 2, len(words) - 1)])
+        word, context = unsigned(first_word + words[entry]), unsigned(first_context + contexts[entry])
+        product, word_length, context_length = _products(table, word, context)
+        error = product + state[word, BIAS] + state[context, BIAS] - logs[entry]
+        slope = weights[entry] * error
+        loss += slope * error
+        word_step = -step * slope / np.sqrt(one + state[word, ROW_SQUARES])
+        context_step = -step * slope / np.sqrt(one + state[context, ROW_SQUARES])
+        _exchange(table, word, context, word_step, context_step)
+        for row, other_length in ((word, context_length), (context, word_length)):
+            state[row, BIAS] -= step * slope / np.sqrt(one + state[row, BIAS_SQUARES])
+            state[row, ROW_SQUARES] += slope * slope * other_length * share
+            state[row, BIAS_SQUARES] += slope * slope
+    return loss

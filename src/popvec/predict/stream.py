@@ -1,0 +1,33 @@
+"""The text as word2vec trains on it: the vocabulary's ranks, with frequent words thinned, in chunks of one size."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from popvec.base.arrays import Array
+from popvec.predict import step_kernels
+from popvec.text.tokenise import END, Block
+
+
+def chances_of_staying(frequencies: Array, sample: float) -> Array:
+    """sqrt(t / f) + t / f, as in word2vec's code and gensim."""
+    ratio = sample * frequencies.sum() / frequencies if sample else np.ones(len(frequencies))
+    return np.minimum(np.sqrt(ratio) + ratio, 1)
+
+
+def chunks(blocks: Iterable[Block], hashes: Array, chances: Array, key: int, size: int, margin: int) -> Iterator[Array]:
+    """`size` tokens at a time, with `margin` more at each end. `hashes` and `chances` are the words' by rank."""
+    order, limits = np.argsort(hashes), np.ceil(chances * (1 << 30)).astype(np.int64)
+    waiting, seen, rising = np.full(margin, END, np.int32), 0, hashes[order]
+    for block in blocks:
+        places = np.minimum(np.searchsorted(rising, block.hashes), len(order) - 1)
+        ranks = np.where(rising[places] == block.hashes, order[places], -1)
+        stream = np.append(waiting, np.empty(len(block.ids) + 1, np.int32))
+        seen, length = step_kernels.thin(block.ids, ranks, limits, key, seen, stream, len(waiting))
+        waiting = stream[:length]
+        while len(waiting) >= size + 2 * margin:
+            yield waiting[: size + 2 * margin]
+            waiting = waiting[size:]
+    waiting = np.append(waiting, np.full(margin, END, np.int32))
+    for start in range(0, len(waiting) - 2 * margin, size):
+        yield waiting[start : start + size + 2 * margin]
