@@ -10,6 +10,7 @@ from popvec.model import Model
 
 # The analyses are imported on first use, so that a query starts quickly.
 _ANALYSES = {
+    "Concordance": "analysis.concordance",
     "Findings": "analysis.findings",
     "SearchIndex": "retrieval.index",
     "bias": "analysis.bias",
@@ -23,6 +24,7 @@ _ANALYSES = {
 
 if TYPE_CHECKING:
     from popvec.analysis.bias import bias
+    from popvec.analysis.concordance import Concordance
     from popvec.analysis.differences import change, compare
     from popvec.analysis.findings import Findings
     from popvec.analysis.horizon import horizon
@@ -41,6 +43,7 @@ else:
 
 
 __all__ = [
+    "Concordance",
     "Findings",
     "InputError",
     "Model",

@@ -3,6 +3,7 @@
 What reads text or writes files is imported on first use, so that a query starts quickly.
 """
 
+import functools
 from collections.abc import Sized
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -15,7 +16,6 @@ from popvec.base.methods import METHODS
 from popvec.base.paths import PathLike, Source
 from popvec.base.progress import Report, log
 from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.derive.vectors import Vectors
 from popvec.space.answers import Context, SharedContext
 from popvec.space.lexicon import Lexicon, check_how_many
@@ -24,9 +24,13 @@ from popvec.space.space import Space
 from popvec.store.manifest import Contents, Origin
 
 if TYPE_CHECKING:
-    from popvec.derive.contexts import FirstOrder
+    from popvec.derive.contexts import FirstOrder, Merit, Pairs
 
-_CONTEXT_ORDERS = ("score", "count", "ppmi")
+_CONTEXT_MERITS: dict[str, "Merit"] = {
+    "score": lambda counts, ppmi: (counts * ppmi).prod(axis=0) ** (1 / len(counts)),
+    "count": lambda counts, _: counts[0].astype(np.float64),
+    "ppmi": lambda _, ppmi: ppmi[0],
+}
 
 
 class Model(Lexicon):
@@ -113,18 +117,20 @@ class Model(Lexicon):
 
     def contexts(self, word: str, n: int = 10, *, sort: str = "score") -> list[Context]:
         """The words that occur near this one, by "score", "count" or "ppmi". A projection's are estimates."""
-        if sort not in _CONTEXT_ORDERS:
-            raise SettingsError(f"--sort must be one of {', '.join(_CONTEXT_ORDERS)}; not {sort!r}.")
-        found = self._first_order([word])
+        if sort not in _CONTEXT_MERITS:
+            raise SettingsError(f"--sort must be one of {', '.join(_CONTEXT_MERITS)}; not {sort!r}.")
+        merit = _CONTEXT_MERITS[sort]
+        found = self._first_order([word], merit, n)
         (count,), (ppmi,) = found.counts, found.ppmi
-        score = count * ppmi
-        best = _best(found, dict(zip(_CONTEXT_ORDERS, (score, count, ppmi)))[sort], count > 0, n)
-        return [Context(text, int(count[c]), float(ppmi[c]), float(score[c]), self._estimates) for text, c in best]
+        return [
+            Context(text, int(count[c]), float(ppmi[c]), float(count[c] * ppmi[c]), self._estimates)
+            for text, c in _best(found, merit(found.counts, found.ppmi), count > 0, n)
+        ]
 
     def explain(self, a: str, b: str, n: int = 10) -> list[SharedContext]:
         """The contexts that are typical of both words, and so make them alike. A projection's are estimates."""
-        found = self._first_order([a, b])
-        score = np.sqrt((found.counts * found.ppmi).prod(axis=0))
+        found = self._first_order([a, b], merit := _CONTEXT_MERITS["score"], n)
+        score = merit(found.counts, found.ppmi)
         return [
             SharedContext(
                 text, *found.counts[:, c].tolist(), *found.ppmi[:, c].tolist(), float(score[c]), self._estimates
@@ -236,9 +242,14 @@ class Model(Lexicon):
     def _estimates(self) -> bool:
         return not METHODS[self.settings.method].stores_exact_counts
 
-    def _first_order(self, words: list[str]) -> "FirstOrder":
-        from popvec.derive.contexts import first_order
+    @functools.cached_property
+    def _pairs(self) -> "Pairs":
+        from popvec.derive.contexts import Pairs
 
+        return Pairs(self._contents.counts, self.settings)
+
+    def _first_order(self, words: list[str], merit: "Merit", n: int) -> "FirstOrder":
+        check_how_many(n)
         for word in words:
             if word not in self:
                 raise self._unknown(word)
@@ -247,10 +258,7 @@ class Model(Lexicon):
 
             log.info("These counts are what the trained vectors predict. --method count gives exact ones.")
             return predicted_pairs(self._vectors, self.settings, np.array([self._row(word) for word in words]))
-        with Workspace() as workspace:
-            found = first_order(
-                self._contents.counts, self.settings, [self._normalised(word) for word in words], workspace
-            )
+        found = self._pairs.best([self._normalised(word) for word in words], merit, n)
         if self._estimates:
             log.info("These counts are estimates from the projection, never too low. --method count gives exact ones.")
         return found
@@ -258,7 +266,6 @@ class Model(Lexicon):
 
 def _best(found: "FirstOrder", values: Array, eligible: Array, n: int) -> list[tuple[str, int]]:
     """The top contexts and their columns. Ties go by count, then by text."""
-    check_how_many(n)
     columns = np.flatnonzero(eligible)
     if len(columns) > n:
         columns = columns[values[columns] >= np.partition(values[columns], -n)[-n]]

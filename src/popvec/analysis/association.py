@@ -5,14 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from popvec.base.arrays import Array
-from popvec.base.workspace import Workspace
 from popvec.counts.window import window_weights
-from popvec.derive.contexts import first_order as count_pairs
 from popvec.derive.contexts import why_no_pairs
 from popvec.model import Model
 from popvec.predict.pairs import mean_chance
 from popvec.space.lexicon import Lexicon
-from popvec.text.words import Words
 
 _PRIOR_MEETINGS = 2  # shared between the groups by their sizes, so that a word that meets neither scores 0
 
@@ -47,11 +44,8 @@ def first_order(model: Model, words: Names, a: Names, b: Names) -> Array:
         rows = _rows(model, words)
         to_a, to_b = (mean_chance(model._vectors, rows, _rows(model, group)) for group in (a, b))
         return np.where(rows >= 0, to_a - to_b, np.nan)
-    with Workspace() as workspace:
-        found = count_pairs(model._contents.counts, model.settings, [*a, *b], workspace)
-    near = np.array([found.counts[: len(a)].sum(axis=0), found.counts[len(a) :].sum(axis=0)], np.float64)
-    totals = np.maximum(near.sum(axis=1, keepdims=True), 1)
+    counts, sizes = model._pairs.among([*a, *b], list(words))
+    near = np.array([counts[: len(a)].sum(axis=0), counts[len(a) :].sum(axis=0)])
+    totals = np.maximum([[sizes[: len(a)].sum()], [sizes[len(a) :].sum()]], 1)
     prior = _PRIOR_MEETINGS * window_weights(model.settings).max() / totals.sum()
-    scores = np.append(np.subtract(*np.log2(near / totals + prior)), np.nan)
-    columns = dict(zip(found.contexts.hashes.tolist(), range(found.contexts.size)))
-    return scores[[columns.get(key, -1) for key in Words.of(words).hashes.tolist()]]
+    return np.subtract(*np.log2(near / totals + prior))

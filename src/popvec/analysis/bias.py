@@ -81,13 +81,13 @@ def bias(
     _check_apart(*sides, "groups")
     asked = list(dict.fromkeys(word for known in lists.values() for word in known.words))
     surveyed = asked or [word for word in model.words[:_SURVEYED_WORDS] if word not in sides[0] + sides[1]]
-    orders = ["first", "second"] if association.has_first_order(model) else ["second"]
-    scores = {name: _ORDERS[name](model, surveyed, *sides) for name in orders}
-    ranking = np.argsort(-scores[order], kind="stable")
+    ranked = _ORDERS[order](model, surveyed, *sides)
+    ranking = np.argsort(-ranked, kind="stable")
     if not asked:
-        ranking = ranking[np.isfinite(scores[order][ranking])]
+        ranking = ranking[np.isfinite(ranked[ranking])]
         ranking = ranking if len(ranking) <= 2 * n else np.append(ranking[:n], ranking[-n:])
-    asked, scores = [surveyed[place] for place in ranking], {name: own[ranking] for name, own in scores.items()}
+    asked, orders = [surveyed[place] for place in ranking], _ORDERS if association.has_first_order(model) else [order]
+    scores = {name: ranked[ranking] if name == order else _ORDERS[name](model, asked, *sides) for name in orders}
 
     by_spelling = {model._normalised(word): figure for word, figure in facts.items()}
     real = np.array([by_spelling.get(word, np.nan) for word in asked])

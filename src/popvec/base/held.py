@@ -1,7 +1,9 @@
 """Results that wait for a later stage, in memory or in a file."""
 
+import functools
+import mmap
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import IO, Any, Generic, TypeVar
 
@@ -21,6 +23,10 @@ class Held(Generic[T]):
 
     def get(self) -> T:
         raise NotImplementedError
+
+    def mapped(self) -> T:
+        """For many small reads: what is in a file is checked once, and then stays there."""
+        return self.get()
 
 
 class InMemory(Held[T]):
@@ -51,6 +57,11 @@ class SharedFile:
             self.file.seek(offset)
             return data[: self.file.readinto(data)]  # type: ignore[attr-defined]
 
+    @functools.cached_property
+    def pages(self) -> Array:
+        """The whole file, once nothing more is written to it."""
+        return np.frombuffer(mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
+
     def __reduce__(self) -> tuple[Any, ...]:  # a cluster's workers open it again by name
         return SharedFile.open, (self.path,)
 
@@ -63,8 +74,14 @@ class InFile(Held[T]):
         self.kind, self.file, self.offset, self.layout, self.checksum = kind, file, offset, layout, checksum
 
     def get(self) -> T:
+        return self._arrays(self.file.read)
+
+    def mapped(self) -> T:
+        return self._arrays(lambda offset, size: self.file.pages[offset : offset + size])
+
+    def _arrays(self, read: Callable[[int, int], Array]) -> T:
         sizes = [length * np.dtype(dtype).itemsize for dtype, length in self.layout]
-        data = self.file.read(self.offset, sum(size + -size % 8 for size in sizes))
+        data = read(self.offset, sum(size + -size % 8 for size in sizes))
         if xxhash.xxh3_64_intdigest(data.data) != self.checksum:
             raise ModelError(f"{self.file.path or 'A spill file'} is damaged. Restore it from a copy, or build again.")
         arrays, start = [], 0

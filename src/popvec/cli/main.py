@@ -10,7 +10,7 @@ import click
 
 from popvec.base.errors import PopvecError, SettingsError
 from popvec.base.progress import notices_shown
-from popvec.cli import analysing, asking, comparing, making, searching
+from popvec.cli import analysing, asking, comparing, exploring, making, searching
 from popvec.cli.output import say
 from popvec.cli.parsing import INTERRUPTED, Command, as_command
 
@@ -34,6 +34,7 @@ COMMANDS: list[Command] = [
     comparing.compare,
     comparing.change,
     searching.search,
+    exploring.explore,
 ]
 
 

@@ -125,3 +125,16 @@ def digest(starts: Array, columns: Array, values: Array, word_hashes: Array, col
 def add_to_columns(columns: Array, values: Array, sums: Out) -> None:
     for entry in range(len(columns)):
         sums[columns[entry]] += abs(values[entry])
+
+
+@kernel
+def pick_columns(starts: Array, columns: Array, values: Array, wanted: Array, cells: Out) -> None:
+    """cells[r, k] = row r's value in column wanted[k], where it has one."""
+    for row in range(len(cells)):
+        for number in range(len(wanted)):
+            low, high = starts[row], starts[row + 1]
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if columns[middle] < wanted[number] else (low, middle)
+            if low < starts[row + 1] and columns[low] == wanted[number]:
+                cells[row, number] = values[low]

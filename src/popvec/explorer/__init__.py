@@ -1,0 +1,1 @@
+"""The page of `popvec explore`, and its server."""

@@ -1,0 +1,143 @@
+"""What each view shows, from the library's public calls. A view is a dict whose lists of rows are its tables."""
+
+import bisect
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+import popvec
+
+Query = Mapping[str, str]
+View = dict[str, Any]
+
+LONGEST_WORD, MOST_WORDS = 200, 100
+_NEIGHBOURS, _ON_THE_MAP, _COMPLETIONS, _PASSAGES = 20, 40, 10, 50
+
+
+def _word(query: Query, name: str) -> str:
+    word = query.get(name, "").strip()
+    if not 0 < len(word) <= LONGEST_WORD:
+        raise popvec.SettingsError(f"Type a word, of {LONGEST_WORD} letters at most.")
+    return word
+
+
+def _words(query: Query, name: str) -> list[str]:
+    text = query.get(name, "")
+    words = [word.strip() for word in re.split(r"[,;\n，、،]" if re.search(r"[,;\n，、،]", text) else r"\s", text)]
+    if len(words) > MOST_WORDS or max(map(len, words)) > LONGEST_WORD:
+        raise popvec.SettingsError(f"A list has {MOST_WORDS} words at most, of {LONGEST_WORD} letters at most.")
+    return list(filter(None, words))
+
+
+def _rows(found: Any) -> list[dict[str, Any]]:
+    return [row._asdict() for row in found]
+
+
+class Views:
+    def __init__(self, model: popvec.Model, name: str, concordance: popvec.Concordance | None) -> None:
+        self.model, self.name, self.concordance = model, name, concordance
+        folded = [word.casefold() for word in model.words]
+        self._ranks = np.array(sorted(range(len(folded)), key=folded.__getitem__))
+        self._sorted = [folded[rank] for rank in self._ranks.tolist()]
+        self.by_name: dict[str, Callable[[Query], View]] = {
+            view.__name__: view
+            for view in (
+                self.about,
+                self.complete,
+                self.word,
+                self.pair,
+                self.analogy,
+                self.axis,
+                self.passages,
+                self.timeline,
+            )
+        }
+
+    def warm_up(self) -> None:
+        """The first question about a model reads all of it."""
+        with suppress(popvec.UnknownWordError, popvec.SettingsError):
+            self.word({"word": self.model.words[len(self.model) // 2]})
+
+    def about(self, _: Query) -> View:
+        info, words = self.model.info(), self.model.words
+        examples = [word for word in words[min(200, len(words) // 3) :][:400] if len(word) > 4 or not word.isascii()]
+        return {
+            "name": self.name,
+            **{key: info[key] for key in ("words", "dim", "tokens")},
+            "has_corpus": self.concordance is not None,
+            "has_dates": self.concordance is not None and self.concordance.has_dates,
+            "examples": (examples or words)[:12],
+        }
+
+    def complete(self, query: Query) -> View:
+        """The commonest words that begin so."""
+        start = _word(query, "word").casefold()
+        first, stop = (bisect.bisect_left(self._sorted, text) for text in (start, start + "\U0010ffff"))
+        return {"words": [self.model.words[rank] for rank in np.sort(self._ranks[first:stop])[:_COMPLETIONS]]}
+
+    def word(self, query: Query) -> View:
+        model, word = self.model, _word(query, "word")
+        near, is_known = model.similar(word, _ON_THE_MAP), word in model
+        view: View = {
+            "neighbours": _rows(near[:_NEIGHBOURS]),
+            "horizon": _rows(popvec.horizon(model, word, _ON_THE_MAP)) if is_known else [],
+            "map": _mapped([word, *(row.word for row in near)], model),
+            "notes": [] if is_known else ["This word is not in the model, so its vector is a guess from its spelling."],
+        }
+        return view | self._contexts(lambda: model.contexts(word, _NEIGHBOURS), is_known)
+
+    def pair(self, query: Query) -> View:
+        model, a, b = self.model, _word(query, "a"), _word(query, "b")
+        score = model.similarity(a, b)
+        view = {"similarity": [{"a": a, "b": b, "score": float(score)}], "notes": _guessed(score.from_spelling)}
+        return view | self._contexts(lambda: model.explain(a, b, _NEIGHBOURS), not score.from_spelling)
+
+    def _contexts(self, ask: Callable[[], Any], are_known: bool) -> View:
+        try:
+            return {"contexts": _rows(ask()) if are_known else []}
+        except popvec.ModelError as error:
+            return {"contexts": [], "no_contexts": str(error)}
+
+    def analogy(self, query: Query) -> View:
+        found = self.model.analogy(*(_word(query, name) for name in "abc"), _NEIGHBOURS // 2)  # type: ignore[call-arg]
+        return {"answers": _rows(found), "notes": _guessed(found.from_spelling)}
+
+    def axis(self, query: Query) -> View:
+        left, right, words = (_words(query, name) for name in ("left", "right", "words"))
+        if not left or not right:
+            raise popvec.SettingsError("Type some words for each end of the axis.")
+        found = popvec.bias(self.model, words or None, a=right, b=left)
+        notes = {"Not in the model": found.summary["missing"], "Rare, and so unreliable": found.summary["rare"]}
+        return {
+            "words": [{"word": row.word, "score": row.score} for row in found],
+            "notes": [f"{why}: {', '.join(own)}." for why, own in notes.items() if own],
+        }
+
+    def passages(self, query: Query) -> View:
+        corpus, word = self._corpus(), _word(query, "word")
+        return {"passages": _rows(corpus.passages(word, _PASSAGES)), "frequency": corpus.frequency(word)}
+
+    def timeline(self, query: Query) -> View:
+        return {"periods": _rows(self._corpus().timeline(_word(query, "word")))}
+
+    def _corpus(self) -> popvec.Concordance:
+        if self.concordance is None:
+            raise popvec.SettingsError("This needs the text. Start the explorer with --corpus INPUT.")
+        return self.concordance
+
+
+def _guessed(words: tuple[str, ...]) -> list[str]:
+    return [f"Not in the model, and so guessed from spelling: {', '.join(words)}."] if words else []
+
+
+def _mapped(words: list[str], model: popvec.Model) -> list[dict[str, Any]]:
+    """The first two principal components of the words' unit vectors."""
+    vectors = np.array([model[word] for word in words], np.float64)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+    vectors -= vectors.mean(axis=0)
+    spreads, axes = np.linalg.eigh(vectors @ vectors.T)
+    places = np.pad((axes * np.sqrt(np.maximum(spreads, 0)))[:, ::-1], ((0, 0), (0, 1)))[:, :2]
+    return [{"word": word, "x": x, "y": y} for word, (x, y) in zip(words, places.tolist())]

@@ -1,0 +1,157 @@
+import csv
+import http.client
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+from xml.etree import ElementTree
+
+import pytest
+from helpers import TOPICS, command, snapshot, topical_texts, write_lines
+from playwright.sync_api import expect, sync_playwright
+
+import popvec
+
+MARKUP, FORMULA = "<img/src=x/onerror=alert(1)>", "=1+1"
+RENAMED = {"kettle": MARKUP, "juice": FORMULA, "water": "绿茶", "thirsty": "قهوة"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("explored"), random.Random(0)
+    texts = [" ".join(RENAMED.get(word, word) for word in text.split()) for text in topical_texts()]
+    write_lines(
+        folder / "in.jsonl", (json.dumps({"date": f"3 May {rng.randint(1950, 1999)}", "text": t}) for t in texts)
+    )
+    popvec.build(folder / "in.jsonl", tokens="whitespace", dim=8, output=folder / "model")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def url(folder):
+    before = snapshot(folder / "model")
+    call = command("explore", "model", "--corpus", "in.jsonl", "--port", 0, "--no-browser", "--json", "-q")
+    with subprocess.Popen(call, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield json.loads(server.stdout.readline())["url"]
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.stderr.read() and server.wait() == 0
+    assert snapshot(folder / "model") == before and len(list(folder.iterdir())) == 2
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH, or in CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser, url):
+    """Fails a test in which the page has an error, opens a dialog or asks anything of another server."""
+    page, faults = browser.new_page(base_url=url), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.removeprefix("blob:").startswith(url) or faults.append(request.url))
+    yield page
+    page.close()
+    assert not faults
+
+
+def get(url, path, method="GET", **options):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    connection.request(method, path, **options)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def test_a_word_is_found_and_followed_by_keyboard_alone(page, folder):
+    page.goto("/")
+    expect(page.locator("h1")).to_have_text("model")
+    page.keyboard.type("Te")
+    expect(page.locator("#completions option")).to_have_attribute("value", "tea")
+    page.keyboard.type("a")
+    page.keyboard.press("Enter")
+    expected = [neighbour.word for neighbour in popvec.load(folder / "model").similar("tea", 20)]
+    expect(page.locator("#neighbours tbody a")).to_have_text(expected)
+    expect(page.locator("#map svg a")).to_have_count(40)
+    following = page.locator("#horizon svg a").first
+    word = following.get_attribute("aria-label")
+    following.press("Enter")
+    expect(page.locator("h1")).to_have_text(word)
+    page.go_back()
+    expect(page.locator("h1")).to_have_text("Tea")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        f"/word?word={quote(MARKUP)}",
+        "/pair?a=tea&b=绿茶",
+        "/analogy?a=cat&b=dog&c=tea",
+        f"/axis?left=tea,قهوة&right=cat+dog&words={quote(MARKUP)},horse",
+        "/passages?word=قهوة",
+        "/timeline?word=tea",
+    ],
+)
+def test_each_view_fits_a_narrow_window_keeps_text_as_text_and_saves(page, address):
+    page.set_viewport_size({"width": 340, "height": 700})
+    page.goto(address)
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340 and not page.locator("img, .error").count()
+    for kind in ("SVG", "CSV"):
+        with page.expect_download() as saved:
+            page.locator("section").last.get_by_text(kind, exact=True).click()
+        text = Path(saved.value.path()).read_text(encoding="utf-8")
+        if kind == "SVG":
+            tags = [element.tag.partition("}")[2] for element in ElementTree.fromstring(text).iter()]
+            assert "text" in tags and "img" not in tags
+        else:
+            rows = list(csv.reader(text.splitlines()))
+            assert len(rows) > 2 and not any(cell.startswith("=") for row in rows for cell in row)
+
+
+def test_a_misspelt_word_leads_to_the_right_one(page):
+    page.goto("/pair?a=tez&b=dog")
+    expect(page.get_by_role("alert")).to_contain_text("not in the model")
+    page.get_by_role("link", name="tea", exact=True).click()
+    expect(page.locator("h1")).to_contain_text("tea and dog")
+
+
+def test_passages_and_time_lines_are_the_corpuss(url, folder):
+    records = [json.loads(line) for line in (folder / "in.jsonl").read_text().splitlines()]
+    passages = json.loads(get(url, "/api/passages?word=TEA")[1])
+    assert passages["frequency"] == sum(record["text"].split().count("tea") for record in records)
+    for passage in passages["passages"]:
+        record = records[int(passage["source"].rpartition(":")[2]) - 1]
+        assert passage["text"].strip("…") in record["text"] and passage["date"] == record["date"]
+    periods = json.loads(get(url, "/api/timeline?word=cat")[1])["periods"]
+    assert [row["period"] for row in periods] == list(range(1950, 2000, 5))
+    assert all(set(row["neighbours"]) <= set(TOPICS["animal"]) for row in periods)
+
+
+def test_the_server_refuses_other_names_and_large_requests(url):
+    assert urlsplit(url).hostname == "127.0.0.1" and get(url, "/", headers={"Host": "localhost:1"})[0] == 200
+    assert get(url, "/api/about", headers={"Host": "other.test"})[0] == 400
+    assert get(url, "/api/word?word=" + "a" * 9000)[0] == 414
+    assert get(url, "/api/word?word=" + "a" * 300)[0] == 400
+    assert get(url, "/api/about", "POST", body=b"x")[0] == 413
+    assert get(url, "/page/../server.py")[0] == 404
+
+
+def test_twenty_clients_get_the_answers_that_one_does(url):
+    paths = [f"/api/{view}?word={word}" for word in TOPICS["animal"] for view in ("word", "timeline", "passages")]
+    with ThreadPoolExecutor(20) as pool:
+        together = list(pool.map(lambda path: get(url, path), paths))
+    assert together == [get(url, path) for path in paths] and {status for status, _ in together} == {200}
+
+
+def test_a_port_in_use_is_named(cli, url, folder):
+    assert cli("explore", folder / "model", "--port", urlsplit(url).port).failed("another --port")
