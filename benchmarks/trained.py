@@ -54,8 +54,7 @@ def warm_start(bench: Bench) -> None:
     for corpus in ("wiki-16", "wiki-47"):
         bench.model(corpus)
         bench.note_scores(f"The default, {corpus}", bench.work / corpus)
-        flags = "--method", "skipgram", "--epochs", 1, "--init", bench.work / corpus
-        _note(bench, f"warm-{corpus}", bench.build(f"warm-{corpus}", bench.text(corpus), *flags))
+        _note(bench, f"best-{corpus}", bench.build(f"best-{corpus}", bench.text(corpus), "--preset", "best"))
 
 
 def other_methods(bench: Bench) -> None:

@@ -162,6 +162,12 @@ def test_a_warm_start_begins_from_any_vectors(cli, corpus, saved):
         assert cli(*refused).failed("--init")
 
 
+def test_the_best_preset_is_the_default_model_and_then_one_epoch():
+    texts, flags = topical_texts(), {"method": "skipgram", "epochs": 1, "subwords": True}
+    assert same_model(popvec.build(texts, preset="best", dim=8), popvec.build(texts, init=popvec.build(texts, dim=8), **flags))
+    assert popvec.build(texts, preset="best").similar("tea", 1, plain=True)[0].word in TOPICS["drink"]
+
+
 def test_what_cannot_be_trained_is_refused(cli, corpus, saved, tmp_path):
     large = write_lines(tmp_path / "large.txt", [[f"w{n}" for n in range(5001)]] * 5)
     assert cli("build", large, "-o", "m", "--method", "skipgram", "--loss", "softmax").failed("at most 5,000")

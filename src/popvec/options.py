@@ -72,6 +72,8 @@ def warm_settings(settings: Settings, init: Lexicon, dim_given: bool) -> Setting
     """Unless told otherwise, a model has the dimensions of the one that it begins from."""
     if not METHODS[settings.method].trains_on:
         raise SettingsError("--init has no meaning here: it belongs to --method skipgram, cbow and glove.")
+    if settings.warm_start:
+        raise SettingsError("--warm-start, which --preset best sets, makes its own start. Leave out it or --init.")
     if init._vectors.is_sparse:
         raise ModelError("The model of --init has no dense vectors. Make them with popvec refit --dim 300.")
     if dim_given and settings.dim != init.dim:

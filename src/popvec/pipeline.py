@@ -139,8 +139,9 @@ class Job:
         if METHODS[settings.method].trains_on:
             from popvec.predict.recipe import train
 
+            start = self._default_model(blocks, counts, settings) if settings.warm_start else init
             vectors = train(
-                counts, blocks, functools.partial(_start, init) if init else None, settings, workspace, allocate
+                counts, blocks, functools.partial(_start, start) if start else None, settings, workspace, allocate
             )
         else:
             from popvec.derive.recipe import derive
@@ -152,6 +153,11 @@ class Job:
             )
         tools = {name: version for name, version in tools.items() if name != "init"}
         return Contents(settings, tools | ({"init": init._fingerprint} if init else {}), counts, vectors, counts.digest)
+
+    def _default_model(self, blocks: Blocks, counts: Counts, settings: Settings) -> Lexicon:
+        shared = Settings(seed=settings.seed, min_count=settings.min_count, dim=settings.dim)
+        contents = Job(self.workspace, None).build_tokenised(blocks, Tally(counts.tokens, counts.documents), shared)
+        return Lexicon(contents.vectors, shared)
 
     def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
         for tool in stored.keys() & now.keys() - {"init"}:

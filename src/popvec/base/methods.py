@@ -76,6 +76,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER,
     "paper-raw": _PAPER | {"width": 1000, "nonzeros": 4, "weighting": "none", "measure": "kendall"},
     "paper-tuned": _PAPER | {"width": 20000, "nonzeros": 1, "smoothing": 0.75, "shift": 2.0},
+    "best": {"method": "skipgram", "warm_start": True, "epochs": 1, "subwords": True},
 }
 
 DOCUMENT_WEIGHTINGS = ("tf", "tf-idf", "bm25")
@@ -140,7 +141,7 @@ def _why_unused_in_training(name: str, settings: Settings) -> str:
         return f"--method {method} trains a dense vector for every word, with no index vectors, weighting or SVD"
     if trains_on == "text" and name in _WINDOW_ONLY and name != "window":
         return f"--method {method} draws its own windows, and thins out frequent words by --sample"
-    if name in ("loss", "negative", "negative_exponent", "sample", "racing") and trains_on != "text":
+    if name in ("loss", "negative", "negative_exponent", "sample", "racing", "warm_start") and trains_on != "text":
         return "it belongs to --method skipgram and cbow"
     if name in ("negative", "negative_exponent", "racing") and settings.loss == "softmax":
         return "it belongs to negative sampling, not the full softmax"

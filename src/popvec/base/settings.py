@@ -96,6 +96,7 @@ class Settings:
     negative: int = _option(5, "train", int, "Negatives for each true context.", (1, 100))
     negative_exponent: float = _option(0.75, "train", float, "Negatives are drawn by frequency to this power.", (-2, 2))
     sample: float = _option(1e-4, "train", float, "Thin out words of a higher relative frequency. 0 keeps all.", (0, 1))
+    warm_start: bool = _option(False, "train", bool, "Begin from the default model of the same text.")
     racing: bool = _option(False, "train", bool, "Let threads race, as other tools do: quicker, but runs differ.")
     x_max: float = _option(100.0, "train", float, "glove: the count that gets full weight.", (1e-9, 1e9))
 

@@ -34,7 +34,8 @@ def initial_weights(words: int, settings: Settings, start: Start | None, workspa
     for span in spans(2 * words if is_glove else words, ROWS):
         weights[span, :dim] = (random.random((span.stop - span.start, dim), np.float32) - 0.5) * (2 / dim)
     if start is not None:
-        _warm(weights[:words, :dim], weights[words : 2 * words, :dim], start, is_glove, workspace.progress)
+        given = start.vectors.shape[1]  # a small text's default model has fewer dimensions than were asked for
+        _warm(weights[:words, :given], weights[words : 2 * words, :given], start, is_glove, workspace.progress)
     return weights
 
 
