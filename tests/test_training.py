@@ -164,7 +164,9 @@ def test_a_warm_start_begins_from_any_vectors(cli, corpus, saved):
 
 def test_the_best_preset_is_the_default_model_and_then_one_epoch():
     texts, flags = topical_texts(), {"method": "skipgram", "epochs": 1, "subwords": True}
-    assert same_model(popvec.build(texts, preset="best", dim=8), popvec.build(texts, init=popvec.build(texts, dim=8), **flags))
+    assert same_model(
+        popvec.build(texts, preset="best", dim=8), popvec.build(texts, init=popvec.build(texts, dim=8), **flags)
+    )
     assert popvec.build(texts, preset="best").similar("tea", 1, plain=True)[0].word in TOPICS["drink"]
 
 

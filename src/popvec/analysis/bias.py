@@ -78,7 +78,7 @@ def bias(
         "group b": known_words(model, MALE if b is None else b, "group b"),
     }
     sides = [group.words for group in groups.values()]
-    _check_apart(*sides, "groups")
+    _check_apart(sides[0], sides[1], "groups")
     asked = list(dict.fromkeys(word for known in lists.values() for word in known.words))
     surveyed = asked or [word for word in model.words[:_SURVEYED_WORDS] if word not in sides[0] + sides[1]]
     ranked = _ORDERS[order](model, surveyed, *sides)

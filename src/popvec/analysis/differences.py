@@ -113,7 +113,7 @@ def compare(
     else:
         found, summary = _in_text([source], by, lambda text, to: divisions.two_groups(text, by, groups, to), question)
     summary["groups"] = summary.pop("periods")
-    rows = [Difference(*s[:6], *summary["groups"], *s.frequencies, *s.neighbours, *s.passages) for s in found]  # type: ignore[call-arg]
+    rows = [Difference._make([*shift[:6], *summary["groups"], *_sides(shift)]) for shift in found]
     return Findings(rows, Difference, "compare", **summary)
 
 
@@ -148,8 +148,12 @@ def change(
         found, summary = _in_text(
             [source], by, lambda text, to: divisions.periods(text, by, period, start, to), question
         )
-    rows = [Change(*s[:7], *s.frequencies, *s.neighbours, *s.passages, s.timeline) for s in found]  # type: ignore[call-arg]
+    rows = [Change._make([*shift[:7], *_sides(shift), shift.timeline]) for shift in found]
     return Findings(rows, Change, "change", **summary)
+
+
+def _sides(shift: Shift) -> list[Any]:
+    return [*shift.frequencies, *shift.neighbours, *shift.passages]
 
 
 def _question(
@@ -166,9 +170,8 @@ def _question(
 
 def _names(sources: Sequence[Any]) -> list[Label]:
     """What the user called them, if that tells them apart."""
-    paths = [
-        s._origin and s._origin.folder if isinstance(s, Model) else s[0] if isinstance(s, Names) else s for s in sources
-    ]
+    paths: list[Any] = [source[0] if isinstance(source, Names) else source for source in sources]
+    paths = [path._origin.folder if isinstance(path, Model) and path._origin else path for path in paths]
     if all(isinstance(path, str | os.PathLike) for path in paths):
         for names in ([Path(path).name for path in paths], [os.fspath(path) for path in paths]):
             if len(set(names)) == len(names):

@@ -65,7 +65,7 @@ def timeline(
     labels: Sequence[Label], means: Array, sides: Array, frequencies: Sequence[int | None], near: Sequence[list[str]]
 ) -> list[Moment]:
     """`means` has a row for each period, of zeros where the word is absent, and `sides` one for each side."""
-    present, axis = means.any(axis=1), sides[1] - sides[0]
+    present, axis = np.count_nonzero(means, axis=1) > 0, sides[1] - sides[0]
     positions = (means - sides[0]) @ axis / (axis @ axis or 1)
     distances = 1 - unit(means) @ unit(means[present.argmax()])
     return [

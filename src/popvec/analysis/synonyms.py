@@ -106,7 +106,7 @@ def synonyms(
         if len(others):
             concepts.append(Concept(name := _as_written(model, row), [name]))
             found.append(_named(model, others[:n], cosines[:n]))
-    if words is not None and (alone := {_as_written(model, row) for row in rows} - {c.name for c in concepts}):
+    if words is not None and (alone := {_as_written(model, row) for row in rows.tolist()} - {c.name for c in concepts}):
         log.warning("Nothing reaches %.3f for %s. Try a lower --threshold.", threshold, some_of(sorted(alone), 10))
     return Synonyms(Thesaurus(concepts), found, threshold=threshold, curve=list(zip(curve, _CURVE)), words=len(rows))
 

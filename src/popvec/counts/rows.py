@@ -46,11 +46,11 @@ def unchanged_columns(width: int) -> Array:
     return np.arange(width, dtype=np.uint32)
 
 
-def accumulator(width: int) -> tuple[Array, Array, Array]:
-    """The zeros that `sum_kernels` work in."""
+def accumulator(width: int, most: float = np.inf) -> tuple[Array, Array, Array]:
+    """The zeros that `sum_kernels` work in. Sums known to be from 0 to `most` may take half the cache."""
     marks = width // 64 + 1
     return (
-        scratch("sums", width, np.int64),
+        scratch("sums", width, np.uint32 if most < 2**32 else np.int64),
         scratch("marks", marks, np.uint64),
         scratch("upper", marks // 64 + 1, np.uint64),
     )

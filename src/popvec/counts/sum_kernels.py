@@ -118,7 +118,7 @@ def digest(starts: Array, columns: Array, values: Array, word_hashes: Array, col
             column = columns[unsigned(entry)]
             key = column_hashes[column] if len(column_hashes) else np.uint64(column)
             total += np.uint64(values[unsigned(entry)]) * (mix(word + (key + _ONE) * GOLDEN) | _ONE)
-    return total  # type: ignore[return-value]
+    return total
 
 
 @kernel

@@ -87,6 +87,8 @@ def count_batch(
     most_summed = np.minimum(counted * max(1, 2 * (len(weights) - 1)), columns.width)
     most_stored = np.minimum(most_summed * settings.nonzeros, settings.width) if columns.projection else most_summed
 
+    most_in_a_cell = 2 * int(counted.max(initial=0)) * int(weights.sum())
+
     def rows_of(own: slice) -> Iterator[Rows]:
         for piece in spans_by_size(np.maximum(most_summed[own], most_stored[own]), PIECE):
             span = slice(own.start + piece.start, own.start + piece.stop)
@@ -99,7 +101,7 @@ def count_batch(
                 lasts,
                 weights,
                 1 if rightwards else -1,
-                *accumulator(columns.width + 1),
+                *accumulator(columns.width + 1, most_in_a_cell),
                 *rows,
             )
             rows = rows.trimmed()

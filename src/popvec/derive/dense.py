@@ -67,12 +67,14 @@ def _place_fitted(matrix: Matrix, rows: Array, transform: Array, fitted: Array, 
 
 def _rotated(matrix: Matrix, panels: Array, transform: Array) -> Array:
     """panels @ transform, in the panels' own memory."""
-    width = product.padded(transform.shape[1])
-    transform = np.pad(transform, ((0, 0), (0, width - transform.shape[1]))).astype(np.float32)
-    matrix.workspace.each(
-        lambda span: product.pack(product.unpack(panels[:, span]) @ transform, panels[:, span]),
-        spans(panels.shape[1], _ROWS),
-    )
+    dim, width, transform = transform.shape[1], product.padded(transform.shape[1]), transform.astype(np.float32)
+
+    def rotate(span: slice) -> None:
+        rotated = np.zeros((span.stop - span.start, width), np.float32)
+        np.matmul(product.unpack(panels[:, span]), transform, out=rotated[:, :dim])
+        product.pack(rotated, panels[:, span])
+
+    matrix.workspace.each(rotate, spans(panels.shape[1], _ROWS))
     return panels[: width // product.PANEL]
 
 

@@ -66,6 +66,9 @@ def add_product(starts: Array, entries: Array, panel: Array, out: Out) -> None:
             coming = np.int64(starts[unsigned(min(row + 2, rows - 1) * blocks + block)])
             prefetch(entries, coming)
             prefetch(entries, coming + 16)
+            for line in range(0, PANEL, 16):
+                prefetch(out, (row + 2) * PANEL + line)
+            prefetch(starts, (row + 8) * blocks + block)
             start, stop = starts[unsigned(row * blocks + block)], starts[unsigned(row * blocks + block + 1)]
             if start < stop:
                 _add_row(entries, start, stop, panel, block * BLOCK, out, row)

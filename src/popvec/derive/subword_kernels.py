@@ -41,3 +41,20 @@ def add_gram_vectors(starts: Array, members: Array, vectors: Array, gram: Out, s
         share = 1 / (starts[number + 1] - starts[number] + GRAM_PRIOR)
         for member in range(starts[number], starts[number + 1]):
             _add_scaled(sums, members[unsigned(member)], gram, 0, share)
+
+
+@kernel
+def centre_slice(plain: Array, first: int, inverse_lengths: Array, centre: Array, vectors: Out) -> None:
+    """The unit, centred vectors' columns from `first` on."""
+    for row in range(len(plain)):
+        factor = inverse_lengths[row, 0]
+        for column in range(min(SLICE, len(centre) - first)):
+            vectors[row, column] = plain[row, unsigned(first + column)] * factor - centre[unsigned(first + column)]
+
+
+@kernel
+def blend(plain: Array, inverse_lengths: Array, centre: Array, shares: Array, out: Out) -> None:
+    for row in range(len(plain)):
+        factor, share = inverse_lengths[row, 0], shares[row, 0]
+        for column in range(len(centre)):
+            out[row, column] = plain[row, column] * factor - centre[column] + share * out[row, column]

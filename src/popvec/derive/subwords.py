@@ -5,7 +5,7 @@ import numpy as np
 from popvec.base.arrays import Array, aligned_zeros, spans, starts_of
 from popvec.base.workspace import Workspace
 from popvec.derive import subword_kernels as kernels
-from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM, unit
+from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM
 from popvec.derive.subword_kernels import SLICE
 from popvec.derive.vectors import Allocate
 
@@ -51,7 +51,7 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
         for columns in slices:
             width = columns.stop - columns.start
             for rows in blocks:
-                vectors[rows, :width] = plain[rows, columns] * inverse_lengths[rows] - centre[columns]
+                kernels.centre_slice(plain[rows], columns.start, inverse_lengths[rows], centre, vectors[rows])
                 workspace.release(plain)
             sums[:] = 0
             kernels.add_gram_vectors(starts, members, vectors.ravel(), np.zeros(SLICE, np.float32), sums.ravel())
@@ -61,7 +61,8 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
 
     def blend(rows: slice) -> None:
         share = (_LEAST_SHARE + _RARE / (_RARE + frequencies[rows, None])).astype(np.float32)
-        out[rows] = plain[rows] * inverse_lengths[rows] - centre + share * unit(out[rows])
+        lengths = np.sqrt(np.einsum("ij,ij->i", out[rows], out[rows]))[:, None]
+        kernels.blend(plain[rows], inverse_lengths[rows], centre, share / np.where(lengths > 0, lengths, 1), out[rows])
         workspace.release(plain, out)
 
     slices = spans(plain.shape[1], SLICE)

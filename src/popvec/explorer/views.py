@@ -102,7 +102,7 @@ class Views:
             return {"contexts": [], "no_contexts": str(error)}
 
     def analogy(self, query: Query) -> View:
-        found = self.model.analogy(*(_word(query, name) for name in "abc"), _NEIGHBOURS // 2)  # type: ignore[call-arg]
+        found = self.model.analogy(_word(query, "a"), _word(query, "b"), _word(query, "c"))
         return {"answers": _rows(found), "notes": _guessed(found.from_spelling)}
 
     def axis(self, query: Query) -> View:

@@ -77,6 +77,7 @@ class NegativeSampling:
     def _train_lane(self, lane: int, chunk: Array, key: int, rate: float) -> tuple[float, int]:
         settings, rows, needed = self.settings, self._rows[lane], np.zeros(_CHUNK // STRETCH, np.int64)
         kernels.draw_negatives(key, *self._aliases, pool := np.empty(self._pool, np.int32))
+        plan: tuple[Array, Array, Array]
         plan = chunk.copy(), np.where(chunk < 0, chunk, chunk + self.words), pool + self.words
         if settings.racing:
             table, spare = self.weights, 2 * self.words + SPARE_ROWS * lane

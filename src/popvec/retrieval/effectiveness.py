@@ -43,7 +43,7 @@ def against_bm25(ranking: str, own: Mapping[str, Array], bm25: Mapping[str, Arra
         if ranking != "bm25" and len(gains) > 1:
             test = stats.permutation_test((gains,), np.mean, permutation_type="samples", batch=500, random_state=0)
             p = float(test.pvalue)
-        means = (float(values.mean()) for values in (scores, bm25[measure], gains))
+        means = float(scores.mean()), float(bm25[measure].mean()), float(gains.mean())
         significant = p is not None and p * len(own) <= SIGNIFICANCE
-        rows.append(Effectiveness(measure, ranking, *means, p, significant, len(gains)))  # type: ignore[call-arg]
+        rows.append(Effectiveness(measure, ranking, *means, p, significant, len(gains)))
     return rows

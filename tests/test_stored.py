@@ -1,0 +1,38 @@
+"""Models as earlier releases stored them. They are never rebuilt: every release must open them as they are.
+
+Each was built from `topical_texts(120)`. `answers.json` has what its own release said of it.
+"""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import topical_texts
+
+import popvec
+from popvec.base.methods import METHODS
+
+STORED = Path(__file__).with_name("stored")
+ANSWERS = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))
+
+
+def test_there_is_one_of_each_method():
+    assert {popvec.load(STORED / name).settings.method for name in ANSWERS} == set(METHODS)
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_a_stored_model_opens_whole_and_answers_as_it_did(name, tmp_path):
+    model, expected = popvec.load(shutil.copytree(STORED / name, tmp_path / name), verify=True), ANSWERS[name]
+    assert model.counts_digest == expected["counts_digest"]
+    assert dict(model.similar("tea", 3)) == pytest.approx(expected["similar"], rel=1e-4)
+    if not METHODS[model.settings.method].does_not_add:
+        model.update(topical_texts(50, seed=1), output=tmp_path / name)
+        fresh = popvec.build(topical_texts(120) + topical_texts(50, seed=1), **expected["options"])
+        assert popvec.load(tmp_path / name, verify=True).counts_digest == fresh.counts_digest
+
+
+def test_a_stored_search_index_opens():
+    model = popvec.load(STORED / "format-1-pop")
+    stored, fresh = popvec.SearchIndex.load(model, STORED / "format-1.index"), popvec.SearchIndex(model, topical_texts(120))
+    assert [hit.id for hit in stored.search("tea")] == [hit.id for hit in fresh.search("tea")]
