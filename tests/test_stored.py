@@ -34,5 +34,8 @@ def test_a_stored_model_opens_whole_and_answers_as_it_did(name, tmp_path):
 
 def test_a_stored_search_index_opens():
     model = popvec.load(STORED / "format-1-pop")
-    stored, fresh = popvec.SearchIndex.load(model, STORED / "format-1.index"), popvec.SearchIndex(model, topical_texts(120))
+    stored, fresh = (
+        popvec.SearchIndex.load(model, STORED / "format-1.index"),
+        popvec.SearchIndex(model, topical_texts(120)),
+    )
     assert [hit.id for hit in stored.search("tea")] == [hit.id for hit in fresh.search("tea")]

@@ -116,6 +116,7 @@ def bias(
             return np.append(values, [effect_size(values[in_x], values[in_y]), _spearman(values, real)[0]])
 
         spread = resampled(model, statistics, corpus, unit, resamples, options)
+        spread.note_absent(asked)
         p = spread.p_values(scores[order])
         significant = _holm(p, len(surveyed))
         for at, row in enumerate(rows):

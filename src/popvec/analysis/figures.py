@@ -174,10 +174,10 @@ def _against_figures(figure: Any, rows: Sequence[Any], correlation: Any, scale: 
 
 def _shifts(figure: Any, rows: Sequence[Any], title: str, note: Callable[[Any], str]) -> None:
     rows, tested = _limited(rows, _MOST_ROWS), rows[0].p is not None
-    scale = "distance beyond chance (blue: significant)" if tested else "cosine distance"
+    scale = "distance between the two uses (blue: significant; grey: not)" if tested else "cosine distance"
     axes = _listing(figure, [row.word for row in rows], title, scale, width=11)
     colours = [_BLUE if row.significant or not tested else "#c4c4c4" for row in rows]
-    axes.barh(range(len(rows)), [row.score for row in rows], color=colours)
+    axes.barh(range(len(rows)), [row.distance for row in rows], color=colours)
     notes = axes.secondary_yaxis("right")
     notes.set_yticks(range(len(rows)), [note(row) for row in rows])
     notes.tick_params(length=0)
@@ -231,7 +231,7 @@ def _timeline(axes: Any, row: Any) -> None:
 
 def _hits(figure: Any, found: Any) -> None:
     rows, scale = _limited(found, _MOST_ROWS), f"{found.summary['ranking']} score"
-    labels = [f"{_short(row.id[-20:])}  {row.text}" for row in rows]
+    labels = [f"{_short(row.id.rpartition('/')[2], 26)}  {row.text}" for row in rows]
     axes = _listing(figure, labels, _short(found.summary["query"], 60), scale, width=10)
     axes.barh(range(len(rows)), [row.score for row in rows], color=_BLUE)
 

@@ -5,7 +5,7 @@ sample vary about as much as whole samples do, and unlike a bootstrap they never
 which the weightings would not treat as two.
 """
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -19,7 +19,7 @@ from popvec.analysis.lists import row_of
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.paths import Source
-from popvec.base.progress import Unheard, counted, log
+from popvec.base.progress import Unheard, counted, log, some_of
 from popvec.base.workspace import Workspace
 from popvec.model import Model
 from popvec.options import reading_settings
@@ -39,6 +39,12 @@ class Spread(NamedTuple):
     def interval(self, place: int, value: float, least: float = -np.inf, most: float = np.inf) -> list[float | None]:
         reach = self.errors[place] * stats.t.ppf(1 - SIGNIFICANCE / 2, self.freedom[place])
         return [None, None] if np.isnan(reach) else np.clip([value - reach, value + reach], least, most).tolist()
+
+    def note_absent(self, words: Sequence[str]) -> None:
+        """`words` name the first so many statistics."""
+        absent = [word for word, error in zip(words, self.errors) if np.isnan(error)]
+        if absent and self.units >= _LEAST_UNITS:
+            log.warning("In too few of the units for an interval: %s.", some_of(absent, 30))
 
     def p_values(self, values: Array) -> Array:
         """Two-sided, against zero, for the first so many statistics."""
@@ -108,8 +114,6 @@ def _spread(replicates: Array, units: int) -> Spread:
     # With an odd number of units, a half is a little under half.
     errors[enough] = np.nanstd(replicates[:, enough], axis=0, ddof=1) * np.sqrt((units // 2) / (units - units // 2))
     freedom[enough] = 1 / (1 / (usable[enough] - 1) + 1 / (units - 1))
-    if not enough.all():
-        log.warning("Some words are in too few of the units for an interval.")
     return Spread(errors, freedom, units)
 
 
@@ -152,6 +156,7 @@ def intervals(
         )
 
     spread = resampled(model, scores, corpus, unit, resamples, options)
+    spread.note_absent(asked)
     limits = (0, np.inf) if model._measure(measure) in DISTANCES else (-1, 1)
     rows = [
         Interval(other, score, *spread.interval(place, score, *limits))

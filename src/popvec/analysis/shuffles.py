@@ -48,7 +48,10 @@ def judge(ratios: Array) -> Verdict:
     standard = (roots - centre[:, None]) / spread[:, None]
     largest = np.sort(standard.max(axis=0))
     p_adjusted = 1 - np.searchsorted(largest, standard[:, 0] - slack) / len(largest)
-    seldom = centre + (largest[-1 - int(SIGNIFICANCE * len(largest))] + slack) * spread
+    needed = largest[-1 - int(SIGNIFICANCE * len(largest))] + slack
+    # A large change swells its own spread, which would hide its size.
+    among_shuffles = roots[:, 1:].mean(axis=1) + needed * roots[:, 1:].std(axis=1)
+    seldom = np.where(standard[:, 0] > needed, among_shuffles, centre + needed * spread)
     same = np.all(np.abs(roots - roots[:, :1]) < slack, axis=0)
     p = as_large.mean(axis=1)
     return Verdict(p, np.maximum(p, p_adjusted).round(12), (seldom / np.maximum(roots[:, 0], 1e-6)) ** 1.5, same.mean())

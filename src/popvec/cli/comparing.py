@@ -101,8 +101,8 @@ def _show(found: "Findings[Any]", sides: dict[str, str], asked: bool, as_json: b
     summary, rows = found.summary, found.records()
     if "units" in summary:
         say(
-            f"{summary['significant']:,} of {counted(summary['tested'], 'word')} tested are significant, at 5% for "
-            f"all at once, by {summary['shuffles']:,} shuffles of {counted(summary['units'], 'unit')}."
+            f"Significant, at 5% for all at once: {summary['significant']:,} of {counted(summary['tested'], 'word')}, "
+            f"by {summary['shuffles']:,} shuffles of {counted(summary['units'], 'unit')}."
         )
     if as_json:
         show_filled(found, True)

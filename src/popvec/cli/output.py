@@ -24,7 +24,12 @@ def show_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequenc
         show_json(rows)
     elif rows:
         names = columns or list(rows[0])
-        _show_table(names, [[row.get(name) for name in names] for row in rows], header=True)
+        _show_table(names, [[_value(row, name) for name in names] for row in rows], header=True)
+
+
+def _value(row: Mapping[str, Any], name: str) -> Any:
+    value = row.get(name)
+    return f"{value:.0e}" if name == "p" and value and value < 5e-4 else value  # a p is never 0.000
 
 
 def show_record(record: Mapping[str, Any], as_json: bool) -> None:
@@ -58,7 +63,7 @@ def _cell(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return f"{value:.0e}" if 0 < abs(value) < 5e-4 else f"{value:.3f}"
+        return f"{value:.3f}"
     if isinstance(value, int):
         return f"{value:,}" if sys.stdout.isatty() else str(value)
     if isinstance(value, list | tuple):
