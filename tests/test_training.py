@@ -6,6 +6,7 @@ from scipy.special import log_expit
 
 import popvec
 from popvec.predict import step_kernels as kernels
+from popvec.predict.glove_kernels import fit_tile
 from popvec.predict.negative_sampling import alias_table
 from popvec.predict.softmax import loss_and_gradients
 from popvec.predict.stream import chances_of_staying, chunks
@@ -66,7 +67,7 @@ def test_glove_steps_follow_the_gradient_and_agree_with_numpy():
     table, rng = random_table(6), np.random.default_rng(2)
     entries = *rng.integers(0, 3, (2, 40)).astype(np.uint16), *rng.random((2, 40), np.float32)
     (w, c, log, weight), once = (own[0] for own in entries), table.copy()
-    kernels.fit_tile(once, np.zeros((6, 4), np.float32), 0, 3, *(own[:1] for own in entries), 0.1, 32)
+    fit_tile(once, np.zeros((6, 4), np.float32), 0, 3, *(own[:1] for own in entries), 0.1, 32)
     assert once - table == pytest.approx(
         -0.1 * slopes(lambda t: weight * (t[w] @ t[3 + c] - log) ** 2 / 2, table), abs=1e-5
     )
@@ -79,7 +80,7 @@ def test_glove_steps_follow_the_gradient_and_agree_with_numpy():
         biases[pair] -= 0.1 * slope / np.sqrt(bias_squares[pair])
         row_squares[pair] += (gradients**2).mean(axis=1)
         bias_squares[pair] += slope**2
-    kernels.fit_tile(table, np.zeros((6, 4), np.float32), 0, 3, *entries, 0.1, 32)
+    fit_tile(table, np.zeros((6, 4), np.float32), 0, 3, *entries, 0.1, 32)
     assert table == pytest.approx(rows, abs=1e-5)
 
 

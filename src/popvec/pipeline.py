@@ -155,12 +155,12 @@ class Job:
         return Contents(settings, tools | ({"init": init._fingerprint} if init else {}), counts, vectors, counts.digest)
 
     def _default_model(self, blocks: Blocks, counts: Counts, settings: Settings) -> Lexicon:
-        shared = Settings(seed=settings.seed, min_count=settings.min_count, dim=settings.dim)
+        shared = Settings(seed=settings.seed, min_count=settings.min_count, dim=settings.dim, subwords=False)
         contents = Job(self.workspace, None).build_tokenised(blocks, Tally(counts.tokens, counts.documents), shared)
         return Lexicon(contents.vectors, shared)
 
     def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
-        for tool in stored.keys() & now.keys() - {"init"}:
+        for tool in stored.keys() & now.keys():
             if stored[tool] != now[tool]:
                 self.progress.notice(
                     f"The model's text was tokenised with {tool} {stored[tool]}, and this text with {now[tool]}. "
@@ -172,8 +172,7 @@ def _start(init: Lexicon, words: list[str]) -> tuple[Array, Array, Array | None]
     rows = init._rows_of_tokens(words)
     for place in np.flatnonzero(rows < 0).tolist() if init._is_foreign else ():
         rows[place] = init._rows.table.get(words[place].capitalize(), -1)
-    contexts = init._vectors.arrays.get("contexts")
-    return rows, init.vectors if contexts is None else init.plain_vectors, contexts
+    return rows, init.plain_vectors, init._vectors.arrays.get("contexts")
 
 
 @contextmanager

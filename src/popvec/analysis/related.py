@@ -6,6 +6,7 @@ import numpy as np
 
 from popvec.base.arrays import Array, spans
 from popvec.base.errors import SettingsError
+from popvec.derive.spelling import unit
 from popvec.space.lexicon import Lexicon
 
 PER_WORD = 1.6  # the mean number of synonyms in WordNet
@@ -22,12 +23,16 @@ class Related:
         if vocabulary < 2:
             raise SettingsError(f"--vocabulary must be at least 2, not {vocabulary}.")
         self.space, self.size = model._space(plain=True), min(vocabulary, len(model))
+        self._units = unit(self.space.rows[: self.size]) if isinstance(self.space.rows, np.ndarray) else None
 
     def cosines(self, rows: Array) -> Iterator[tuple[Array, Array]]:
         """Groups of rows, each with its table of cosines. A word is not related to itself."""
         for span in spans(len(rows), max(1, _ROWS * VOCABULARY // max(self.size, VOCABULARY))):
             own = rows[span]
-            table = self.space.cosines(own, np.arange(self.size))
+            if self._units is None:
+                table = self.space.cosines(own, np.arange(self.size))
+            else:
+                table = unit(self.space.rows[own]) @ self._units.T
             inside = np.flatnonzero(own < self.size)
             table[inside, own[inside]] = -np.inf
             yield own, table

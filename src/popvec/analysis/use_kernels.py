@@ -11,7 +11,8 @@ import numpy as np
 from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import I64, first_item, floats_at, prefetch, row_operations, sum_of_lanes, unsigned
+from popvec.base.float_rows import floats_at, row_operations, sum_of_lanes
+from popvec.base.intrinsics import I64, first_item, mix, prefetch, unsigned
 from popvec.base.jit import inline, kernel
 
 LANES = 64
@@ -117,6 +118,13 @@ def _best_split(sums: Array, first: int, periods: int, earlier: Array) -> tuple[
     return best_length * weight**2 / best_variance, split, gap
 
 
+@inline
+def _sampled(places: Array, first: int, step: int, stop: int) -> int:
+    """Any one of the next `step` places: the first each time could miss one of two groups that take turns."""
+    offset = ((mix(np.uint64(first)) >> np.uint64(32)) * np.uint64(step)) >> np.uint64(32)
+    return np.int64(places[unsigned(min(first + np.int64(offset), stop - 1))])
+
+
 @kernel
 def shuffled_gaps(
     stream: Array, places: Array, firsts: Array, lasts: Array, steps: Array,
@@ -131,10 +139,10 @@ def shuffled_gaps(
     for word in range(len(firsts)):
         count = 0
         for occurrence in range(firsts[word], lasts[word], steps[word]):
-            coming = np.int64(places[unsigned(min(occurrence + 4 * steps[word], len(places) - 1))])
+            coming = _sampled(places, occurrence + 4 * steps[word], steps[word], len(places))
             prefetch(stream, coming)
             prefetch(cell_at, coming)
-            place = np.int64(places[occurrence])
+            place = _sampled(places, occurrence, steps[word], lasts[word])
             cell, factor = cell_at[place], _use(stream, place, context_rows, contexts, weights, room)
             if cell >= 0 and factor > 0:
                 if slots[cell] < 0:

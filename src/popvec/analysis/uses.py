@@ -39,6 +39,17 @@ class _Gaps(NamedTuple):
     distances: Array
 
 
+def _context_vectors(collection: Collection, model: Model) -> tuple[Array, Array, Array]:
+    """Each word's row; the rows, centred and with common words played down; and the weight at each distance."""
+    vectors = unit(dense(model.plain_vectors[:, :DIM]))
+    weights = word_weights("sif", None if model._is_foreign else model.frequencies, len(model))
+    shares = weights * (1 if model._is_foreign else model.frequencies)
+    contexts = aligned_zeros((len(model) + 1, LANES), np.float32)  # the last row is for the words that it lacks
+    contexts[:-1, : vectors.shape[1]] = unit(vectors - shares @ vectors / shares.sum()) * weights[:, None]
+    rows = model._rows_of_tokens(collection.strings) % len(contexts)
+    return rows.astype(np.int32), contexts, window_weights(model.settings).astype(np.float32)
+
+
 class Uses:
     """`periods` numbers each record's period, or is ABSENT. Words are numbered as in the collection."""
 
@@ -51,27 +62,28 @@ class Uses:
         min_count: int,
         workspace: Workspace,
     ) -> None:
-        self.collection, self.periods, self.labels, self.model = collection, periods, labels, model
+        self.collection, self.periods, self.labels = collection, periods, labels
+        self._last_dealt: tuple[object, Array, Array] | None = None
         self.dated = (periods != ABSENT) & (collection.lengths > 0)
-        vectors = unit(dense(model.plain_vectors[:, :DIM]))
-        weights = word_weights("sif", None if model._is_foreign else model.frequencies, len(model))
-        shares = weights * (1 if model._is_foreign else model.frequencies)
-        contexts = aligned_zeros((len(model) + 1, LANES), np.float32)  # the last row is for the words that it lacks
-        contexts[:-1, : vectors.shape[1]] = unit(vectors - shares @ vectors / shares.sum()) * weights[:, None]
-        rows = model._rows_of_tokens(collection.strings) % len(contexts)
-        self._around = rows.astype(np.int32), contexts, window_weights(model.settings).astype(np.float32)
-        places, starts = collection.occurrences
-        period_at = collection.by_token(np.where(self.dated, periods, len(labels)).astype(np.uint8))[places]
-        common = np.flatnonzero(collection.frequencies >= min_count).tolist()
-        common.sort(key=lambda w: (-collection.frequencies[w], collection.strings[w]))
-        counts = [np.bincount(period_at[starts[w] : starts[w + 1]], minlength=len(labels) + 1)[:-1] for w in common]
-        counts_array = np.array(counts, np.int32).reshape(len(common), len(labels))
-        enough = counts_array.sum(axis=1) >= min_count
-        self.common, self._counts = np.array(common, np.int64)[enough], counts_array[enough]
-        if not len(self.common):
-            raise InputError(f"No word occurs {counted(min_count, 'time')}. Lower --min-count, or give more text.")
+        self._around = _context_vectors(collection, model)
+        self.common, self._counts = self._common_words(min_count)
         self._names = [collection.strings[word] for word in self.common]
         self._means = unit(self._gaps(self.common, None, GROUP, workspace).means)
+
+    def _common_words(self, min_count: int) -> tuple[Array, Array]:
+        """By falling frequency, with their counts in each period."""
+        collection, undated = self.collection, len(self.labels)
+        places, starts = collection.occurrences
+        period_at = collection.by_token(np.where(self.dated, self.periods, undated).astype(np.uint8))[places]
+        common = np.flatnonzero(collection.frequencies >= min_count).tolist()
+        common.sort(key=lambda word: (-collection.frequencies[word], collection.strings[word]))
+        counts = np.zeros((len(common), undated), np.int32)
+        for own, word in zip(counts, common):
+            own[:] = np.bincount(period_at[starts[word] : starts[word + 1]], minlength=undated + 1)[:undated]
+        enough = counts.sum(axis=1) >= min_count
+        if not enough.any():
+            raise InputError(f"No word occurs {counted(min_count, 'time')}. Lower --min-count, or give more text.")
+        return np.array(common)[enough], counts[enough]
 
     def tested(
         self, asked: Sequence[int], unit_field: str | None, labellings: int, n: int, workspace: Workspace
@@ -142,8 +154,6 @@ class Uses:
         workspace.each(run, spans_by_size(taken + 4 * periods, _TASK_USES))
         return out
 
-    _last_dealt: tuple[object, Array, Array] | None = None
-
     def _dealt(self, unit_field: str | None, labellings: int) -> tuple[Array, Array]:
         """The cell at each place in the stream, and the cells' labels."""
         if self._last_dealt is None or self._last_dealt[0] != (unit_field, labellings):
@@ -158,7 +168,8 @@ class Uses:
         records = collection.records_at(places)
         frequencies = np.bincount(self.periods[records[self.dated[records]]], minlength=count)
         taken = np.flatnonzero(self.dated[records])
-        taken = taken[:: -(-len(taken) // _MOST_USES)]
+        if len(taken) > _MOST_USES:
+            taken = np.sort(np.random.default_rng(0).choice(taken, _MOST_USES, replace=False))
         places, records = places[taken], records[taken]
         vectors, periods = aligned_zeros((len(places), LANES), np.float32), self.periods[records]
         use_kernels.uses(collection.stream, places, *self._around, np.zeros((1, LANES), np.float32), vectors)

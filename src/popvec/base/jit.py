@@ -12,7 +12,7 @@ import numpy as np
 from numba.core import event
 from numba.extending import register_jitable
 
-from popvec.base import hashing, intrinsics
+from popvec.base import float_rows, hashing, intrinsics
 from popvec.base.arrays import Out
 from popvec.base.progress import log
 
@@ -24,7 +24,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 # Numba notices an edit to a kernel's own file only. This goes into its cache's file names.
 _SHARED_SOURCE = zlib.crc32(
-    b"".join(Path(str(f)).read_bytes() for f in (__file__, hashing.__file__, intrinsics.__file__))
+    b"".join(Path(str(f)).read_bytes() for f in (__file__, float_rows.__file__, hashing.__file__, intrinsics.__file__))
 )
 
 _uncached: list[str] = []

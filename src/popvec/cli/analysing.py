@@ -1,5 +1,6 @@
 """Commands that draw findings from a model: senses, synonyms and bias."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -147,4 +148,6 @@ def bias(
 def _words(words: list[str] | None, listed: str | None) -> list[str] | str | None:
     from popvec.analysis.lists import listed_words
 
+    if words and len(words) == 1 and not listed and ("," in words[0] or os.path.isfile(words[0])):  # noqa: PTH113
+        return words[0]
     return [*words, *listed_words(listed)] if words and listed else words or listed

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import popvec
+from popvec.base.methods import METHODS
 from popvec.base.paths import MANIFEST, Names
 from popvec.base.progress import counted, some_of
-from popvec.base.settings import flag
+from popvec.base.settings import OPTIONS, flag
 from popvec.cli.findings import OwnText, Plot, Resamples, Table, Unit, check_outputs, write_outputs
 from popvec.cli.options import (
     AsJson,
@@ -42,6 +43,8 @@ def info(
         say(f"Note: {path} reads whole, but a file of vectors has no checksums to verify.")
     if not as_json:
         tools, settings = facts.pop("tools"), facts.pop("settings")
+        if not settings or not METHODS[settings["method"]].trains_on:
+            settings = {name: value for name, value in settings.items() if OPTIONS[name].stage != "train"}
         facts |= tools | {flag(name): value for name, value in settings.items() if value is not None}
     show_record(facts, as_json)
 

@@ -1,5 +1,6 @@
 """The search command."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -42,6 +43,10 @@ def search(
         raise popvec.SettingsError("Give a QUERY or --queries FILE; one of the two.")
     if (judgements and not queries) or (queries and not judgements and plot):
         raise popvec.SettingsError("Scores, and a plot of them, need both --queries and --judgements.")
+    if files := [word for word in query or () if "." in word and os.path.isfile(word)]:  # noqa: PTH113
+        raise popvec.SettingsError(
+            f"{files[0]} is a file, not a query. Give each input its own --corpus, or put a glob in quotes."
+        )
     inputs = [path, queries, judgements, options.get("metadata"), *(corpus or ())]
     check_outputs(output, plot, [*inputs, index], is_table=not queries)
     model = load_for_text(path, options, corpus)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from popvec.base.arrays import Array, Out
+from popvec.base.float_rows import row_operations
 from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import mix, prefetch, row_operations, unsigned
+from popvec.base.intrinsics import mix, prefetch, unsigned
 from popvec.base.jit import kernel
 from popvec.derive.spelling import GRAM_PRIOR, LONGEST_GRAM, SHORTEST_GRAM
 

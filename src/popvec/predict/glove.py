@@ -15,7 +15,7 @@ from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.window import window_weights
 from popvec.derive.survey import Columns, Vocabulary
-from popvec.predict import step_kernels
+from popvec.predict import glove_kernels
 from popvec.predict.weights import Start, diverged, initial_weights
 
 _POWER = 0.75
@@ -44,7 +44,7 @@ def fit_glove(
         words, contexts, counts = tiles[band][other].get()
         importance = np.minimum(counts / np.float32(settings.x_max), 1) ** np.float32(_POWER)
         entries = bands[band].start, size + bands[other].start, words, contexts, np.log(counts), importance
-        return step_kernels.fit_tile(weights, state, *entries, settings.learning_rate, settings.dim), importance.sum()
+        return glove_kernels.fit_tile(weights, state, *entries, settings.learning_rate, settings.dim), importance.sum()
 
     with progress.stage("Training", settings.epochs * len(bands)) as advance:
         for _ in range(settings.epochs):

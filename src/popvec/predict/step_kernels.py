@@ -1,67 +1,30 @@
-"""Steps of gradient descent on a table of rows, whose width is a multiple of LANES.
-
-All kernels of training are in this one file, since Numba's cache would miss an edit to an intrinsic in another.
+"""word2vec's steps of negative sampling.
 
 A window's words share their negatives, so a step is three small matrix products (Ji et al. 2016). GROUP output
 rows at a time stay in registers while the input rows pass by.
 """
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
+from popvec.base.float_rows import LANES, TableRows, fetch_row, sum_of_lanes
 from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import I64, first_item, mix, prefetch, spread, sum_of_lanes, unsigned
+from popvec.base.intrinsics import I64, first_item, mix, spread, unsigned
 from popvec.base.jit import inline, kernel
 
-LANES, GROUP = 16, 6
+GROUP = 6
 SPARE_ROWS = 3  # each lane has these: zeros, CBOW's mean, and its copy
 STRETCH = 128  # tokens that share a pool of negatives
-_FLOATS = ir.VectorType(ir.FloatType(), LANES)
 
 _REACH, _STEPS = 10, 512  # the table below covers scores within ±_REACH, in so many steps to the unit
 _SCORES = (np.arange(2 * _REACH * _STEPS + 1) + 0.5) / _STEPS - _REACH
 # For a true pair of each score: the loss, -log σ, and the size of its slope, 1 - σ.
 LOGISTIC = np.column_stack([np.logaddexp(0, -_SCORES), 1 / (1 + np.exp(_SCORES))]).astype(np.float32)
-
-
-class _Rows:
-    """Emits vector instructions on the rows of the table that is an intrinsic's argument `position`."""
-
-    def __init__(self, context: Any, builder: Any, signature: Any, args: Any, position: int = 0) -> None:
-        table = context.make_array(signature.args[position])(context, builder, args[position])
-        self.builder, self._first = builder, builder.bitcast(table.data, _FLOATS.as_pointer())
-        self._slices = builder.udiv(builder.extract_value(table.shape, 1), I64(LANES))
-
-    def row(self, number: Any) -> Any:
-        return self.builder.gep(self._first, [self.builder.mul(number, self._slices)])
-
-    @contextmanager
-    def each_slice(self) -> Iterator[Any]:
-        with cgutils.for_range(self.builder, self._slices) as loop:
-            yield loop.index
-
-    def load(self, row: Any, at: Any) -> Any:
-        return self.builder.load(self.builder.gep(row, [at]), align=4)
-
-    def store(self, value: Any, row: Any, at: Any) -> None:
-        self.builder.store(value, self.builder.gep(row, [at]), align=4)
-
-    def plus_product(self, total: Any, left: Any, right: Any) -> Any:
-        return self.builder.fadd(total, self.builder.fmul(left, right, flags=["contract"]), flags=["contract"])
-
-    def totals(self, count: int) -> list[Any]:
-        return [cgutils.alloca_once_value(self.builder, _FLOATS([0.0] * LANES)) for _ in range(count)]
-
-    def add_product(self, total: Any, left: Any, right: Any) -> None:
-        self.builder.store(self.plus_product(self.builder.load(total), left, right), total)
 
 
 def _items(builder: Any, first: Any, start: Any) -> list[Any]:
@@ -73,7 +36,7 @@ def _scores(_: Any, table: Any, row: Any, outputs: Any, first: Any, scores: Any,
     """scores[at:][:GROUP] = table[outputs[first:][:GROUP]] @ table[row]"""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows = _Rows(context, builder, signature, args)
+        rows = TableRows(context, builder, signature, args)
         numbers, scores = (first_item(context, builder, signature, args, n) for n in (2, 4))
         own, totals = rows.row(args[1]), rows.totals(GROUP)
         others = [rows.row(builder.load(item)) for item in _items(builder, numbers, args[3])]
@@ -92,7 +55,7 @@ def _descend(_: Any, table: Any, inputs: Any, count: Any, outputs: Any, first: A
     """With S the `count` by GROUP matrix in `steps`: inputs += S @ outputs, and outputs += S.T @ inputs."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows = _Rows(context, builder, signature, args)
+        rows = TableRows(context, builder, signature, args)
         inputs, numbers, steps = (first_item(context, builder, signature, args, n) for n in (1, 3, 5))
         outputs = [rows.row(builder.load(item)) for item in _items(builder, numbers, args[4])]
         with rows.each_slice() as at:
@@ -118,7 +81,7 @@ def _blend(_: Any, target: Any, row: Any, keep: Any, source: Any, source_row: An
     """target[row] = keep * target[row] + factor * source[source_row]. With keep 0, the target is not read."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        to, origin = (_Rows(context, builder, signature, args, n) for n in (0, 3))
+        to, origin = (TableRows(context, builder, signature, args, n) for n in (0, 3))
         own, other = to.row(args[1]), origin.row(args[4])
         keep, factor = (spread(builder, args[n], LANES) for n in (2, 5))
         with builder.if_else(builder.fcmp_ordered("==", args[2], args[2].type(0))) as (fresh, kept):
@@ -135,7 +98,7 @@ def _average(_: Any, table: Any, inputs: Any, count: Any, share: Any, mean: Any)
     """Write the mean of the input rows to row `mean` and the next."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows, inputs = _Rows(context, builder, signature, args), first_item(context, builder, signature, args, 1)
+        rows, inputs = TableRows(context, builder, signature, args), first_item(context, builder, signature, args, 1)
         with rows.each_slice() as at:
             (total,) = rows.totals(1)
             with cgutils.for_range(builder, args[2]) as loop:
@@ -152,7 +115,7 @@ def _pass_back(_: Any, table: Any, inputs: Any, count: Any, mean: Any) -> Any:
     """Add row `mean` less the next to each input row."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows, inputs = _Rows(context, builder, signature, args), first_item(context, builder, signature, args, 1)
+        rows, inputs = TableRows(context, builder, signature, args), first_item(context, builder, signature, args, 1)
         with rows.each_slice() as at:
             change = builder.fsub(*(rows.load(rows.row(row), at) for row in (args[3], builder.add(args[3], I64(1)))))
             with cgutils.for_range(builder, args[2]) as loop:
@@ -160,12 +123,6 @@ def _pass_back(_: Any, table: Any, inputs: Any, count: Any, mean: Any) -> Any:
                 rows.store(builder.fadd(rows.load(own, at), change), own, at)
 
     return numba.void(table, inputs, numba.int64, numba.int64), emit
-
-
-@inline
-def _fetch(table: Array, row: int) -> None:
-    for lane in range(0, table.shape[1], LANES):
-        prefetch(table, row * table.shape[1] + lane)
 
 
 @inline
@@ -270,7 +227,7 @@ def train_chunk(
         if (centre - window) % STRETCH == 0:
             stretch = (centre - window) // STRETCH
             for slot in range(copied, needed[stretch]):
-                _fetch(weights, rows[min(slot + 2, len(rows) - 1)])
+                fetch_row(weights, rows[min(slot + 2, len(rows) - 1)])
                 _blend(table, slot, 0, weights, rows[slot], 1)
             copied, first_drawn = needed[stretch], stretch * own
         if input_rows[centre] < 0:
@@ -291,8 +248,8 @@ def train_chunk(
             drawn = drawn + 1 if drawn + 1 < own else 0
         for output in range(used, len(outputs)):
             outputs[output] = spare
-        _fetch(table, max(0, output_rows[centre + 1]))
-        _fetch(table, max(0, input_rows[min(centre + window + 1, len(input_rows) - 1)]))
+        fetch_row(table, max(0, output_rows[centre + 1]))
+        fetch_row(table, max(0, input_rows[min(centre + window + 1, len(input_rows) - 1)]))
         scored = 1 if is_cbow else count
         for number in range(count):
             loads[inputs[number]] += used
@@ -333,8 +290,8 @@ def add_changes(
         lanes[row] += 1
     for number in range(count):
         coming, place = own[min(number + 2, count - 1)], own[number]
-        _fetch(weights, rows[coming])
-        _fetch(tables, coming)
+        fetch_row(weights, rows[coming])
+        fetch_row(tables, coming)
         row, keep = rows[place], 1.0
         if lanes[row] > 0:  # the first of them takes away the snapshot that they all began from
             whole[row] = -np.expm1(-whole[row]) / parts[row] if lanes[row] > 1 else 1
@@ -342,62 +299,3 @@ def add_changes(
         _blend(weights, row, keep, tables, place, whole[row])
     for place in own[:count]:
         whole[rows[place]] = parts[rows[place]] = 0
-
-
-@intrinsic
-def _products(_: Any, table: Any, left: Any, right: Any) -> Any:
-    """Two rows' dot product, and their squared lengths."""
-    kind = numba.types.UniTuple(numba.float32, 3)
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        rows = _Rows(context, builder, signature, args)
-        first, second, totals = rows.row(args[1]), rows.row(args[2]), rows.totals(3)
-        with rows.each_slice() as at:
-            a, b = rows.load(first, at), rows.load(second, at)
-            for total, pair in zip(totals, ((a, b), (a, a), (b, b))):
-                rows.add_product(total, *pair)
-        return context.make_tuple(builder, kind, [sum_of_lanes(builder, builder.load(total)) for total in totals])
-
-    return kind(table, numba.int64, numba.int64), emit
-
-
-@intrinsic
-def _exchange(_: Any, table: Any, left: Any, right: Any, left_step: Any, right_step: Any) -> Any:
-    """Each of two rows gains its step times the other."""
-
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        rows = _Rows(context, builder, signature, args)
-        first, second = rows.row(args[1]), rows.row(args[2])
-        with rows.each_slice() as at:
-            a, b = rows.load(first, at), rows.load(second, at)
-            rows.store(rows.plus_product(a, spread(builder, args[3], LANES), b), first, at)
-            rows.store(rows.plus_product(b, spread(builder, args[4], LANES), a), second, at)
-
-    return numba.void(table, numba.int64, numba.int64, numba.float32, numba.float32), emit
-
-
-BIAS, ROW_SQUARES, BIAS_SQUARES = range(3)
-
-
-@kernel
-def fit_tile(
-    table: Out, state: Out, first_word: int, first_context: int, words: Array, contexts: Array, logs: Array,
-    weights: Array, rate: float, dim: int,
-) -> float:  # fmt: skip
-    """GloVe's AdaGrad on each entry, with one sum of squared gradients for a whole row. Gives the loss."""
-    loss, one, step, share = 0.0, np.float32(1), np.float32(rate), np.float32(1 / dim)
-    for entry in range(len(words)):
-        _fetch(table, first_context + contexts[min(entry + 2, len(words) - 1)])
-        word, context = unsigned(first_word + words[entry]), unsigned(first_context + contexts[entry])
-        product, word_length, context_length = _products(table, word, context)
-        error = product + state[word, BIAS] + state[context, BIAS] - logs[entry]
-        slope = weights[entry] * error
-        loss += slope * error
-        word_step = -step * slope / np.sqrt(one + state[word, ROW_SQUARES])
-        context_step = -step * slope / np.sqrt(one + state[context, ROW_SQUARES])
-        _exchange(table, word, context, word_step, context_step)
-        for row, other_length in ((word, context_length), (context, word_length)):
-            state[row, BIAS] -= step * slope / np.sqrt(one + state[row, BIAS_SQUARES])
-            state[row, ROW_SQUARES] += slope * slope * other_length * share
-            state[row, BIAS_SQUARES] += slope * slope
-    return loss

@@ -7,11 +7,11 @@ import numpy as np
 
 from popvec.base.arrays import Array, aligned_zeros, spans
 from popvec.base.errors import InputError, SettingsError
+from popvec.base.float_rows import LANES
 from popvec.base.progress import Progress, counted
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.derive.spelling import unit
-from popvec.predict.step_kernels import LANES
 
 ROWS = 2048
 # A warm start scores a pair at _LIKENESS * cosine - _UNLIKELY, about what training would.

@@ -17,7 +17,7 @@ from popvec.predict.weights import Start, diverged, initial_weights
 from popvec.text.tokenise import Blocks
 
 _LEAST_RATE = 0.004  # of the first, as in gensim
-_RUNAWAY = 5  # times the loss of vectors that know nothing
+_RUNAWAY, _WORSE = 5, 1.25  # times the loss of vectors that know nothing: at any moment, and over an epoch
 _FEW_TOKENS = 100_000
 
 
@@ -64,6 +64,8 @@ def train_word2vec(
                 taken = sum(int(np.count_nonzero(chunk[settings.window : -settings.window] >= 0)) for chunk in some)
                 done, progress.status = done + taken, f"loss {total / max(count, 1):.3f}"
                 advance(taken)
+            if start is None and total > _WORSE * learner.first_loss * count:
+                raise diverged(settings)
             progress.epoch(total / max(count, 1), settings.epochs)
             learned = learned or count > 0
     if not learned:

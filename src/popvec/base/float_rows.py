@@ -1,0 +1,99 @@
+"""Vector instructions on rows of float32, for kernels of several layers. LLVM splits them to fit any processor."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, register_jitable
+
+from popvec.base.arrays import Array
+from popvec.base.intrinsics import I32, I64, first_item, prefetch, spread
+
+LANES = 16
+_FLOATS = ir.VectorType(ir.FloatType(), LANES)
+
+
+def floats_at(context: Any, builder: Any, signature: Any, args: Any, position: int, lanes: int) -> Any:
+    """A pointer to a vector of float32. Argument `position` is the array, and the next the vector's number."""
+    vectors = ir.VectorType(ir.FloatType(), lanes).as_pointer()
+    return builder.gep(
+        builder.bitcast(first_item(context, builder, signature, args, position), vectors), [args[position + 1]]
+    )
+
+
+def sum_of_lanes(builder: Any, vector: Any) -> Any:
+    """Added by halves, so that the order is the same on any processor."""
+    while (half := vector.type.count // 2) >= 1:
+        lanes = ir.VectorType(I32, half)
+        low, high = (builder.shuffle_vector(vector, vector, lanes(list(range(at, at + half)))) for at in (0, half))
+        vector = builder.fadd(low, high)
+    return builder.extract_element(vector, I32(0))
+
+
+def row_operations(lanes: int) -> tuple[Any, Any]:
+    """Vector instructions on float32 rows of a fixed width, since LLVM unrolls so short a loop into scalars."""
+
+    @intrinsic
+    def add_scaled(_: Any, target: Any, row: Any, source: Any, source_row: Any, factor: Any) -> Any:
+        """target[row] += factor * source[source_row]"""
+
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            to, origin = (floats_at(context, builder, signature, args, n, lanes) for n in (0, 2))
+            term = builder.fmul(builder.load(origin, align=4), spread(builder, args[4], lanes))
+            builder.store(builder.fadd(builder.load(to, align=4), term), to, align=4)
+
+        return numba.void(target, numba.int64, source, numba.int64, numba.float32), emit
+
+    @intrinsic
+    def clear(_: Any, target: Any, row: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+            to = floats_at(context, builder, signature, args, 0, lanes)
+            builder.store(ir.VectorType(ir.FloatType(), lanes)([0.0] * lanes), to, align=4)
+
+        return numba.void(target, numba.int64), emit
+
+    return add_scaled, clear
+
+
+class TableRows:
+    """Emits vector instructions on the rows of the table that is an intrinsic's argument `position`.
+
+    Its width is a multiple of LANES.
+    """
+
+    def __init__(self, context: Any, builder: Any, signature: Any, args: Any, position: int = 0) -> None:
+        table = context.make_array(signature.args[position])(context, builder, args[position])
+        self.builder, self._first = builder, builder.bitcast(table.data, _FLOATS.as_pointer())
+        self._slices = builder.udiv(builder.extract_value(table.shape, 1), I64(LANES))
+
+    def row(self, number: Any) -> Any:
+        return self.builder.gep(self._first, [self.builder.mul(number, self._slices)])
+
+    @contextmanager
+    def each_slice(self) -> Iterator[Any]:
+        with cgutils.for_range(self.builder, self._slices) as loop:
+            yield loop.index
+
+    def load(self, row: Any, at: Any) -> Any:
+        return self.builder.load(self.builder.gep(row, [at]), align=4)
+
+    def store(self, value: Any, row: Any, at: Any) -> None:
+        self.builder.store(value, self.builder.gep(row, [at]), align=4)
+
+    def plus_product(self, total: Any, left: Any, right: Any) -> Any:
+        return self.builder.fadd(total, self.builder.fmul(left, right, flags=["contract"]), flags=["contract"])
+
+    def totals(self, count: int) -> list[Any]:
+        return [cgutils.alloca_once_value(self.builder, _FLOATS([0.0] * LANES)) for _ in range(count)]
+
+    def add_product(self, total: Any, left: Any, right: Any) -> None:
+        self.builder.store(self.plus_product(self.builder.load(total), left, right), total)
+
+
+@register_jitable(forceinline=True, _nrt=False)
+def fetch_row(table: Array, row: int) -> None:
+    for lane in range(0, table.shape[1], LANES):
+        prefetch(table, row * table.shape[1] + lane)

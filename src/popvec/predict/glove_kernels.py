@@ -1,0 +1,71 @@
+"""GloVe's steps."""
+
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import intrinsic
+
+from popvec.base.arrays import Array, Out
+from popvec.base.float_rows import LANES, TableRows, fetch_row, sum_of_lanes
+from popvec.base.intrinsics import spread, unsigned
+from popvec.base.jit import kernel
+
+
+@intrinsic
+def _products(_: Any, table: Any, left: Any, right: Any) -> Any:
+    """Two rows' dot product, and their squared lengths."""
+    kind = numba.types.UniTuple(numba.float32, 3)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        rows = TableRows(context, builder, signature, args)
+        first, second, totals = rows.row(args[1]), rows.row(args[2]), rows.totals(3)
+        with rows.each_slice() as at:
+            a, b = rows.load(first, at), rows.load(second, at)
+            for total, pair in zip(totals, ((a, b), (a, a), (b, b))):
+                rows.add_product(total, *pair)
+        return context.make_tuple(builder, kind, [sum_of_lanes(builder, builder.load(total)) for total in totals])
+
+    return kind(table, numba.int64, numba.int64), emit
+
+
+@intrinsic
+def _exchange(_: Any, table: Any, left: Any, right: Any, left_step: Any, right_step: Any) -> Any:
+    """Each of two rows gains its step times the other."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        rows = TableRows(context, builder, signature, args)
+        first, second = rows.row(args[1]), rows.row(args[2])
+        with rows.each_slice() as at:
+            a, b = rows.load(first, at), rows.load(second, at)
+            rows.store(rows.plus_product(a, spread(builder, args[3], LANES), b), first, at)
+            rows.store(rows.plus_product(b, spread(builder, args[4], LANES), a), second, at)
+
+    return numba.void(table, numba.int64, numba.int64, numba.float32, numba.float32), emit
+
+
+BIAS, ROW_SQUARES, BIAS_SQUARES = range(3)
+
+
+@kernel
+def fit_tile(
+    table: Out, state: Out, first_word: int, first_context: int, words: Array, contexts: Array, logs: Array,
+    weights: Array, rate: float, dim: int,
+) -> float:  # fmt: skip
+    """GloVe's AdaGrad on each entry, with one sum of squared gradients for a whole row. Gives the loss."""
+    loss, one, step, share = 0.0, np.float32(1), np.float32(rate), np.float32(1 / dim)
+    for entry in range(len(words)):
+        fetch_row(table, first_context + contexts[min(entry + 2, len(words) - 1)])
+        word, context = unsigned(first_word + words[entry]), unsigned(first_context + contexts[entry])
+        product, word_length, context_length = _products(table, word, context)
+        error = product + state[word, BIAS] + state[context, BIAS] - logs[entry]
+        slope = weights[entry] * error
+        loss += slope * error
+        word_step = -step * slope / np.sqrt(one + state[word, ROW_SQUARES])
+        context_step = -step * slope / np.sqrt(one + state[context, ROW_SQUARES])
+        _exchange(table, word, context, word_step, context_step)
+        for row, other_length in ((word, context_length), (context, word_length)):
+            state[row, BIAS] -= step * slope / np.sqrt(one + state[row, BIAS_SQUARES])
+            state[row, ROW_SQUARES] += slope * slope * other_length * share
+            state[row, BIAS_SQUARES] += slope * slope
+    return loss
