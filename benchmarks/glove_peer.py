@@ -8,7 +8,7 @@ from pathlib import Path
 
 from glove import Corpus, Glove
 
-EPOCHS = 15
+EPOCHS = 5  # its default
 tokens, output = Path(sys.argv[1]), Path(sys.argv[3])
 timed, threads = min(int(sys.argv[2]), EPOCHS), int(sys.argv[4])
 with tokens.open(encoding="utf-8") as file:

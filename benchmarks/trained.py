@@ -9,8 +9,8 @@ def _note(bench: Bench, name: str, run: Run) -> dict[str, float]:
     return bench.note_scores("  scores", bench.work / name)
 
 
-def _against(bench: Bench, method: str, peer_name: str, times: float) -> None:
-    run, peer = bench.build(method, bench.text("wiki-16"), "--method", method), bench.peer(peer_name)
+def _against(bench: Bench, method: str, peer_name: str, times: float, *flags: object) -> None:
+    run, peer = bench.build(method, bench.text("wiki-16"), "--method", method, *flags), bench.peer(peer_name)
     ours = _note(bench, method, run)
     bench.note(f"The peer, {peer_name}", peer.summary)
     bench.target("Times faster", peer.seconds / run.seconds, least=times)
@@ -29,7 +29,7 @@ def cbow(bench: Bench) -> None:
 
 
 def glove(bench: Bench) -> None:
-    _against(bench, "glove", "GloVe", 3)
+    _against(bench, "glove", "GloVe", 3, "--epochs", 5)
 
 
 def racing(bench: Bench) -> None:
@@ -58,7 +58,7 @@ def warm_start(bench: Bench) -> None:
 
 
 def other_methods(bench: Bench) -> None:
-    for method in ("pop", "count", "lsa", "ri", "rri", "isa", "rmi"):
+    for method in ("glove", "count", "lsa", "ri", "rri", "isa", "rmi"):
         _note(bench, method, bench.build(method, bench.text("wiki-16"), "--method", method))
 
 

@@ -78,24 +78,23 @@ def test_glove_steps_follow_the_gradient_and_agree_with_numpy():
         gradients = slope * rows[pair[::-1]]
         rows[pair] -= 0.1 * gradients / np.sqrt(row_squares[pair, None])
         biases[pair] -= 0.1 * slope / np.sqrt(bias_squares[pair])
-        row_squares[pair] += (gradients**2).mean(axis=1)
-        bias_squares[pair] += slope**2
+        row_squares[pair] += ((0.1 * gradients) ** 2).mean(axis=1)
+        bias_squares[pair] += (0.1 * slope) ** 2
     fit_tile(table, np.zeros((6, 4), np.float32), 0, 3, *entries, 0.1, 32)
     assert table == pytest.approx(rows, abs=1e-5)
 
 
-def test_lanes_changes_add_for_rare_rows_and_average_for_frequent_ones():
-    before, tables = random_table(3), random_table(15)[3:]
-    rows, loads = (
-        np.array([[0, 0, 0, 0, 1, 2]] * 2, np.int32),
-        np.array([[0, 0, 0, 1, 10**6, 9], [0, 0, 0, 1, 10**6, 0]]),
-    )
-    after, sums = before.copy(), [np.zeros(3, kind) for kind in (np.float32, np.float32, np.int32)]
+def test_lanes_changes_add_unless_they_agree_on_a_frequent_row():
+    before, changes = random_table(4), np.zeros((2, 7, 32), np.float32)
+    changes[:, 3:, 0], changes[1, 5] = 1, np.eye(32)[1]
+    rows, loads = np.array([[0, 0, 0, 0, 1, 2, 3]] * 2, np.int32), np.full((2, 7), 10**6, np.int32)
+    loads[:, 3], loads[1, 6] = 1, 0  # row 0 is rare, and only one lane used row 3
+    after, links = before.copy(), (np.zeros(4, np.int32), np.zeros(14, np.int32))
     for share in range(2):
-        lanes = tables, rows.ravel(), loads.astype(np.int32).ravel(), np.array([6, 6]), 6
-        kernels.add_changes(after, *lanes, 1e-4, share, 2, np.empty(12, np.int32), *sums)
-    expected = [tables[3] + tables[9] - before[0], (tables[4] + tables[10]) / 2, tables[5]]
-    assert after == pytest.approx(np.array(expected), abs=1e-3) and not np.any(sums)
+        lanes = (before[rows] + changes).reshape(14, 32), rows.ravel(), loads.ravel(), np.array([7, 7]), 7
+        kernels.add_changes(after, *lanes, 1e-4, share, 2, np.empty(15, np.int32), np.zeros((2, 32), "f4"), *links)
+    assert (after - before)[:, :2] == pytest.approx(np.array([[2, 0], [1, 0], [1, 1], [1, 0]]), abs=1e-3)
+    assert not links[0].any()
 
 
 def test_negatives_and_thinning_follow_their_distributions():
@@ -164,7 +163,7 @@ def test_a_warm_start_begins_from_any_vectors(cli, corpus, saved):
 
 
 def test_the_best_preset_is_the_default_model_and_then_one_epoch():
-    texts, flags = topical_texts(), {"method": "skipgram", "epochs": 1, "subwords": True}
+    texts, flags = topical_texts(), {"method": "skipgram", "epochs": 1, "learning_rate": 0.025, "subwords": True}
     assert same_model(
         popvec.build(texts, preset="best", dim=8), popvec.build(texts, init=popvec.build(texts, dim=8), **flags)
     )

@@ -1,7 +1,7 @@
 """The table of methods and presets, and the combinations of settings that have a meaning."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from popvec.base.errors import SettingsError
@@ -50,10 +50,10 @@ METHODS = {
         None, {"context": "document", "weighting": "tf-idf", "subwords": False}, ("document",), stores_exact_counts=True
     ),
     "skipgram": _WORD2VEC,
-    "cbow": replace(_WORD2VEC, defaults={**_WORD2VEC.defaults, "learning_rate": 0.05}),
+    "cbow": _WORD2VEC,
     "glove": Method(
         None,
-        {"subwords": False, "epochs": 15, "learning_rate": 0.05},
+        {"subwords": False, "epochs": 15},
         ("window",),
         stores_exact_counts=True,
         trains_on="counts",
@@ -76,7 +76,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER,
     "paper-raw": _PAPER | {"width": 1000, "nonzeros": 4, "weighting": "none", "measure": "kendall"},
     "paper-tuned": _PAPER | {"width": 20000, "nonzeros": 1, "smoothing": 0.75, "shift": 2.0},
-    "best": {"method": "skipgram", "warm_start": True, "epochs": 1, "subwords": True},
+    "best": {"method": "skipgram", "warm_start": True, "epochs": 1, "learning_rate": 0.025, "subwords": True},
 }
 
 DOCUMENT_WEIGHTINGS = ("tf", "tf-idf", "bm25")

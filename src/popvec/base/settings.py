@@ -91,7 +91,7 @@ class Settings:
     measure: str = _option("cosine", "derive", "cosine pearson kendall l1", "The model's own measure of likeness.")
 
     epochs: int = _option(5, "train", int, "Passes over the text, or over glove's counts (15).", (1, 10_000))
-    learning_rate: float = _option(0.025, "train", float, "The first step's size (cbow, glove: 0.05).", (1e-9, 1e9))
+    learning_rate: float = _option(0.05, "train", float, "The size of the first steps.", (1e-9, 1e9))
     loss: str = _option("negative", "train", "negative softmax", "skipgram: negative sampling, or the full softmax.")
     negative: int = _option(5, "train", int, "Negatives for each true context.", (1, 100))
     negative_exponent: float = _option(0.75, "train", float, "Negatives are drawn by frequency to this power.", (-2, 2))

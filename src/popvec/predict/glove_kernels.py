@@ -52,20 +52,19 @@ def fit_tile(
     table: Out, state: Out, first_word: int, first_context: int, words: Array, contexts: Array, logs: Array,
     weights: Array, rate: float, dim: int,
 ) -> float:  # fmt: skip
-    """GloVe's AdaGrad on each entry, with one sum of squared gradients for a whole row. Gives the loss."""
-    loss, one, step, share = 0.0, np.float32(1), np.float32(rate), np.float32(1 / dim)
+    """AdaGrad on each entry. It sums squared steps, as Stanford's code does, but once for a whole row. Gives the loss."""
+    loss, one, share = 0.0, np.float32(1), np.float32(1 / dim)
     for entry in range(len(words)):
         fetch_row(table, first_context + contexts[min(entry + 2, len(words) - 1)])
         word, context = unsigned(first_word + words[entry]), unsigned(first_context + contexts[entry])
         product, word_length, context_length = _products(table, word, context)
         error = product + state[word, BIAS] + state[context, BIAS] - logs[entry]
-        slope = weights[entry] * error
-        loss += slope * error
-        word_step = -step * slope / np.sqrt(one + state[word, ROW_SQUARES])
-        context_step = -step * slope / np.sqrt(one + state[context, ROW_SQUARES])
-        _exchange(table, word, context, word_step, context_step)
+        loss += weights[entry] * error * error
+        step = -np.float32(rate) * weights[entry] * error
+        word_step = step / np.sqrt(one + state[word, ROW_SQUARES])
+        _exchange(table, word, context, word_step, step / np.sqrt(one + state[context, ROW_SQUARES]))
         for row, other_length in ((word, context_length), (context, word_length)):
-            state[row, BIAS] -= step * slope / np.sqrt(one + state[row, BIAS_SQUARES])
-            state[row, ROW_SQUARES] += slope * slope * other_length * share
-            state[row, BIAS_SQUARES] += slope * slope
+            state[row, BIAS] += step / np.sqrt(one + state[row, BIAS_SQUARES])
+            state[row, ROW_SQUARES] += step * step * other_length * share
+            state[row, BIAS_SQUARES] += step * step
     return loss

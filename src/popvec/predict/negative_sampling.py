@@ -16,9 +16,10 @@ from popvec.predict.step_kernels import GROUP, SPARE_ROWS, STRETCH
 
 _CHUNK = 8192
 # Lanes see one another's work only between rounds. So a short training gets few, and any begins with few.
-_MOST_LANES, _LEAST_ROUNDS, _ROUNDS_TO_DOUBLE = 32, 500, 16
-_POOL = 10  # steps' worth of negatives that a stretch draws, and then uses over and over
-_STIFFNESS = 0.02  # the share of its way that a row goes for each score, at a learning rate of 1
+_MOST_LANES, _LEAST_ROUNDS, _ROUNDS_TO_DOUBLE = 16, 500, 16
+# Steps' worth of negatives that a stretch draws, and then reuses. Skip-gram's steps move a negative further.
+_POOL = {"cbow": 10, "skipgram": 32}
+_STIFFNESS = 0.25  # about the largest share of its way that a row goes for each score, at a learning rate of 1
 
 
 def alias_table(weights: Array) -> tuple[Array, Array]:
@@ -48,12 +49,14 @@ class NegativeSampling:
             _MOST_LANES if settings.racing else min(1 << max(1, wanted.bit_length() - 1), _MOST_LANES)
         )
         self._aliases = alias_table(frequencies.astype(np.float64) ** settings.negative_exponent)
-        self._pool = _CHUNK // STRETCH * (_POOL * settings.negative + 1)  # one more, so that their company varies
+        self._pool = (
+            _CHUNK // STRETCH * (_POOL[settings.method] * settings.negative + 1)
+        )  # one more, so that their company varies
         size = SPARE_ROWS + 1 + min(len(weights), 2 * (_CHUNK + 2 * settings.window) + self._pool)
         self._tables = aligned_zeros((0 if settings.racing else lanes, size, weights.shape[1]), np.float32)
         self._rows, self._loads = np.zeros((2, lanes, size), np.int32)
         self._counts = np.zeros(lanes, np.int64)
-        self._sums = [np.zeros(len(weights), kind) for kind in (np.float32, np.float32, np.int32)]
+        self._links = np.zeros(len(weights), np.int32), np.zeros(lanes * size, np.int32)
 
     @property
     def lanes(self) -> int:
@@ -67,8 +70,8 @@ class NegativeSampling:
         lanes = tables, self._rows.ravel(), self._loads.ravel(), self._counts[: len(chunks)], self._rows.shape[1]
 
         def add(share: int) -> None:
-            room = scratch("own rows", len(tables), np.int32)
-            kernels.add_changes(self.weights, *lanes, _STIFFNESS * rate, share, shares, room, *self._sums)
+            room = scratch("own rows", len(tables) + 1, np.int32), aligned_zeros((2, tables.shape[1]), np.float32)
+            kernels.add_changes(self.weights, *lanes, _STIFFNESS * rate, share, shares, *room, *self._links)
 
         self.workspace.each(add, range(0 if self.settings.racing else shares))
         self._rounds += 1

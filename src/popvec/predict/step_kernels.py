@@ -267,35 +267,58 @@ def train_chunk(
     return loss, predictions
 
 
+@intrinsic
+def _add_difference(_: Any, total: Any, after: Any, row: Any, before: Any, before_row: Any) -> Any:
+    """total[0] += after[row] - before[before_row]. Gives the squared lengths of that difference and of the total."""
+    kind = numba.types.UniTuple(numba.float32, 2)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        sums, new, old = (TableRows(context, builder, signature, args, n) for n in (0, 1, 3))
+        total, after, before, squares = sums.row(I64(0)), new.row(args[2]), old.row(args[4]), sums.totals(2)
+        with sums.each_slice() as at:
+            change = builder.fsub(new.load(after, at), old.load(before, at))
+            sums.store(summed := builder.fadd(sums.load(total, at), change), total, at)
+            for square, values in zip(squares, (change, summed)):
+                sums.add_product(square, values, values)
+        return context.make_tuple(builder, kind, [sum_of_lanes(builder, builder.load(square)) for square in squares])
+
+    return kind(total, after, numba.int64, before, numba.int64), emit
+
+
 @kernel
 def add_changes(
     weights: Out, tables: Array, rows: Array, loads: Array, counts: Array, size: int, stiffness: float,
-    share: int, shares: int, own: Out, whole: Out, parts: Out, lanes: Out,
+    share: int, shares: int, own: Out, total: Out, latest: Out, earlier: Out,
 ) -> None:  # fmt: skip
-    """Add the lanes' changes to one share of the rows, in the lanes' order. The last three hold zeros, and are left so.
+    """Add the lanes' changes to one share of the rows. `latest` holds zeros, and is left so.
 
-    A lane takes a row 1 - exp(-stiffness * load) of the way to where it would settle. One after another, the lanes
-    would take it 1 - exp(-stiffness * all their loads), so their sum is scaled to that: a rare word's changes
-    add, and a frequent word's, which would overshoot, are averaged.
+    Changes at right angles are separate lessons, and add. Changes that agree may be one lesson that each lane has
+    learned in full, and their sum would overshoot. So the sum is scaled by Σ|change|² / |Σ change|², which averages
+    those (after Adasum, Maleki et al. 2021). But a lane takes a row no more than 1 - exp(-stiffness * load) of
+    the way to where it would settle, so the sum of a rare word's small steps is never cut by much.
     """
     count = 0
     for lane in range(len(counts)):
         for place in range(lane * size + SPARE_ROWS, lane * size + counts[lane]):
-            own[count] = place
-            count += (_below(_random(0, rows[place] >> 4), shares) == share) & (loads[place] > 0)
-    for place in own[:count]:
-        row = rows[place]
-        whole[row] += stiffness * loads[place]
-        parts[row] -= np.expm1(np.float32(-stiffness * loads[place]))
-        lanes[row] += 1
+            row = rows[place]
+            if (_below(_random(0, row >> 4), shares) == share) & (loads[place] > 0):
+                own[count], earlier[place] = row, latest[row]
+                count += latest[row] == 0
+                latest[row] = place
     for number in range(count):
-        coming, place = own[min(number + 2, count - 1)], own[number]
-        fetch_row(weights, rows[coming])
-        fetch_row(tables, coming)
-        row, keep = rows[place], 1.0
-        if lanes[row] > 0:  # the first of them takes away the snapshot that they all began from
-            whole[row] = -np.expm1(-whole[row]) / parts[row] if lanes[row] > 1 else 1
-            keep, lanes[row] = 1 - lanes[row] * np.float64(whole[row]), 0
-        _blend(weights, row, keep, tables, place, whole[row])
-    for place in own[:count]:
-        whole[rows[place]] = parts[rows[place]] = 0
+        row, coming = own[number], own[min(number + 2, count - 1)]
+        fetch_row(tables, latest[coming])
+        fetch_row(weights, coming)
+        place, latest[row] = np.int64(latest[row]), 0
+        if not earlier[place]:
+            _blend(weights, row, 0, tables, place, 1)
+            continue
+        _blend(total, 0, 0, total, 1, 0)
+        apart = together = whole = parts = 0.0
+        while place:
+            fetch_row(tables, earlier[place])
+            length, together = _add_difference(total, tables, place, weights, row)
+            apart, whole = apart + length, whole + stiffness * loads[place]
+            parts -= np.expm1(np.float32(-stiffness * loads[place]))
+            place = np.int64(earlier[place])
+        _blend(weights, row, 1, total, 0, min(1.0, max(apart / (together + 1e-30), -np.expm1(-whole) / parts)))

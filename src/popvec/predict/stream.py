@@ -1,5 +1,6 @@
 """The text as word2vec trains on it: the vocabulary's ranks, with frequent words thinned, in chunks of one size."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from popvec.base.arrays import Array
 from popvec.predict import step_kernels
 from popvec.text.tokenise import END, Block
+
+_SHUFFLED = 512
 
 
 def chances_of_staying(frequencies: Array, sample: float) -> Array:
@@ -26,8 +29,15 @@ def chunks(blocks: Iterable[Block], hashes: Array, chances: Array, key: int, siz
         seen, length = step_kernels.thin(block.ids, ranks, limits, key, seen, stream, len(waiting))
         waiting = stream[:length]
         while len(waiting) >= size + 2 * margin:
-            yield waiting[: size + 2 * margin]
+            yield waiting[: size + 2 * margin].copy()
             waiting = waiting[size:]
     waiting = np.append(waiting, np.full(margin, END, np.int32))
     for start in range(0, len(waiting) - 2 * margin, size):
         yield waiting[start : start + size + 2 * margin]
+
+
+def shuffled(chunks: Iterator[Array], key: int) -> Iterator[Array]:
+    """Within runs of a fixed length. Lanes that train side by side then seldom have the same topic's rare words."""
+    random = np.random.default_rng(key)
+    while run := list(itertools.islice(chunks, _SHUFFLED)):
+        yield from (run[place] for place in random.permutation(len(run)))

@@ -12,7 +12,7 @@ from popvec.base.workspace import Workspace
 from popvec.derive.survey import Vocabulary
 from popvec.predict import softmax
 from popvec.predict.negative_sampling import NegativeSampling
-from popvec.predict.stream import chances_of_staying, chunks
+from popvec.predict.stream import chances_of_staying, chunks, shuffled
 from popvec.predict.weights import Start, diverged, initial_weights
 from popvec.text.tokenise import Blocks
 
@@ -50,11 +50,8 @@ def train_word2vec(
     done, planned, learned = 0, tokens * settings.epochs, False
     with progress.stage("Training", planned) as advance:
         for _ in range(settings.epochs):
-            waiting, total, count = (
-                chunks(blocks(), hashes, chances, next(keys), learner.chunk, settings.window),
-                0.0,
-                0,
-            )
+            in_order = chunks(blocks(), hashes, chances, next(keys), learner.chunk, settings.window)
+            waiting, total, count = shuffled(in_order, next(keys)), 0.0, 0
             while some := list(itertools.islice(waiting, learner.lanes)):
                 rate = settings.learning_rate * max(_LEAST_RATE, 1 - done / planned)
                 loss, predictions = learner.train(some, [next(keys) for _ in some], rate)
