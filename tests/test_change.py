@@ -40,6 +40,12 @@ def test_a_planted_change_is_found_dated_and_explained(cli, tmp_path):
     assert cli(*call, "--word", "moose").failed("not in the text", "mouse")
 
 
+def test_phrases_can_be_found_and_asked_about():
+    records = [record | {"text": record["text"].lower().replace("mouse", "field mouse")} for record in dated()]
+    (found,) = popvec.change(records, by="year", period=10, phrases="auto", words="Field mouse")
+    assert (found.word, found.period, found.passages_after[0].match) == ("field_mouse", 1930, "field mouse")
+
+
 def test_without_a_change_p_is_uniform_and_words_are_seldom_significant():
     runs = [popvec.change(dated(300, seed, 9999), by="year", period=10, n=40) for seed in range(20)]
     assert sum(run.summary["significant"] > 0 for run in runs) <= 3

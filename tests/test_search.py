@@ -64,6 +64,9 @@ def test_a_run_is_scored_and_beats_bm25_where_words_differ(cli, saved, collectio
     Path("topics").write_text(topics)
     Path("qrels").write_text("".join(f"{q} 0  {d} 1\r\n" for q, names in collection.items() for d in names))
     assert cli(*call, "--queries", "topics", "--qrels", "qrels").json == scores
+    rows = [f"1;{d};{q};x" for q, names in collection.items() for d in names]
+    write_lines(Path("qrels"), ["My judgements", "Score;Corpus-ID;Query-ID;Note", *rows])
+    assert cli(*call, "--queries", "topics", "--qrels", "qrels").json == scores
     Path("qrels").write_text("q-tea 0 d1 1\nq-tea 0 d2\n")
     assert cli(*call, "--queries", "topics", "--qrels", "qrels").failed("qrels, line 2")
 

@@ -164,3 +164,8 @@ def test_the_speeches_own_table(speeches):
     table = speeches.parent / "metadata.csv"
     chosen = [speeches / f"{name}.txt" for name in pd.read_csv(table).query("party == 'Whig'").fileid]
     assert digest(speeches, metadata=table, where="party=Whig") == digest(chosen)
+
+
+def test_a_missing_field_lists_the_real_ones_when_the_text_has_commas(cli, tmp_path):
+    (tmp_path / "posts.csv").write_text("Author;Post\nann;One, two, three, four\nbob;Five\n")
+    assert cli("tokenize", "posts.csv").failed("The fields are: Author, Post.")

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,8 @@ from popvec.base.paths import Source
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
-from popvec.text.blocks import Tally, read_blocks
+from popvec.counts.scan import count_blocks, listing_phrases
+from popvec.text.blocks import Tally, read_blocks, with_phrases
 from popvec.text.corpus import find_corpus
 from popvec.text.parts import Fields
 from popvec.text.record_ids import RecordIds
@@ -145,6 +146,17 @@ class Collection:
     def tally(self, chosen: Array) -> Tally:
         return Tally(int(self.lengths[chosen].sum()), int(np.count_nonzero(self.lengths[chosen])))
 
+    def with_found_phrases(self, workspace: Workspace) -> "Collection":
+        """For --phrases auto."""
+        everything, table = np.ones(len(self.lengths), np.bool_), WordTable()
+        settings = listing_phrases(
+            lambda pairs: count_blocks(self.blocks(everything), pairs, workspace, self.tally(everything), True),
+            self.settings,
+            workspace,
+        )
+        pieces = [_renumbered(block, table) for block in with_phrases(self.blocks(everything), settings, Tally())]
+        return replace(self, settings=settings, stream=np.concatenate(pieces), words=table.words)
+
     def units(self, unit: str | None, chosen: Array) -> Array:
         """The number of each chosen record's independent unit."""
         if unit is None:
@@ -166,8 +178,6 @@ def read_collection(
     id_field: str | None = None,
 ) -> Collection:
     """`fields` are kept as `columns`, with "file". Of a tuple, the first that a record has is kept, under the first."""
-    from popvec.text import word_kernels
-
     wanted = [(names,) if isinstance(names, str) else names for names in ("file", *fields) if names]
     builders = {names[0]: _ColumnBuilder(names) for names in wanted}
     table, ids, text, progress = WordTable(), RecordIds(id_field), bytearray(), workspace.progress
@@ -183,8 +193,7 @@ def read_collection(
         corpus, tally = find_corpus(source, settings, progress), Tally()
         with progress.stage("Reading", corpus.size) as advance:
             for block in read_blocks(corpus, settings, workspace, tally, advance, on_records, text.extend):
-                pieces.append(np.empty(len(block.ids), np.int32))
-                word_kernels.renumber(block.ids, np.append(table.add(block.words), np.int32(END)), pieces[-1])
+                pieces.append(_renumbered(block, table))
                 _check_size(length := length + len(block.ids))
         tally.check(corpus, progress)
         records_after.append(len(ids.waiting))
@@ -194,6 +203,14 @@ def read_collection(
     }
     corpora = np.repeat(np.arange(len(sources)), np.diff(records_after))
     return Collection(settings, np.concatenate(pieces), table.words, text, list(ids.waiting), corpora, columns)
+
+
+def _renumbered(block: Block, table: WordTable) -> Array:
+    from popvec.text import word_kernels
+
+    ids = np.empty(len(block.ids), np.int32)
+    word_kernels.renumber(block.ids, np.append(table.add(block.words), np.int32(END)), ids)
+    return ids
 
 
 def _check_size(tokens: int) -> None:

@@ -1,7 +1,7 @@
 """`compare` and `change`: words that two groups use differently, and words whose use moves with time."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,6 +13,7 @@ from popvec.analysis import divisions
 from popvec.analysis.aligned import aligned_shifts
 from popvec.analysis.collection import ABSENT, Collection, read_collection
 from popvec.analysis.findings import Findings
+from popvec.analysis.lists import WordSource, listed_words
 from popvec.analysis.passages import Passage
 from popvec.analysis.shift import Label, Moment, Shift
 from popvec.analysis.use_kernels import DIM, GROUP
@@ -87,7 +88,7 @@ def compare(
     *,
     by: str | None = None,
     groups: Sequence[str] | None = None,
-    words: Iterable[str] = (),
+    words: WordSource | None = None,
     unit: str | None = None,
     n: int = 20,
     min_count: int = MIN_COUNT,
@@ -123,7 +124,7 @@ def change(
     by: str | None = None,
     period: int | None = None,
     start: int | None = None,
-    words: Iterable[str] = (),
+    words: WordSource | None = None,
     unit: str | None = None,
     n: int = 20,
     min_count: int = MIN_COUNT,
@@ -139,7 +140,9 @@ def change(
     parts = list(source.values()) if isinstance(source, Mapping) else source if isinstance(source, list | tuple) else []
     if parts and all(isinstance(part, Model) for part in parts):
         if len(parts) < 2 or (by, period, start) != (None, None, None):
-            raise SettingsError("Give two models or more, one for each period, without --by, --period or --start.")
+            raise SettingsError(
+                "--by and --period divide text, not models. Give the text; or two models or more, one for each period."
+            )
         labels = list(source) if isinstance(source, Mapping) else _names(parts)
         found, summary = _in_models(dict(zip(labels, parts)), question)
     elif by is None or period is None or period < 1:
@@ -157,7 +160,7 @@ def _sides(shift: Shift) -> list[Any]:
 
 
 def _question(
-    words: Iterable[str], unit: str | None, n: int, min_count: int, shuffles: int, options: Mapping[str, Any]
+    words: WordSource | None, unit: str | None, n: int, min_count: int, shuffles: int, options: Mapping[str, Any]
 ) -> _Question:
     check_how_many(n)
     if min_count < 2:
@@ -165,7 +168,7 @@ def _question(
     if not _LEAST_SHUFFLES <= shuffles <= _MOST_SHUFFLES:
         raise SettingsError(f"--shuffles must be from {_LEAST_SHUFFLES} to {_MOST_SHUFFLES:,}, not {shuffles}.")
     given_options({name: options[name] for name in options.keys() - {*RESOURCES, "window"}}, "read", "tokenise")
-    return _Question([words] if isinstance(words, str) else list(words), unit, n, min_count, shuffles, options)
+    return _Question([] if words is None else listed_words(words), unit, n, min_count, shuffles, options)
 
 
 def _names(sources: Sequence[Any]) -> list[Label]:
@@ -190,13 +193,13 @@ def _in_text(
     sources: Sequence[Any], by: str | None, divide: Divide, question: _Question
 ) -> tuple[list[Shift], dict[str, Any]]:
     options = question.options
-    if options.get("phrases") == "auto":
-        raise SettingsError("Here --phrases takes a file. To find phrases, build a model and see popvec info --json.")
     context_min_count = min(_CONTEXT_MIN_COUNT, question.min_count)
     settings = replace(build_settings(options, None), dim=DIM, subwords=False, min_count=context_min_count)
     with pipeline.job(options, None) as job:
         workspace, progress = job.workspace, job.progress
         collection = read_collection(sources, settings, workspace, [by, question.unit])
+        if settings.phrase_threshold is not None:
+            collection = collection.with_found_phrases(workspace)
         periods, labels = divide(collection, progress)
         chosen = (periods != ABSENT) & (collection.lengths > 0)
         collection.units(question.unit, chosen)  # a wrong field is refused before the long work
@@ -204,7 +207,7 @@ def _in_text(
             _suggest_unit(collection, periods, chosen, progress)
         with progress.stage("Vectors"), Workspace(workspace.threads, workspace.budget, progress=Unheard()) as inner:
             contents = pipeline.Job(inner, None).build_tokenised(
-                lambda: collection.blocks(chosen), collection.tally(chosen), settings
+                lambda: collection.blocks(chosen), collection.tally(chosen), collection.settings
             )
             model = Model(contents)
             asked = list(dict.fromkeys(_number_of(word, model, collection) for word in question.words))

@@ -26,7 +26,8 @@ def listed_words(source: WordSource) -> list[str]:
         lines = listed_lines(source)
     else:
         return list(dict.fromkeys(source))
-    return list(dict.fromkeys(word.strip(' \u00a0"') for line in lines for word in re.split(r"[,;\t]", line)))
+    words = (word.strip(' \u00a0"') for line in lines for word in re.split(r"[,;\t]", line))
+    return list(dict.fromkeys(filter(None, words)))
 
 
 class Known(NamedTuple):
@@ -42,7 +43,7 @@ def known_words(model: Lexicon, source: WordSource, name: str) -> Known:
     rows: dict[int, None] = {}
     missing = []
     typed = isinstance(source, str | os.PathLike)
-    for entry in filter(None, listed_words(source)):
+    for entry in listed_words(source):
         # In typed text, spaces part words too, unless the model has them as one phrase.
         for word in entry.split() if typed and entry not in model else [entry]:
             if (row := model._row(word)) is None:

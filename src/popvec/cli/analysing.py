@@ -1,6 +1,5 @@
 """Commands that draw findings from a model: senses, synonyms and bias."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,13 +7,23 @@ from typing import Annotated, Any
 import popvec
 from popvec.base.paths import Names
 from popvec.base.progress import counted
-from popvec.cli.findings import OwnText, Plot, Resamples, Table, Unit, check_outputs, show_filled, write_outputs
+from popvec.cli.findings import (
+    OwnText,
+    Plot,
+    Resamples,
+    Table,
+    Unit,
+    WordsFile,
+    asked_words,
+    check_outputs,
+    show_filled,
+    write_outputs,
+)
 from popvec.cli.options import AsJson, HowMany, Quiet, VectorsPath, WordErrors, load_for_text, with_options
 from popvec.cli.output import say, show_json, show_rows
 from popvec.cli.parsing import Argument, Option
 
 SomeWords = Annotated[list[str] | None, Argument("[WORD]...", "The words to ask about.")]
-WordsFile = Annotated[str | None, Option("--words", metavar="LIST", help="More of them: a file, or words with commas.")]
 
 
 def horizon(
@@ -63,7 +72,7 @@ def synonyms(
     check_outputs(output, plot, [path, terms, listed], is_table=format == "csv")
     found = popvec.synonyms(
         popvec.load(path, encoding_errors=errors),
-        _words(words, listed),
+        asked_words(words, listed),
         terms=terms,
         threshold=threshold,
         per_word=per_word,
@@ -114,7 +123,7 @@ def bias(
     check_outputs(output, plot, [path, listed, group_a, group_b, weat_x, weat_y, figures, *(corpus or ())])
     found = popvec.bias(
         load_for_text(path, options, corpus),
-        _words(words, listed),
+        asked_words(words, listed),
         a=group_a,
         b=group_b,
         x=weat_x,
@@ -143,11 +152,3 @@ def bias(
             print()
             show_rows([{"test": name, **summary[name]}], False)
     say(f"Above 0 is nearer {', '.join(summary['a'][:4])}; below 0, nearer {', '.join(summary['b'][:4])}.")
-
-
-def _words(words: list[str] | None, listed: str | None) -> list[str] | str | None:
-    from popvec.analysis.lists import listed_words
-
-    if words and len(words) == 1 and not listed and ("," in words[0] or os.path.isfile(words[0])):  # noqa: PTH113
-        return words[0]
-    return [*words, *listed_words(listed)] if words and listed else words or listed

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import popvec
 from popvec.base.paths import MANIFEST, Names
 from popvec.base.progress import counted
-from popvec.cli.findings import Plot, Table, Unit, check_outputs, show_filled, write_outputs
+from popvec.cli.findings import Plot, Table, Unit, WordsFile, asked_words, check_outputs, show_filled, write_outputs
 from popvec.cli.options import AsJson, HowMany, Quiet, with_options
 from popvec.cli.output import printable, say, show_rows
 from popvec.cli.parsing import Argument, Option
@@ -30,6 +30,7 @@ def compare(
     by: Annotated[str | None, Option(metavar="FIELD", help="The field that names each record's group.")] = None,
     groups: Annotated[list[str] | None, Option("--group", metavar="VALUE", help="Twice: the groups to take.")] = None,
     words: Words = None,
+    listed: WordsFile = None,
     unit: Unit = None,
     n: HowMany = 20,
     min_count: MinCount = 20,
@@ -41,18 +42,21 @@ def compare(
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
-    """Find the words that two groups use differently: two corpora, two models, or one corpus --by a field."""
-    check_outputs(output, plot, [*inputs, options.get("metadata")])
+    """Find the words that two groups use differently.
+
+    The groups are two corpora, two models, or one corpus --by a field.
+    """
+    check_outputs(output, plot, [*inputs, listed, options.get("metadata")])
     if by is None and len(inputs) != 2:
         raise popvec.SettingsError(f"Give --by FIELD, or exactly two inputs; not {len(inputs)}.")
     sources: list[Any] = _models(inputs, are_models) or ([Names(inputs)] if by else [Names([name]) for name in inputs])
     options |= {"window": window} if window is not None else {}
     found = popvec.compare(
-        *sources[:2], by=by, groups=groups, words=words or (), unit=unit, n=n, min_count=min_count,
+        *sources[:2], by=by, groups=groups, words=asked_words(words, listed), unit=unit, n=n, min_count=min_count,
         shuffles=shuffles, progress=not quiet, **options,
     )  # fmt: skip
     write_outputs(found, output, plot)
-    _show(found, dict(zip("ab", found.summary["groups"])), bool(words), as_json)
+    _show(found, dict(zip("ab", found.summary["groups"])), bool(words or listed), as_json)
 
 
 @with_options("read", "tokenise", resources=("threads",))
@@ -65,6 +69,7 @@ def change(
         int | None, Option(metavar="YEAR", help="A year that begins a period. Default: the first.")
     ] = None,
     words: Words = None,
+    listed: WordsFile = None,
     unit: Unit = None,
     n: HowMany = 20,
     min_count: MinCount = 20,
@@ -76,18 +81,22 @@ def change(
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
-    """Rank words by change of meaning over time, or follow a --word through the periods."""
-    check_outputs(output, plot, [*inputs, options.get("metadata")])
+    """Rank words by their change of meaning over time.
+
+    With --word, follow that word through the periods.
+    """
+    check_outputs(output, plot, [*inputs, listed, options.get("metadata")])
     models = _models(inputs, are_models)
     names = [Path(name).name for name in inputs]
     labels = names if len(set(names)) == len(names) else inputs
     options |= {"window": window} if window is not None else {}
+    source = dict(zip(labels, models)) if models else Names(inputs)
     found = popvec.change(
-        dict(zip(labels, models)) if models else Names(inputs), by=by, period=period, start=start, words=words or (),
-        unit=unit, n=n, min_count=min_count, shuffles=shuffles, progress=not quiet, **options,
+        source, by=by, period=period, start=start, words=asked_words(words, listed), unit=unit, n=n,
+        min_count=min_count, shuffles=shuffles, progress=not quiet, **options,
     )  # fmt: skip
     write_outputs(found, output, plot)
-    _show(found, {"before": "before", "after": "after"}, bool(words), as_json)
+    _show(found, {"before": "before", "after": "after"}, bool(words or listed), as_json)
 
 
 def _models(inputs: list[str], are_models: bool) -> list[popvec.Model]:

@@ -1,5 +1,6 @@
 """What the commands of the analyses share: their options, and where their findings go."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -21,7 +22,17 @@ OwnText = Annotated[
 Unit = Annotated[
     str | None, Option(metavar="FIELD", help="What is independent, such as an author, or file. Default: each document.")
 ]
+WordsFile = Annotated[str | None, Option("--words", metavar="LIST", help="Words to ask about: a file, or with commas.")]
 Resamples = Annotated[int, Option(metavar="N", help="How many models of half the text to build.")]
+
+
+def asked_words(words: list[str] | None, listed: str | None) -> list[str] | str | None:
+    """One word that holds commas, or names a file, is a list."""
+    from popvec.analysis.lists import listed_words
+
+    if words and len(words) == 1 and not listed and ("," in words[0] or os.path.isfile(words[0])):  # noqa: PTH113
+        return words[0]
+    return [*words, *listed_words(listed)] if words and listed else words or listed
 
 
 def check_outputs(output: Path | None, plot: Path | None, inputs: Iterable[object], is_table: bool = True) -> None:

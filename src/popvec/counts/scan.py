@@ -1,5 +1,6 @@
 """A corpus into counts, here or on a cluster's workers."""
 
+import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -65,27 +66,36 @@ class Passes:
 
     def learn_phrases(self) -> None:
         """For --phrases auto: list the phrases, and join them from now on."""
-        if (threshold := self.settings.phrase_threshold) is None:
-            return
-        pairs = self._bare(method="count", window=1, window_weights="flat")
-        following = self.count("Phrases", pairs, rightwards=True)
-        phrases = find_phrases(as_one_segment(following, pairs, self.workspace), threshold) if following.tokens else ()
-        self.settings = replace(self.settings, phrases=phrases, phrase_threshold=None)
-        self.workspace.progress.notice(
-            f"Found {counted(len(phrases), 'phrase')}. `popvec info --json` lists a model's."
-        )
-        self._spool(with_phrases(self.blocks(), self.settings, self.tally))
+        if self.settings.phrase_threshold is not None:
+            count = functools.partial(self.count, "Phrases", rightwards=True)
+            self.settings = listing_phrases(count, self.settings, self.workspace)
+            self._spool(with_phrases(self.blocks(), self.settings, self.tally))
 
     def learn_cut_offs(self) -> None:
         if _has_cut_offs(self.settings):
-            frequencies = self.count("Frequencies", self._bare(targets=()))
+            frequencies = self.count("Frequencies", _bare(self.settings, targets=()))
             self.settings = _listing_cut_offs(frequencies, self.settings, self.workspace)
-
-    def _bare(self, **counting: Any) -> Settings:
-        return Settings(**self.settings.of_stages("read", "tokenise"), **counting)
 
     def _spool(self, blocks: Iterable[Block]) -> None:
         self._spooled = [self.workspace.hold(block, on_disk=self._trains) for block in blocks]
+
+
+def _bare(settings: Settings, **counting: Any) -> Settings:
+    return Settings(**settings.of_stages("read", "tokenise"), **counting)
+
+
+def listing_phrases(
+    count_rightwards: Callable[[Settings], Counts], settings: Settings, workspace: Workspace
+) -> Settings:
+    """The settings with the text's phrases, in place of --phrases auto."""
+    assert settings.phrase_threshold is not None
+    pairs = _bare(settings, method="count", window=1, window_weights="flat")
+    following = count_rightwards(pairs)
+    phrases = (
+        find_phrases(as_one_segment(following, pairs, workspace), settings.phrase_threshold) if following.tokens else ()
+    )
+    workspace.progress.notice(f"Found {counted(len(phrases), 'phrase')}. `popvec info --json` lists a model's.")
+    return replace(settings, phrases=phrases, phrase_threshold=None)
 
 
 def count_new_corpus(

@@ -87,19 +87,22 @@ class Views:
             "map": _mapped([word, *(row.word for row in near)], model),
             "notes": [] if is_known else ["This word is not in the model, so its vector is a guess from its spelling."],
         }
-        return view | self._contexts(lambda: model.contexts(word, _NEIGHBOURS), is_known)
+        return view | self._contexts(lambda: model.contexts(word, 2 * _NEIGHBOURS), is_known)
 
     def pair(self, query: Query) -> View:
         model, a, b = self.model, _word(query, "a"), _word(query, "b")
         score = model.similarity(a, b)
         view = {"similarity": [{"a": a, "b": b, "score": float(score)}], "notes": _guessed(score.from_spelling)}
-        return view | self._contexts(lambda: model.explain(a, b, _NEIGHBOURS), not score.from_spelling)
+        return view | self._contexts(lambda: model.explain(a, b, 3 * _NEIGHBOURS), not score.from_spelling)
 
     def _contexts(self, ask: Callable[[], Any], are_known: bool) -> View:
         try:
-            return {"contexts": _rows(ask()) if are_known else []}
+            rows = _rows(ask()) if are_known else []
         except popvec.ModelError as error:
             return {"contexts": [], "no_contexts": str(error)}
+        # Function words score high by their number alone. They seldom come twice as often as by chance.
+        telling = [row for row in rows if all(row[key] >= 1 for key in row if key.startswith("ppmi"))]
+        return {"contexts": (telling or rows)[:_NEIGHBOURS]}
 
     def analogy(self, query: Query) -> View:
         found = self.model.analogy(_word(query, "a"), _word(query, "b"), _word(query, "c"))

@@ -52,7 +52,7 @@ def fit_tile(
     table: Out, state: Out, first_word: int, first_context: int, words: Array, contexts: Array, logs: Array,
     weights: Array, rate: float, dim: int,
 ) -> float:  # fmt: skip
-    """AdaGrad on each entry. It sums squared steps, as Stanford's code does, but once for a whole row. Gives the loss."""
+    """AdaGrad on each entry. It sums squared steps, as Stanford's does, but once for a row. Gives the loss."""
     loss, one, share = 0.0, np.float32(1), np.float32(1 / dim)
     for entry in range(len(words)):
         fetch_row(table, first_context + contexts[min(entry + 2, len(words) - 1)])

@@ -14,6 +14,14 @@ from popvec.text.word_lists import typed_lines
 _ID_FIELDS = ("_id", "id", "qid", "query-id", "query_id")
 _TEXT_FIELDS = ("text", "query", "title")
 _TOPIC = re.compile(r"<num>\s*(?:Number:)?\s*([^\s<]+).*?<title>\s*(?:Topic:)?([^<]*)", re.IGNORECASE | re.DOTALL)
+_JUDGEMENT_COLUMNS = [
+    re.compile(names, re.IGNORECASE)
+    for names in (
+        "(q|query|topic)[-_ ]?id|query|topic",
+        "(corpus|doc|document)[-_ ]?(id|no)?",
+        "score|grade|rel(evance)?",
+    )
+]
 _MOST_PREAMBLE = 8
 
 
@@ -67,21 +75,25 @@ def _tabbed(path: Path, number: int, line: str) -> tuple[str, str]:
 
 
 def read_judgements(path: Path) -> dict[str, dict[str, int]]:
-    """Query, document and grade, as in BEIR; or query, iteration, document and grade, as in TREC."""
+    """Query, document and grade, as in BEIR or as a header names them; or with TREC's iteration second."""
     judged: dict[str, dict[str, int]] = {}
+    named: list[int] = []
     for order, (number, line) in enumerate(typed_lines(path)):
         separator = next((mark for mark in "\t;,|" if line.count(mark) >= 2), None)
-        cells = [cell for cell in (cell.strip().strip('"') for cell in line.split(separator)) if cell]
-        grade = number_in(cells[-1]) if len(cells) in (3, 4) else None
+        cells = [cell.strip().strip('"') for cell in line.split(separator)]
+        filled = [cells[at] for at in named if at < len(cells) and cells[at]] if named else list(filter(None, cells))
+        grade = number_in(filled[-1]) if len(filled) in (3, 4) else None
+        looks_like_data = 2 <= len(filled) <= 4 and all(re.search(r"\d", cell) for cell in filled[:2])
         if grade is not None and grade.is_integer() and abs(grade) < 2**31:
-            judged.setdefault(cells[0], {})[cells[-2]] = int(grade)
-        elif (
-            judged or order >= _MOST_PREAMBLE or (2 <= len(cells) <= 4 and all(re.search(r"\d", c) for c in cells[:2]))
-        ):
+            judged.setdefault(filled[0], {})[filled[-2]] = int(grade)
+        elif judged or named or order >= _MOST_PREAMBLE or looks_like_data:
             raise InputError(
                 f"{path}, line {number}: expected a query's id, a document's id and a whole number; "
                 f"found {line[:60]!r}. Mend or remove it."
             )
+        else:
+            columns = [[at for at, cell in enumerate(cells) if name.fullmatch(cell)] for name in _JUDGEMENT_COLUMNS]
+            named = [own[0] for own in columns] if all(columns) else []
     if not judged:
         raise InputError(f"{path} holds no judgements. Write a query's id, a document's id and a grade on each line.")
     return judged

@@ -3,7 +3,7 @@
 import csv
 import itertools
 import re
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
 from popvec.base.errors import InputError
@@ -33,7 +33,7 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
     found = {s: header for s, rows in tries.items() if (header := find_header(rows, is_header))}
     if not found:
         if filled:
-            yield Table(part.name, None, iter(max(tries.values(), key=lambda rows: _widest(rows[:3]))), part.place)
+            yield Table(part.name, None, iter(max(tries.values(), key=_regularity)), part.place)
         return
     separator = max(found, key=lambda s: len(found[s].cells))
     header = found[separator]
@@ -48,8 +48,12 @@ def _top_rows(top: list[tuple[int, str]], separator: str) -> list[Row]:
     return [Row(number, [cell.strip() for cell in cells]) for (number, _), cells in zip(top, split)]
 
 
-def _widest(rows: list[Row]) -> int:
-    return max(len(row.cells) for row in rows)
+def _regularity(rows: list[Row]) -> tuple[int, int]:
+    """How many rows have the commonest width above one, and that width. Commas in prose give no such thing."""
+    return max(
+        ((times, width) for width, times in Counter(len(row.cells) for row in rows).items() if width > 1),
+        default=(0, 1),
+    )
 
 
 def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
