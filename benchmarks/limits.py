@@ -28,10 +28,8 @@ def stages(bench: Bench) -> None:
     arrays, square = [np.ones((2, 1 << 27), np.uint8) for _ in range(all_cores())], np.ones((3000, 3000), np.float32)
     with ThreadPoolExecutor(len(arrays)) as pool:
         copying = best_seconds(lambda: list(pool.map(lambda pair: np.copyto(*pair), arrays)))
-    bandwidth, flops = (
-        sum(pair.nbytes for pair in arrays) / copying,
-        2 * 3000**3 / best_seconds(lambda: square @ square),
-    )
+    bandwidth = sum(pair.nbytes for pair in arrays) / copying
+    flops = 2 * 3000**3 / best_seconds(lambda: square @ square)
     bench.note("Memory bandwidth; dense BLAS", f"{bandwidth / GB:.1f} GB/s; {flops / GB:.0f} GFLOP/s")
     run = median_run([bench.build("wiki-16", bench.text("wiki-16")) for _ in range(3)])
     model = bench.model("wiki-16")

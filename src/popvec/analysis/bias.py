@@ -10,7 +10,7 @@ from popvec.analysis import association
 from popvec.analysis.findings import SIGNIFICANCE, Findings
 from popvec.analysis.lists import Known, WordSource, known_words
 from popvec.analysis.real_figures import read_figures
-from popvec.analysis.resampling import RESAMPLES, resampled
+from popvec.analysis.resampling import RESAMPLES, Spread, resampled
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.paths import PathLike, Source
@@ -109,24 +109,30 @@ def bias(
     summary: dict[str, Any] = {"order": order, "a": sides[0], "b": sides[1], **_doubts(model, lists | groups)}
     summary["weat"] = None if x is None else _weat(scores[order][in_x], scores[order][in_y])
     summary["correlation"] = None if figures is None else _correlation(scores, order, real) | {"column": column}
+    found = Findings(rows, Bias, "bias", **summary)
     if corpus is not None:
 
         def statistics(own: Model) -> Array:
             values = _ORDERS[order](own, asked, *sides)
             return np.append(values, [effect_size(values[in_x], values[in_y]), _spearman(values, real)[0]])
 
-        spread = resampled(model, statistics, corpus, unit, resamples, options)
-        spread.note_absent(asked)
-        p = spread.p_values(scores[order])
-        significant = _holm(p, len(surveyed))
-        for at, row in enumerate(rows):
-            low, high = spread.interval(at, scores[order][at])
-            rows[at] = row._replace(low=low, high=high, p=_finite(p[at]), significant=bool(significant[at]))
-        for place, name, key, limit in ((-2, "weat", "effect_size", np.inf), (-1, "correlation", "spearman", 1)):
-            if summary[name] and summary[name][key] is not None:
-                summary[name] |= zip(("low", "high"), spread.interval(place, summary[name][key], -limit, limit))
-        summary["units"] = spread.units
-    return Findings(rows, Bias, "bias", **summary)
+        _add_intervals(
+            found, scores[order], resampled(model, statistics, corpus, unit, resamples, options), len(surveyed)
+        )
+    return found
+
+
+def _add_intervals(found: Findings[Bias], scores: Array, spread: Spread, tested: int) -> None:
+    """`spread` is of the scores, then the effect size, then the correlation."""
+    spread.note_absent([row.word for row in found])
+    p = spread.p_values(scores)
+    for at, significant in enumerate(_holm(p, tested).tolist()):
+        low, high = spread.interval(at, scores[at])
+        found[at] = found[at]._replace(low=low, high=high, p=_finite(p[at]), significant=significant)
+    for place, name, key, limit in ((-2, "weat", "effect_size", np.inf), (-1, "correlation", "spearman", 1)):
+        if (test := found.summary[name]) and test[key] is not None:
+            test |= zip(("low", "high"), spread.interval(place, test[key], -limit, limit))
+    found.summary["units"] = spread.units
 
 
 def _check(model: Model, a: Any, b: Any, x: Any, y: Any, order: str, corpus: Any, unit: Any, options: Any) -> None:

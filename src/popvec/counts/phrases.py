@@ -15,20 +15,16 @@ def find_phrases(following: Counts, threshold: float) -> tuple[str, ...]:
         (s.words.take(rows := np.flatnonzero(s.frequencies >= LEAST_PHRASE_COUNT)), s.frequencies[rows])
         for s in following.shards()
     ]
-    words, frequencies = (
-        Words.joined([words for words, _ in frequent]),
-        np.concatenate([counts for _, counts in frequent]),
-    )
+    words = Words.joined([words for words, _ in frequent])
+    frequencies = np.concatenate([counts for _, counts in frequent])
     phrases, total = [], following.tokens
     for shard in following.shards():
         rows, done = np.flatnonzero(shard.frequencies >= LEAST_PHRASE_COUNT), 0
         for piece in shard.pieces(rows, own_columns(shard, None)):
             common = np.flatnonzero(piece.values >= LEAST_PHRASE_COUNT)
             first = rows[done + np.searchsorted(piece.starts, common, "right") - 1]
-            second, together = (
-                np.searchsorted(words.hashes, shard.keys[piece.columns[common]]),
-                piece.values[common] / total,
-            )
+            second = np.searchsorted(words.hashes, shard.keys[piece.columns[common]])
+            together = piece.values[common] / total
             apart = (shard.frequencies[first] / total) * (frequencies[second] / total)
             strong = np.log(together / apart) / -np.log(together) >= threshold
             pairs = zip(shard.words.take(first[strong]).strings(), words.take(second[strong]).strings())

@@ -21,10 +21,8 @@ class Rows(NamedTuple):
     def buffers(cls, name: str, rows: int, entries: int) -> "Rows":
         """Room in this thread's scratch, good until that name is used again."""
         # The kernels write one entry past the last before they know whether it counts.
-        columns, values = (
-            scratch(f"{name} columns", entries + 1, np.uint32),
-            scratch(f"{name} values", entries + 1, np.int64),
-        )
+        columns = scratch(f"{name} columns", entries + 1, np.uint32)
+        values = scratch(f"{name} values", entries + 1, np.int64)
         return cls(np.zeros(rows + 1, np.int64), columns, values)
 
     @property

@@ -27,10 +27,8 @@ def sparse_vectors(matrix: Matrix, document_keys: Array, allocate: Allocate) -> 
         # SciPy maps these without a copy only if both index arrays have its preferred type.
         index_type = np.int32 if sizes.sum() < 2**31 else np.int64
         starts = starts_of(sizes).astype(index_type)
-        columns, values = (
-            allocate("columns", (int(starts[-1]),), index_type),
-            allocate("values", (int(starts[-1]),), np.float32),
-        )
+        columns = allocate("columns", (int(starts[-1]),), index_type)
+        values = allocate("values", (int(starts[-1]),), np.float32)
 
         def place(own: Array, held: Held[Rows]) -> None:
             rows = held.get()

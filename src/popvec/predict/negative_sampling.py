@@ -17,8 +17,8 @@ from popvec.predict.step_kernels import GROUP, SPARE_ROWS, STRETCH
 _CHUNK = 8192
 # Lanes see one another's work only between rounds. So a short training gets few, and any begins with few.
 _MOST_LANES, _LEAST_ROUNDS, _ROUNDS_TO_DOUBLE = 16, 500, 16
-# Steps' worth of negatives that a stretch draws, and then reuses. Skip-gram's steps move a negative further.
-_POOL = {"cbow": 10, "skipgram": 32}
+# The negatives that a stretch draws, and then reuses. Skip-gram's steps move each further, so it draws more.
+_POOL, _LEAST_POOL = {"cbow": 50, "skipgram": 160}, 8  # the least is in steps' worth
 _STIFFNESS = 0.25  # about the largest share of its way that a row goes for each score, at a learning rate of 1
 
 
@@ -49,9 +49,8 @@ class NegativeSampling:
             _MOST_LANES if settings.racing else min(1 << max(1, wanted.bit_length() - 1), _MOST_LANES)
         )
         self._aliases = alias_table(frequencies.astype(np.float64) ** settings.negative_exponent)
-        self._pool = (
-            _CHUNK // STRETCH * (_POOL[settings.method] * settings.negative + 1)
-        )  # one more, so that their company varies
+        steps = max(_LEAST_POOL, _POOL[settings.method] // settings.negative)
+        self._pool = _CHUNK // STRETCH * (steps * settings.negative + 1)  # one more, so that their company varies
         size = SPARE_ROWS + 1 + min(len(weights), 2 * (_CHUNK + 2 * settings.window) + self._pool)
         self._tables = aligned_zeros((0 if settings.racing else lanes, size, weights.shape[1]), np.float32)
         self._rows, self._loads = np.zeros((2, lanes, size), np.int32)

@@ -28,14 +28,10 @@ def train_word2vec(
     frequencies, progress = vocabulary.frequencies, workspace.progress
     if settings.loss == "softmax":
         softmax.check_size(len(frequencies))
-    hashes, chances = (
-        vocabulary.packed.hashes[np.argsort(vocabulary.ranks)],
-        chances_of_staying(frequencies, settings.sample),
-    )
-    tokens, weights = (
-        float(chances @ frequencies),
-        initial_weights(len(frequencies), settings, start, workspace, NegativeSampling.spare_rows),
-    )
+    hashes = vocabulary.packed.hashes[np.argsort(vocabulary.ranks)]
+    chances = chances_of_staying(frequencies, settings.sample)
+    tokens = float(chances @ frequencies)
+    weights = initial_weights(len(frequencies), settings, start, workspace, NegativeSampling.spare_rows)
     if tokens < min(_FEW_TOKENS, frequencies.sum() / 4):
         progress.notice(
             f"--sample {settings.sample:g} leaves {tokens:,.0f} of {frequencies.sum():,} tokens in an epoch. "
