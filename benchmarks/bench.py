@@ -140,14 +140,16 @@ class Bench:
         run = Run(*json.loads(record.read_text()))
         return Peer(run.seconds + run.json["untimed"], run.peak, run.json["bytes"], vectors, not run.json["untimed"])
 
-    def scores(self, model: Path) -> dict[str, float]:
+    def scores(self, model: Path, plain: bool = False) -> dict[str, float]:
         """Each of the five sets, their mean, and the analogies."""
-        results = popvec.evaluate(popvec.load(model), [self.gold / name for name in (*FIVE_SETS, ANALOGIES)])
+        results = popvec.evaluate(
+            popvec.load(model), [self.gold / name for name in (*FIVE_SETS, ANALOGIES)], plain=plain
+        )
         *five, analogies = (result.score or 0.0 for result in results)
         return {**dict(zip(SET_NAMES, five)), "mean": sum(five) / len(five), "analogies": analogies}
 
-    def note_scores(self, name: str, model: Path) -> dict[str, float]:
-        scores = self.scores(model)
+    def note_scores(self, name: str, model: Path, plain: bool = False) -> dict[str, float]:
+        scores = self.scores(model, plain)
         self.note(name, ", ".join(f"{gold} {score:.3f}" for gold, score in scores.items()))
         return scores
 

@@ -51,10 +51,9 @@ def memory(bench: Bench) -> None:
 
 
 def warm_start(bench: Bench) -> None:
-    for corpus in ("wiki-16", "wiki-47"):
-        bench.model(corpus)
-        bench.note_scores(f"The default, {corpus}", bench.work / corpus)
-        _note(bench, f"best-{corpus}", bench.build(f"best-{corpus}", bench.text(corpus), "--preset", "best"))
+    """The suite `comparison` has it on wiki-16."""
+    _note(bench, "best", bench.build("best", bench.text("wiki-47"), "--preset", "best"))
+    bench.note_scores("  without subwords", bench.work / "best", plain=True)
 
 
 def other_methods(bench: Bench) -> None:

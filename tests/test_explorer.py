@@ -41,7 +41,7 @@ def url(folder):
             yield json.loads(server.stdout.readline())["url"]
         finally:
             server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.stderr.read() and server.wait() == 0
+        assert "Traceback" not in server.stderr.read() and server.wait(60) == 0
     assert snapshot(folder / "model") == before and len(list(folder.iterdir())) == 2
 
 
@@ -66,7 +66,7 @@ def page(browser, url):
 
 
 def get(url, path, method="GET", **options):
-    connection = http.client.HTTPConnection(urlsplit(url).netloc)
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
     connection.request(method, path, **options)
     response = connection.getresponse()
     return response.status, response.read()

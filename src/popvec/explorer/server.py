@@ -91,7 +91,7 @@ def application(views: Views, names: Collection[str] = (), is_shared: bool = Fal
         Route("/api/{view}", answer),
         Mount("/page", StaticFiles(directory=_PAGE)),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(_Guard, ["localhost", *names], is_shared)])
+    return Starlette(routes=routes, middleware=[Middleware(_Guard, names=["localhost", *names], is_shared=is_shared)])
 
 
 def listen(host: str, port: int | None, usual_port: int) -> socket.socket:

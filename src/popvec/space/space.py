@@ -11,6 +11,7 @@ from popvec.space import measures
 from popvec.space.measures import Matrix
 
 _BLOCK_ENTRIES = 1 << 20
+_NARROW = 4096
 _CENTRED = {"cosine": False, "pearson": True}
 DISTANCES = ("l1",)  # lower is closer
 
@@ -57,9 +58,10 @@ class Space:
 
     def cosines(self, some: Array, among: Array) -> Array:
         """A table of some rows against others."""
-        left, table = self.rows[some], np.empty((len(some), len(among)), np.float32)
+        take = measures.dense if self.rows.shape[1] <= _NARROW else lambda rows: rows  # BLAS beats a sparse product
+        left, table = take(self.rows[some]), np.empty((len(some), len(among)), np.float32)
         for span in spans(len(among), 4096):
-            right = self.rows[among[span]]
+            right = take(self.rows[among[span]])
             norms = np.outer(measures.lengths(left, False), measures.lengths(right, False))
             table[:, span] = measures.ratio(measures.dense(left @ right.T), norms)
         return table
