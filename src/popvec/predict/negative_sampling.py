@@ -79,13 +79,13 @@ class NegativeSampling:
     def _train_lane(self, lane: int, chunk: Array, key: int, rate: float) -> tuple[float, int]:
         settings, rows, needed = self.settings, self._rows[lane], np.zeros(_CHUNK // STRETCH, np.int64)
         kernels.draw_negatives(key, *self._aliases, pool := np.empty(self._pool, np.int32))
-        plan: tuple[Array, Array, Array]
-        plan = chunk.copy(), np.where(chunk < 0, chunk, chunk + self.words), pool + self.words
+        inputs, outputs, pool = chunk.copy(), np.where(chunk < 0, chunk, chunk + self.words), pool + self.words
         if settings.racing:
             table, spare = self.weights, 2 * self.words + SPARE_ROWS * lane
             loads = scratch("loads", len(table), np.int32)
         else:
-            kernels.renumber(*plan, settings.window, scratch("slots", len(self.weights), np.int32), rows, needed)
+            slots = scratch("slots", len(self.weights), np.int32)
+            kernels.renumber(inputs, outputs, pool, settings.window, slots, rows, needed)
             table, spare, loads = self._tables[lane], 0, self._loads[lane]
             self._counts[lane], loads[:] = needed[-1], 0
         room = (
@@ -94,4 +94,4 @@ class NegativeSampling:
             np.empty(2 * settings.window * GROUP, np.float32),
         )
         how = settings.window, settings.negative, settings.method == "cbow", rate, key, kernels.LOGISTIC
-        return kernels.train_chunk(self.weights, rows, needed, table, spare, *plan, *how, *room, loads)
+        return kernels.train_chunk(self.weights, rows, needed, table, spare, inputs, outputs, pool, *how, *room, loads)
