@@ -111,7 +111,7 @@ def test_negatives_and_thinning_follow_their_distributions():
 
 @pytest.mark.parametrize("options", [*KINDS.values(), KINDS["skipgram"] | {"racing": True, "subwords": True}])
 def test_each_learns_the_topics_from_a_generator(options, tmp_path):
-    model = popvec.build(iter(topical_texts()), dim=12, output=tmp_path / "m", **options)
+    model = popvec.build(iter(topical_texts()), dim=40, output=tmp_path / "m", **options)
     assert model.report.losses[-1] < model.report.losses[0] and model.info()["tokens"] == 7200
     for words in TOPICS.values():
         assert {near.word for near in popvec.load(tmp_path / "m").similar(words[0], 4)} <= set(words)

@@ -35,7 +35,7 @@ def build(
     output: Output,
     preset: Annotated[str | None, Option(help=f"Settings that flags override: {', '.join(PRESETS)}.")] = None,
     init: Annotated[
-        Path | None, Option(metavar="MODEL", help="Begin from this model, or file of vectors.", group="Training")
+        Path | None, Option(metavar="MODEL", help="Begin training from this model, or file of vectors.")
     ] = None,
     force: Force = False,
     quiet: Quiet = False,
