@@ -82,3 +82,9 @@ def test_a_saved_index_answers_alike_and_refuses_other_tokens(cli, saved, collec
     assert cli("search", "cased", "tea", "--index", "docs.index").failed("--keep-case")
     assert cli("search", saved, "tea", "--corpus", "docs.jsonl", "--index", corpus).failed("not a search index")
     assert cli("search", saved, "?!", "--index", "docs.index").failed("no words")
+
+
+def test_another_tools_vectors_search_without_regard_to_case(cli, saved):
+    cli("export", saved, "-o", "vectors.txt")
+    hits = popvec.search(popvec.load("vectors.txt"), "TEA", ["A dog", "Tea for two", "tea"], ranking="bm25")
+    assert [hit.id for hit in hits] == ["3", "2"]

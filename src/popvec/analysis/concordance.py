@@ -1,6 +1,5 @@
 """A corpus to look words up in: their passages, and their use over time."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from popvec.base.workspace import Workspace
 from popvec.model import Model
 from popvec.options import reading_settings
 from popvec.space.lexicon import check_how_many
+from popvec.text.normalise import normalise
 
 _DATE_FIELDS = ("date", "year", "created_at", "timestamp")
 _PERIODS, _MOST_PERIODS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000), 12
@@ -44,7 +44,7 @@ class Concordance:
             raise SettingsError(f"--period must be at least 1, not {period}.")
         self._model, self._uses, names = model, None, (by,) if by else _DATE_FIELDS
         with pipeline.job(options, None) as job:
-            reading = reading_settings(replace(model.settings, where=()), options)
+            reading = reading_settings(model._corpus_settings, options)
             self._text = read_collection([corpus], reading, job.workspace, [names])
             self._dates = self._text.columns[names[0]]
             self._text.places_of(0)  # sorted now, so that no question waits for it
@@ -88,7 +88,7 @@ class Concordance:
 
     def _number(self, word: str) -> int | None:
         numbers, spelled = self._text.numbers, self._model._normalised(word)
-        number = numbers.get(spelled, numbers.get(word))
+        number = numbers.get(spelled, numbers.get(normalise(word, self._text.settings)))
         return number if number is not None and self._text.frequencies[number] else None
 
 

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -64,7 +63,7 @@ class SearchIndex:
         self, model: Model, corpus: Source, *, id_field: str | None = None, k1: float = K1, b: float = B, **options: Any
     ) -> None:
         _check_bm25(k1, b)
-        settings = reading_settings(replace(model.settings, where=()), options)
+        settings = reading_settings(model._corpus_settings, options)
         with pipeline.job(options, None) as job:
             collection = read_collection([corpus], settings, job.workspace, id_field=id_field)
             if empty := int(np.sum(collection.lengths == 0)):
@@ -163,7 +162,7 @@ class SearchIndex:
         return judged
 
     def _tokens(self, queries: Iterable[str]) -> list[list[str]]:
-        settings = self._model.settings
+        settings = self._model._corpus_settings
         block, _ = tokenise(
             Chunk(b"".join(text.encode(errors="replace") + END_OF_DOCUMENT for text in queries)), settings
         )
@@ -198,5 +197,5 @@ def _check_bm25(k1: float, b: float) -> None:
 
 
 def _tokenising(model: Model) -> dict[str, Any]:
-    settings = model.settings.of_stages("tokenise")
+    settings = model._corpus_settings.of_stages("tokenise")
     return {name: list(value) if isinstance(value, tuple) else value for name, value in settings.items()}

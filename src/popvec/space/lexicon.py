@@ -5,6 +5,7 @@ import functools
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import xxhash
@@ -143,6 +144,11 @@ class Lexicon:
     @property
     def _is_foreign(self) -> bool:
         return "frequencies" not in self._vectors.arrays
+
+    @property
+    def _corpus_settings(self) -> Settings:
+        """For text that is searched. Another tool's vectors say nothing of case, so there it is ignored."""
+        return replace(self._settings, where=(), keep_case=self._settings.keep_case and not self._is_foreign)
 
     @property
     def _fingerprint(self) -> str:
