@@ -11,10 +11,12 @@ from popvec.base.arrays import Array, spans, starts_of
 from popvec.base.errors import InputError
 from popvec.base.memory import check_fits
 from popvec.base.paths import Source
-from popvec.base.progress import counted
+from popvec.base.progress import Unheard, counted
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.scan import count_blocks, listing_phrases
+from popvec.model import Model
+from popvec.pipeline import Job
 from popvec.text.blocks import Tally, read_blocks, with_phrases
 from popvec.text.corpus import find_corpus
 from popvec.text.parts import Fields
@@ -145,6 +147,11 @@ class Collection:
 
     def tally(self, chosen: Array) -> Tally:
         return Tally(int(self.lengths[chosen].sum()), int(np.count_nonzero(self.lengths[chosen])))
+
+    def model_of(self, chosen: Array, settings: Settings, workspace: Workspace) -> Model:
+        """A model of the chosen records. Its notices are not passed on, since the user did not ask for it."""
+        with Workspace(workspace.threads, workspace.budget, progress=Unheard()) as inner:
+            return Model(Job(inner, None).build_tokenised(lambda: self.blocks(chosen), self.tally(chosen), settings))
 
     def with_found_phrases(self, workspace: Workspace) -> "Collection":
         """For --phrases auto."""

@@ -21,9 +21,8 @@ from popvec.analysis.uses import Uses
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, SettingsError
 from popvec.base.paths import Names, Source
-from popvec.base.progress import Progress, Unheard, counted
+from popvec.base.progress import Progress, counted
 from popvec.base.settings import flag, given_options
-from popvec.base.workspace import Workspace
 from popvec.model import Model
 from popvec.options import RESOURCES, build_settings
 from popvec.space.lexicon import check_how_many
@@ -205,11 +204,8 @@ def _in_text(
         collection.units(question.unit, chosen)  # a wrong field is refused before the long work
         if question.unit is None:
             _suggest_unit(collection, periods, chosen, progress)
-        with progress.stage("Vectors"), Workspace(workspace.threads, workspace.budget, progress=Unheard()) as inner:
-            contents = pipeline.Job(inner, None).build_tokenised(
-                lambda: collection.blocks(chosen), collection.tally(chosen), collection.settings
-            )
-            model = Model(contents)
+        with progress.stage("Vectors"):
+            model = collection.model_of(chosen, collection.settings, workspace)
             asked = list(dict.fromkeys(_number_of(word, model, collection) for word in question.words))
             uses = Uses(collection, model, periods, labels, question.min_count, workspace)
         labellings = -(-(question.shuffles + 1) // GROUP) * GROUP

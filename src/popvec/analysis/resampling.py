@@ -19,8 +19,7 @@ from popvec.analysis.lists import row_of
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.paths import Source
-from popvec.base.progress import Unheard, counted, log, some_of
-from popvec.base.workspace import Workspace
+from popvec.base.progress import counted, log, some_of
 from popvec.model import Model
 from popvec.options import reading_settings
 from popvec.space.space import DISTANCES
@@ -91,14 +90,11 @@ def resampled(
         def replicate() -> Array:
             chosen = has_tokens.copy()
             chosen[has_tokens] = (random.permutation(count) < count // 2)[units]
-            with Workspace(job.workspace.threads, job.workspace.budget, progress=Unheard()) as workspace:
-                try:
-                    contents = pipeline.Job(workspace, None).build_tokenised(
-                        lambda: collection.blocks(chosen), collection.tally(chosen), halved
-                    )
-                except InputError:  # this half has no vocabulary
-                    return unknown
-            return statistics(Model(contents))
+            try:
+                half = collection.model_of(chosen, halved, job.workspace)
+            except InputError:  # this half has no vocabulary
+                return unknown
+            return statistics(half)
 
         with job.progress.stage("Resampling", resamples) as advance:
             for _ in range(resamples):
