@@ -13,7 +13,7 @@ import numpy as np
 
 import popvec
 from benchmarks.bench import GB, Bench, run_popvec
-from popvec.evaluation.gold import read_gold
+from popvec.analysis.evaluate.gold import read_gold
 
 RUNS = 40
 YEARS = range(1900, 2000, 10)

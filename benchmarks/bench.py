@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import popvec
 from popvec.base.workspace import all_cores
-from popvec.text.streams import zstd
+from popvec.text.sources.streams import zstd
 
 GB = 1e9
 FIVE_SETS = [

@@ -79,7 +79,7 @@ def first_order_error(bench: Bench) -> None:
     for method in ("pop", "count"):
         model = popvec.build(bench.text("wiki-16"), method=method, dim=1, subwords=False)
         with Workspace() as workspace:
-            tables.append(first_order(model._contents.counts, model.settings, model.words[150:30000:300], workspace))
+            tables.append(first_order(model.contents.counts, model.settings, model.words[150:30000:300], workspace))
     estimate, exact = tables
     assert np.array_equal(estimate.contexts.hashes, exact.contexts.hashes)
     met, listed = exact.counts > 0, [np.argsort(-(table.counts * table.ppmi))[:, :20] for table in tables]

@@ -16,7 +16,7 @@ from benchmarks.synthetic import lengthen
 
 def stored(folder: Path) -> tuple[int, int]:
     """Distinct words, and entries."""
-    (segment,) = popvec.load(folder)._contents.counts.segments
+    (segment,) = popvec.load(folder).contents.counts.segments
     return sum(summary.words for summary in segment.summaries), segment.entries
 
 

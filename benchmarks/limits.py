@@ -33,7 +33,7 @@ def stages(bench: Bench) -> None:
     bench.note("Memory bandwidth; dense BLAS", f"{bandwidth / GB:.1f} GB/s; {flops / GB:.0f} GFLOP/s")
     run = median_run([bench.build("wiki-16", bench.text("wiki-16")) for _ in range(3)])
     model = bench.model("wiki-16")
-    shards, dim, width = list(model._contents.counts.shards()), model.dim, model.settings.width
+    shards, dim, width = list(model.contents.counts.shards()), model.dim, model.settings.width
     sizes, frequencies = (np.concatenate([getattr(s, name) for s in shards]) for name in ("sizes", "frequencies"))
     sizes, packed = sizes[np.argsort(-frequencies)], sum(shard.data.nbytes for shard in shards)
     fitted, rest, grams = sizes[:FITTED].sum(), sizes[FITTED : len(model)].sum(), 3 * sum(map(len, model.words))

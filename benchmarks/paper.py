@@ -12,6 +12,7 @@ import scipy.sparse
 import scipy.stats
 
 import popvec
+from popvec.analysis.evaluate.gold import read_gold
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace, all_cores
 from popvec.counts.index_vectors import index_vectors
@@ -19,7 +20,6 @@ from popvec.counts.rows import Rows, multiply
 from popvec.derive.recipe import weighted_matrix
 from popvec.derive.survey import Columns
 from popvec.derive.weighting import weigh
-from popvec.evaluation.gold import read_gold
 from popvec.space import measures
 
 SEEDS = range(10)
@@ -44,7 +44,7 @@ class Counted:
         targets = [*{word for pair in gold.items for word in pair}, *also]
         model = popvec.build(corpus, preset="paper", method="count", window=window, targets=targets, **options)
         with Workspace() as workspace:
-            matrix = weighted_matrix(model._contents.counts, None, model.settings, workspace)
+            matrix = weighted_matrix(model.contents.counts, None, model.settings, workspace)
             vocabulary = matrix.vocabulary
             everyone = vocabulary.select(np.arange(len(model)))
             pieces = [(rows.columns.copy(), rows.values.copy()) for rows in everyone.pieces(matrix.columns)]

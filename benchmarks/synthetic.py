@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from popvec.base.arrays import spans
-from popvec.text.words import Words, gather_runs
+from popvec.text.tokens.words import Words, gather_runs
 
 _FIXED_RANKS = 1500  # commoner words stay as they are
 _BAND = 64  # rarer ones trade places with words of like frequency, which makes new pairs

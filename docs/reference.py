@@ -8,7 +8,8 @@ import click
 from mkdocs.structure.files import File
 
 import popvec
-from popvec.cli.main import COMMANDS
+from popvec.base.rows import all_fields
+from popvec.cli.commands import command_names, load_command
 from popvec.cli.parsing import as_command
 from popvec.sklearn import TextVectorizer
 
@@ -20,20 +21,20 @@ def on_files(files: Any, config: Any) -> None:
 
 def _commands() -> str:
     parts = ["# Commands"]
-    for command in map(as_command, COMMANDS):
+    for command in (as_command(load_command(name)) for name in command_names()):
         context = click.Context(command, info_name=f"popvec {command.name}", terminal_width=110)
         parts += [f"## {command.name}", f"```text\n{command.get_help(context)}\n```"]
     return "\n\n".join(parts)
 
 
 def _library() -> str:
-    parts = ["# Library", "`**options` are the [command's flags](commands.md), with underscores for hyphens."]
+    parts = ["# Library"]
     public = {name: getattr(popvec, name) for name in popvec.__all__} | {"sklearn.TextVectorizer": TextVectorizer}
     for name, thing in sorted(public.items(), key=lambda item: (inspect.isclass(item[1]), item[0].endswith("Error"))):
         parts += _entry("##", f"popvec.{name}", thing)
         for inner, member in inspect.getmembers(thing) if inspect.isclass(thing) else ():
             module = getattr(getattr(member, "fget", member), "__module__", "")
-            if not inner.startswith("_") and module.startswith("popvec"):
+            if not inner.startswith("_") and module.startswith("popvec") and not _is_internal(member):
                 parts += _entry("###", f"{thing.__name__}.{inner}", member)
     return "\n\n".join(parts)
 
@@ -48,5 +49,9 @@ def _entry(level: str, name: str, thing: Any) -> list[str]:
     returned = getattr(thing, "__annotations__", {}).get("return")
     if hasattr(row := next(iter(getattr(returned, "__args__", ())), None), "_fields"):
         described = re.sub(rf"^{row.__name__}\(.*", "", inspect.getdoc(row) or "")
-        parts.append(f"Each row has {', '.join(f'`{field}`' for field in row._fields)}. {described}")
+        parts.append(f"Each row has {', '.join(f'`{field}`' for field in all_fields(row))}. {described}")
     return parts
+
+
+def _is_internal(member: Any) -> bool:
+    return (inspect.getdoc(member) or "").startswith("Internal:")

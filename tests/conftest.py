@@ -68,7 +68,7 @@ def cramped(monkeypatch):
     """Call it to make a small corpus behave as a huge one: many blocks, batches and shards, all spilled."""
 
     def apply(batch_bytes=60_000):
-        monkeypatch.setattr("popvec.text.streams._READ", 1024)
+        monkeypatch.setattr("popvec.text.sources.streams._READ", 1024)
         monkeypatch.setattr("popvec.text.blocks.BLOCK_BYTES", 1024)
         monkeypatch.setattr("popvec.counts.batch._MOST_TOKENS", batch_bytes // 50)
         monkeypatch.setattr("popvec.counts.counts._SHARD_ENTRIES", 8192)

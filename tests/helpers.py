@@ -39,7 +39,7 @@ def write_lines(path, documents):
 def stored_rows(model):
     """The model's counts, in the form of `reference.stored_rows`."""
     width, result = stored_width(model.settings), {}
-    for shard in model._contents.counts.shards():
+    for shard in model.contents.counts.shards():
         rows = shard.rows(np.arange(shard.words.size), own_columns(shard, width))
         columns = (rows.columns if width else shard.keys[rows.columns]).tolist()
         for word, start, stop in zip(shard.words.strings(), rows.starts, rows.starts[1:]):

@@ -9,7 +9,7 @@ import pytest
 from helpers import TOPICS, topical_texts, write_lines
 
 import popvec
-from popvec.analysis.thesaurus import as_solr
+from popvec.analysis.synonyms.thesaurus import as_solr
 
 SKOS = """
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> .

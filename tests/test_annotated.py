@@ -36,7 +36,7 @@ def read(path, text, **options):
     ],
 )
 def test_conllu(tmp_path, options, expected, monkeypatch):
-    monkeypatch.setattr("popvec.text.annotated._RUN", 2)
+    monkeypatch.setattr("popvec.text.formats.annotated._RUN", 2)
     assert read(tmp_path / "a.conllu", CONLLU, **options) == expected
 
 

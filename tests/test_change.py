@@ -8,10 +8,8 @@ import pytest
 from helpers import TOPICS, topical_texts, write_lines
 
 import popvec
-from popvec.analysis import use_kernels
-from popvec.analysis.shuffles import deal
-from popvec.text.dates import year_of
-from popvec.text.records import cell_text
+from popvec.text.fields.dates import year_of
+from popvec.text.fields.values import cell_text
 
 
 def moved(text):
@@ -83,40 +81,6 @@ def test_two_corpora_and_their_models_show_the_same_word(cli, tmp_path):
         top = cli(*call, "--json").json[0]
         assert (top["word"], top["p"], top["significant"]) == ("mouse", None, False)
     assert top["period"] == "new.vec" and set(top["neighbours_after"]) <= set(TOPICS["vehicle"])
-
-
-def test_units_move_whole_and_authors_on_both_sides_swap():
-    units, periods = np.array([0, 0, 1, 2, 3, 3, 3]), np.array([0, 0, 1, 1, 0, 1, 1])
-    cells, labels = deal(units, periods, 64)
-    dealt = np.concatenate(labels[:, :, None].view(np.uint8), axis=1)[cells].T
-    assert dealt[0].tolist() == periods.tolist() and len(np.unique(dealt, axis=0)) == 6
-    assert (dealt[:, 0] == dealt[:, 1]).all() and (dealt[:, 4] != dealt[:, 5]).all()
-
-
-def test_the_kernel_agrees_with_numpy():
-    rng, lanes, dim = np.random.default_rng(0), use_kernels.LANES, use_kernels.DIM
-    stream = np.column_stack([np.full(90, -1), np.zeros(90), rng.integers(1, 9, 90)]).ravel()
-    stream, places = np.append(stream, -1).astype(np.int32), np.arange(1, 270, 3, dtype=np.uint32)
-    contexts = np.pad(rng.normal(size=(9, dim)), ((0, 0), (0, 2))).astype(np.float32)
-    cell_at, labels = rng.integers(0, 30, 271).astype(np.int32), rng.integers(0, 3, (30, 8)).astype(np.uint8)
-    ratios, gaps = np.zeros((1, 8), np.float32), np.zeros(1)
-    use_kernels.shuffled_gaps(
-        stream, places, np.array([0]), np.array([90]), np.array([1]), np.arange(9, dtype=np.int32), contexts,
-        np.ones(3, np.float32), cell_at, labels.view(np.uint64).reshape(1, 30), 3, np.full(30, -1, np.int32),
-        np.empty(90, np.int32), *(np.zeros((rows, lanes), np.float32) for rows in (90, 24, 1, 1)),
-        ratios, np.zeros(1, np.int64), gaps,
-    )  # fmt: skip
-    uses = (contexts / np.linalg.norm(contexts, axis=1, keepdims=True))[stream[places + 1]]
-    cells, counts = np.unique(cell_at[places], return_counts=True)
-    means, weights = np.array([uses[cell_at[places] == cell].mean(axis=0) for cell in cells]), np.sqrt(counts)
-    squares = weights**2 * ((means - np.average(means, 0, weights)) ** 2).sum(axis=1)
-
-    def ratio(early):
-        gap = np.average(means[early], 0, weights[early]) - np.average(means[~early], 0, weights[~early])
-        return gap @ gap / sum(squares[side].sum() / weights[side].sum() ** 2 for side in (early, ~early))
-
-    expected = [max(ratio(labels[cells, draw] < split) for split in (1, 2)) for draw in range(8)]
-    assert ratios[0] == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize(

@@ -100,7 +100,7 @@ def test_a_local_cluster_starts_itself(tmp_path):
 
 
 def test_an_absent_scheduler_or_package_is_explained(cli, corpus, monkeypatch):
-    monkeypatch.setattr("popvec.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("popvec.base.cluster._CONNECT_SECONDS", 0.5)
     assert cli("build", corpus, "-o", "m", "--cluster", "tcp://127.0.0.1:9").failed("dask scheduler")
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert cli("build", corpus, "-o", "m", "--cluster", "local").failed('pip install ".[cluster]"')

@@ -6,7 +6,7 @@ import pytest
 from helpers import run_process, topical_texts
 
 import popvec
-from popvec.cli.main import COMMANDS
+from popvec.cli.commands import command_names
 
 
 def test_build_reports_on_standard_error_and_suggests_a_command_that_works(cli, corpus):
@@ -32,7 +32,7 @@ def test_refit_equals_a_build_with_those_settings(cli, saved):
     assert cli("refit", saved, "-o", "m", "--weighting", "ppmi", "--dim", 5, "--no-subwords").code == 0
     expected = popvec.build(topical_texts(), weighting="ppmi", dim=5, subwords=False)
     assert (popvec.load("m").vectors == expected.vectors).all()
-    with pytest.raises(popvec.SettingsError, match="--window cannot be set here"):
+    with pytest.raises(popvec.SettingsError, match="`window` cannot be set here"):
         expected.refit(window=3)
 
 
@@ -69,7 +69,7 @@ def test_a_flag_overrides_its_preset(cli, corpus, tmp_path):
     assert (result.json["words"], result.json["dim"]) == (3, 5000) and "zebra" in result.err
 
 
-@pytest.mark.parametrize("name", [command.__name__ for command in COMMANDS])
+@pytest.mark.parametrize("name", command_names())
 def test_every_command_has_help_and_json(cli, name):
     assert "json" in cli(name, "--help").out
 
@@ -86,7 +86,7 @@ def test_the_library_is_silent_unless_asked(capsys):
 def test_a_query_imports_neither_numba_nor_scipy(saved):
     result = run_process("similar", saved, "drinkable", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
-    assert result.returncode == 0 and "numpy" in imported and not imported & {"numba", "scipy", "popvec.pipeline"}
+    assert result.returncode == 0 and "numpy" in imported and not imported & {"numba", "scipy", "popvec.model.jobs"}
 
 
 def test_the_first_run_says_that_it_compiles_and_the_next_does_not(corpus, tmp_path):
@@ -102,7 +102,7 @@ import logging, tempfile
 def refuse(*_, **__): raise PermissionError
 tempfile.TemporaryFile = refuse  # how Numba tries a folder
 logging.basicConfig(level="INFO")
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 print(Words.of(["tea"]).strings())
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)

@@ -12,7 +12,7 @@ from popvec.base.settings import Settings
 from popvec.counts.index_vectors import floor_power, index_vectors
 from popvec.counts.rows import Rows
 from popvec.counts.shard import pack
-from popvec.text.words import Words, WordTable
+from popvec.text.tokens.words import Words, WordTable
 
 DOCUMENTS = zipf_documents(400)
 RECIPES = [

@@ -6,9 +6,9 @@ import scipy.sparse.linalg
 from helpers import TOPICS, same_model, topical_texts, write_lines, zipf_documents
 
 import popvec
+from popvec.base.arrays import normalised
 from popvec.counts.rows import Rows
 from popvec.derive import product
-from popvec.derive.spelling import unit
 
 SMALL = zipf_documents(300, 60)
 LARGE = zipf_documents(6000, 1500)
@@ -138,14 +138,14 @@ def test_few_words_give_fewer_dimensions_and_a_notice():
 
 def test_subwords_follow_their_definition():
     model = popvec.build(topical_texts() + ["nanananana 語語語語 drinker"] * 6, dim=40)
-    centred = unit(model.plain_vectors) - unit(model.plain_vectors).mean(axis=0)
+    centred = normalised(model.plain_vectors) - normalised(model.plain_vectors).mean(axis=0)
 
     def grams(word):
         return {f"<{word}>"[at : at + n] for n in (4, 5, 6) for at in range(len(word) + 3 - n)}
 
     def spelled(word):
         having = [[row for row, other in enumerate(model.words) if gram in grams(other)] for gram in grams(word)]
-        return unit(sum((centred[rows].sum(axis=0) / (len(rows) + 3) for rows in having), np.zeros(40)))
+        return normalised(sum((centred[rows].sum(axis=0) / (len(rows) + 3) for rows in having), np.zeros(40)))
 
     for row, word in enumerate(model.words):
         expected = centred[row] + (0.25 + 100 / (100 + model.frequencies[row])) * spelled(word)

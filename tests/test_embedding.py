@@ -13,7 +13,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import popvec
-from popvec.derive.spelling import unit
+from popvec.base.arrays import normalised
 from popvec.sklearn import TextVectorizer
 
 TEXTS = ["", *topical_texts(30), "zebra quagga", " ".join(topical_texts(200)), "", "Tea!"]
@@ -25,13 +25,13 @@ def test_rows_are_weighted_means_and_stay_aligned(options, in_pieces, tmp_path, 
     model = popvec.build(topical_texts(), **options)
     if in_pieces:
         cramped()
-        monkeypatch.setattr("popvec.text.plain._ENDLESS_WORD", 100)
+        monkeypatch.setattr("popvec.text.formats.plain._ENDLESS_WORD", 100)
         monkeypatch.setattr("popvec.space.documents._TASK_CELLS", 30)
     peer, documents = model.to_gensim(), [text.lower().strip("!").split() for text in TEXTS]
     expected = [peer.get_mean_vector(words or ["zebra"]) for words in documents]
     np.testing.assert_allclose(model.embed(write_lines(tmp_path / "a.txt", TEXTS), weights="mean"), expected, atol=1e-5)
     weights = dict(zip(model.words, 1e-3 / (1e-3 + model.frequencies / 7200)))
-    first = np.average([unit(model[word]) for word in documents[1]], 0, [weights[word] for word in documents[1]])
+    first = np.average([normalised(model[word]) for word in documents[1]], 0, [weights[word] for word in documents[1]])
     np.testing.assert_allclose(model.embed(TEXTS)[:2], [np.zeros(model.dim), first], atol=1e-5)
     assert model.embed([]).shape == (0, model.dim) and not model.embed([None, "zebra"]).any()
 
@@ -60,7 +60,7 @@ def test_lines_are_named_by_place_and_foreign_vectors_serve(cli, saved, tmp_path
     cli("export", saved, "-o", "v.bin")
     cli("embed", "v.bin", write_lines(tmp_path / "a.txt", ["Tea", "", "dog"]).name, "-o", "e.npz", "--weights", "mean")
     assert np.load("e.npz")["ids"].tolist() == ["a.txt:1", "a.txt:2", "a.txt:3"]
-    np.testing.assert_allclose(np.load("e.npz")["vectors"][0], unit(popvec.load(saved)["tea"]), atol=1e-6)
+    np.testing.assert_allclose(np.load("e.npz")["vectors"][0], normalised(popvec.load(saved)["tea"]), atol=1e-6)
 
 
 def test_the_transformer_in_a_search(saved):

@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 from helpers import TOPICS, topical_texts
 
 import popvec
-from popvec.evaluation import named
+from popvec.analysis.evaluate import named
 
 WORDS = [(word, topic) for topic, words in TOPICS.items() for word in words[:4]]
 PAIRS = [(a, b, 5 * (s == t) + n % 4 / 2) for n, ((a, s), (b, t)) in enumerate(itertools.combinations(WORDS, 2))]

@@ -4,7 +4,7 @@ import pytest
 from helpers import same_model, snapshot, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 
 DOCUMENTS = zipf_documents(500, 700)
 RECIPES = [
@@ -106,7 +106,7 @@ def test_adding_a_file_again_warns(cli, corpus, tmp_path):
 
 def test_another_version_of_unicode_warns(monkeypatch):
     model = popvec.build(topical_texts(), dim=4)
-    monkeypatch.setattr("popvec.pipeline.tool_versions", lambda _: {"unicode": "99.0.0"})
+    monkeypatch.setattr("popvec.model.jobs.tool_versions", lambda _: {"unicode": "99.0.0"})
     assert "99.0.0" in model.update(["tea dog"]).report.notices[0]
 
 

@@ -10,7 +10,7 @@ import reference
 from helpers import same_model, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.derive.spelling import unit
+from popvec.base.arrays import normalised
 
 
 def tokens(text, **options):
@@ -59,8 +59,8 @@ def test_stop_words_go_before_stemming_and_queries_are_stemmed(tmp_path, cli):
 def test_subwords_leave_words_of_one_or_two_characters_as_they_were():
     names = [chr(0x4E00 + n) + chr(0x5000 + n % 7) * (n % 2) for n in range(300)]
     model = popvec.build([[names[int(word[1:])] for word in words] for words in zipf_documents(1500)], dim=20)
-    centred = unit(model.plain_vectors) - unit(model.plain_vectors).mean(axis=0)
-    np.testing.assert_allclose(unit(model.vectors), unit(centred), atol=1e-5)
+    centred = normalised(model.plain_vectors) - normalised(model.plain_vectors).mean(axis=0)
+    np.testing.assert_allclose(normalised(model.vectors), normalised(centred), atol=1e-5)
 
 
 def joined(words, phrases):
@@ -78,7 +78,11 @@ def joined(words, phrases):
 def test_phrases_join_leftmost_longest_across_blocks(tmp_path, monkeypatch, seed):
     rng, documents = random.Random(seed), zipf_documents(60, 5, 200, seed)
     phrases = {" ".join(f"w{rng.randrange(4)}" for _ in range(rng.randint(2, 4))) for _ in range(8)}
-    for name, size in {"streams._READ": 9, "plain._ENDLESS_WORD": 8, "blocks.BLOCK_BYTES": 1 + 20 * seed}.items():
+    for name, size in {
+        "sources.streams._READ": 9,
+        "formats.plain._ENDLESS_WORD": 8,
+        "blocks.BLOCK_BYTES": 1 + 20 * seed,
+    }.items():
         monkeypatch.setattr(f"popvec.text.{name}", size)
     model = popvec.build(write_lines(tmp_path / "a.txt", documents), phrases=phrases, dim=2)
     expected = [joined(words, phrases) for words in documents]

@@ -18,7 +18,7 @@ def blocks(page, language):
 def readers_folder(cli, speeches, sotu, tmp_path):
     (tmp_path / "speeches").symlink_to(speeches)
     shutil.copy(speeches.parent / "metadata.csv", tmp_path)
-    shutil.copytree(sotu._origin.folder, tmp_path / "model")
+    shutil.copytree(sotu.path, tmp_path / "model")
 
 
 @pytest.mark.parametrize("page", [page.name for page in sorted(DOCS.glob("*.md")) if blocks(page, "console")])

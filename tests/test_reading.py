@@ -11,7 +11,7 @@ from helpers import run_process, topical_texts, write_lines, zipf_documents
 
 import popvec
 from popvec.base.settings import Settings
-from popvec.text.streams import zstd
+from popvec.text.sources.streams import zstd
 
 TEXTS = [*topical_texts(60), "Café naïve ’tis"]
 PLAIN = ("\n".join(TEXTS) + "\n").encode()
@@ -44,7 +44,7 @@ def read(path, data, **options):
 )
 @pytest.mark.parametrize("chunk", [7, 1 << 18])
 def test_every_form_of_one_text_reads_alike(tmp_path, monkeypatch, name, data, options, chunk):
-    monkeypatch.setattr("popvec.text.streams._READ", chunk)
+    monkeypatch.setattr("popvec.text.sources.streams._READ", chunk)
     assert read(tmp_path / name, data, **options) == EXPECTED
 
 
@@ -53,11 +53,11 @@ def test_wrapped_prose_gets_a_notice_and_paragraphs_mend_it(tmp_path, monkeypatc
     paragraphs = [" ".join(topical_texts(8, seed)) + "." for seed in range(12)]
     path = tmp_path / "book.txt"
     path.write_text("\n \u00a0\n\n".join(textwrap.fill(paragraph, 70) for paragraph in paragraphs))
-    assert "--split paragraph" in popvec.build(path, dim=4).report.notices[0]
+    assert "`split='paragraph'`" in popvec.build(path, dim=4).report.notices[0]
     unwrapped = popvec.build(write_lines(tmp_path / "flat.txt", paragraphs), dim=4)
     assert not unwrapped.report.notices
-    monkeypatch.setattr("popvec.text.streams._READ", chunk)
-    monkeypatch.setattr("popvec.text.plain._ENDLESS_WORD", 40)
+    monkeypatch.setattr("popvec.text.sources.streams._READ", chunk)
+    monkeypatch.setattr("popvec.text.formats.plain._ENDLESS_WORD", 40)
     assert popvec.build(path, dim=4, split="paragraph").counts_digest == unwrapped.counts_digest
     assert popvec.build(path, dim=4, split="file").counts_digest == popvec.build([" ".join(paragraphs)]).counts_digest
 
@@ -66,8 +66,8 @@ def test_a_corpus_on_one_line_or_in_one_list_is_counted_whole(tmp_path, cramped,
     book = [token + "é語" for tokens in zipf_documents(600) for token in tokens]
     expected = reference.digest([book], Settings())
     cramped()
-    monkeypatch.setattr("popvec.text.plain._ENDLESS_WORD", 2048)
-    monkeypatch.setattr("popvec.text.records._PIECE", 500)
+    monkeypatch.setattr("popvec.text.formats.plain._ENDLESS_WORD", 2048)
+    monkeypatch.setattr("popvec.text.formats.records._PIECE", 500)
     (tmp_path / "line.txt").write_text("，".join(book))
     for source in (tmp_path / "line.txt", [book], [" ".join(book)]):
         assert popvec.build(source, dim=4).counts_digest == expected
@@ -135,7 +135,7 @@ def test_bad_input_names_its_cause_and_writes_nothing(cli, tmp_path, name, data,
 
 
 def test_a_record_past_the_limit_is_refused(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("popvec.text.jsonl.LONGEST_RECORD", 300_000)
+    monkeypatch.setattr("popvec.text.formats.jsonl.LONGEST_RECORD", 300_000)
     (tmp_path / "a.jsonl").write_text('{"text": "a"}\n{"text": "' + "b " * 400_000 + '"}')
     assert cli("build", "a.jsonl", "-o", "m").failed("line 2", "limit of 300,000")
 

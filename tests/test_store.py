@@ -14,8 +14,8 @@ import pytest
 from helpers import command, run_process, same_model, snapshot, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.base.memory import container_limit, parse_size
-from popvec.store.writer import ModelWriter
+from popvec.base.memory import container_room, parse_size
+from popvec.store.folder import ModelFolder
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_a_newer_format_is_refused(cli, copy, corpus):
 
 
 def test_one_writer_at_a_time(copy, corpus, tmp_path):
-    with ModelWriter(copy, force=True), ModelWriter(tmp_path / "new"):
+    with ModelFolder(copy, force=True), ModelFolder(tmp_path / "new"):
         for call in (["update", copy, corpus], ["build", corpus, "-o", tmp_path / "new"]):
             result = run_process(*call)
             assert result.returncode == 1 and "Another process is writing" in result.stderr
@@ -197,4 +197,4 @@ def test_a_containers_limit_is_found(tmp_path, line, file):
     for name, text in {"self": f"3:cpu:/x\n{line}\n", "a/b/memory.max": "max\n", file: "1000000\n"}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert container_limit(tmp_path, tmp_path / "self") == 1_000_000
+    assert container_room(tmp_path, tmp_path / "self") == 1_000_000

@@ -26,7 +26,7 @@ def test_a_stored_model_opens_whole_and_answers_as_it_did(name, tmp_path):
     model, expected = popvec.load(shutil.copytree(STORED / name, tmp_path / name), verify=True), ANSWERS[name]
     assert model.counts_digest == expected["counts_digest"]
     assert dict(model.similar("tea", 3)) == pytest.approx(expected["similar"], rel=1e-4)
-    if not METHODS[model.settings.method].does_not_add:
+    if not METHODS[model.settings.method].why_rows_do_not_add:
         model.update(topical_texts(50, seed=1), output=tmp_path / name)
         fresh = popvec.build(topical_texts(120) + topical_texts(50, seed=1), **expected["options"])
         assert popvec.load(tmp_path / name, verify=True).counts_digest == fresh.counts_digest

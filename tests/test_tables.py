@@ -16,8 +16,8 @@ from helpers import topical_texts, write_lines
 import popvec
 from popvec.base.progress import Progress
 from popvec.base.settings import Settings
-from popvec.text.delimited import delimited_tables
-from popvec.text.parts import Part, Reading
+from popvec.text.formats.delimited import delimited_tables
+from popvec.text.sources.parts import Part, Reading
 
 TEXTS = [*topical_texts(40), 'She said, "tea; then\n\ncoffee"\tcafé', "", None, "dog " * 8000, "1984"]
 ROWS = [{"id": n, "Text": text, "party": "AB"[n % 2]} for n, text in enumerate(TEXTS)]

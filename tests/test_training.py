@@ -10,8 +10,8 @@ from popvec.predict.glove_kernels import fit_tile
 from popvec.predict.negative_sampling import alias_table
 from popvec.predict.softmax import loss_and_gradients
 from popvec.predict.stream import chances_of_staying, chunks
-from popvec.text.tokenise import Block
-from popvec.text.words import Words
+from popvec.text.tokens.tokenise import Block
+from popvec.text.tokens.words import Words
 
 KINDS = {
     "skipgram": {"method": "skipgram", "sample": 0},
@@ -143,7 +143,7 @@ def test_glove_refits_updates_and_merges_from_its_counts():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_divergence_names_the_setting_and_writes_nothing(kind, tmp_path):
-    with pytest.raises(popvec.SettingsError, match=r"diverged.*--learning-rate"):
+    with pytest.raises(popvec.SettingsError, match=r"diverged.*`learning_rate`"):
         popvec.build(topical_texts(), learning_rate=50, output=tmp_path / "m", **KINDS[kind])
     assert not list(tmp_path.iterdir())
 

@@ -5,11 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from popvec.api import build, load
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, require
 from popvec.base.paths import PathLike
-from popvec.model import Model
+from popvec.base.presets import choose_settings
+from popvec.model.api import as_model, build
+from popvec.model.model import Model
 
 require("sklearn", "sklearn")
 
@@ -35,28 +36,36 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         min_count: int = 2,
         options: Mapping[str, Any] | None = None,
     ) -> None:
-        self.model, self.weights, self.options = model, weights, options
-        self.dim, self.window, self.min_count = dim, window, min_count
+        self.model = model
+        self.weights = weights
+        self.dim = dim
+        self.window = window
+        self.min_count = min_count
+        self.options = options
 
     def fit(self, X: Iterable[Any], y: object = None) -> Self:
+        """Build the model from these texts, or open the one that was given."""
         if self.model is None:
             settings: dict[str, Any] = {"dim": self.dim, "min_count": self.min_count, **(self.options or {})}
-            by_document = settings.get("method") in ("lsa", "rri") or settings.get("context") == "document"
-            if not by_document:
+            chosen = choose_settings({name: settings[name] for name in ("method", "context") if settings.get(name)})
+            if chosen.context == "window":
                 settings.setdefault("window", self.window)
             self.model_ = build(_documents(X), **settings)
         else:
-            self.model_ = self.model if isinstance(self.model, Model) else load(self.model)
+            self.model_ = as_model(self.model)
         self._n_features_out = self.model_.dim
         return self
 
     def transform(self, X: Iterable[Any]) -> Array:
+        """A row for each text."""
         check_is_fitted(self)
         return self.model_.embed(_documents(X), weights=self.weights)
 
     def fit_transform(self, X: Iterable[Any], y: object = None) -> Array:
+        """`fit` and then `transform`, reading the texts once."""
         documents = _documents(X)  # X may be a generator
-        return self.fit(documents).transform(documents)
+        # Not through `transform`, whose output would be given a new index in place of X's.
+        return self.fit(documents).model_.embed(documents, weights=self.weights)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -67,4 +76,14 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 def _documents(texts: Any) -> list[Any]:
     if isinstance(texts, str):
         raise InputError("Give an iterable of texts, not one str.")
-    return list(np.asarray(texts)[:, 0] if getattr(texts, "shape", ())[1:] == (1,) else texts)
+    if not hasattr(texts, "columns") and getattr(texts, "shape", ())[1:] != (1,):
+        return list(texts)
+    table = np.asarray(texts)
+    if table.ndim == 1:  # records, as in a data set of Hugging Face's
+        return list(texts)
+    if table.shape[1] != 1:
+        raise InputError(
+            f"This table has {table.shape[1]} columns, and a TextVectorizer takes one. "
+            "Give it the column of texts, or choose that with a ColumnTransformer."
+        )
+    return list(table[:, 0])

@@ -1,1 +1,1 @@
-"""Models and text into findings."""
+"""A folder for each analysis: its method, the type of its rows, and its plot."""

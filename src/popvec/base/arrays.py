@@ -35,6 +35,12 @@ def spans_by_size(sizes: Array, most: int, longest: int | None = None) -> list[s
     return [slice(*pair) for pair in pairwise(cuts)]
 
 
+def normalised(vectors: Array) -> Array:
+    """Rows of length 1. A row of zeros stays as it is."""
+    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
+    return vectors / np.where(lengths > 0, lengths, 1)
+
+
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
     """Zeros that begin on a cache line, so that no vector load straddles two."""
     size = int(np.prod(shape)) * np.dtype(dtype).itemsize

@@ -1,20 +1,34 @@
 """Files that appear whole or not at all."""
 
+import gc
 import os
+import re
 import secrets
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from popvec.base.errors import ResourceError
+from popvec.base.inputs import check_output
+
+_PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds before each further try at a rename
 
 
 def cannot_write(path: Path, error: OSError) -> ResourceError:
+    """The error for a failed write that has left the old contents in place."""
     return ResourceError(
         f"Cannot write {path}: {error.strerror or error}. Nothing there has changed. "
-        "Check the folder, its permissions and its free space, or write elsewhere."
+        "Check the folder, its permissions and its free space, or write elsewhere.",
+        path=path,
     )
+
+
+def sync_file(path: Path) -> None:
+    """Make a file's contents survive a power cut. Windows does this only through a handle that may write."""
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
 
 
 def sync_folder(folder: Path) -> None:
@@ -27,26 +41,58 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+def move_into_place(source: Path, target: Path) -> None:
+    """Rename a file or folder. Windows refuses while a reader or a virus scanner has it open, so this tries again."""
+    for pause in _PAUSES:
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        gc.collect()  # a memory map of our own may be waiting to be collected
+        time.sleep(pause)
+    source.replace(target)
+
+
 @contextmanager
 def atomic_file(path: Path) -> Iterator[IO[bytes]]:
     """Write beside `path`, and take its place only on success. A device or pipe is written directly."""
+    check_output(path)
     try:
         if path.exists() and not path.is_file():
             with path.open("wb") as file:
                 yield file
             return
         target = path.resolve()
-        partial = target.with_name(f".{target.name[:100]}.{secrets.token_hex(4)}.partial")
+        prefix = f".{target.name[:50]}."
+        _remove_abandoned(target.parent, prefix)
+        partial = target.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.partial")
         try:
             with partial.open("xb") as file:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            partial.replace(target)
+            move_into_place(partial, target)
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise cannot_write(path, error) from error
+
+
+def write_text(path: Path, text: str) -> None:
+    """Write a whole file as UTF-8, atomically."""
+    with atomic_file(path) as file:
+        file.write(text.encode(errors="replace"))
+
+
+def _remove_abandoned(folder: Path, prefix: str) -> None:
+    """Remove what killed processes had written of this file. Each one's number is in the name, if it is known."""
+    import psutil
+
+    pattern = re.compile(re.escape(prefix) + r"(?:(\d{1,9})-)?[0-9a-f]{8}\.partial")
+    with suppress(OSError):
+        for path in folder.iterdir():
+            match = pattern.fullmatch(path.name)
+            if match and not (match[1] and psutil.pid_exists(int(match[1]))):
+                path.unlink()
 
 
 @contextmanager

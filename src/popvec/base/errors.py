@@ -1,12 +1,29 @@
 """The errors that popvec raises on purpose. Each message gives the cause and what to do."""
 
 import importlib
+import os
 from collections.abc import Sequence
 from types import ModuleType
 
 
 class PopvecError(Exception):
-    """Any failure that is not a bug in popvec."""
+    """Any failure that is not a bug in popvec.
+
+    `path` and `line` say where in a file the cause lies, and `option` names the argument at fault.
+    Each is None where it does not apply.
+    """
+
+    def __init__(
+        self,
+        *args: object,
+        path: str | os.PathLike[str] | None = None,
+        line: int | None = None,
+        option: str | None = None,
+    ) -> None:
+        super().__init__(*args)
+        self.path = path and os.fspath(path)
+        self.line = line
+        self.option = option
 
 
 class SettingsError(PopvecError, ValueError):
@@ -26,18 +43,27 @@ class ResourceError(PopvecError):
 
 
 class UnknownWordError(PopvecError, KeyError):
-    """A word has no vector. `suggestions` holds near spellings that do."""
+    """A word has no vector. `word` is as it was typed, and `suggestions` holds near spellings that do."""
 
     def __init__(self, word: str, suggestions: Sequence[str] = (), reason: str = "") -> None:
         super().__init__(word, suggestions, reason)
-        self.word, self.suggestions, self.reason = word, list(suggestions), reason
+        self.word = word
+        self.suggestions = list(suggestions)
+        self.reason = reason
 
     def __str__(self) -> str:
+        return self.describe()
+
+    def describe(self, searched: str = "the model", with_suggestions: bool = True) -> str:
+        """The message, for a word that was sought in `searched`."""
+        absent = f"{self.word!r} is not in {searched}"
         if self.reason:
-            return f"{self.word!r} is not in the model: {self.reason}."
-        if self.suggestions:
-            return f"{self.word!r} is not in the model. Near spellings: {', '.join(self.suggestions)}."
-        return f"{self.word!r} is not in the model, nor is any near spelling. Check it, or build from more text."
+            return f"{absent}: {self.reason}."
+        if not self.suggestions:
+            return f"{absent}, nor is any near spelling. Check it, or use more text."
+        if with_suggestions:
+            return f"{absent}. Near spellings: {', '.join(self.suggestions)}."
+        return f"{absent}."
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -42,16 +42,36 @@ class InMemory(Held[T]):
 
 
 class SharedFile:
-    """An open file that many threads read. It stays readable after it is deleted."""
+    """An open file that many threads read. Where the system lets it be deleted, it stays readable."""
 
-    def __init__(self, file: IO[bytes], path: Path | None = None) -> None:
-        self.file, self.path, self.lock = file, path, threading.Lock()
+    def __init__(self, file: IO[bytes] | None, path: Path | None = None) -> None:
+        self._file = file
+        self.path = path
+        self.lock = threading.RLock()
 
     @classmethod
     def open(cls, path: Path) -> "SharedFile":
+        """Open the file now, so that a later write to its folder cannot take it away."""
         return cls(path.open("rb"), path.absolute())
 
+    @property
+    def file(self) -> IO[bytes]:
+        """The open file. A copy that was sent to another process opens it again by name, when it is first needed."""
+        with self.lock:
+            if self._file is None:
+                assert self.path is not None
+                try:
+                    self._file = self.path.open("rb")
+                except OSError as error:
+                    raise ModelError(
+                        f"The model's counts were in {self.path}, which cannot be opened: {error.strerror}. "
+                        "Load the model again from where it is now.",
+                        path=self.path,
+                    ) from error
+            return self._file
+
     def read(self, offset: int, size: int) -> Array:
+        """The bytes at an offset."""
         data = np.empty(size, np.uint8)
         with self.lock:
             self.file.seek(offset)
@@ -62,11 +82,12 @@ class SharedFile:
         """The whole file, once nothing more is written to it."""
         return np.frombuffer(mmap.mmap(self.file.fileno(), 0, access=mmap.ACCESS_READ), np.uint8)
 
-    def __reduce__(self) -> tuple[Any, ...]:  # a cluster's workers open it again by name
-        return SharedFile.open, (self.path,)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SharedFile, (None, self.path)
 
     def __del__(self) -> None:
-        self.file.close()
+        if self._file is not None:
+            self._file.close()
 
 
 class InFile(Held[T]):
@@ -78,6 +99,11 @@ class InFile(Held[T]):
 
     def mapped(self) -> T:
         return self._arrays(lambda offset, size: self.file.pages[offset : offset + size])
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        if self.file.path is None:  # a spill file has no name to be opened by
+            return InMemory, (self.get(),)
+        return super().__reduce_ex__(protocol)
 
     def _arrays(self, read: Callable[[int, int], Array]) -> T:
         sizes = [length * np.dtype(dtype).itemsize for dtype, length in self.layout]

@@ -63,8 +63,9 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
         compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     # Before it reads its cache, Numba imports all that compiling would need, SciPy included. That takes
     # most of a second, and cached kernels that allocate nothing use none of it.
-    if hasattr(cache := getattr(compiled, "_cache", None), "_load_overload"):
-        cache.load_overload = cache._load_overload  # type: ignore[union-attr]
+    cache: Any = getattr(compiled, "_cache", None)
+    if hasattr(cache, "_load_overload"):
+        cache.load_overload = cache._load_overload  # noqa: SLF001 (Numba has no public way)
     written = [parameter.annotation is Out for parameter in inspect.signature(function).parameters.values()]
 
     @functools.wraps(function)

@@ -4,8 +4,11 @@ import math
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-from popvec.base.errors import ResourceError, SettingsError
+from popvec.base import checks
+from popvec.base.errors import ResourceError
+from popvec.base.wording import option
 
 MB = 2**20
 LEAST = 384 * MB
@@ -15,40 +18,78 @@ _UNITS = {"": 1, "k": 2**10, "m": MB, "g": 2**30, "t": 2**40}
 
 
 def parse_size(size: int | str) -> int:
+    """Bytes, from a size such as 800M or 4G."""
     match = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(?:([kmgt])i?)?b?", str(size).strip().lower())
     if not match:
-        raise SettingsError(f"--memory {size!r} is not a size. Write it like 800M or 4G.")
+        raise checks.refusal("memory", f"{size!r} is not a size. Write it like 800M or 4G.")
     return int(float(match[1]) * _UNITS[match[2] or ""])
 
 
 def format_size(size: float) -> str:
-    """A size as --memory takes it, rounded up."""
-    return f"{math.ceil(size / 2**30 * 10) / 10:g}G" if size >= 2**30 else f"{math.ceil(size / MB)}M"
+    """A size as the option `memory` takes it, rounded up."""
+    if size >= 2**30:
+        return f"{math.ceil(size / 2**30 * 10) / 10:g}G"
+    return f"{math.ceil(size / MB)}M"
 
 
-def container_limit(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> int | None:
-    """The tightest memory limit on this process's control group or those above it (Linux, v1 and v2)."""
-    limits = []
-    for line in membership.read_text().splitlines() if membership.exists() else []:
+class _GroupFiles(NamedTuple):
+    """Where one version of Linux's control groups keeps its figures for memory."""
+
+    folder: str
+    limit: str
+    usage: str
+    reclaimable: str  # the key, in memory.stat, of cached files that the kernel can drop
+
+
+_CGROUP_V1 = _GroupFiles("memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file")
+_CGROUP_V2 = _GroupFiles("", "memory.max", "memory.current", "inactive_file")
+
+
+def container_room(root: Path = Path("/sys/fs/cgroup"), membership: Path = Path("/proc/self/cgroup")) -> int | None:
+    """The least memory left under the limit of this process's control group or of one above it (Linux)."""
+    rooms = []
+    for line in _contents(membership).splitlines():
         _, controllers, group = line.split(":", 2)
-        if controllers and "memory" not in controllers.split(","):
+        if not controllers:
+            files = _CGROUP_V2
+        elif "memory" in controllers.split(","):
+            files = _CGROUP_V1
+        else:
             continue
-        top, name = (root / "memory", "memory.limit_in_bytes") if controllers else (root, "memory.max")
         inner = Path(group.lstrip("/"))
-        files = [top / folder / name for folder in (inner, *inner.parents)]
-        limits += [int(text) for file in files if file.exists() and (text := file.read_text().strip()).isdigit()]
-    return min(limits, default=None)
+        for folder in (root / files.folder / path for path in (inner, *inner.parents)):
+            limit = _contents(folder / files.limit)
+            if limit.isdigit():
+                rooms.append(int(limit) - _memory_in_use(folder, files))
+    return min(rooms, default=None)
+
+
+def _memory_in_use(folder: Path, files: _GroupFiles) -> int:
+    statistics = dict(line.split() for line in _contents(folder / "memory.stat").splitlines())
+    return int(_contents(folder / files.usage) or 0) - int(statistics.get(files.reclaimable, 0))
+
+
+def _contents(path: Path) -> str:
+    if not path.exists():
+        return ""
+    return path.read_text().strip()
 
 
 def usable_memory() -> int:
     """Three quarters of what is free or allowed, whichever is less."""
     import psutil
 
-    return max(LEAST, int(0.75 * min(psutil.virtual_memory().available, container_limit() or math.inf)))
+    free = psutil.virtual_memory().available
+    allowed = container_room()
+    if allowed is not None:
+        free = min(free, allowed)
+    return max(LEAST, int(0.75 * free))
 
 
 def check_fits(size: float, what: str, remedy: str) -> None:
-    if size > (limit := usable_memory()):
+    """Refuse `what`, which takes `size` bytes, if this machine cannot spare them."""
+    limit = usable_memory()
+    if size > limit:
         raise ResourceError(
             f"{what} would take {format_size(size)}; this machine can spare {format_size(limit)}. {remedy}"
         )
@@ -62,13 +103,20 @@ class Budget:
 
     @classmethod
     def of(cls, memory: int | str | None) -> "Budget":
-        cap = usable_memory() if memory is None else parse_size(memory)
+        """The budget for a size that the user gave, or for what is free."""
+        if memory is None:
+            return cls(usable_memory())
+        cap = parse_size(memory)
         if cap < LEAST:
-            raise ResourceError(f"--memory {memory} is too small to work in. The least is {format_size(LEAST)}.")
+            raise ResourceError(
+                f"{option('memory', memory)} is too small to work in. The least is {format_size(LEAST)}.",
+                option="memory",
+            )
         return cls(cap)
 
     @property
     def free(self) -> int:
+        """What is left for data."""
         return self.cap - _PROGRAM
 
     @property
@@ -83,12 +131,14 @@ class Budget:
 
     @property
     def threads(self) -> int:
+        """The most threads whose buffers fit."""
         return max(1, self.free // (2 * _FOR_A_THREAD))
 
     def check_stage(self, size: float, what: str, remedy: str) -> None:
+        """Refuse `what` if its `size` bytes are more than a stage may use, and say what would do."""
         if size > self.stage:
             least = _PROGRAM + (size - 32 * MB) / 0.45
             raise ResourceError(
                 f"{what} cannot be done in {format_size(self.cap)} of memory. "
-                f"The least is --memory {format_size(least + MB)}; or {remedy}."
+                f"The least is {option('memory', format_size(least + MB))}; or {remedy}."
             )

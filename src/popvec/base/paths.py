@@ -1,6 +1,7 @@
-"""How callers point at files and text."""
+"""How callers point at files and text, and the names of a model's files."""
 
 import os
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +9,7 @@ PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[Any]
 
 MANIFEST = "popvec.json"  # marks a model's folder
+MODEL_FILE = re.compile(r"[a-z_]+\d*\.g\d{6,}\.(npy|json|counts)")  # the name of any other file of a model
 
 
 class Names(list[str]):

@@ -1,12 +1,13 @@
 """Notices and progress. The library is silent unless it is asked, or logging is set up."""
 
 import logging
-import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
+
+from popvec.base.terminal import is_interactive, say
 
 log = logging.getLogger("popvec")
 log.addHandler(logging.NullHandler())
@@ -17,7 +18,7 @@ T = TypeVar("T")
 
 class _StandardError(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        print(f"Note: {record.getMessage()}", file=sys.stderr)
+        say(f"Note: {record.getMessage()}")
 
 
 @contextmanager
@@ -37,22 +38,30 @@ def notices_shown() -> Iterator[None]:
 
 
 def advancing(results: Iterable[T], advance: Advance) -> Iterator[T]:
+    """Pass results on, reporting each as one step."""
     for result in results:
         advance(1)
         yield result
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun, such as "1 word" or "2,000 words"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {noun}s"
 
 
 def some_of(items: list[str], most: int = 5) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" if len(items) > most else "")
+    """The first few items, and how many more there are."""
+    shown = ", ".join(items[:most])
+    if len(items) > most:
+        return f"{shown} and {len(items) - most:,} more"
+    return shown
 
 
 @dataclass(frozen=True)
 class Report:
-    """What the job that made a model met on the way."""
+    """The notices, stage times and counts of the job that made a model."""
 
     notices: tuple[str, ...]
     seconds: Mapping[str, float]  # by stage
@@ -74,11 +83,13 @@ class Progress:
         self.status = ""  # shown beside the bar
 
     def epoch(self, loss: float, epochs: int) -> None:
+        """Record the loss of an epoch of training."""
         self.losses.append(float(loss))
         if self.shown:
-            print(f"Epoch {len(self.losses)} of {epochs}: loss {loss:.4f}", file=sys.stderr)
+            say(f"Epoch {len(self.losses)} of {epochs}: loss {loss:.4f}")
 
     def notice(self, message: str) -> None:
+        """Tell the user something, once."""
         if message not in self.notices:
             self.notices.append(message)
             log.warning(message)
@@ -87,7 +98,7 @@ class Progress:
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
         """Time a stage. The caller reports each amount done, out of `total` if that is known."""
         start, self.status = time.perf_counter(), ""
-        if self.shown and sys.stderr.isatty():
+        if self.shown and is_interactive():
             with _bar(name, total, lambda: self.status) as advance:
                 yield advance
         else:
@@ -95,14 +106,14 @@ class Progress:
         seconds = time.perf_counter() - start
         self.seconds[name] = self.seconds.get(name, 0.0) + seconds
         if self.shown:
-            print(f"{name:<12}{seconds:6.1f} s", file=sys.stderr)
+            say(f"{name:<12}{seconds:6.1f} s")
 
 
-class Unheard(Progress):
+class NoProgress(Progress):
     """For a job within a job, whose notices would be about text or settings that the user never gave."""
 
     def notice(self, message: str) -> None:
-        pass
+        """Drop the notice."""
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 `cluster.ClusterWorkspace` offers the same calls on Dask, so each stage is written once.
 """
 
+import functools
 import os
 import tempfile
 import threading
@@ -16,10 +17,12 @@ from typing import IO, Any, Self, TypeVar
 import numpy as np
 
 from popvec.base.arrays import Array, drop_scratch, release_pages
-from popvec.base.errors import ResourceError, SettingsError
+from popvec.base.errors import ResourceError
 from popvec.base.held import Held, InFile, InMemory, SharedFile, write_arrays
 from popvec.base.memory import Budget
 from popvec.base.progress import Progress
+from popvec.base.spool import Spool
+from popvec.base.wording import option
 
 T = TypeVar("T")
 Task = tuple[Any, ...]  # one call's arguments
@@ -27,8 +30,12 @@ Task = tuple[Any, ...]  # one call's arguments
 MOST_THREADS = 1024
 
 
+@functools.cache
 def all_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use, within any affinity mask or container's quota."""
+    import loky
+
+    return loky.cpu_count()
 
 
 def reserve(file: IO[bytes], size: int) -> None:
@@ -41,6 +48,8 @@ def reserve(file: IO[bytes], size: int) -> None:
 
 
 class Workspace:
+    """A job's threads, its budget of memory, and the file to which the rest spills."""
+
     remote = False
 
     def __init__(
@@ -50,10 +59,10 @@ class Workspace:
         temp_dir: str | os.PathLike[str] | None = None,
         progress: Progress | None = None,
     ) -> None:
-        if threads is not None and not 1 <= threads <= MOST_THREADS:
-            raise SettingsError(f"--threads must be from 1 to {MOST_THREADS:,}, not {threads}.")
         if temp_dir is not None and not Path(temp_dir).is_dir():
-            raise ResourceError(f"--temp-dir {temp_dir} is not a folder. Create it, or name another.")
+            raise ResourceError(
+                f"{option('temp_dir', str(temp_dir))} is not a folder. Create it, or name another.", option="temp_dir"
+            )
         self.budget = budget or Budget.of(None)
         self.wanted_threads = threads or all_cores()
         self.threads = min(self.wanted_threads, self.budget.threads)
@@ -138,6 +147,10 @@ class Workspace:
                 raise self._cannot_spill(error) from error
             return np.memmap(file, dtype, "r+", shape=shape)
 
+    def spool(self) -> Spool:
+        """An empty store of bytes, which moves to disk if it grows large."""
+        return Spool(self.budget.free // 32, self.temp_dir, self._cannot_spill)
+
     def release(self, *arrays: Array) -> None:
         """Call this after touching a bounded part of a mapped array, so that the parts do not add up in memory."""
         for array in arrays:
@@ -167,4 +180,7 @@ class Workspace:
 
     def _cannot_spill(self, error: OSError) -> ResourceError:
         folder = self.temp_dir or tempfile.gettempdir()
-        return ResourceError(f"Cannot spill to {folder}: {error.strerror}. Name another --temp-dir, or raise --memory.")
+        return ResourceError(
+            f"Cannot spill to {folder}: {error.strerror}. Name another {option('temp_dir')}, or raise "
+            f"{option('memory')}."
+        )

@@ -1,66 +1,67 @@
-"""What the commands of the analyses share: their options, and where their findings go."""
+"""Where the findings of an analysis go: the flags that all of their commands share."""
 
-import os
-from collections.abc import Iterable, Sequence
+import inspect
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
-import popvec
-from popvec.cli.options import check_not_an_input
-from popvec.cli.output import say, show_rows
-from popvec.cli.parsing import Option
+from popvec.base.errors import ResourceError, SettingsError
+from popvec.base.inputs import check_output
+from popvec.base.terminal import say
+from popvec.cli.options import AsJson
+from popvec.cli.output import show_text
+from popvec.cli.parsing import Command, Option, with_parameters
+from popvec.results.plots import check_plot_path
+from popvec.results.tables import check_table_path
 
 if TYPE_CHECKING:
-    from popvec.analysis.findings import Findings
+    from popvec.results.findings import Findings
 
-Table = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the rows as .csv or .tsv.")]
-Plot = Annotated[Path | None, Option(metavar="FILE", help="Draw a figure: .png, .svg or .pdf.")]
-OwnText = Annotated[
-    list[str] | None,
-    Option("--corpus", metavar="INPUT", help="The model's own text, for 95% intervals. Repeatable."),
-]
-Unit = Annotated[
-    str | None, Option(metavar="FIELD", help="What is independent, such as an author, or file. Default: each document.")
-]
-WordsFile = Annotated[str | None, Option("--words", metavar="LIST", help="Words to ask about: a file, or with commas.")]
-Resamples = Annotated[int, Option(metavar="N", help="How many models of half the text to build.")]
+_TABLE_HELP = "Write the rows as .csv, .tsv, .xlsx, .md or .tex."
 
 
-def asked_words(words: list[str] | None, listed: str | None) -> list[str] | str | None:
-    """One word that holds commas, or names a file, is a list."""
-    from popvec.analysis.lists import listed_words
+class Outputs(NamedTuple):
+    """A command with a parameter `outputs` gets these fields as flags, through `with_outputs`."""
 
-    if words and len(words) == 1 and not listed and ("," in words[0] or os.path.isfile(words[0])):  # noqa: PTH113
-        return words[0]
-    return [*words, *listed_words(listed)] if words and listed else words or listed
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help=_TABLE_HELP)] = None
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .svg or .pdf.")] = None
+    methods: Annotated[bool, Option(help="Also print a paragraph for a paper's methods section.")] = False
+    as_json: AsJson = False
+
+    def check(self, *others: Path | None, is_table: bool = True) -> None:
+        """Refuse what could not be written before the work, so that none is wasted. `others` are further outputs."""
+        paths = [path for path in (self.output, self.plot, *others) if path]
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise SettingsError("Two of the outputs are the same file. Give each its own name.")
+        for path in paths:
+            check_output(path)
+            if not path.absolute().parent.is_dir():
+                raise ResourceError(
+                    f"Cannot write {path}: there is no folder {path.parent}. Create it first.", path=path
+                )
+        if self.output and is_table:
+            check_table_path(self.output)
+        if self.plot:
+            check_plot_path(self.plot)
+
+    def write(self, found: "Findings[Any]") -> None:
+        """Write the table and the plot that were asked for."""
+        if self.output:
+            found.save(self.output)
+            say(f"Wrote {self.output}.")
+        if self.plot:
+            found.plot(self.plot)
+            say(f"Wrote {self.plot}.")
+
+    def show_methods(self, found: "Findings[Any]") -> None:
+        """After the table; or on standard error, where standard output must be one JSON value."""
+        if self.methods and self.as_json:
+            say(found.methods())
+        elif self.methods:
+            show_text(f"\n{found.methods()}\n")
 
 
-def check_outputs(output: Path | None, plot: Path | None, inputs: Iterable[object], is_table: bool = True) -> None:
-    """Before the work, so that none is wasted."""
-    paths, names = [path for path in (output, plot) if path], [str(name) for name in inputs if name]
-    for path in paths:
-        check_not_an_input(path, names)
-        if not path.absolute().parent.is_dir():
-            raise popvec.ResourceError(f"Cannot write {path}: there is no folder {path.parent}. Create it first.")
-    if output and is_table:
-        from popvec.analysis.findings import table_separator
-
-        table_separator(output)
-    if plot:
-        from popvec.analysis.figures import check_figure
-
-        check_figure(plot)
-
-
-def write_outputs(found: "Findings[Any]", output: Path | None, plot: Path | None) -> None:
-    for path, write in ((output, found.save), (plot, found.plot)):
-        if path:
-            write(path)
-            say(f"Wrote {path}.")
-
-
-def show_filled(found: "Findings[Any]", as_json: bool, columns: Sequence[str] | None = None) -> None:
-    """The table has only the columns that hold something."""
-    rows = found.records()
-    names = columns or (rows[0] if rows else ())
-    show_rows(rows, as_json, [name for name in names if any(row[name] is not None for row in rows)])
+def with_outputs(command: Command, output_help: str = _TABLE_HELP) -> Command:
+    """Give a command the flags of `Outputs`."""
+    output, *others = inspect.signature(Outputs).parameters.values()
+    annotation = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help=output_help)]
+    return with_parameters(command, "outputs", [output.replace(annotation=annotation), *others], Outputs)

@@ -1,81 +1,61 @@
-"""The entry point: the list of commands, and errors as messages and exit codes."""
+"""The entry point. It imports little before it is ready for Ctrl-C."""
 
 import gc
 import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 
-import click
+from popvec.base.terminal import say
 
-from popvec.base.errors import PopvecError, SettingsError
-from popvec.base.progress import notices_shown
-from popvec.cli import analysing, asking, comparing, exploring, making, searching
-from popvec.cli.output import say
-from popvec.cli.parsing import INTERRUPTED, Command, as_command
-
-COMMANDS: list[Command] = [
-    making.build,
-    asking.info,
-    asking.similar,
-    asking.similarity,
-    asking.analogy,
-    asking.contexts,
-    asking.evaluate,
-    asking.export,
-    making.embed,
-    making.tokenize,
-    making.refit,
-    making.update,
-    making.merge,
-    analysing.horizon,
-    analysing.synonyms,
-    analysing.bias,
-    comparing.compare,
-    comparing.change,
-    searching.search,
-    exploring.explore,
-]
+INTERRUPTED = 130
 
 
 def run(arguments: list[str]) -> int:
     """Run one command, and give its exit code."""
-    # Setting up every command's options would slow each query.
-    wanted = [command for command in COMMANDS if [command.__name__] == arguments[:1]] or COMMANDS
-    group = click.Group(
-        commands=[as_command(command) for command in wanted],
-        help="Word vectors from your own text, in seconds.",
-        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
-    )
-    click.version_option(package_name="popvec", message="popvec %(version)s")(group)
-    try:
-        with notices_shown():
-            group.main(arguments, prog_name="popvec", windows_expand_args=False)
-    except SystemExit as finished:
-        return int(finished.code or 0)
-    except PopvecError as error:
-        say(f"Error: {error}")
-        return 2 if isinstance(error, SettingsError) else 1
-    except MemoryError:
-        say("Error: out of memory. Nothing was written. Set a lower --memory, so that more is spilled to disk.")
-        return 1
-    except OSError as error:
-        say(f"Error: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}.")
-        return 1
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    return 0
+    from popvec.cli.running import command_group, run_group
+
+    return run_group(command_group(arguments), arguments)
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as Ctrl-C does
+    """Run the command that this process was given, and exit."""
+    # An import that is interrupted may report some other error, and until it ends there is nothing to clean up.
+    _on_interrupt(lambda *_: _exit_interrupted())
     gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
-    code = run(sys.argv[1:])
+    from popvec.cli.running import command_group, run_group
+
+    group = command_group(sys.argv[1:])
+    interruptions = []
+
+    def interrupt(*_: object) -> None:
+        interruptions.append(True)
+        raise KeyboardInterrupt
+
+    try:
+        _on_interrupt(interrupt)
+        code = run_group(group, sys.argv[1:])
+        _on_interrupt(signal.SIG_IGN)
+    except BaseException:
+        if not interruptions:
+            raise
+        code = INTERRUPTED  # a library that was being imported has turned the interruption into another error
     if code == INTERRUPTED:
-        say("Interrupted.")
-        os._exit(code)  # a thread that is compiling a kernel cannot be stopped, or waited for
+        _exit_interrupted()
     gc.freeze()  # spares the interpreter a slow last collection
     sys.exit(code)
+
+
+def _on_interrupt(handler: Callable[..., None] | signal.Handlers) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:  # as a shell leaves it for a job in the background
+            signal.signal(number, handler)
+
+
+def _exit_interrupted() -> None:
+    say("Interrupted.")
+    os._exit(INTERRUPTED)  # a thread that is compiling a kernel cannot be stopped, or waited for

@@ -1,15 +1,18 @@
 """The options that commands share. Those for settings are generated from their one declaration."""
 
-import functools
 import inspect
-import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-import popvec
-from popvec.base.settings import DEFAULTS, OPTIONS, Stage, flag
-from popvec.cli.parsing import Argument, Command, Option
+from popvec.base import checks
+from popvec.base.keywords import ALL_OPTIONS, check_options, describe, given_settings
+from popvec.base.option import SWITCH, Stage
+from popvec.base.settings import OPTIONS
+from popvec.base.wording import flag
+from popvec.cli.parsing import Argument, Command, Option, with_parameters
+from popvec.model.api import load
+from popvec.model.model import Model
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 VectorsPath = Annotated[
@@ -31,6 +34,26 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 HowMany = Annotated[int, Option("-n", help="How many to list.")]
 Measure = Annotated[str | None, Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
 Plain = Annotated[bool, Option("--plain", help="Use the vectors without the share that spelling has in them.")]
+SomeWords = Annotated[list[str] | None, Argument("[WORD]...", "The words to ask about.")]
+WordList = Annotated[str | None, Option("--words", metavar="LIST", help="Words to ask about: a file, or with commas.")]
+Target = Annotated[
+    str, Option("--word", metavar="WORD", help="A word, a phrase, a pattern like immigr*, or forms like a|b.")
+]
+OwnText = Annotated[
+    list[str] | None, Option("--corpus", metavar="INPUT", help="The model's own text, for 95% intervals. Repeatable.")
+]
+Unit = Annotated[
+    str | None, Option(metavar="FIELD", help="What is independent, such as an author, or file. Default: each document.")
+]
+Resamples = Annotated[int, Option(metavar="N", help="How many models of half the text to build.")]
+Shuffles = Annotated[int, Option(metavar="N", help="How many times to permute the units.")]
+ContextModel = Annotated[
+    Path | None, Option(metavar="MODEL", help="Take the contexts' vectors from this model, or file of vectors.")
+]
+Window = Annotated[int | None, Option(metavar="N", help="Words on each side that make a use. Default: 15.")]
+Period = Annotated[int | None, Option(metavar="N", help="Years in a period.")]
+Start = Annotated[int | None, Option(metavar="YEAR", help="A year that begins a period. Default: the first.")]
+IdField = Annotated[str | None, Option(help="The field with each record's id. Default: id, or its place.")]
 
 _PANELS = {
     "read": "Reading",
@@ -38,71 +61,51 @@ _PANELS = {
     "count": "Counting",
     "derive": "Deriving vectors",
     "train": "Training",
+    "resources": "Resources",
 }
-_RESOURCES = {
-    "threads": (int, "N", "How many to work on. Default: all cores."),
-    "memory": (str, "SIZE", "Most memory to use, like 4G; the rest spills. Default: 3/4 of what is free."),
-    "temp_dir": (Path, "FOLDER", "Where to spill. Default: beside the model."),
-    "cluster": (
-        str,
-        "local|ADDRESS",
-        "Work on Dask: on new local processes, one for each thread, or at a scheduler's address.",
-    ),
-}
+ALL_RESOURCES = ("threads", "memory", "temp_dir", "cluster")
+LOCAL_RESOURCES = ("threads", "memory", "temp_dir")
 
 
 def with_options(
-    *stages: Stage, resources: Iterable[str] = _RESOURCES, stored: bool = False
+    *stages: Stage, resources: Iterable[str] = LOCAL_RESOURCES, stored: bool = False
 ) -> Callable[[Command], Command]:
     """Add these stages' flags. The command gets those that were given as `options`.
 
     With `stored`, their defaults are the model's own, so the help shows none.
     """
+    names = [*(name for name, declared in OPTIONS.items() if declared.stage in stages), *resources]
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_annotation(name, stored))
+        for name in names
+    ]
 
-    def decorate(command: Command) -> Command:
-        added = {name: _setting(name, stored) for name, option in OPTIONS.items() if option.stage in stages}
-        for name in resources:
-            kind, metavar, help = _RESOURCES[name]
-            added[name] = Annotated[kind | None, Option(metavar=metavar, help=help, group="Resources")]
+    def given(**values: Any) -> dict[str, Any]:
+        return {name: value for name, value in values.items() if value is not None}
 
-        @functools.wraps(command)
-        def call(**arguments: Any) -> None:
-            options = {name: value for name in added if (value := arguments.pop(name)) is not None}
-            command(options=options, **arguments)
-
-        own = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != "options"]
-        extra = [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=a)
-            for name, a in added.items()
-        ]
-        call.__signature__ = inspect.Signature([*own, *extra])  # type: ignore[attr-defined]
-        return call
-
-    return decorate
+    return lambda command: with_parameters(command, "options", added, given)
 
 
-def check_not_an_input(output: Path, inputs: Iterable[str]) -> None:
-    if output.exists() and any(os.path.exists(name) and output.samefile(name) for name in inputs):  # noqa: PTH110
-        raise popvec.InputError(f"{output} is one of the inputs, and would be lost. Write elsewhere.")
-
-
-def load_for_text(path: Path, options: dict[str, Any], corpus: list[str] | None) -> popvec.Model:
+def load_for_text(path: Path, options: dict[str, Any], corpus: list[str] | None) -> Model:
     """Open a model for a command that may read a corpus. Without one, its options for reading are refused."""
-    model = popvec.load(path, encoding_errors=options.get("encoding_errors", "strict"))
+    model = load(path, encoding_errors=options.get("encoding_errors", "strict"))
     if not corpus:
         options.pop("encoding_errors", None)
-        if unused := sorted(options.keys() - _RESOURCES.keys()):
-            raise popvec.SettingsError(f"{flag(unused[0])} belongs to --corpus. Give that too, or leave it out.")
+        for name in given_settings(options):
+            raise checks.refusal(name, "belongs to --corpus. Give that too, or leave it out.")
+        check_options(options, ALL_RESOURCES)
     return model
 
 
-def _setting(name: str, stored: bool) -> Any:
-    option, default = OPTIONS[name], DEFAULTS[name]
-    help = option.help + (f" One of: {', '.join(option.choices)}." if option.choices else "")
-    if not stored and default not in (None, ()) and default is not False:
-        help += f" Default: {'on' if default is True else default[0] if option.kind is list else default}."
-    declaration = f"{flag(name)}/--no-{flag(name)[2:]}" if default is True else flag(name)
-    kind: Any = str if option.kind is tuple else list[str] if option.kind is list else option.kind
-    metavar = {int: "N", float: "X", str: "NAME", list: "TEXT", tuple: "FILE", Path: "FILE"}.get(option.kind)
-    details = Option(declaration, help=help, metavar=metavar, group=_PANELS[option.stage])
-    return Annotated[kind | None, details]
+def _annotation(name: str, stored: bool) -> Any:
+    declared, help, declaration = ALL_OPTIONS[name], describe(name), flag(name)
+    shown_default = declared.default
+    if declared.kind is SWITCH and declared.default:
+        declaration += f"/{flag(f'no_{name}')}"
+        shown_default = "on"
+    if isinstance(shown_default, tuple):
+        shown_default = ", ".join(shown_default) or None
+    if not stored and shown_default is not None and shown_default is not False:
+        help += f" Default: {shown_default}."
+    details = Option(declaration, help=help, metavar=declared.kind.metavar, group=_PANELS[declared.stage])
+    return Annotated[declared.kind.typed_as | None, details]

@@ -3,74 +3,96 @@
 import json
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from popvec.base.progress import counted, some_of
+from popvec.base.terminal import printable
+from popvec.results.tables import shown
+from popvec.space.answers import Neighbours
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr)
+_UNESCAPED_CONTROL = re.compile(r"[\x7f-\x9f]")  # JSON escapes the others
 
 
 def show_json(value: Any) -> None:
-    print(json.dumps(value, ensure_ascii=False, allow_nan=False))
+    """Print one JSON value."""
+    text = json.dumps(value, ensure_ascii=False, allow_nan=False)
+    print(_UNESCAPED_CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
+
+
+def show_text(text: str) -> None:
+    """Print the contents of a file. They go to a pipe as they are, and to a terminal without control characters."""
+    if sys.stdout.isatty():
+        text = "\n".join(map(printable, text.split("\n")))
+    sys.stdout.write(text)
 
 
 def show_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] | None = None) -> None:
+    """A table of some of the rows' fields, or JSON with all of them."""
     if as_json:
         show_json(rows)
     elif rows:
-        names = columns or list(rows[0])
-        _show_table(names, [[_value(row, name) for name in names] for row in rows], header=True)
+        names = list(columns or rows[0])
+        _show_table(names, [[row.get(name) for name in names] for row in rows], has_header=True)
 
 
-def _value(row: Mapping[str, Any], name: str) -> Any:
-    value = row.get(name)
-    return f"{value:.0e}" if name == "p" and value and value < 5e-4 else value  # a p is never 0.000
+def show_filled(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] | None = None) -> None:
+    """Like `show_rows`, without the columns that hold nothing."""
+    names = columns or dict.fromkeys(name for row in rows for name in row)
+    show_rows(rows, as_json, [name for name in names if any(row.get(name) is not None for row in rows)])
 
 
 def show_record(record: Mapping[str, Any], as_json: bool) -> None:
+    """A line for each field."""
     if as_json:
         show_json(record)
     else:
-        _show_table(["", ""], [[name, _cell(value)] for name, value in record.items()], header=False)
+        _show_table(["", ""], [[name, _cell(value)] for name, value in record.items()], has_header=False)
 
 
-def _show_table(names: Sequence[str], rows: list[list[Any]], header: bool) -> None:
+def show_neighbours(neighbours: Neighbours, as_json: bool) -> None:
+    """Words with their scores."""
+    rows = [neighbour._asdict() for neighbour in neighbours]
+    if neighbours.from_spelling:
+        rows = [row | {"from_spelling": neighbours.from_spelling} for row in rows]
+    show_rows(rows, as_json, ["word", "score"])
+
+
+def show_passages(heading: str, passages: Iterable[Mapping[str, Any]]) -> None:
+    """Passages with their sources, if there are any."""
+    lines = [f"  {passage['text']} [{passage['source']}]" for passage in passages]
+    if lines:
+        print("", *map(printable, [f"{heading}:", *lines]), sep="\n")
+
+
+def _show_table(names: list[str], rows: list[list[Any]], has_header: bool) -> None:
+    headings = list(map(printable, names))
+    cells = [[_cell(value, name) for value, name in zip(row, names)] for row in rows]
     if not sys.stdout.isatty():
-        for row in [list(names), *rows] if header else rows:
-            print("\t".join(map(_cell, row)))
+        if has_header:
+            print("\t".join(headings))
+        for row in cells:
+            print("\t".join(row))
         return
+
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table(box=None, show_header=header, pad_edge=False)
-    for name, column in zip(names, zip(*rows)):
+    table = Table(box=None, show_header=has_header, pad_edge=False)
+    for heading, column in zip(headings, zip(*rows)):
         is_numeric = any(isinstance(value, int | float) for value in column)
-        table.add_column(Text(name), justify="right" if is_numeric else "left", overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(_cell(value)) for value in row))  # as Text, a word is never read as markup
+        table.add_column(Text(heading), justify="right" if is_numeric else "left", overflow="fold")
+    for row in cells:
+        table.add_row(*map(Text, row))  # as Text, a word is never read as markup
     Console().print(table)
 
 
-def _cell(value: Any) -> str:
-    if value is None:
-        return "-"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    if isinstance(value, int):
-        return f"{value:,}" if sys.stdout.isatty() else str(value)
-    if isinstance(value, list | tuple):
-        value = f"{counted(len(value), 'word')}: {some_of(list(value))}" if len(value) > 5 else ", ".join(value)
-    return printable(str(value))
-
-
-def printable(text: str) -> str:
-    """Users' text must not drive the terminal."""
-    return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text)
+def _cell(value: Any, column: str = "") -> str:
+    if type(value) is int and sys.stdout.isatty() and column != "period":
+        return f"{value:,}"
+    if isinstance(value, list | tuple) and len(value) > 5:
+        value = f"{counted(len(value), 'word')}: {some_of(list(value))}"
+    elif isinstance(value, list | tuple):
+        value = ", ".join(value)
+    return shown(value, column)

@@ -3,20 +3,22 @@
 Typer does this too, but it imports Pydantic on every run, which would double the time of a query.
 """
 
+import functools
 import inspect
 import types
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_args, get_origin
 
 import click
 
 Command = Callable[..., None]
-INTERRUPTED = 130
 
 
 class Argument(NamedTuple):
+    """What to say of a positional argument."""
+
     metavar: str
     help: str
 
@@ -25,7 +27,10 @@ class Option:
     """Without `names`, its flag is the parameter's name."""
 
     def __init__(self, *names: str, help: str, metavar: str | None = None, group: str = "Options") -> None:
-        self.names, self.help, self.metavar, self.group = names, help, metavar, group
+        self.names = names
+        self.help = help
+        self.metavar = metavar
+        self.group = group
 
 
 class _GroupedCommand(click.Command):
@@ -37,48 +42,68 @@ class _GroupedCommand(click.Command):
             details = self.details.get(parameter.name)
             if isinstance(details, Argument):
                 groups["Arguments"].append((details.metavar, details.help))
-            elif isinstance(parameter, click.Option) and (record := parameter.get_help_record(context)):
-                groups[details.group if details else "Options"].append(record)
+            elif isinstance(parameter, click.Option):
+                groups[getattr(details, "group", "Options")].append(parameter.get_help_record(context) or ("", ""))
         for name, records in groups.items():
             with formatter.section(name):
                 formatter.write_dl(records)
 
 
 def as_command(function: Command) -> click.Command:
+    """Each parameter is annotated with its type and an `Argument` or `Option`. A bare one is an argument."""
+
     def call(**values: Any) -> None:
-        try:
-            function(
-                **{name: list(value) or None if isinstance(value, tuple) else value for name, value in values.items()}
-            )
-        except KeyboardInterrupt:
-            raise click.exceptions.Exit(INTERRUPTED) from None
+        repeatable = {name: list(value) or None for name, value in values.items() if isinstance(value, tuple)}
+        function(**(values | repeatable))
 
     command = _GroupedCommand(function.__name__, callback=call, help=function.__doc__)
     command.details = {}
     for parameter in inspect.signature(function).parameters.values():
-        is_annotated = get_origin(parameter.annotation) is Annotated
-        kind, details = get_args(parameter.annotation) if is_annotated else (parameter.annotation, None)
+        kind, details = parameter.annotation, None
+        if get_origin(kind) is Annotated:
+            kind, details = get_args(kind)
+            command.details[parameter.name] = details
         command.params.append(_parameter(parameter, kind, details))
-        command.details |= {parameter.name: details} if details else {}
     return command
 
 
+def with_parameters(
+    command: Command, name: str, added: Sequence[inspect.Parameter], gather: Callable[..., Any]
+) -> Command:
+    """The command with more parameters in place of the one called `name`, which gets what `gather` makes of them."""
+
+    @functools.wraps(command)
+    def call(**arguments: Any) -> None:
+        gathered = gather(**{parameter.name: arguments.pop(parameter.name) for parameter in added})
+        command(**{name: gathered}, **arguments)
+
+    kept = [parameter for parameter in inspect.signature(command).parameters.values() if parameter.name != name]
+    keywords = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in added]
+    call.__signature__ = inspect.Signature([*kept, *keywords])  # type: ignore[attr-defined]
+    return call
+
+
 def _parameter(parameter: inspect.Parameter, kind: Any, details: Argument | Option | None) -> click.Parameter:
-    kind = get_args(kind)[0] if isinstance(kind, types.UnionType) else kind  # X | None
-    many = get_origin(kind) is list
-    kind = get_args(kind)[0] if many else kind
-    kind = click.Path(readable=False, path_type=Path) if kind is Path else kind
+    if isinstance(kind, types.UnionType):  # X | None
+        kind = get_args(kind)[0]
+    is_repeatable = get_origin(kind) is list
+    if is_repeatable:
+        (kind,) = get_args(kind)
+    if kind is Path:
+        kind = click.Path(readable=False, path_type=Path)
+    is_required = parameter.default is parameter.empty
+
     if not isinstance(details, Option):
-        metavar = details.metavar if details else None
-        required = parameter.default is parameter.empty
-        return click.Argument([parameter.name], required=required, type=kind, nargs=-1 if many else 1, metavar=metavar)
+        count = -1 if is_repeatable else 1
+        metavar = getattr(details, "metavar", None)
+        return click.Argument([parameter.name], required=is_required, type=kind, nargs=count, metavar=metavar)
     names = [*(details.names or ["--" + parameter.name.replace("_", "-")]), parameter.name]
-    default: dict[str, Any] = (
-        {"required": True} if parameter.default is parameter.empty else {"default": parameter.default}
-    )
+    settings: dict[str, Any] = {"required": True}
+    if not is_required:
+        settings = {"default": parameter.default}
     if kind is bool:
-        return click.Option(names, is_flag=True, help=details.help, **default)
-    shown = default.get("default") is not None
+        return click.Option(names, is_flag=True, help=details.help, **settings)
+    settings["show_default"] = settings.get("default") is not None
     return click.Option(
-        names, type=kind, multiple=many, help=details.help, metavar=details.metavar, show_default=shown, **default
+        names, type=kind, multiple=is_repeatable, help=details.help, metavar=details.metavar, **settings
     )

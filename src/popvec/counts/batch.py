@@ -8,8 +8,9 @@ import numpy as np
 from popvec.base.arrays import Array
 from popvec.base.memory import Budget
 from popvec.base.settings import Settings
-from popvec.text.tokenise import END, Block
-from popvec.text.words import Words, WordTable
+from popvec.base.wording import option
+from popvec.text.tokens.tokenise import END, Block
+from popvec.text.tokens.words import Words, WordTable
 
 _MOST_TOKENS = 1 << 27  # larger batches save little, and positions must fit in 32 bits
 _TOKEN_BYTES = 8  # an id and a position
@@ -33,7 +34,7 @@ def batches(blocks: Iterable[Block], settings: Settings, budget: Budget, whole: 
             continue
         if whole:
             budget.check_stage(
-                builder.bytes, f"--method {settings.method}, which holds its text in memory,", "give less text"
+                builder.bytes, f"{option('method', settings.method)}, which holds its text in memory,", "give less text"
             )
             continue
         batch, words, ids, context_only = builder.cut()
@@ -68,7 +69,7 @@ class _Builder:
         return self.bytes > 0.9 * self.room or self.length > _MOST_TOKENS
 
     def add(self, words: Words, ids: Array) -> None:
-        from popvec.text import word_kernels
+        from popvec.text.tokens import word_kernels
 
         stop = self.length + len(ids)
         if stop >= len(self.stream):

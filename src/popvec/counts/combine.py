@@ -17,7 +17,7 @@ from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment, shard_bits, stored_width
 from popvec.counts.rows import PIECE, Rows, multiply, unchanged_columns
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack
-from popvec.text.words import Words, WordTable
+from popvec.text.tokens.words import Words, WordTable
 
 # A segment waits to be merged while it is this many times the size of all the later ones together.
 # That bounds both the number of segments and the space that their repeated entries waste.

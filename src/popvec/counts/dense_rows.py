@@ -10,7 +10,7 @@ from popvec.base.workspace import Workspace
 from popvec.counts.counts import Segment, shard_bits
 from popvec.counts.rows import PIECE, Rows
 from popvec.counts.shard import Shard, Summary, pack, shard_bounds
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 
 
 def float_segment(words: Words, frequencies: Array, row_of: Array, dense: Array, workspace: Workspace) -> Segment:

@@ -7,8 +7,8 @@ import numpy as np
 from popvec.base.workspace import Workspace
 from popvec.counts.counts import Segment
 from popvec.counts.dense_rows import float_segment
-from popvec.text.tokenise import Block
-from popvec.text.words import WordTable
+from popvec.text.tokens.tokenise import Block
+from popvec.text.tokens.words import WordTable
 
 _WORD_BYTES = 100
 

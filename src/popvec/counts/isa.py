@@ -5,6 +5,7 @@ import numpy as np
 from popvec.base.arrays import Array, spans, starts_of
 from popvec.base.errors import SettingsError
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.batch import Batch
 from popvec.counts.counts import Segment
@@ -22,7 +23,7 @@ def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment
 
     words, stream = batch.words, batch.stream
     needed = stream.nbytes + words.size * (workspace.threads * (4 * _SLICE + 32) + 48 * settings.nonzeros)
-    workspace.budget.check_stage(needed, "--method isa", "use fewer --threads")
+    workspace.budget.check_stage(needed, f"{option('method', 'isa')}", f"use fewer {option('threads')}")
     frequencies = np.zeros(words.size, np.uint32)
     batch_kernels.count_ids(stream, 0, len(stream), frequencies)
     kept = (frequencies >= settings.min_count) & are_targets(words, settings)
@@ -40,7 +41,10 @@ def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment
         for span in spans(len(stream), _STRETCH):
             isa_kernels.scan(stream, span.start, span.stop, steps, settings.decay, is_context, *own_index, *state)
         if not np.abs(rows).max() < 1e15:
-            raise SettingsError("The rows of --method isa grew without bound. Lower --impact or --decay.")
+            raise SettingsError(
+                f"The rows of {option('method', 'isa')} grew without bound. Lower {option('impact')} or "
+                f"{option('decay')}."
+            )
         rows = rows[kept]
         for span in spans(len(rows), 1 << 13):
             dense[span, columns] = rows[span]

@@ -4,7 +4,7 @@ import numpy as np
 
 from popvec.counts.counts import Counts
 from popvec.counts.shard import own_columns
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 
 LEAST_PHRASE_COUNT = 10  # NPMI is near 1 for any two rare words that happen to meet
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,44 +12,46 @@ from popvec.base.arrays import Array, spans_by_size
 from popvec.base.errors import SettingsError
 from popvec.base.held import Held
 from popvec.base.memory import Budget
-from popvec.base.methods import CUT_OFFS, METHODS
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
+from popvec.base.wording import worded
 from popvec.base.workspace import Workspace
-from popvec.counts.batch import batches
 from popvec.counts.combine import as_one_segment
-from popvec.counts.counts import Counts, Segment, shard_bits, stored_width
-from popvec.counts.frequencies import count_frequencies
-from popvec.counts.isa import learn_isa
+from popvec.counts.counts import Counts, Segment
 from popvec.counts.phrases import find_phrases
+from popvec.counts.scanners import CO_OCCURRENCES, FOLLOWING_WORDS, Scanner
 from popvec.counts.shard import NO_KEYS, Shard, Summary
-from popvec.counts.window import count_batch
 from popvec.text.blocks import Tally, read_blocks, with_phrases
 from popvec.text.corpus import Corpus, fingerprint, split_part
-from popvec.text.parts import Part
-from popvec.text.tokenise import Block, Blocks
+from popvec.text.sources.parts import Part
+from popvec.text.tokens.tokenise import Block, Blocks, no_blocks
 
 _LEAST_TASK_BYTES = 1 << 16
+_CUT_OFFS = ("context_min_count", "context_max_count", "drop_top_contexts")
 
 
-def count_corpus(corpus: Corpus, settings: Settings, workspace: Workspace) -> tuple[Counts, Tally]:
+def count_corpus(corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner) -> tuple[Counts, Tally]:
+    """Read and count a corpus in one pass."""
     with workspace.progress.stage("Counting", corpus.size) as advance:
-        if workspace.remote and settings.method != "isa":
-            counts, tally = _count_on_workers(corpus, settings, workspace)
+        if workspace.remote and scanner.runs_on_workers:
+            counts, tally = _count_on_workers(corpus, settings, workspace, scanner)
         else:
             tally = Tally()
-            counts = count_blocks(read_blocks(corpus, settings, workspace, tally, advance), settings, workspace, tally)
+            blocks = read_blocks(corpus, settings, workspace, tally, advance)
+            counts = scanner.scan(blocks, settings, workspace, tally)
     return _with_sources(counts, corpus, settings), tally
 
 
 class Passes:
     """Text that is counted more than once. Here its ids are spooled; on a cluster the workers read it again."""
 
-    def __init__(self, corpus: Corpus, settings: Settings, workspace: Workspace) -> None:
+    def __init__(
+        self, corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner = CO_OCCURRENCES
+    ) -> None:
         self.corpus, self.settings, self.workspace, self.tally = corpus, settings, workspace, Tally()
         self._spooled: list[Held[Block]] = []
-        self._trains = METHODS[settings.method].trains_on == "text"
-        self._remote = workspace.remote and settings.method != "isa" and not self._trains
+        self._spool_on_disk = scanner.keeps_text
+        self._remote = workspace.remote and scanner.runs_on_workers
         if not self._remote:
             with workspace.progress.stage("Reading", corpus.size) as advance:
                 self._spool(read_blocks(corpus, settings, workspace, self.tally, advance))
@@ -57,27 +59,27 @@ class Passes:
     def blocks(self) -> Iterator[Block]:
         return (block.get() for block in self._spooled)
 
-    def count(self, stage: str, settings: Settings, rightwards: bool = False) -> Counts:
+    def count(self, stage: str, settings: Settings, scanner: Scanner) -> Counts:
         with self.workspace.progress.stage(stage):
             if self._remote:
-                counts, self.tally = _count_on_workers(self.corpus, settings, self.workspace, rightwards)
+                counts, self.tally = _count_on_workers(self.corpus, settings, self.workspace, scanner)
                 return counts
-            return count_blocks(self.blocks(), settings, self.workspace, self.tally, rightwards)
+            return scanner.scan(self.blocks(), settings, self.workspace, self.tally)
 
     def learn_phrases(self) -> None:
         """For --phrases auto: list the phrases, and join them from now on."""
         if self.settings.phrase_threshold is not None:
-            count = functools.partial(self.count, "Phrases", rightwards=True)
+            count = functools.partial(self.count, "Phrases", scanner=FOLLOWING_WORDS)
             self.settings = listing_phrases(count, self.settings, self.workspace)
             self._spool(with_phrases(self.blocks(), self.settings, self.tally))
 
     def learn_cut_offs(self) -> None:
         if _has_cut_offs(self.settings):
-            frequencies = self.count("Frequencies", _bare(self.settings, targets=()))
+            frequencies = self.count("Frequencies", _bare(self.settings, targets=()), CO_OCCURRENCES)
             self.settings = _listing_cut_offs(frequencies, self.settings, self.workspace)
 
     def _spool(self, blocks: Iterable[Block]) -> None:
-        self._spooled = [self.workspace.hold(block, on_disk=self._trains) for block in blocks]
+        self._spooled = [self.workspace.hold(block, on_disk=self._spool_on_disk) for block in blocks]
 
 
 def _bare(settings: Settings, **counting: Any) -> Settings:
@@ -94,53 +96,36 @@ def listing_phrases(
     phrases = (
         find_phrases(as_one_segment(following, pairs, workspace), settings.phrase_threshold) if following.tokens else ()
     )
-    workspace.progress.notice(f"Found {counted(len(phrases), 'phrase')}. `popvec info --json` lists a model's.")
+    listing = worded(library="`model.settings.phrases`", command="`popvec info --json`")
+    workspace.progress.notice(f"Found {counted(len(phrases), 'phrase')}. {listing} lists a model's.")
     return replace(settings, phrases=phrases, phrase_threshold=None)
 
 
-def count_new_corpus(
-    corpus: Corpus, settings: Settings, workspace: Workspace
-) -> tuple[Counts, Tally, Settings, Blocks]:
-    """Count, after turning whatever depends on the whole text into lists. Later updates keep to those lists.
+class CountedCorpus(NamedTuple):
+    """A new corpus's counts, and the settings under which later text must be counted."""
 
-    For a method that trains on the text, the last result gives that again.
-    """
-    trains = METHODS[settings.method].trains_on == "text"
-    if settings.phrase_threshold is None and not _has_cut_offs(settings) and not trains:
-        return *count_corpus(corpus, settings, workspace), settings, tuple
-    passes = Passes(corpus, settings, workspace)
+    counts: Counts
+    tally: Tally
+    settings: Settings
+    blocks: Blocks  # gives the text again, if the scanner keeps it
+
+
+def count_new_corpus(corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner) -> CountedCorpus:
+    """Count, after turning whatever depends on the whole text into lists. Later updates keep to those lists."""
+    if settings.phrase_threshold is None and not _has_cut_offs(settings) and not scanner.keeps_text:
+        counts, tally = count_corpus(corpus, settings, workspace, scanner)
+        return CountedCorpus(counts, tally, settings, no_blocks)
+    passes = Passes(corpus, settings, workspace, scanner)
     passes.learn_phrases()
     passes.learn_cut_offs()
-    counts = _with_sources(passes.count("Counting", passes.settings), corpus, settings)
-    return counts, passes.tally, passes.settings, passes.blocks if trains else tuple
+    counts = _with_sources(passes.count("Counting", passes.settings, scanner), corpus, settings)
+    if scanner.keeps_text:
+        return CountedCorpus(counts, passes.tally, passes.settings, passes.blocks)
+    return CountedCorpus(counts, passes.tally, passes.settings, no_blocks)
 
 
 def _has_cut_offs(settings: Settings) -> bool:
-    return any(getattr(settings, name) is not None for name in CUT_OFFS)
-
-
-def count_blocks(
-    blocks: Iterable[Block], settings: Settings, workspace: Workspace, tally: Tally, rightwards: bool = False
-) -> Counts:
-    """`tally` must be complete once the blocks run out."""
-    if METHODS[settings.method].trains_on == "text":
-        return Counts([count_frequencies(blocks, workspace)], tally.tokens, tally.documents)
-    is_isa = settings.method == "isa"
-    segments: list[Segment] = []
-    document_keys = [NO_KEYS]
-    for batch in batches(blocks, settings, workspace.budget, whole=is_isa):
-        if not batch.words.size:
-            continue
-        if is_isa:
-            segments.append(learn_isa(batch, settings, workspace))
-            continue
-        # Cut as finely as the sum will be, so that merging reads each shard about once.
-        least_bits = shard_bits(sum(segment.loads.sum() for segment in segments))
-        segment, keys = count_batch(batch, settings, workspace, least_bits, rightwards)
-        segments.append(segment)
-        document_keys.append(keys if stored_width(settings) is None else NO_KEYS)
-        del batch
-    return Counts(segments, tally.tokens, tally.documents, is_isa, np.concatenate(document_keys))
+    return any(getattr(settings, name) is not None for name in _CUT_OFFS)
 
 
 def _with_sources(counts: Counts, corpus: Corpus, settings: Settings) -> Counts:
@@ -168,11 +153,11 @@ def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Worksp
         frequent = {word for _, word in words_where(lambda counts: counts >= lowest)}
         only = tuple(sorted(frequent if only is None else frequent.intersection(only)))
     lists = {"stop_contexts": tuple(sorted(stopped)) or None, "only_contexts": only}
-    return settings.changed(lists | dict.fromkeys(CUT_OFFS))
+    return settings.changed(lists | dict.fromkeys(_CUT_OFFS))
 
 
 def _count_on_workers(
-    corpus: Corpus, settings: Settings, workspace: Workspace, rightwards: bool = False
+    corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner
 ) -> tuple[Counts, Tally]:
     if corpus.items is not None or not all(part.url or (part.path and part.path.is_file()) for part in corpus.parts):
         raise SettingsError(
@@ -185,7 +170,7 @@ def _count_on_workers(
     parts = [piece for part in files for piece in split_part(part, settings, size)]
     groups = spans_by_size(np.array([size if part.url else part.size for part in parts]), size)
     tally, segments, document_keys = Tally(), [], [NO_KEYS]
-    tasks = ((parts[group], settings, workspace.task_budget, rightwards) for group in groups)
+    tasks = ((parts[group], settings, workspace.task_budget, scanner) for group in groups)
     for shards, (summaries, own_tally, keys, notices) in workspace.keep(_count_parts, tasks):
         for own in summaries:
             segments.append(Segment(shards[: len(own)], own))
@@ -198,12 +183,11 @@ def _count_on_workers(
 
 
 def _count_parts(
-    parts: list[Part], settings: Settings, budget: Budget, rightwards: bool
+    parts: list[Part], settings: Settings, budget: Budget, scanner: Scanner
 ) -> tuple[list[Shard], tuple[list[list[Summary]], Tally, Array, list[str]]]:
     tally = Tally()
     with Workspace(1, budget) as workspace:
-        counts = count_blocks(
-            read_blocks(Corpus(parts), settings, workspace, tally), settings, workspace, tally, rightwards
-        )
+        blocks = read_blocks(Corpus(parts), settings, workspace, tally)
+        counts = scanner.scan(blocks, settings, workspace, tally)
     summaries = [segment.summaries for segment in counts.segments]
     return list(counts.shards()), (summaries, tally, counts.document_keys, workspace.progress.notices)

@@ -9,7 +9,7 @@ from popvec.base.arrays import Array, scratch, spans_by_size, starts_of
 from popvec.base.errors import ModelError
 from popvec.base.hashing import MASK, mix
 from popvec.counts.rows import PIECE, Rows, unchanged_columns
-from popvec.text.words import Words, gather_runs
+from popvec.text.tokens.words import Words, gather_runs
 
 NO_KEYS = np.empty(0, np.uint64)
 _PADDING = 8  # the codec loads and stores eight bytes at a time

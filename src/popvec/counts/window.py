@@ -14,7 +14,7 @@ from popvec.counts.counts import Segment, shard_bits
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import PIECE, Rows, accumulator, multiply
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack, shard_bounds
-from popvec.text.words import Words, are_listed
+from popvec.text.tokens.words import Words, are_listed
 
 _NEAREST_WEIGHT = 12  # divides by 1, 2, 3 and 4, so weights stay whole numbers close to 1 / distance
 _MOST_SORTERS = 8  # each needs a counter for every word
@@ -50,7 +50,7 @@ class _Columns:
 
 def _columns(hashes: Array, order: Array, settings: Settings) -> _Columns:
     method = METHODS[settings.method]
-    if settings.method == "pop" and settings.nonzeros == 1 and not settings.alpha:
+    if method.index_vectors == "positive" and settings.nonzeros == 1 and not settings.alpha:
         return _Columns(index_vectors(hashes, settings).columns.view(np.int32), settings.width, NO_KEYS)
     keys, ranks = np.unique(hashes[order], return_inverse=True)
     of_context = np.empty(len(hashes), np.int32)

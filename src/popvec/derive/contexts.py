@@ -9,13 +9,14 @@ from popvec.base.arrays import Array, starts_of
 from popvec.base.errors import ModelError
 from popvec.base.methods import METHODS
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.combine import as_one_segment
 from popvec.counts.counts import Counts, stored_width
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.shard import Shard, own_columns, shard_bounds
 from popvec.counts.window import are_contexts, are_targets
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 
 Merit = Callable[[Array, Array], Array]  # of each context, from its counts and PPMI. More counts never lower it.
 _FIRST_CHECKED = 512
@@ -29,13 +30,13 @@ class FirstOrder(NamedTuple):
     ppmi: Array  # unsmoothed, in bits
 
 
-def why_no_pairs(settings: Settings) -> str:
+def why_no_co_occurrences(settings: Settings) -> str:
     if settings.context != "window":
         return "has documents for contexts"
     return "has signed rows, which are not counts" if METHODS[settings.method].signed else ""
 
 
-class Pairs:
+class CoOccurrences:
     """Made in one pass over the counts. After that a question reads only the rows that it needs.
 
     In a projection a cell holds its context's count and those of any that collide, so it is an upper bound.
@@ -43,9 +44,9 @@ class Pairs:
     """
 
     def __init__(self, counts: Counts, settings: Settings) -> None:
-        if lack := why_no_pairs(settings):
+        if lack := why_no_co_occurrences(settings):
             raise ModelError(
-                f"This model {lack}. To list the words near a word, build with --method pop or count and a window."
+                f"This model {lack}. To list the words near a word, build with {option('method', 'pop')} and a window."
             )
         self.settings, self.width = settings, stored_width(settings)
         with Workspace() as workspace:

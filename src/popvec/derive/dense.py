@@ -5,12 +5,12 @@ import numpy as np
 from popvec.base.arrays import Array, spans
 from popvec.base.errors import InputError
 from popvec.base.progress import counted
-from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.derive import product
 from popvec.derive.matrix import Matrix
 from popvec.derive.subwords import with_subwords
 from popvec.derive.svd import Factors, decompose
-from popvec.derive.vectors import Allocate, Vectors
+from popvec.derive.vectors import Allocate, Material, Vectors
 
 _FITTED_WORDS = 15_000  # rarer words' rows are mostly noise, and would only slow the SVD
 _ITERATIONS = 3
@@ -19,19 +19,20 @@ _OTHER_POWER = 0.5
 _ROWS = 1024
 
 
-def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allocate: Allocate) -> Vectors:
-    vocabulary, workspace = matrix.vocabulary, matrix.workspace
-    # LSA is defined as the SVD of the whole matrix, so it is fitted on every row, to convergence.
-    is_lsa = settings.method == "lsa"
-    is_fitted = vocabulary.ranks < (len(vocabulary.words) if is_lsa else _FITTED_WORDS)
-    fitted, iterations = np.flatnonzero(is_fitted), settings.iterations or (None if is_lsa else _ITERATIONS)
-    factors = decompose(
-        matrix, fitted, settings.dim, iterations, settings.iterations is None and not is_lsa, settings.seed
-    )
+def dense_vectors(matrix: Matrix, material: Material, whole_svd: bool) -> Vectors:
+    """With `whole_svd` the SVD is fitted on every row and all their weights, and by default to convergence."""
+    vocabulary, workspace, settings = matrix.vocabulary, matrix.workspace, material.settings
+    is_fitted = whole_svd | (vocabulary.ranks < _FITTED_WORDS)
+    fitted = np.flatnonzero(is_fitted)
+    iterations = settings.iterations
+    is_quick = iterations is None and not whole_svd
+    if is_quick:
+        iterations = _ITERATIONS
+    factors = decompose(matrix, fitted, settings.dim, iterations, is_quick, settings.seed)
     values, dim = factors.singular_values, len(factors.singular_values)
     if not dim:
         raise InputError(
-            f"--weighting {settings.weighting} leaves only zeros on this text. Choose another, or add text."
+            f"{option('weighting', settings.weighting)} leaves only zeros on this text. Choose another, or add text."
         )
     if dim < settings.dim:
         workspace.progress.notice(
@@ -39,14 +40,12 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
             f"{counted(len(vocabulary.words), 'word')} in {counted(len(matrix.columns), 'column')} hold no more."
         )
     power = _POWER.get(settings.weighting, _OTHER_POWER) if settings.power is None else settings.power
-    arrays = {"frequencies": vocabulary.frequencies, "singular_values": values}
-    shape = (len(vocabulary.words), dim)
-    name = "plain" if settings.subwords else "vectors"
-    plain = arrays[name] = allocate(name, shape, np.float32)
+    plain = material.word_rows(len(vocabulary.words), dim)
+    documents = None
     workspace.next_stage()
     with workspace.progress.stage("Projecting"):
         if matrix.columns.copies is not None:
-            arrays["documents"] = _document_vectors(matrix, factors, document_keys, allocate)
+            documents = _document_vectors(matrix, factors, material.counts.document_keys, material.allocate)
         _place_fitted(
             matrix, factors.rows, (factors.rotation * values ** (power - 1)).astype(np.float32), fitted, plain
         )
@@ -56,8 +55,8 @@ def dense_vectors(matrix: Matrix, settings: Settings, document_keys: Array, allo
                 workspace.scatter(plain, vocabulary.ranks[rows], result)
             del panels
     del factors
-    words = vocabulary.words
-    return Vectors(words, dim, with_subwords(words, arrays, allocate, workspace) if settings.subwords else arrays)
+    vectors = Vectors(vocabulary.words, vocabulary.frequencies, dim, plain, singular_values=values, documents=documents)
+    return with_subwords(vectors, material)
 
 
 def _place_fitted(matrix: Matrix, rows: Array, transform: Array, fitted: Array, plain: Array) -> None:

@@ -13,7 +13,7 @@ from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
 from popvec.derive import product
 from popvec.derive.product import BLOCK, PANEL, Tiles
-from popvec.derive.survey import Columns, Selection, Vocabulary
+from popvec.derive.survey import Columns, RankedWords, Selection
 from popvec.derive.weighting import weigh
 
 # These fix the order of floating-point sums, so they must not depend on threads or memory.
@@ -48,7 +48,7 @@ class Weigher(NamedTuple):
 
 @dataclass
 class Matrix:
-    vocabulary: Vocabulary
+    vocabulary: RankedWords
     columns: Columns
     weigher: Weigher
     workspace: Workspace

@@ -1,5 +1,7 @@
 """From one segment of counts to vectors."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
@@ -12,27 +14,59 @@ from popvec.derive.dense import dense_vectors
 from popvec.derive.matrix import Matrix, Weigher
 from popvec.derive.sparse import sparse_vectors
 from popvec.derive.survey import survey
-from popvec.derive.vectors import Allocate, Vectors
+from popvec.derive.vectors import Material, Vectors
 
 
-def derive(counts: Counts, settings: Settings, workspace: Workspace, allocate: Allocate) -> Vectors:
+def derive_by_svd(material: Material) -> Vectors:
+    """Weight the counts and, unless there are to be no dimensions, reduce them by an SVD of the commonest words."""
+    with _deriving(material) as matrix:
+        return _vectors_of(matrix, material, whole_svd=False)
+
+
+def derive_lsa(material: Material) -> Vectors:
+    """LSA is defined as the SVD of the whole matrix, so it is fitted on every row, to convergence."""
+    with _deriving(material) as matrix:
+        return _vectors_of(matrix, material, whole_svd=True)
+
+
+def derive_by_reflection(material: Material) -> Vectors:
+    """Reflective random indexing."""
+    from popvec.derive.reflect import reflected
+
+    settings = material.settings
+    with _deriving(material) as by_document:
+        rows = reflected(by_document, material.counts, settings)
+        matrix = weighted_matrix(rows, settings.width, settings, material.workspace)
+        return _vectors_of(matrix, material, whole_svd=False)
+
+
+@contextmanager
+def _deriving(material: Material) -> Iterator[Matrix]:
+    settings, workspace = material.settings, material.workspace
     workspace.next_stage()
     # BLAS's own threads would split sums in ways that depend on their number.
     with threadpool_limits(1, "blas"):
-        matrix = weighted_matrix(counts, stored_width(settings), settings, workspace)
-        words = matrix.vocabulary.words
-        untagged = [word.rpartition("-")[0] for word in words] if settings.layer == "lemma-pos" else []
-        if settings.targets and (missing := sorted(set(settings.targets).difference(words, untagged))):
-            workspace.progress.notice(
-                f"No vector for {counted(len(missing), 'target')} under the minimum count: {some_of(missing, 10)}."
-            )
-        if settings.method == "rri":
-            from popvec.derive.reflect import reflected
+        matrix = weighted_matrix(material.counts, stored_width(settings), settings, workspace)
+        _notice_missing_targets(matrix.vocabulary.words, settings, workspace)
+        yield matrix
 
-            matrix = weighted_matrix(reflected(matrix, counts, settings), settings.width, settings, workspace)
-        if settings.dim:
-            return dense_vectors(matrix, settings, counts.document_keys, allocate)
-        return sparse_vectors(matrix, counts.document_keys, allocate)
+
+def _vectors_of(matrix: Matrix, material: Material, whole_svd: bool) -> Vectors:
+    if material.settings.dim:
+        return dense_vectors(matrix, material, whole_svd)
+    return sparse_vectors(matrix, material.counts.document_keys, material.allocate)
+
+
+def _notice_missing_targets(words: list[str], settings: Settings, workspace: Workspace) -> None:
+    if not settings.targets:
+        return
+    missing = set(settings.targets).difference(words)
+    if settings.layer == "lemma-pos":  # a target without a tag stands for all its parts of speech
+        missing = missing.difference(word.rpartition("-")[0] for word in words)
+    if missing:
+        workspace.progress.notice(
+            f"No vector for {counted(len(missing), 'target')} under the minimum count: {some_of(sorted(missing), 10)}."
+        )
 
 
 def weighted_matrix(counts: Counts, width: int | None, settings: Settings, workspace: Workspace) -> Matrix:

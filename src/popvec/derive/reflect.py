@@ -7,6 +7,7 @@ import scipy.sparse
 
 from popvec.base.arrays import spans
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.counts.counts import Counts
 from popvec.counts.dense_rows import float_segment
 from popvec.counts.index_vectors import index_vectors
@@ -26,7 +27,7 @@ def reflected(matrix: Matrix, counts: Counts, settings: Settings) -> Counts:
     words, copies = len(vocabulary.words), columns.copies
     assert copies is not None
     needed = 40 * vocabulary.sizes.sum() + workspace.threads * 8 * _SLICE * (words + len(columns))
-    workspace.budget.check_stage(needed, "--method rri", "raise --min-count")
+    workspace.budget.check_stage(needed, f"{option('method', 'rri')}", f"raise {option('min_count')}")
     pieces = [(rows.columns.copy(), rows.values.copy()) for rows in vocabulary.select(np.arange(words)).pieces(columns)]
     indices, totals = map(np.concatenate, zip(*pieces))
     rows = Rows(np.append(0, np.cumsum(vocabulary.sizes)), indices, totals)

@@ -9,7 +9,7 @@ from popvec.base.held import Held
 from popvec.counts.rows import Rows
 from popvec.derive.matrix import Matrix, Weigher
 from popvec.derive.survey import Selection
-from popvec.derive.vectors import Allocate, Vectors
+from popvec.derive.vectors import Allocate, SparseRows, Vectors
 
 _SCATTERED_ENTRIES, _SCATTERED_ROWS = 1 << 19, 512
 
@@ -40,8 +40,8 @@ def sparse_vectors(matrix: Matrix, document_keys: Array, allocate: Allocate) -> 
                 workspace.release(columns, values)
 
         workspace.each(lambda n: place(groups[n], kept[n][0][0]), range(len(groups)))
-    arrays = {"frequencies": vocabulary.frequencies, "starts": starts, "columns": columns, "values": values}
-    return Vectors(vocabulary.words, len(document_keys) if by_document else len(matrix.columns), arrays)
+    dim = len(document_keys) if by_document else len(matrix.columns)
+    return Vectors(vocabulary.words, vocabulary.frequencies, dim, SparseRows(starts, columns, values))
 
 
 def _copy_matrix(keys: Array, document_keys: Array) -> Any:

@@ -6,18 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from popvec.base.arrays import Array, starts_of
-from popvec.text.normalise import LONGEST_WORD
+from popvec.base.arrays import Array, normalised, starts_of
+from popvec.text.tokens.normalise import LONGEST_WORD
 
 SHORTEST_GRAM, LONGEST_GRAM = 4, 6  # in characters, the marks at a word's two ends among them
 GRAM_PRIOR = 3  # an n-gram's vector is its words' sum over (their number + this), so a rare one says little
 BEGIN, FINISH = "\x02", "\x03"
-
-
-def unit(vectors: Array) -> Array:
-    """Rows of length 1. A row of zeros stays as it is."""
-    lengths = np.sqrt(np.einsum("...i,...i->...", vectors, vectors))[..., None]
-    return vectors / np.where(lengths > 0, lengths, 1)
 
 
 class Speller:
@@ -41,5 +35,5 @@ class Speller:
         for gram in sorted({marked[at : at + size] for size in sizes for at in range(len(marked) - size + 1)}):
             places = [match.start() for match in re.finditer(re.escape(gram), text)]
             rows = sorted(set((np.searchsorted(starts, places, "right") - 1).tolist()))
-            total += (unit(self.plain[rows]) - self.centre).sum(axis=0) / (len(rows) + GRAM_PRIOR)
-        return unit(total) if total.any() else None
+            total += (normalised(self.plain[rows]) - self.centre).sum(axis=0) / (len(rows) + GRAM_PRIOR)
+        return normalised(total) if total.any() else None

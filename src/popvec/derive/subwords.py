@@ -1,28 +1,33 @@
 """Blending spelling into the vectors, with no training."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from popvec.base.arrays import Array, aligned_zeros, spans, starts_of
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.derive import subword_kernels as kernels
 from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM
 from popvec.derive.subword_kernels import SLICE
-from popvec.derive.vectors import Allocate
+from popvec.derive.vectors import Material, SparseRows, Subwords, Vectors
 
 # A word's spelling weighs _LEAST_SHARE + _RARE / (_RARE + frequency) against its contexts' 1.
 _LEAST_SHARE, _RARE = 0.25, 100
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 
-def with_subwords(
-    words: list[str], arrays: dict[str, Array], allocate: Allocate, workspace: Workspace
-) -> dict[str, Array]:
-    """A model's arrays, with `vectors` and `centre` made from `plain`."""
+def with_subwords(vectors: Vectors, material: Material) -> Vectors:
+    """These dense vectors with spelling blended in, if the settings ask for that."""
+    if not material.settings.subwords:
+        return vectors
+    plain, workspace = vectors.rows, material.workspace
+    assert vectors.frequencies is not None and not isinstance(plain, SparseRows)
     workspace.next_stage()
     with workspace.progress.stage("Subwords"):
-        vectors = allocate("vectors", arrays["plain"].shape, np.float32)
-        centre = blend_subwords(words, arrays["frequencies"], arrays["plain"], vectors, workspace)
-    return {**arrays, "vectors": vectors, "centre": centre}
+        blended = material.allocate("vectors", plain.shape, np.float32)
+        centre = blend_subwords(vectors.words, vectors.frequencies, plain, blended, workspace)
+    return replace(vectors, rows=blended, subwords=Subwords(plain, centre))
 
 
 def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Array, workspace: Workspace) -> Array:
@@ -32,7 +37,7 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
     workspace.budget.check_stage(
         max(16 * grams, 8 * grams + slice_bytes),
         f"Subwords for {len(words):,} words",
-        "raise --min-count, or pass --no-subwords",
+        f"raise {option('min_count')}, or pass {option('subwords', False)}",
     )
     starts, members = _words_by_gram(words, grams)
     blocks, inverse_lengths = spans(len(words), _ROWS), np.empty((len(words), 1), np.float32)

@@ -12,12 +12,13 @@ from popvec.base.held import Held
 from popvec.base.methods import METHODS
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment
 from popvec.counts.rows import Rows, unchanged_columns
 from popvec.counts.shard import Shard, own_columns
 from popvec.counts.window import are_targets
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 
 _TASK_LOAD = 1 << 22
 _WORD_BYTES = 220  # a word of the vocabulary, as a str and in the arrays here
@@ -71,7 +72,7 @@ class Selection(NamedTuple):
 
 
 @dataclass
-class Vocabulary:
+class RankedWords:
     """The words that get vectors. `words` and `frequencies` are by rank; the rest is in stored order."""
 
     words: list[str]
@@ -97,7 +98,7 @@ class _Found(NamedTuple):
     rows: Array
 
 
-def survey(counts: Counts, width: int | None, settings: Settings, workspace: Workspace) -> tuple[Vocabulary, Columns]:
+def survey(counts: Counts, width: int | None, settings: Settings, workspace: Workspace) -> tuple[RankedWords, Columns]:
     (segment,) = counts.segments
     found: list[_Found] = []
     sums: list[tuple[Array, Array]] = []
@@ -106,7 +107,9 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
     for own, own_sums, own_highest in workspace.run(_survey_shards, tasks):
         found += own
         words, highest = words + sum(part.words.size for part in own), max(highest, own_highest)
-        workspace.budget.check_stage(words * _WORD_BYTES, f"A vocabulary of over {words:,} words", "raise --min-count")
+        workspace.budget.check_stage(
+            words * _WORD_BYTES, f"A vocabulary of over {words:,} words", f"raise {option('min_count')}"
+        )
         sums.append(own_sums)
         if sum(len(keys) for keys, _ in sums) > 4 * len(sums[0][0]):
             sums = [_add_by_key(sums)]
@@ -156,27 +159,25 @@ def _add_by_key(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 def _check_usable(words: int, highest: int, columns: int, counts: Counts, settings: Settings) -> None:
     if not highest:
         raise InputError(
-            "None of the --targets occurs in the text. Check the list." if counts.tokens else "No text is left."
+            f"None of the {option('targets')} occurs in the text. Check the list."
+            if counts.tokens
+            else "No text is left."
         )
     if not words:
         raise InputError(
-            f"No word reaches the minimum count of {settings.min_count}: of {counted(counts.tokens, 'token')}, "
-            f"the commonest occurs {counted(highest, 'time')}. Lower --min-count, or give more text."
+            f"No word reaches the minimum count of {settings.min_count}: of {counted(counts.tokens, 'token')}, the "
+            f"commonest occurs {counted(highest, 'time')}. Lower {option('min_count')}, or give more text."
         )
     if METHODS[settings.method].trains_on == "text" and counts.tokens > counts.documents:
         return  # its rows are empty
-    if not columns and counts.tokens == counts.documents:
-        raise InputError(
-            "Every document is a single token, so no word has a context. For a word on each line, use "
-            "--split paragraph or --split file. From Python, give one book's tokens as [tokens], and sentences as str."
-        )
     if not columns:
         raise InputError(
-            "No word of the vocabulary has a context. Loosen the limits on contexts, or lower --min-count."
+            "No word of the vocabulary has a context. Give longer documents, loosen the limits on contexts, or lower "
+            f"{option('min_count')}."
         )
 
 
-def _ranked(found: list[_Found], segment: Segment) -> Vocabulary:
+def _ranked(found: list[_Found], segment: Segment) -> RankedWords:
     packed = Words.joined([part.words for part in found])
     frequencies, sizes, rows = (np.concatenate([part[field] for part in found]) for field in (1, 2, 3))
     strings = packed.strings()
@@ -184,4 +185,4 @@ def _ranked(found: list[_Found], segment: Segment) -> Vocabulary:
     order = by_text[np.argsort(-frequencies[by_text], kind="stable")]
     shard_starts = starts_of(np.array([part.words.size for part in found]))
     words = [strings[row] for row in order.tolist()]
-    return Vocabulary(words, frequencies[order], packed, np.argsort(order), sizes, segment, shard_starts, rows)
+    return RankedWords(words, frequencies[order], packed, np.argsort(order), sizes, segment, shard_starts, rows)

@@ -7,6 +7,7 @@ import numpy as np
 
 from popvec.base.arrays import Array, spans
 from popvec.base.hashing import GOLDEN, mix, mix_one
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.derive import product
 from popvec.derive.matrix import Bands, Matrix
@@ -42,7 +43,9 @@ def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thi
     sketch = min(product.padded(int(dim * _OVERSAMPLING)), *shape)
     width = product.padded(sketch)
     needed = width * (6 * shape[0] + 2 * shape[1] + 60 * width)
-    workspace.budget.check_stage(needed, f"The SVD of {shape[0]:,} rows by {shape[1]:,} columns", "lower --dim")
+    workspace.budget.check_stage(
+        needed, f"The SVD of {shape[0]:,} rows by {shape[1]:,} columns", f"lower {option('dim')}"
+    )
     with workspace.progress.stage("Weighting"):
         kept = max(_LEAST_KEPT, _KEPT_SHARE * matrix.vocabulary.sizes[rows].sum())
         floor = matrix.floor_keeping(rows, kept) if thinned else 0.0

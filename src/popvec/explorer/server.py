@@ -17,8 +17,8 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import popvec
-from popvec.analysis.findings import delimited
 from popvec.explorer.views import Views
+from popvec.results.tables import delimited, flat_table
 
 LONGEST_ADDRESS = 8192  # bytes
 _LONGEST_HEAD = 1 << 16
@@ -75,7 +75,7 @@ def application(views: Views, names: Collection[str] = (), is_shared: bool = Fal
         try:
             shown = view(request.query_params)
         except popvec.UnknownWordError as error:
-            reason = str(error).partition(" Near spellings")[0]
+            reason = error.describe(with_suggestions=False)
             return JSONResponse({"error": reason, "word": error.word, "suggestions": error.suggestions}, 404)
         except popvec.PopvecError as error:
             return JSONResponse({"error": str(error)}, 400)
@@ -84,7 +84,7 @@ def application(views: Views, names: Collection[str] = (), is_shared: bool = Fal
         if not isinstance(rows := shown.get(table), list) or not rows or not isinstance(rows[0], dict):
             return JSONResponse({"error": "This view has no such table."}, 404)
         saved_as = {"Content-Disposition": f'attachment; filename="{table}.csv"'}
-        return Response(delimited(rows, rows[0]), media_type="text/csv", headers=saved_as)
+        return Response(delimited(flat_table(rows, rows[0])), media_type="text/csv", headers=saved_as)
 
     routes = [
         *(Route(address, lambda _: FileResponse(_PAGE / "index.html")) for address in _ADDRESSES),

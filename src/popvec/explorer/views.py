@@ -1,7 +1,6 @@
 """What each view shows, from the library's public calls. A view is a dict whose lists of rows are its tables."""
 
 import bisect
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import popvec
+from popvec.text.word_lists import has_separators, split_entries
 
 Query = Mapping[str, str]
 View = dict[str, Any]
@@ -26,10 +26,12 @@ def _word(query: Query, name: str) -> str:
 
 def _words(query: Query, name: str) -> list[str]:
     text = query.get(name, "")
-    words = [word.strip() for word in re.split(r"[,;\n，、،]" if re.search(r"[,;\n，、،]", text) else r"\s", text)]
-    if len(words) > MOST_WORDS or max(map(len, words)) > LONGEST_WORD:
+    words = text.split()
+    if has_separators(text):
+        words = split_entries(text)
+    if len(words) > MOST_WORDS or max(map(len, words), default=0) > LONGEST_WORD:
         raise popvec.SettingsError(f"A list has {MOST_WORDS} words at most, of {LONGEST_WORD} letters at most.")
-    return list(filter(None, words))
+    return words
 
 
 def _rows(found: Any) -> list[dict[str, Any]]:

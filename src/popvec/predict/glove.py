@@ -12,11 +12,13 @@ from popvec.base.arrays import Array, spans_by_size
 from popvec.base.errors import InputError
 from popvec.base.held import Held
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.window import window_weights
-from popvec.derive.survey import Columns, Vocabulary
+from popvec.derive.survey import Columns, RankedWords
+from popvec.derive.vectors import Start
 from popvec.predict import glove_kernels
-from popvec.predict.weights import Start, diverged, initial_weights
+from popvec.predict.weights import diverged, initial_weights
 
 _POWER = 0.75
 _BAND_ENTRIES, _BAND_WORDS, _USUAL_BANDS = 1 << 20, 1 << 14, 256
@@ -30,14 +32,16 @@ class Tile(NamedTuple):
 
 
 def fit_glove(
-    vocabulary: Vocabulary, columns: Columns, start: Start | None, settings: Settings, workspace: Workspace
+    vocabulary: RankedWords, columns: Columns, start: Start | None, settings: Settings, workspace: Workspace
 ) -> Array:
     """Gives the table of weights, in the vocabulary's stored order."""
     size, progress = len(vocabulary.words), workspace.progress
     bands = spans_by_size(vocabulary.sizes, max(_BAND_ENTRIES, vocabulary.sizes.sum() // _USUAL_BANDS), _BAND_WORDS)
     with progress.stage("Tiling"):
         tiles = _tiles(vocabulary, columns, bands, settings, workspace)
-    weights = initial_weights(size, settings, start and start._replace(rows=start.rows[vocabulary.ranks]), workspace)
+    weights = initial_weights(
+        size, settings, start and start._replace(rows=start.rows[vocabulary.ranks]), workspace, is_glove=True
+    )
     state, random = np.zeros((2 * size, 4), np.float32), np.random.default_rng(settings.seed)
 
     def fit(band: int, other: int) -> tuple[float, float]:
@@ -57,13 +61,13 @@ def fit_glove(
                 progress.status = f"loss {totals[0] / (totals[1] or 1):.4f}"
                 advance(1)
             if not totals[1]:
-                raise InputError("No two words of the vocabulary ever met in a window. Lower --min-count.")
+                raise InputError(f"No two words of the vocabulary ever met in a window. Lower {option('min_count')}.")
             progress.epoch(totals[0] / totals[1], settings.epochs)
     return weights
 
 
 def _tiles(
-    vocabulary: Vocabulary, columns: Columns, bands: list[slice], settings: Settings, workspace: Workspace
+    vocabulary: RankedWords, columns: Columns, bands: list[slice], settings: Settings, workspace: Workspace
 ) -> list[list[Held[Tile]]]:
     """A count is in meetings at distance 1."""
     hashes, nearest = vocabulary.packed.hashes, np.float32(window_weights(settings).max())

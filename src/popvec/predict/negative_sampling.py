@@ -18,7 +18,9 @@ _CHUNK = 8192
 # Lanes see one another's work only between rounds. So a short training gets few, and any begins with few.
 _MOST_LANES, _LEAST_ROUNDS, _ROUNDS_TO_DOUBLE = 16, 500, 16
 # The negatives that a stretch draws, and then reuses. Skip-gram's steps move each further, so it draws more.
-_POOL, _LEAST_POOL = {"cbow": 50, "skipgram": 160}, 8  # the least is in steps' worth
+_CBOW_POOL = 50
+_SKIPGRAM_POOL = 160
+_LEAST_POOL = 8  # steps' worth
 _STIFFNESS = 0.25  # about the largest share of its way that a row goes for each score, at a learning rate of 1
 
 
@@ -40,7 +42,7 @@ class NegativeSampling:
     chunk, spare_rows = _CHUNK, SPARE_ROWS * _MOST_LANES
 
     def __init__(
-        self, weights: Array, frequencies: Array, tokens: float, settings: Settings, workspace: Workspace
+        self, weights: Array, frequencies: Array, tokens: float, settings: Settings, workspace: Workspace, is_cbow: bool
     ) -> None:
         self.weights, self.words, self.settings, self.workspace = weights, len(frequencies), settings, workspace
         self.first_loss = (1 + settings.negative) * np.log(2)
@@ -49,7 +51,9 @@ class NegativeSampling:
             _MOST_LANES if settings.racing else min(1 << max(1, wanted.bit_length() - 1), _MOST_LANES)
         )
         self._aliases = alias_table(frequencies.astype(np.float64) ** settings.negative_exponent)
-        steps = max(_LEAST_POOL, _POOL[settings.method] // settings.negative)
+        self.is_cbow = is_cbow
+        pool = _CBOW_POOL if is_cbow else _SKIPGRAM_POOL
+        steps = max(_LEAST_POOL, pool // settings.negative)
         self._pool = _CHUNK // STRETCH * (steps * settings.negative + 1)  # one more, so that their company varies
         size = SPARE_ROWS + 1 + min(len(weights), 2 * (_CHUNK + 2 * settings.window) + self._pool)
         self._tables = aligned_zeros((0 if settings.racing else lanes, size, weights.shape[1]), np.float32)
@@ -93,5 +97,5 @@ class NegativeSampling:
             np.empty((settings.negative // GROUP + 1) * GROUP, np.int64),
             np.empty(2 * settings.window * GROUP, np.float32),
         )
-        how = settings.window, settings.negative, settings.method == "cbow", rate, key, kernels.LOGISTIC
+        how = settings.window, settings.negative, self.is_cbow, rate, key, kernels.LOGISTIC
         return kernels.train_chunk(self.weights, rows, needed, table, spare, inputs, outputs, pool, *how, *room, loads)

@@ -8,17 +8,19 @@ from popvec.base.settings import Settings
 from popvec.derive.contexts import FirstOrder
 from popvec.derive.vectors import Vectors
 from popvec.predict.stream import chances_of_staying
-from popvec.text.words import Words
+from popvec.text.tokens.words import Words
 
 
 def _scores(vectors: Vectors, words: Array, contexts: Array | slice) -> Array:
-    own = vectors.arrays["plain" if "plain" in vectors.arrays else "vectors"]
-    return (own[words] @ vectors.arrays["contexts"][contexts].T).astype(np.float64)
+    word_rows = vectors.subwords.plain if vectors.subwords else vectors.rows
+    assert isinstance(word_rows, np.ndarray) and vectors.contexts is not None
+    return (word_rows[words] @ vectors.contexts[contexts].T).astype(np.float64)
 
 
 def predicted_pairs(vectors: Vectors, settings: Settings, rows: Array) -> FirstOrder:
     """Negative sampling learns the odds of a context against its being a negative (Levy and Goldberg 2014)."""
-    frequencies = vectors.arrays["frequencies"]
+    frequencies = vectors.frequencies
+    assert frequencies is not None
     noise = settings.negative_exponent * np.log(frequencies) if settings.loss == "negative" else 0
     chances = softmax(_scores(vectors, rows, slice(None)) + noise, axis=1)
     trained_on = frequencies * chances_of_staying(frequencies, settings.sample)

@@ -7,48 +7,58 @@ from threadpoolctl import threadpool_limits
 
 from popvec.base.arrays import Array, release_pages, spans
 from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
-from popvec.counts.counts import Counts, stored_width
+from popvec.counts.counts import stored_width
 from popvec.derive.subwords import with_subwords
-from popvec.derive.survey import survey
-from popvec.derive.vectors import Allocate, Vectors
+from popvec.derive.survey import Columns, RankedWords, survey
+from popvec.derive.vectors import Material, Start, Vectors
 from popvec.predict.glove import fit_glove
-from popvec.predict.weights import ROWS, Start, diverged
+from popvec.predict.weights import ROWS, diverged
 from popvec.predict.word2vec import train_word2vec
-from popvec.text.tokenise import Blocks
 
 
-def train(
-    counts: Counts,
-    blocks: Blocks,
-    start_for: Callable[[list[str]], tuple[Array, Array, Array | None]] | None,
-    settings: Settings,
-    workspace: Workspace,
-    allocate: Allocate,
-) -> Vectors:
+def glove_vectors(material: Material) -> Vectors:
+    """A word's vector is the sum of its row as a word and its row as a context."""
+    settings = material.settings
+    vocabulary, columns, start = _prepare(material)
+    with threadpool_limits(1, "blas"):
+        table = fit_glove(vocabulary, columns, start, settings, material.workspace)
+        size, by_rank = len(vocabulary.words), np.argsort(vocabulary.ranks)
+        rows = material.word_rows(size, settings.dim)
+        _copy(lambda span: table[by_rank[span]] + table[size + by_rank[span]], rows, settings)
+        table = np.empty(0)  # this makes room for the subwords' index
+        return with_subwords(Vectors(vocabulary.words, vocabulary.frequencies, settings.dim, rows), material)
+
+
+def word2vec_vectors(material: Material, is_cbow: bool) -> Vectors:
+    """Skip-gram's or CBOW's vectors, for words and for contexts."""
+    settings = material.settings
+    vocabulary, _, start = _prepare(material)
+    with threadpool_limits(1, "blas"):
+        table = train_word2vec(material.blocks, vocabulary, start, settings, material.workspace, is_cbow)
+        size = len(vocabulary.words)
+        rows = material.word_rows(size, settings.dim)
+        _copy(lambda span: table[:size][span], rows, settings)
+        contexts = material.allocate("contexts", rows.shape, np.float32)
+        _copy(lambda span: table[size:][span], contexts, settings)
+        table = np.empty(0)  # this makes room for the subwords' index
+        vectors = Vectors(vocabulary.words, vocabulary.frequencies, settings.dim, rows, contexts=contexts)
+        return with_subwords(vectors, material)
+
+
+def _prepare(material: Material) -> tuple[RankedWords, Columns, Start | None]:
+    settings, workspace = material.settings, material.workspace
     workspace.next_stage()
     with workspace.progress.stage("Vocabulary"):
-        vocabulary, columns = survey(counts, stored_width(settings), settings, workspace)
-    words, dim = vocabulary.words, settings.dim
-    start, name = Start(*start_for(words)) if start_for else None, "plain" if settings.subwords else "vectors"
+        vocabulary, columns = survey(material.counts, stored_width(settings), settings, workspace)
+    if material.start_for is None:
+        return vocabulary, columns, None
+    return vocabulary, columns, material.start_for(vocabulary.words)
 
-    def stored(name: str, rows_of: Callable[[slice], Array]) -> Array:
-        array = allocate(name, (len(words), dim), np.float32)
-        for span in spans(len(words), ROWS):
-            array[span] = rows_of(span)[:, :dim]
-            if not np.isfinite(array[span]).all():
-                raise diverged(settings)
-            release_pages(array)
-        return array
 
-    with threadpool_limits(1, "blas"):
-        if settings.method == "glove":
-            own, contexts = np.split(fit_glove(vocabulary, columns, start, settings, workspace), 2)
-            order = np.argsort(vocabulary.ranks)
-            arrays = {name: stored(name, lambda span: own[order[span]] + contexts[order[span]])}
-        else:
-            own, contexts = np.split(train_word2vec(blocks, vocabulary, start, settings, workspace), 2)
-            arrays = {name: stored(name, own.__getitem__), "contexts": stored("contexts", contexts.__getitem__)}
-        own = contexts = np.empty(0)  # the table makes room for the subwords' index
-        arrays["frequencies"] = vocabulary.frequencies
-        return Vectors(words, dim, with_subwords(words, arrays, allocate, workspace) if settings.subwords else arrays)
+def _copy(trained_rows: Callable[[slice], Array], out: Array, settings: Settings) -> None:
+    """Fill `out` from the table of weights, whose rows are padded."""
+    for span in spans(len(out), ROWS):
+        out[span] = trained_rows(span)[:, : settings.dim]
+        if not np.isfinite(out[span]).all():
+            raise diverged(settings)
+        release_pages(out)

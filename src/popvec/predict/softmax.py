@@ -8,6 +8,7 @@ from scipy.special import log_softmax
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 
 MOST_WORDS = 5000
 
@@ -22,8 +23,9 @@ def loss_and_gradients(words: Array, contexts: Array, counts: Array) -> tuple[fl
 def check_size(words: int) -> None:
     if words > MOST_WORDS:
         raise InputError(
-            f"--loss softmax scores every word of the vocabulary at every step, so it takes at most {MOST_WORDS:,} "
-            f"words; this text has {words:,}. Raise --min-count, or use --loss negative."
+            f"{option('loss', 'softmax')} scores every word of the vocabulary at every step, so it takes at most "
+            f"{MOST_WORDS:,} words; this text has {words:,}. Raise {option('min_count')}, or use "
+            f"{option('loss', 'negative')}."
         )
 
 

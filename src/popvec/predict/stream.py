@@ -7,7 +7,7 @@ import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.predict import step_kernels
-from popvec.text.tokenise import END, Block
+from popvec.text.tokens.tokenise import END, Block
 
 _SHUFFLED = 512
 

@@ -8,13 +8,15 @@ from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.hashing import mix_one
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
-from popvec.derive.survey import Vocabulary
+from popvec.derive.survey import RankedWords
+from popvec.derive.vectors import Start
 from popvec.predict import softmax
 from popvec.predict.negative_sampling import NegativeSampling
 from popvec.predict.stream import chances_of_staying, chunks, shuffled
-from popvec.predict.weights import Start, diverged, initial_weights
-from popvec.text.tokenise import Blocks
+from popvec.predict.weights import diverged, initial_weights
+from popvec.text.tokens.tokenise import Blocks
 
 _LEAST_RATE = 0.004  # of the first, as in gensim
 _RUNAWAY, _WORSE = 5, 1.25  # times the loss of vectors that know nothing: at any moment, and over an epoch
@@ -22,7 +24,12 @@ _FEW_TOKENS = 100_000
 
 
 def train_word2vec(
-    blocks: Blocks, vocabulary: Vocabulary, start: Start | None, settings: Settings, workspace: Workspace
+    blocks: Blocks,
+    vocabulary: RankedWords,
+    start: Start | None,
+    settings: Settings,
+    workspace: Workspace,
+    is_cbow: bool,
 ) -> Array:
     """Gives the table of weights, by rank."""
     frequencies, progress = vocabulary.frequencies, workspace.progress
@@ -34,13 +41,13 @@ def train_word2vec(
     weights = initial_weights(len(frequencies), settings, start, workspace, NegativeSampling.spare_rows)
     if tokens < min(_FEW_TOKENS, frequencies.sum() / 4):
         progress.notice(
-            f"--sample {settings.sample:g} leaves {tokens:,.0f} of {frequencies.sum():,} tokens in an epoch. "
-            "For so small a text, try --sample 0 and more --epochs."
+            f"{option('sample')} {settings.sample:g} leaves {tokens:,.0f} of {frequencies.sum():,} tokens in an "
+            f"epoch. For so small a text, try {option('sample', 0)} and more {option('epochs')}."
         )
     learner = (
         softmax.Softmax(weights[: 2 * len(frequencies)], settings)
         if settings.loss == "softmax"
-        else NegativeSampling(weights, frequencies, tokens, settings, workspace)
+        else NegativeSampling(weights, frequencies, tokens, settings, workspace, is_cbow)
     )
     keys = (mix_one(mix_one(settings.seed) + number) >> 1 for number in itertools.count(1))
     done, planned, learned = 0, tokens * settings.epochs, False
@@ -62,5 +69,7 @@ def train_word2vec(
             progress.epoch(total / max(count, 1), settings.epochs)
             learned = learned or count > 0
     if not learned:
-        raise InputError("No two words of the vocabulary ever met in a window. Give longer documents, or --sample 0.")
+        raise InputError(
+            f"No two words of the vocabulary ever met in a window. Give longer documents, or {option('sample', 0)}."
+        )
     return weights[: 2 * len(frequencies)]

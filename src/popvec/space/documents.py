@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from popvec.base import checks
 from popvec.base.arrays import Array
-from popvec.base.errors import SettingsError
 from popvec.base.workspace import Workspace
 from popvec.space import measures
 from popvec.space.space import Space
-from popvec.text.tokenise import END, Block
+from popvec.text.tokens.tokenise import END, Block
 
 _SIF = 1e-3  # a word of this relative frequency gets half weight (Arora, Liang and Ma 2017)
 _TASK_CELLS = 1 << 21
@@ -23,8 +23,7 @@ class Embedded(NamedTuple):
 
 def word_weights(kind: str, frequencies: Array | None, words: int) -> Array:
     """Without frequencies, Zipf's law estimates them from the words' order."""
-    if kind not in ("sif", "mean"):
-        raise SettingsError(f"--weights must be sif or mean, not {kind!r}.")
+    kind = checks.one_of("weights", kind, ("sif", "mean"))
     counts = 1 / np.arange(1, words + 1) if frequencies is None else frequencies
     return np.ones(words) if kind == "mean" else _SIF / (_SIF + counts / counts.sum())
 

@@ -25,6 +25,8 @@ class Space:
         return np.array(measures.dense(self.rows[row : row + 1])[0])
 
     def lengths(self, centred: bool) -> Array:
+        if centred not in self._lengths and not centred and isinstance(self.rows, np.ndarray):
+            self._lengths[centred] = measures.lengths(self.rows, centred)  # quicker than starting threads
         if centred not in self._lengths:
             self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
         return self._lengths[centred]

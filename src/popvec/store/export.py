@@ -7,15 +7,16 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from popvec.base import checks
 from popvec.base.atomic import atomic_file, output_folder
 from popvec.base.errors import ModelError, SettingsError
+from popvec.base.inputs import check_output
 from popvec.base.memory import check_fits
-from popvec.base.paths import MANIFEST
 from popvec.base.progress import some_of
+from popvec.base.wording import make_dense_vectors, option
 from popvec.space.measures import Matrix
 from popvec.store import columnar, word2vec
-from popvec.store.manifest import OWN_FILE
-from popvec.text.streams import COMPRESSIONS
+from popvec.text.sources.streams import COMPRESSIONS
 
 Write = Callable[[IO[bytes], Sequence[str], Matrix], object]
 _WHITE_SPACE = r"[ \t\n\r\v\f]"
@@ -23,9 +24,12 @@ _OTHER_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".npy", ".json", ".jsonl", ".kv", 
 
 
 class Exporter(NamedTuple):
+    """One format: how to write it, and what its readers cannot take."""
+
     write: Write | dict[str, Write]  # a file, or a folder's files by name
     ends_a_word: str | None = _WHITE_SPACE
-    extensions: tuple[str, ...] = ()
+    extensions: tuple[str, ...] = ()  # that choose this format
+    unreadable: tuple[str, ...] = ()  # extensions under which its tools could not read what is written
 
 
 EXPORTERS = {
@@ -33,7 +37,7 @@ EXPORTERS = {
     "word2vec-binary": Exporter(word2vec.write_binary, extensions=(".bin",)),
     "glove": Exporter(word2vec.write_glove),
     "gensim": Exporter(word2vec.write_binary),  # its own format is a pickle
-    "spacy": Exporter(word2vec.write_text, r"[\n\r]"),
+    "spacy": Exporter(word2vec.write_text, r"[\n\r]", unreadable=(".bz2", ".xz", ".zst", ".zstd", ".zip")),
     "projector": Exporter(
         {
             "vectors.tsv": columnar.write_projector_vectors,
@@ -41,28 +45,30 @@ EXPORTERS = {
             "projector_config.pbtxt": lambda file, *_: file.write(columnar.PROJECTOR_CONFIG),
         },
         r"[\t\n\r]|^\s+$",
+        unreadable=tuple(COMPRESSIONS),
     ),
     "parquet": Exporter(
-        lambda file, *rows: columnar.write_parquet(file, columnar.word_batches(*rows)), None, (".parquet",)
+        lambda file, *rows: columnar.write_parquet(file, columnar.word_batches(*rows)),
+        None,
+        (".parquet",),
+        tuple(COMPRESSIONS),
     ),
-    "npz": Exporter(lambda file, *rows: columnar.write_npz(file, columnar.word_batches(*rows)), None, (".npz",)),
+    "npz": Exporter(
+        lambda file, *rows: columnar.write_npz(file, columnar.word_batches(*rows)), None, (".npz",), tuple(COMPRESSIONS)
+    ),
 }
 
 
 def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix, spaces_as: str | None) -> str:
     """Gives the format used. By default the extension chooses it, and any compression."""
-    check_target(path)
-    compress = COMPRESSIONS.get(path.suffix.lower())
-    extension = (Path(path.stem) if compress else path).suffix.lower()
-    if not format and extension in _OTHER_EXTENSIONS:
+    check_output(path)
+    format = _format_for(path, format)
+    exporter = EXPORTERS[format]
+    if path.suffix.lower() in exporter.unreadable:
         raise SettingsError(
-            f"No export format goes with {extension}. Choose one with --format: {', '.join(EXPORTERS)}."
+            f"Tools could not read {option('format', format)} as {path.suffix}. Leave that extension out.",
+            option="format",
         )
-    format = format or next((name for name, known in EXPORTERS.items() if extension in known.extensions), "word2vec")
-    if (exporter := EXPORTERS.get(format := format.lower())) is None:
-        raise SettingsError(f"--format must be one of {', '.join(EXPORTERS)}; not {format!r}.")
-    if compress and format in ("projector", "parquet", "npz"):
-        raise SettingsError(f"Tools could not read --format {format} as {path.suffix}. Leave that extension out.")
     check_dense_fits(*vectors.shape)
     words = _writable(words, exporter.ends_a_word, spaces_as)
     with ExitStack() as stack:
@@ -72,18 +78,28 @@ def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix
                 write(stack.enter_context(atomic_file(folder / name)), words, vectors)
         else:
             file = stack.enter_context(atomic_file(path))
-            exporter.write(stack.enter_context(_compressed(file, path)) if compress else file, words, vectors)
+            if path.suffix.lower() in COMPRESSIONS:
+                file = stack.enter_context(_compressed(file, path))
+            exporter.write(file, words, vectors)
     return format
 
 
-def check_target(path: Path) -> None:
-    if (path.parent / MANIFEST).exists() and (path.name == MANIFEST or OWN_FILE.fullmatch(path.name)):
-        raise ModelError(f"{path} is part of a model. Choose another -o.")
+def _format_for(path: Path, asked: str | None) -> str:
+    if asked:
+        return checks.one_of("format", asked, EXPORTERS)
+    if path.suffix.lower() in COMPRESSIONS:
+        path = Path(path.stem)
+    extension = path.suffix.lower()
+    if extension in _OTHER_EXTENSIONS:
+        raise SettingsError(
+            f"No export format goes with {extension}. Choose one with {option('format')}: {', '.join(EXPORTERS)}.",
+            option="format",
+        )
+    return next((name for name, exporter in EXPORTERS.items() if extension in exporter.extensions), "word2vec")
 
 
 def check_dense_fits(rows: int, dim: int, noun: str = "words") -> None:
-    remedy = "Make dense vectors first, with: popvec refit MODEL --dim 300 -o MODEL2"
-    check_fits(4 * rows * dim, f"{rows:,} {noun} by {dim:,} columns, written out densely,", remedy)
+    check_fits(4 * rows * dim, f"{rows:,} {noun} by {dim:,} columns, written out densely,", make_dense_vectors())
 
 
 def _compressed(file: IO[bytes], path: Path) -> IO[bytes]:
@@ -99,12 +115,12 @@ def _writable(words: Sequence[str], ends_a_word: str | None, replacement: str | 
         words = [re.sub(_WHITE_SPACE, lambda _: replacement, word) for word in words]
         if twice := [repr(word) for word, times in Counter(words).items() if times > 1]:
             raise ModelError(
-                f"With --spaces-as {replacement!r}, two words would both be {some_of(twice)}. Choose another."
+                f"With {option('spaces_as')} {replacement!r}, two words would both be {some_of(twice)}. Choose another."
             )
     search = re.compile(f"^$|{ends_a_word}").search
     if ends_a_word and (spaced := [repr(word) for word in words if search(word)]):
         raise ModelError(
-            f"In this format white space ends a word, so {some_of(spaced)} would not read back. "
-            "Pass --spaces-as _ or choose --format parquet or npz."
+            f"In this format white space ends a word, so {some_of(spaced)} would not read back. Pass "
+            f"{option('spaces_as', '_')} or choose the format parquet or npz."
         )
     return words

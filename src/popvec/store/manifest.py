@@ -1,38 +1,38 @@
 """The manifest of a model folder, as docs/format.md describes it."""
 
 import json
-import re
-from dataclasses import dataclass
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import xxhash
 
 from popvec.base.errors import ModelError
-from popvec.base.paths import MANIFEST
-from popvec.base.settings import Settings
-from popvec.counts.counts import Counts
-from popvec.derive.vectors import Vectors
+from popvec.base.paths import MANIFEST, MODEL_FILE
+from popvec.base.settings import OPTIONS
+from popvec.base.wording import worded
 
 FORMAT_VERSION = 1
-OWN_FILE = re.compile(r"[a-z_]+\d*\.g\d{6,}\.(npy|json|counts)")
+
+# Format 1 lists every one of these. A later setting is listed only when it differs from its default, so that
+# earlier releases open every model that they could have made.
+_FORMAT_1_SETTINGS = frozenset(
+    """
+    input_format field where metadata columns split encoding encoding_errors tokens keep_case language layer stop_words
+    stem phrases phrase_threshold method context window window_weights width nonzeros alpha seed targets stop_contexts
+    only_contexts context_min_count context_max_count drop_top_contexts impact decay min_count weighting smoothing shift
+    cycles dim power iterations subwords measure epochs learning_rate loss negative negative_exponent sample warm_start
+    racing x_max
+    """.split()  # noqa: SIM905
+)
 
 
 class StoredFile(NamedTuple):
+    """A manifest's record of one file."""
+
     name: str
     size: int
     checksum: str  # XXH3, 64 bits
-
-
-@dataclass(frozen=True)
-class Contents:
-    """All that a model is."""
-
-    settings: Settings
-    tools: dict[str, str]
-    counts: Counts
-    vectors: Vectors
-    vectors_digest: str  # of the counts that the vectors were derived from
 
 
 class Origin(NamedTuple):
@@ -43,7 +43,15 @@ class Origin(NamedTuple):
 
 
 def damaged(path: Path, cause: object) -> ModelError:
-    return ModelError(f"{path} is damaged: {cause}. Restore the model from a copy, or build it again.")
+    """The error for a file of a model that cannot be trusted."""
+    return ModelError(f"{path} is damaged: {cause}. Restore the model from a copy, or build it again.", path=path)
+
+
+def settings_to_store(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of these settings that a stored file lists."""
+    return {
+        name: value for name, value in values.items() if name in _FORMAT_1_SETTINGS or value != OPTIONS[name].default
+    }
 
 
 def sealed(manifest: dict[str, Any]) -> dict[str, Any]:
@@ -56,13 +64,13 @@ def sealed(manifest: dict[str, Any]) -> dict[str, Any]:
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
+    """A folder's manifest, checked against its own checksum."""
     path = folder / MANIFEST
     if not folder.exists():
-        raise ModelError(
-            f"There is no model at {folder}. Check the path, or make one with: popvec build INPUT -o {folder}"
-        )
+        building = worded(library="popvec.build", command=f"popvec build INPUT -o {folder}")
+        raise ModelError(f"There is no model at {folder}. Check the path, or make one with: {building}", path=folder)
     if not path.is_file():
-        raise ModelError(f"{folder} is not a popvec model: that is a folder with a {MANIFEST}, made by popvec build.")
+        raise ModelError(f"{folder} is not a popvec model: that is a folder with a {MANIFEST} in it.", path=folder)
     try:
         manifest = json.loads(path.read_bytes())
         if manifest["format"] != "popvec":
@@ -74,7 +82,7 @@ def read_manifest(folder: Path) -> dict[str, Any]:
             )
         if sealed(manifest) != manifest:
             raise ValueError("it does not match its checksum")
-        if not all(OWN_FILE.fullmatch(file.name) for file in listed_files(manifest)):
+        if not all(MODEL_FILE.fullmatch(file.name) for file in listed_files(manifest)):
             raise ValueError("it names a file that is no part of a model")
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
@@ -84,5 +92,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 
 def listed_files(manifest: dict[str, Any]) -> list[StoredFile]:
+    """Every file of the model, but for the manifest itself."""
     counts, vectors = manifest["counts"], manifest["vectors"]
     return [StoredFile(**file) for file in (*counts["segments"], *counts["files"].values(), *vectors["files"].values())]

@@ -111,7 +111,7 @@ def parse_rows(data: Array, line_ends: Array, vectors: Out, words: Out) -> tuple
                 if at <= start + 1 or not is_number:
                     return row, start
                 at -= 1
-                while column and at > start and data[unsigned(at - 1)] <= _SPACE:
+                while at > start + 1 and data[unsigned(at - 1)] <= _SPACE:  # a word may itself be one space
                     at -= 1
             words[row, 0], words[row, 1] = start, at
             row += 1

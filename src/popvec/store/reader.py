@@ -14,8 +14,8 @@ from popvec.base.errors import ModelError, SettingsError
 from popvec.base.paths import MANIFEST
 from popvec.base.settings import OPTIONS, Settings
 from popvec.counts.counts import Counts
-from popvec.derive.vectors import Vectors
-from popvec.store.manifest import Contents, StoredFile, damaged, listed_files, read_manifest
+from popvec.store.contents import Contents, MappedArray, vectors_from_arrays
+from popvec.store.manifest import StoredFile, damaged, listed_files, read_manifest
 from popvec.store.segment_file import open_segment
 
 T = TypeVar("T")
@@ -31,14 +31,18 @@ def verify_model(folder: Path) -> int:
 
     def verify(manifest: dict[str, Any]) -> int:
         files = listed_files(manifest)
-        if bad := [str(folder / record.name) for record in files if not _is_intact(folder, record)]:
-            raise ModelError(f"Damaged or missing: {', '.join(bad)}. Restore the model from a copy, or build it again.")
+        bad = [str(folder / record.name) for record in files if not _is_intact(folder, record)]
+        if bad:
+            raise ModelError(
+                f"Damaged or missing: {', '.join(bad)}. Restore the model from a copy, or build it again.", path=bad[0]
+            )
         return len(files) + 1
 
     return _of_one_generation(folder, verify)
 
 
 def file_checksum(file: IO[bytes]) -> str:
+    """The checksum of the rest of an open file."""
     state, buffer = xxhash.xxh3_64(), memoryview(bytearray(1 << 19))
     while size := file.readinto(buffer):  # type: ignore[attr-defined]
         state.update(buffer[:size])
@@ -60,41 +64,59 @@ def _of_one_generation(folder: Path, read: Callable[[dict[str, Any]], T]) -> T:
             return read(manifest)
         except ModelError:
             # A writer may have replaced the files between our reading the manifest and opening them.
-            if manifest == (manifest := read_manifest(folder)):
+            latest = read_manifest(folder)
+            if latest == manifest:
                 raise
+            manifest = latest
 
 
 def _contents(folder: Path, manifest: dict[str, Any]) -> Contents:
-    def opened(entry: dict[str, Any], read: Callable[[Path, StoredFile], T]) -> T:
-        record = StoredFile(**entry)
-        try:
-            if (size := (folder / record.name).stat().st_size) != record.size:
-                raise ValueError(f"it has {size:,} bytes, not {record.size:,}")
-            return read(folder, record)
-        except Exception as error:  # NumPy's reader of headers raises many kinds
-            raise damaged(folder / record.name, getattr(error, "strerror", None) or error) from error
+    mapped = []
+
+    def map_arrays(entries: dict[str, Any]) -> dict[str, Array]:
+        arrays = {role: _opened(folder, entry, _map_array) for role, entry in entries.items() if role != "words"}
+        for role, array in arrays.items():
+            mapped.append(MappedArray(array, folder / entries[role]["name"], entries[role]["checksum"]))
+        return arrays
 
     try:
-        stored, derived = manifest["counts"], manifest["vectors"]
+        unknown = sorted(manifest["settings"].keys() - OPTIONS.keys())
+        if unknown:
+            raise ModelError(
+                f"{folder} has settings of a newer popvec, such as {unknown[0]}. Upgrade popvec.", path=folder
+            )
+        counted, derived = manifest["counts"], manifest["vectors"]
         counts = Counts(
-            [opened(entry, open_segment) for entry in stored["segments"]],
-            stored["tokens"],
-            stored["documents"],
-            stored["values"] == "float32",
-            **{name: opened(entry, _map_array) for name, entry in stored["files"].items()},
+            [_opened(folder, entry, open_segment) for entry in counted["segments"]],
+            counted["tokens"],
+            counted["documents"],
+            floats=counted["values"] == "float32",
+            **map_arrays(counted["files"]),
         )
-        if unknown := sorted(manifest["settings"].keys() - OPTIONS.keys()):
-            raise ModelError(f"{folder} has settings of a newer popvec, such as {unknown[0]}. Upgrade popvec.")
-        words = opened(derived["files"]["words"], _read_words)
-        arrays = {name: opened(entry, _map_array) for name, entry in derived["files"].items() if name != "words"}
-        rows = len(arrays["starts"]) - 1 if "starts" in arrays else len(arrays["vectors"])
-        if rows != len(words):
-            raise ValueError(f"it has {len(words):,} words for {rows:,} vectors")
-        records = {name: StoredFile(**entry) for name, entry in derived["files"].items()}
-        vectors = Vectors(words, derived["dim"], arrays, records)
-        return Contents(Settings(**manifest["settings"]), manifest["tools"], counts, vectors, derived["counts_digest"])
+        words = _opened(folder, derived["files"]["words"], _read_words)
+        vectors = vectors_from_arrays(words, derived["dim"], map_arrays(derived["files"]))
+        return Contents(
+            Settings(**manifest["settings"]),
+            manifest["tools"],
+            counts,
+            vectors,
+            derived["counts_digest"],
+            vector_files={role: StoredFile(**entry) for role, entry in derived["files"].items()},
+            mapped=tuple(mapped),
+        )
     except (KeyError, TypeError, ValueError, SettingsError, struct.error) as error:
         raise damaged(folder / MANIFEST, error) from error
+
+
+def _opened(folder: Path, entry: dict[str, Any], read: Callable[[Path, StoredFile], T]) -> T:
+    record = StoredFile(**entry)
+    try:
+        size = (folder / record.name).stat().st_size
+        if size != record.size:
+            raise ValueError(f"it has {size:,} bytes, not {record.size:,}")
+        return read(folder, record)
+    except Exception as error:  # NumPy's reader of headers raises many kinds
+        raise damaged(folder / record.name, getattr(error, "strerror", None) or error) from error
 
 
 def _map_array(folder: Path, record: StoredFile) -> Array:

@@ -12,10 +12,11 @@ from popvec.base.arrays import Array
 from popvec.base.errors import ModelError
 from popvec.base.memory import check_fits
 from popvec.base.progress import counted, log, some_of
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.derive.vectors import Vectors
-from popvec.text.parts import Part
-from popvec.text.streams import opened
+from popvec.text.sources.parts import Part
+from popvec.text.sources.streams import opened
 
 _READ = 1 << 22
 _LONGEST_ROW = 1 << 26
@@ -58,9 +59,9 @@ def read_vector_file(path: Path, errors: str) -> Vectors:
 
 
 def _trailing_numbers(line: bytes) -> int:
-    return sum(
-        1 for _ in itertools.takewhile(_NUMBER.fullmatch, reversed(line.rstrip().replace(b"\t", b" ").split(b" ")[1:]))
-    )
+    """How many numbers end a line, after its word."""
+    _, *after_word = re.split(rb"[ \t]+", line.rstrip())
+    return len(list(itertools.takewhile(_NUMBER.fullmatch, reversed(after_word))))
 
 
 def _is_text(data: bytes) -> bool:
@@ -148,8 +149,8 @@ def _decoded(words: list[bytes], errors: str, path: Path) -> list[str]:
     except UnicodeDecodeError as error:
         raise ModelError(
             f"{path}, row {words.index(error.object) + 1:,}: the word {error.object.decode(errors='replace')[:40]!r} "
-            "is not UTF-8; word2vec can cut a word inside a character. "
-            "Pass --encoding-errors replace to read it anyway."
+            f"is not UTF-8; word2vec can cut a word inside a character. Pass {option('encoding_errors', 'replace')} "
+            "to read it anyway."
         ) from error
 
 
@@ -168,4 +169,4 @@ def _checked(words: list[str], vectors: Array, path: Path) -> Vectors:
     if odd := [repr(word) for word in words if " " in word and re.search(r" -?\d+\.\d+$", word)]:
         log.warning("In %s these words end in a number, so their rows may be too long: %s.", path, some_of(odd))
     vectors.setflags(write=False)
-    return Vectors(words, vectors.shape[1], {"vectors": vectors})
+    return Vectors(words, None, vectors.shape[1], vectors)

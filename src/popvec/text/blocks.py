@@ -9,32 +9,44 @@ import numpy as np
 from popvec.base.errors import InputError
 from popvec.base.progress import Advance, Progress, counted, some_of
 from popvec.base.settings import Settings
+from popvec.base.wording import option, worded
 from popvec.base.workspace import Workspace
 from popvec.text.chunks import corpus_chunks
 from popvec.text.corpus import Corpus
-from popvec.text.normalise import LONGEST_WORD
-from popvec.text.parts import Fields, Reading
-from popvec.text.phrases import PhraseJoiner
-from popvec.text.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
-from popvec.text.unspaced import is_mostly_unspaced
+from popvec.text.sources.parts import Reading, RecordRun
+from popvec.text.tokens.normalise import LONGEST_WORD
+from popvec.text.tokens.phrases import PhraseJoiner
+from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
+from popvec.text.tokens.unspaced import is_mostly_unspaced
 
 BLOCK_BYTES = 1 << 22
+_LONE_SHARE_NOTED = 0.5
+_LONE_SHARE_REFUSED = 0.9
 
 
 @dataclass
 class Tally:
-    """What reading met."""
+    """Counts of the tokens and records that were read, and of those that were skipped."""
 
     tokens: int = 0
     documents: int = 0
     empty_records: int = 0
     long_words: int = 0
     long_word_example: str = ""
+    lone_tokens: int = 0  # that are a whole document, and so have no word near them
     left_out: int = 0
     left_out_values: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
-        for name in ("tokens", "documents", "empty_records", "long_words", "left_out", "left_out_values"):
+        for name in (
+            "tokens",
+            "documents",
+            "empty_records",
+            "long_words",
+            "lone_tokens",
+            "left_out",
+            "left_out_values",
+        ):
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.long_word_example = self.long_word_example or other.long_word_example
 
@@ -46,8 +58,23 @@ class Tally:
             cause = f"has no tokens in its {counted(records, 'record')}" if records else "is empty"
             cause += f", but for {counted(long_words, 'over-long word')}" if long_words else ""
             raise InputError(
-                f"There is no text to count: {corpus.name} {cause}. Check the input, and --field if it has fields."
+                f"There is no text to count: {corpus.name} {cause}. Check the input, and {option('field')} if it has "
+                "fields."
             )
+
+    def check_contexts(self, progress: Progress, may_refuse: bool) -> None:
+        """For a model of windows: a list of words, taken for a list of documents, would give vectors of nothing."""
+        share = self.lone_tokens / max(self.tokens, 1)
+        problem = f"{share:.0%} of the tokens stand in documents of a single token, and so have no context."
+        remedy = worded(
+            library="Give one book's tokens as [tokens], and sentences as str. "
+            "For a file with a word on each line, pass `split='paragraph'` or `split='file'`.",
+            command="For a file with a word on each line, use --split paragraph or --split file.",
+        )
+        if share > _LONE_SHARE_REFUSED and may_refuse:
+            raise InputError(f"{problem} {remedy}")
+        if share > _LONE_SHARE_NOTED:
+            progress.notice(f"{problem} {remedy}")
 
     def report(self, progress: Progress) -> None:
         if self.long_words:
@@ -57,9 +84,13 @@ class Tally:
             )
         having = some_of([value for value, _ in self.left_out_values.most_common()], 8)
         if self.left_out and not self.documents and not self.empty_records:
-            raise InputError(f"Nothing passes --where. The input has: {having}. Check the field and its value.")
+            raise InputError(
+                f"Nothing passes {option('where')}. The input has: {having}. Check the field and its value."
+            )
         if self.left_out:
-            progress.notice(f"--where left out {self.left_out:,} of the records or plain files, which have: {having}.")
+            progress.notice(
+                f"{option('where')} left out {self.left_out:,} of the records or plain files, which have: {having}."
+            )
 
 
 def read_blocks(
@@ -68,11 +99,11 @@ def read_blocks(
     workspace: Workspace,
     tally: Tally,
     advance: Advance = lambda _: None,
-    on_records: Callable[[Fields, int], None] | None = None,
-    on_text: Callable[[bytes], object] = lambda _: None,
+    on_records: Callable[[RecordRun], None] | None = None,
+    on_text: Callable[[bytes, bool], object] | None = None,
 ) -> Iterator[Block]:
     """Every record ends with an END, even an empty one. `on_records` hears of a record before its END comes."""
-    reading = Reading(settings, workspace.progress, advance, on_records, on_text)
+    reading = Reading(settings, workspace.progress, advance, on_records, on_text, corpus.split_is_inherited)
     return with_phrases(_tokenised(corpus, reading, workspace, tally), settings, tally)
 
 
@@ -87,24 +118,35 @@ def with_phrases(blocks: Iterable[Block], settings: Settings, tally: Tally) -> I
 def _tokenised(corpus: Corpus, reading: Reading, workspace: Workspace, tally: Tally) -> Iterator[Block]:
     # Text of distinct short words swells twentyfold in the tokeniser.
     size = min(BLOCK_BYTES, workspace.budget.free // (256 * workspace.threads))
-    chunks, in_document = _looked_over(_packed(corpus_chunks(corpus, reading), size), reading), False
+    chunks = _looked_over(_packed(corpus_chunks(corpus, reading), size), reading)
+    carried = 0  # tokens of the document that the last block left open
     for block, skipped in workspace.local(tokenise, ((chunk, reading.settings) for chunk in chunks)):
         ends = np.flatnonzero(block.ids == END)
-        empty = int(np.count_nonzero(np.diff(ends, prepend=-2 if in_document else -1) == 1))
-        tally.add(Tally(len(block.ids) - len(ends), len(ends) - empty, empty, *skipped))
+        lengths = np.diff(ends, prepend=-1 - carried, append=len(block.ids)) - 1
+        lengths, carried = lengths[:-1], int(lengths[-1])
+        tally.add(
+            Tally(
+                tokens=len(block.ids) - len(ends),
+                documents=int(np.count_nonzero(lengths)),
+                empty_records=int(np.count_nonzero(lengths == 0)),
+                long_words=skipped.tokens,
+                long_word_example=skipped.example,
+                lone_tokens=int(np.count_nonzero(lengths == 1)),
+            )
+        )
         if len(block.ids):
-            in_document = block.ids[-1] != END
             yield block
     tally.add(Tally(left_out=reading.left_out, left_out_values=reading.seen_values))
 
 
 def _looked_over(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
     for chunk in chunks:
-        reading.on_text(chunk.data.removesuffix(PADDING))
+        if reading.on_text:
+            reading.on_text(chunk.data.removesuffix(PADDING), chunk.tokens_given)
         if reading.settings.tokens == "words" and not chunk.tokens_given and is_mostly_unspaced(chunk.data[:8192]):
             reading.progress.notice(
                 "This text is mostly in a script that has no spaces between words, so whole clauses count as words. "
-                "Pass --tokens icu to segment it."
+                f"Pass {option('tokens', 'icu')} to segment it."
             )
         sample = chunk.data[:8192] if chunk.tokens_given else b""
         if sample.count(b" ") > max(1, sample.count(END_OF_TOKEN) + sample.count(END_OF_DOCUMENT) - len(PADDING)):
@@ -125,6 +167,13 @@ def documents(blocks: Iterable[Block]) -> Iterator[tuple[list[str], bool]]:
             start = end + 1
         if start < len(tokens):
             yield tokens[start:], False
+
+
+def tokens_of_texts(texts: Iterable[str], settings: Settings) -> list[list[str]]:
+    """The tokens of a few short texts, such as queries."""
+    data = b"".join(text.encode(errors="replace") + END_OF_DOCUMENT for text in texts)
+    block, _ = tokenise(Chunk(data), settings)
+    return [tokens for tokens, _ in documents(with_phrases([block], settings, Tally()))]
 
 
 def _packed(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:

@@ -3,15 +3,17 @@
 from collections.abc import Iterable, Iterator
 
 from popvec.base.errors import InputError, SettingsError
-from popvec.base.progress import counted, some_of
+from popvec.base.progress import NoProgress, counted, some_of
+from popvec.base.wording import option
 from popvec.text.corpus import Corpus, skipped_files
-from popvec.text.formats import FORMATS, format_of, is_hidden
-from popvec.text.metadata import Conditions, FileTable
-from popvec.text.parts import Fields, Part, Reading
-from popvec.text.plain import read_plain
-from popvec.text.python_objects import python_records
-from popvec.text.records import Record, record_chunks
-from popvec.text.tokenise import END_OF_DOCUMENT, Chunk
+from popvec.text.fields.metadata import FileTable
+from popvec.text.fields.where import Conditions
+from popvec.text.formats.known import FORMATS, format_of, is_hidden
+from popvec.text.formats.plain import read_plain
+from popvec.text.formats.python_objects import python_records
+from popvec.text.formats.records import Record, record_chunks
+from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
+from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
 
 DEEPEST_ARCHIVE = 4
 
@@ -25,7 +27,8 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
     for part in _unpacked(corpus.parts, reading):
         if settings.layer != "form" and not FORMATS[part.format].annotated:
             raise SettingsError(
-                f"--layer {settings.layer} needs a CoNLL-U or vertical file; {part.name} is read as {part.format}."
+                f"{option('layer', settings.layer)} needs a CoNLL-U or vertical file; {part.name} is read as "
+                f"{part.format}."
             )
         if (row := table.row_for(part.name) if table else {}) is None:
             undescribed.append(part.name)
@@ -38,32 +41,33 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
 
 def _part_chunks(part: Part, described: Fields, conditions: Conditions) -> Iterator[Chunk]:
     reading = conditions.reading
-    if (quick := FORMATS[part.format].text_alone) and not conditions.values and not reading.on_records:
+    if (quick := FORMATS[part.format].text_alone) and not conditions and not reading.on_records:
         yield from quick(part, reading)
     elif read := FORMATS[part.format].records:
         yield from record_chunks(_chosen(read(part, reading), described, conditions), reading)
-    elif not conditions.hold_for(described):
+    elif not conditions.hold_for(described, part.name):
         reading.left_out += 1
         reading.advance(part.size)
+        if reading.on_records:
+            quietly = Reading(reading.settings, NoProgress())
+            reading.passed_over += sum(chunk.data.count(END_OF_DOCUMENT) for chunk in read_plain(part, quietly, {}))
     else:
-        for chunk in read_plain(part, reading):
-            if reading.on_records:
-                reading.on_records(described, chunk.data.count(END_OF_DOCUMENT))
-            yield chunk
+        yield from read_plain(part, reading, described)
 
 
 def _chosen(records: Iterable[Record], described: Fields, conditions: Conditions) -> Iterator[Record]:
     reading = conditions.reading
-    if not conditions.values and not reading.on_records:
+    if not conditions and not reading.on_records:
         yield from records
         return
     for record in records:
         fields = {**described, **record.fields}
-        if not conditions.hold_for(fields):
+        if not conditions.hold_for(fields, described.get("file", "The input"), record.line):
             reading.left_out += not record.continues
+            reading.passed_over += not record.continues
             continue
         if reading.on_records and not record.continues:
-            reading.on_records(fields, 1)
+            reading.on_records(RecordRun(fields, [record.line], passed_over=reading.passed_over))
         yield record
 
 
@@ -90,5 +94,5 @@ def _members(archive: Part, reading: Reading) -> Iterator[Part]:
     reading.advance(archive.size)
     if skipped:
         reading.progress.notice(
-            f"In {archive.name}, skipped {skipped_files(skipped)}. To read such files, pass --input-format."
+            f"In {archive.name}, skipped {skipped_files(skipped)}. To read such files, pass {option('input_format')}."
         )

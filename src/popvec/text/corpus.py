@@ -12,15 +12,17 @@ from typing import Any
 import xxhash
 
 from popvec.base.errors import InputError
+from popvec.base.inputs import note_input
 from popvec.base.paths import MANIFEST, Names, Source
 from popvec.base.progress import Progress, counted, some_of
 from popvec.base.settings import Settings
-from popvec.text.formats import format_of, is_hidden
-from popvec.text.parts import Part, url_name
-from popvec.text.plain import BLANK_LINES
-from popvec.text.python_objects import rows_of
-from popvec.text.remote import is_url, list_url
-from popvec.text.streams import COMPRESSIONS
+from popvec.base.wording import option
+from popvec.text.formats.known import format_of, is_hidden
+from popvec.text.formats.plain import BLANK_LINES
+from popvec.text.formats.python_objects import rows_of
+from popvec.text.sources.parts import Part, url_name
+from popvec.text.sources.remote import is_url, list_url
+from popvec.text.sources.streams import COMPRESSIONS
 
 _OFFICE_FILES = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".epub", ".xls", ".ods")
 _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
@@ -30,6 +32,7 @@ _SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
 class Corpus:
     parts: list[Part] = field(default_factory=list)
     items: Iterable[Any] | None = None  # texts, token lists or records, instead of files
+    split_is_inherited: bool = False  # from a model's settings, and not from the caller
 
     @property
     def name(self) -> str:
@@ -67,6 +70,8 @@ def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpu
 
 
 def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, progress: Progress) -> Corpus:
+    if settings.metadata:
+        note_input(settings.metadata)
     parts: list[Part] = []
     skipped: list[str] = []
     for name in names:
@@ -87,8 +92,10 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     if skipped:
         passed_over = skipped_files(skipped)
         if not parts:
-            raise InputError(f"There is nothing to read but {passed_over}. Say what they hold with --input-format.")
-        progress.notice(f"Skipped {passed_over}. To read such files, name them or pass --input-format.")
+            raise InputError(
+                f"There is nothing to read but {passed_over}. Say what they hold with {option('input_format')}."
+            )
+        progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {option('input_format')}.")
     if not parts:
         raise InputError("The folder is empty: there are no files to read.")
     if twice := [str(path) for path, times in Counter(part.path for part in parts if part.path).items() if times > 1]:
@@ -139,6 +146,7 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 def _part(path: Path, settings: Settings) -> Part:
     if path.suffix.lower() in _OFFICE_FILES and not settings.input_format:
         raise InputError(f"{path}: popvec does not read {path.suffix} files. Save it as plain text, CSV or .xlsx.")
+    note_input(path)
     size = path.stat().st_size if path.is_file() else 0
     return Part(path, format_of(path.name, settings) or "text", size)
 

@@ -1,47 +1,98 @@
-"""Small files that people type or save by hand: word lists and gold sets."""
+"""The one parser of lists of words, whether they are typed, saved in a file, or given as a Python list."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
-from popvec.base.errors import InputError
+from popvec.base.errors import InputError, SettingsError
 from popvec.base.paths import PathLike
-from popvec.base.progress import Progress
 from popvec.base.settings import Settings
-from popvec.text.normalise import normalise, stemmed
-from popvec.text.parts import Part, Reading
-from popvec.text.streams import lines
+from popvec.text.formats.small_tables import typed_lines
+from popvec.text.tokens.normalise import normalise, stemmed
 
-_LONGEST_LINE = 2**24
+WordSource = PathLike | Iterable[str]
 
-
-def typed_lines(path: Path, encoding: str = "utf-8") -> Iterator[tuple[int, str]]:
-    """Numbered lines that are neither blank nor a # comment."""
-    for number, line in lines(Part(path, "text"), Reading(Settings(encoding=encoding), Progress()), _LONGEST_LINE):
-        if line.strip(' \t,;\u00a0"') and not re.match(r'\s*"?#+(\s|$)', line):
-            yield number, line
+_SEPARATORS = ",;\t\n，、；،؛"  # the last five are Chinese, Japanese and Arabic
+_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
+_LIKE_A_PATH = re.compile(r"[/\\]|\.(txt|csv|tsv|lst)$", re.IGNORECASE)
 
 
-def listed_lines(source: PathLike | Iterable[str]) -> list[str]:
+def split_entries(line: str, more_separators: str = "", escapes: bool = False) -> list[str]:
+    """A line's entries, which may hold spaces. Commas, semicolons and tabs part them, but not inside quotes.
+
+    With `escapes`, a backslash makes the next character part of the entry.
+    """
+    separators = _SEPARATORS + re.escape(more_separators)
+    unquoted = rf"(?:\\.|[^{separators}])+" if escapes else f"[^{separators}]+"
+    entries = []
+    for quoted, bare in re.findall(rf' *"((?:[^"]|"")*)" *(?=[{separators}]|$)|({unquoted})', line):
+        entry = quoted.replace('""', '"') or bare.strip(' "')
+        if escapes:
+            entry = re.sub(r"\\(.)", r"\1", entry)
+        entries.append(" ".join(entry.split()))
+    return list(dict.fromkeys(filter(None, entries)))
+
+
+def has_separators(text: str) -> bool:
+    """Whether typed text is several entries."""
+    return _SEPARATOR.search(text) is not None
+
+
+def listed_lines(source: WordSource) -> list[str]:
     """A file's lines, or the items of a list from Python."""
     if not isinstance(source, str | os.PathLike):
-        return list(source)
-    try:
-        found = [line for _, line in typed_lines(Path(source))]
-    except InputError as error:
-        if isinstance(error.__cause__, UnicodeError):  # --encoding is the corpus's
-            raise InputError(f"{str(error).partition('. Name')[0]}. Save the list as UTF-8.") from error
-        raise
-    if not found:
-        raise InputError(f"{os.fspath(source)} holds no words. Write one on each line.")
-    return found
+        return _items(source)
+    lines = [line for _, line in typed_lines(Path(source))]
+    if not lines:
+        raise InputError(f"{os.fspath(source)} holds no words. Write one on each line.", path=source)
+    return lines
 
 
-def read_word_list(source: PathLike | Iterable[str], settings: Settings) -> tuple[str, ...]:
-    """Distinct normalised words. In a file, white space parts them; so do commas and semicolons, unless in ids."""
-    words = listed_lines(source)
-    if isinstance(source, str | os.PathLike):
-        separators = r"\s+" if settings.tokens == "whitespace" else r"[\s,;\"]+"
-        words = [word for line in words for word in re.split(separators, line)]
+def listed_entries(source: WordSource, is_word: Callable[[str], bool] = lambda _: False) -> list[str]:
+    """The entries of a file, of a str with commas between them, or of a list. In the order given, each once.
+
+    `is_word` says whether the model or text has a word. It decides whether a str is that word or names a file.
+    """
+    if not isinstance(source, str | os.PathLike):
+        return list(dict.fromkeys(_items(source)))
+    if isinstance(source, str) and not _names_a_file(source, is_word):
+        return split_entries(source)
+    return list(dict.fromkeys(entry for line in listed_lines(source) for entry in split_entries(line)))
+
+
+def read_word_list(source: WordSource, settings: Settings) -> tuple[str, ...]:
+    """A list for a model's settings: distinct normalised words, in order.
+
+    In a file white space parts words too. Between ids, which may hold commas, nothing else does.
+    """
+    if not isinstance(source, str | os.PathLike):
+        words = _items(source)
+    elif settings.tokens == "whitespace":
+        words = " ".join(listed_lines(source)).split()
+    else:
+        # One word without a comma is taken as a file's name, since a mistyped name must not become the list.
+        is_typed = isinstance(source, str) and has_separators(source)
+        words = " ".join(listed_entries(source if is_typed else Path(source))).replace(",", " ").split()
     return tuple(sorted(set(stemmed([normalise(word, settings) for word in words], settings)) - {""}))
+
+
+def _names_a_file(text: str, is_word: Callable[[str], bool]) -> bool:
+    if not os.path.exists(text) or os.path.isdir(text):  # noqa: PTH110, PTH112 (these take any text without an error)
+        return bool(_LIKE_A_PATH.search(text)) and not has_separators(text) and not is_word(text)
+    if not _LIKE_A_PATH.search(text) and is_word(text):
+        raise InputError(
+            f"{text!r} is ambiguous: it is a word, and also a file here. "
+            f'Write "{text}," with its comma for the word, or "./{text}" for the file.',
+            path=text,
+        )
+    return True
+
+
+def _items(source: object) -> list[str]:
+    items: list[Any] = list(source) if isinstance(source, Iterable) else [source]
+    for item in items:
+        if not isinstance(item, str):
+            raise SettingsError(f"A list of words holds only str, not {item!r}.")
+    return items

@@ -1,0 +1,1 @@
+"""Words scored between two groups of words."""

@@ -1,0 +1,1 @@
+"""Words whose use differs between groups, or changes over time."""

@@ -1,0 +1,143 @@
+"""What a difference consists of: each side's rate, neighbours and passages, a time line, and the senses that moved."""
+
+import numpy as np
+
+from popvec.analysis.change.measure import Measurement, WordUses
+from popvec.analysis.change.rows import Moment, SenseShift, Side
+from popvec.analysis.change.survey import Survey
+from popvec.analysis.senses.clusters import cluster_uses
+from popvec.base.arrays import Array, normalised
+from popvec.collection.passages import Passages
+from popvec.collection.targets import Target
+from popvec.space.neighbours import best_words, peculiar_words
+from popvec.stats.resampling import Bounds, weighted_mean_error
+
+LEAST_USES = 5  # in a period, for a position on the time line
+_MOST_DESCRIBED_USES = 50_000
+_MOST_CLUSTERED_USES = 5000
+_PASSAGES = 2
+_LEAST_NEIGHBOUR_USES = 3  # on a side, for a word to be a neighbour there
+_LEAST_SENSE_SHIFT = 0.15  # in its share of the uses
+_NEARLY_ABSENT = 0.2  # a sense came or went if its smaller share is at most this much of its larger
+
+
+class Describer:
+    """A word's neighbours are the common words whose mean use is nearest to its own."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._measurer = survey.measurer
+        self._collection = survey.measurer.reader.collection
+        self._division = survey.measurer.design.division
+        self._passages = Passages(self._collection)
+
+    def within_design(self, target: Target) -> Target:
+        """The occurrences in the records that take part."""
+        return target.take(self._measurer.design.chosen[self._collection.records_at(target.places)])
+
+    def counts(self, target: Target) -> Array:
+        """How many of these occurrences, which must be within the design, have each label."""
+        return np.bincount(self._labels(target.places), minlength=len(self._division.labels))
+
+    def sides(self, uses: WordUses, measurement: Measurement, counts: Array) -> tuple[Side, Side]:
+        """The passages are the uses most typical of their side."""
+        on_first_side = self._measurer.design.contrasts[measurement.contrast] > 0
+        nearness = normalised(measurement.sides) @ self._survey.measured.means.T
+        directions = normalised(measurement.sides)
+
+        def side(labels: Array, here: int, there: int) -> Side:
+            barred = self._barred(uses.target, labels)
+            neighbours = peculiar_words(np.where(barred, -np.inf, nearness[here]), nearness[there], self._survey.names)
+            own_uses = np.flatnonzero(labels[uses.labels])
+            leaning = uses.vectors[own_uses] @ (directions[here] - directions[there])
+            typical = uses.target.take(own_uses[np.argsort(-leaning, kind="stable")])
+            passages = self._passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES)
+            return Side(int(counts[labels].sum()), self._rate(counts, labels), neighbours, passages)
+
+        return side(on_first_side, 0, 1), side(~on_first_side, 1, 0)
+
+    def timeline(self, target: Target, measurement: Measurement) -> list[Moment]:
+        """Each period's mean use, without that period's drift, on the axis from the earlier use to the later."""
+        uses = self._measurer.uses(self._measurer.reader.of_target(target.sample(_MOST_DESCRIBED_USES)))
+        assert uses is not None
+        counts = self.counts(target)
+        vectors = uses.vectors - uses.inheritance * self._measurer.drift_by_label[uses.labels]
+        is_earlier = self._measurer.design.contrasts[measurement.contrast][uses.labels] > 0
+        earlier, later = (np.average(vectors[side], 0, uses.weights[side]) for side in (is_earlier, ~is_earlier))
+        axis = later - earlier
+        positions = (vectors - earlier) @ axis / (axis @ axis or 1)
+
+        moments, first_direction = [], None
+        for number, (period, name) in enumerate(zip(self._division.labels, self._division.names)):
+            is_period = np.arange(len(counts)) == number
+            moment = Moment(period, int(counts[number]), None, None, [], label=name, rate=self._rate(counts, is_period))
+            within = uses.labels == number
+            if within.sum() >= LEAST_USES:
+                weights = uses.weights[within]
+                direction = normalised(np.average(vectors[within], 0, weights))
+                if first_direction is None:
+                    first_direction = direction
+                position = float(np.average(positions[within], weights=weights))
+                bounds: Bounds = weighted_mean_error(positions[within], weights, uses.units[within]).interval(
+                    0, position
+                )
+                nearness = np.where(self._barred(target, is_period), -np.inf, self._survey.measured.means @ direction)
+                moment = moment._replace(
+                    position=round(position, 6),
+                    distance=round(max(0.0, 1 - float(direction @ first_direction)), 6),
+                    neighbours=best_words(nearness, self._survey.names),
+                    **bounds._asdict(),
+                )
+            moments.append(moment)
+        return moments
+
+    def senses(self, target: Target, measurement: Measurement) -> list[SenseShift]:
+        """The sense whose share rose most and the one whose share fell most, if they moved enough to name."""
+        sample = target.sample(_MOST_CLUSTERED_USES)
+        clusters = cluster_uses(
+            self._measurer.reader, sample, drift_at=lambda places: self._measurer.drift_by_label[self._labels(places)]
+        )
+        labels = self._labels(sample.places[clusters.taken])
+        is_earlier = self._measurer.design.contrasts[measurement.contrast][labels] > 0
+        if is_earlier.all() or not is_earlier.any():
+            return []
+        before, after = (
+            np.bincount(clusters.senses[side], minlength=len(clusters.topics)) / side.sum()
+            for side in (is_earlier, ~is_earlier)
+        )
+        everywhere = np.ones(len(self._division.labels), np.bool_)
+        neighbours = clusters.neighbours(
+            self._survey.measured.means, self._survey.names, self._barred(target, everywhere)
+        )
+        gains = after - before
+        return [
+            SenseShift(
+                _trend(before[sense], after[sense]), neighbours[sense], float(before[sense]), float(after[sense])
+            )
+            for sense in (int(gains.argmax()), int(gains.argmin()))
+            if abs(gains[sense]) >= _LEAST_SENSE_SHIFT
+        ]
+
+    def _labels(self, places: Array) -> Array:
+        return self._division.codes[self._collection.records_at(places)]
+
+    def _barred(self, target: Target, labels: Array) -> Array:
+        """The common words that are the target itself, or are hardly used under these labels."""
+        is_rare_there = self._survey.counts @ labels < _LEAST_NEIGHBOUR_USES
+        return is_rare_there | np.isin(self._survey.words, target.own_words)
+
+    def _rate(self, counts: Array, labels: Array) -> float | None:
+        tokens = self._survey.tokens_by_label[labels].sum()
+        if not tokens:
+            return None
+        return float(1e6 * counts[labels].sum() / tokens)
+
+
+def _trend(before: float, after: float) -> str:
+    if before <= _NEARLY_ABSENT * after:
+        return "came"
+    if after <= _NEARLY_ABSENT * before:
+        return "went"
+    if after > before:
+        return "grew"
+    return "shrank"

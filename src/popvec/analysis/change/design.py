@@ -1,0 +1,115 @@
+"""The design of a comparison: which records are compared with which, within what strata, and in what units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from popvec.base.arrays import Array
+from popvec.base.errors import InputError
+from popvec.base.memory import check_fits
+from popvec.base.progress import Progress, counted
+from popvec.base.wording import option
+from popvec.collection.collection import Collection
+from popvec.collection.columns import ABSENT
+from popvec.collection.divisions import Division
+from popvec.stats.permutation import Cells, permuted_labels
+
+_BLOCKS = 128  # many thousands of units are pooled into about so many
+_MOST_TESTED_SPLITS = 24
+
+
+@dataclass(frozen=True)
+class Design:
+    """A *contrast* divides the labels into two sides. It is a row with 1 for each label of the first side.
+
+    `cell_of_record` and `block_of_record` are ABSENT for a record that takes no part. A cell is one unit's text with
+    one label in one stratum. A block is one cell, or several that are permuted together.
+    """
+
+    division: Division
+    contrasts: Array
+    tested_contrasts: Array  # all of them, unless there are very many periods
+    units: int
+    cell_of_record: Array
+    block_of_record: Array
+    blocks: Cells
+    labellings: Array  # each block's true label, and then its label in each permutation
+
+    @property
+    def chosen(self) -> Array:
+        """Which records take part."""
+        return self.cell_of_record != ABSENT
+
+    def sides(self, labels: Array, contrasts: Array) -> Array:
+        """From a row of labels for each block, a column for each labelling and contrast: 1 on the first side."""
+        return np.take(contrasts.T, labels, axis=0).reshape(len(labels), -1)
+
+
+def make_design(
+    collection: Collection,
+    division: Division,
+    in_time_order: bool,
+    strata: Array | None,
+    unit: str | None,
+    permutations: int,
+    progress: Progress,
+) -> Design:
+    """Periods are split at each point into earlier and later. Of three groups or more, each is set against the rest."""
+    codes = np.where(collection.lengths > 0, division.codes, ABSENT)
+    if strata is None:
+        strata = np.zeros(len(codes), np.int64)
+    else:
+        codes = _in_mixed_strata(codes, strata, collection, progress)
+    chosen = codes != ABSENT
+    units = collection.units(unit, chosen)
+    cells = Cells.of(units, np.unique(strata[chosen], return_inverse=True)[1], codes[chosen])
+    blocks = cells.in_blocks(_BLOCKS, every_label_matters=not in_time_order)
+    size = len(blocks.labels) * (permutations + 8 * int(blocks.strata.max()))
+    check_fits(
+        size, f"Shuffles of {len(blocks.labels):,} units", f"Lower {option('shuffles')}, or name a {option('unit')}."
+    )
+
+    count = len(division.labels)
+    if in_time_order or count == 2:
+        contrasts = np.tri(count - 1, count, dtype=np.float32)
+    else:
+        contrasts = np.eye(count, dtype=np.float32)
+    tested = contrasts
+    if in_time_order and len(contrasts) > _MOST_TESTED_SPLITS:
+        tested = contrasts[np.linspace(0, len(contrasts) - 1, _MOST_TESTED_SPLITS).round().astype(int)]
+
+    cell_of_record, block_of_record = np.full((2, len(codes)), ABSENT, np.int32)
+    cell_of_record[chosen] = cells.of_item
+    block_of_record[chosen] = blocks.of_item[cells.of_item]
+    return Design(
+        division._replace(codes=codes),
+        contrasts,
+        tested,
+        int(units.max()) + 1,
+        cell_of_record,
+        block_of_record,
+        blocks,
+        permuted_labels(blocks, permutations),
+    )
+
+
+def _in_mixed_strata(codes: Array, strata: Array, collection: Collection, progress: Progress) -> Array:
+    """The labels, ABSENT where a record's stratum has one label only and so holds nothing to compare."""
+    is_labelled = (codes != ABSENT) & (strata != ABSENT)
+    pairs = np.unique(strata[is_labelled] * 256 + codes[is_labelled])
+    present, labels_in_each = np.unique(pairs // 256, return_counts=True)
+    is_kept = is_labelled & np.isin(strata, present[labels_in_each > 1])
+    if not is_kept.any():
+        raise InputError(
+            f"No value of {option('control')} has text on two sides, so nothing is left to compare. Name another "
+            f"field, or put numbers and dates in wider bins with {option('period')}.",
+            option="control",
+        )
+    left_out = is_labelled & ~is_kept
+    if left_out.any():
+        share = collection.lengths[left_out].sum() / collection.lengths[is_labelled].sum()
+        progress.notice(
+            f"Left out {counted(int(left_out.sum()), 'record')} ({share:.0%} of the text), whose value of "
+            f"{option('control')} has text on one side only."
+        )
+    return np.where(is_kept, codes, ABSENT)

@@ -1,0 +1,86 @@
+"""The table's own scores with their intervals, or the time lines of the words that were asked about."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, first_rows, label, listing, notes_at_right
+
+_MOST_TIMELINES = 6
+_MOST_PERIOD_LABELS = 12
+
+
+def plot_differences(figure: Any, found: Any) -> None:
+    """Each word's score, beside each side's neighbours."""
+    rows, groups = first_rows(found), found.summary["groups"]
+    notes = [f"{few_words(row.neighbours_a)}   |   {few_words(row.neighbours_b)}" for row in rows]
+    if len(groups) == 2:
+        _scores(figure, rows, f"Use by {label(groups[0])} | by {label(groups[1])}", notes)
+    else:
+        notes = [f"{label(row.group_a, 20)}:  {note}" for row, note in zip(rows, notes)]
+        _scores(figure, rows, "Use by one group | by the others", notes)
+
+
+def plot_changes(figure: Any, found: Any) -> None:
+    """Time lines where the rows have them, and otherwise each word's score."""
+    if not found[0].timeline:
+        rows = first_rows(found)
+        notes = [
+            f"{label(row.period)}:  {few_words(row.neighbours_before)}  →  {few_words(row.neighbours_after)}"
+            for row in rows
+        ]
+        _scores(figure, rows, "Change of meaning", notes)
+        return
+    rows = first_rows(found, _MOST_TIMELINES)
+    figure.set_size_inches(10, 4.8 * len(rows))
+    panels = figure.subplots(2 * len(rows), height_ratios=[3, 1] * len(rows))
+    for row, positions, rates in zip(rows, panels[::2], panels[1::2]):
+        _positions(positions, row)
+        _rates(rates, row.timeline)
+
+
+def _scores(figure: Any, rows: Sequence[Any], title: str, notes: Sequence[str]) -> None:
+    scale = "score, with its 95% interval (blue: stands out; grey: does not)"
+    colours = [BLUE if row.stands_out else GREY for row in rows]
+    if rows[0].p is None:
+        scale, colours = "cosine distance", [BLUE] * len(rows)
+    axes = listing(figure, [row.word for row in rows], title, scale, width=11)
+    axes.axvline(0, color=GREY, linewidth=0.8)
+    dots(axes, rows, colours)
+    notes_at_right(axes, notes)
+
+
+def _positions(axes: Any, row: Any) -> None:
+    """A period with too few uses has no dot, and breaks the line."""
+    timeline = row.timeline
+    positions, lows, highs = np.array([(moment.position, moment.low, moment.high) for moment in timeline], float).T
+    axes.plot(range(len(timeline)), positions, "-o", color=BLUE, linewidth=1, markersize=5)
+    axes.vlines(range(len(timeline)), lows, highs, color=BLUE, linewidth=1)
+    for place in _labelled_places(timeline):
+        words = "\n".join(label(word, 15) for word in timeline[place].neighbours[:3])
+        axes.annotate(words, (place, 0.99), xycoords=("data", "axes fraction"), ha="center", va="top", fontsize=7)
+    changed_at = [moment.period for moment in timeline].index(row.period)
+    axes.axvline(changed_at - 0.5, 0, 0.8, color=ORANGE, linestyle="--")
+
+    # A very wide interval runs off the axes, so that it does not flatten the rest.
+    lowest = np.nanmin([0, *positions, *np.maximum(lows, -1)])
+    highest = np.nanmax([1, *positions, *np.minimum(highs, 2)])
+    axes.set(xlim=(-0.6, len(timeline) - 0.4), ylim=(lowest - 0.1, highest + 0.35 * (highest - lowest)), xticks=[])
+    axes.set_yticks([0, 1], ["earlier use", "later use"])
+    title = f"{label(row.word)}: differs most from {label(timeline[changed_at].label)} on"
+    if row.p is not None:
+        verdict = "stands out" if row.stands_out else "does not stand out"
+        title += f"; {verdict} (score {row.score:.2f}, p = {row.p_adjusted:.2g})"
+    axes.set_title(title, loc="left")
+
+
+def _rates(axes: Any, timeline: Sequence[Any]) -> None:
+    axes.bar(range(len(timeline)), [moment.rate or 0 for moment in timeline], color=GREY, width=0.5)
+    places = _labelled_places(timeline)
+    axes.set_xticks(places, [label(timeline[place].label, 14) for place in places])
+    axes.set(xlim=(-0.6, len(timeline) - 0.4), ylabel="uses per\nmillion")
+
+
+def _labelled_places(timeline: Sequence[Any]) -> range:
+    return range(0, len(timeline), -(-len(timeline) // _MOST_PERIOD_LABELS))

@@ -1,0 +1,1 @@
+"""Looking words up in a corpus."""

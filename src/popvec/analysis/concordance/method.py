@@ -1,0 +1,128 @@
+"""A corpus to look words up in: their passages, and their use over time."""
+
+from typing import Unpack
+
+import numpy as np
+
+from popvec.analysis.change.describe import Describer
+from popvec.analysis.change.design import make_design
+from popvec.analysis.change.measure import Measurer
+from popvec.analysis.change.rows import Moment
+from popvec.analysis.change.survey import Survey
+from popvec.analysis.concordance.rows import DatedPassage
+from popvec.base import checks
+from popvec.base.errors import InputError, ModelError
+from popvec.base.keywords import takes_options
+from popvec.base.paths import Source
+from popvec.base.wording import option
+from popvec.base.workspace import Workspace
+from popvec.collection import divisions
+from popvec.collection.passages import Passages
+from popvec.collection.reading import read_collection
+from popvec.collection.targets import Target, find_targets
+from popvec.collection.uses import WINDOW, ContextVectors
+from popvec.collection.windows import WindowReader
+from popvec.model.model import Model
+from popvec.model.option_sets import CorpusOptions
+from popvec.model.options import reading_settings
+from popvec.model.workspaces import open_workspace
+
+_DATE_FIELDS = ("date", "year", "created_at", "timestamp")
+_PERIOD_LENGTHS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
+_MOST_PERIODS = 12
+_NEIGHBOURS_MIN_COUNT = 20
+
+
+class Concordance:
+    """A corpus, cut into tokens as the model's text was. A word may be a phrase, a pattern (immigr*) or forms (a|b).
+
+    `by` is the field of dates, by default one named date or year. `period` is in years, by default such that
+    there are a dozen periods at most.
+    """
+
+    @takes_options
+    def __init__(
+        self,
+        model: Model,
+        corpus: Source,
+        *,
+        by: str | None = None,
+        period: int | None = None,
+        **options: Unpack[CorpusOptions],
+    ) -> None:
+        """Read the corpus."""
+        divisions.checked_period(period, None)
+        date_fields = (by,) if by else _DATE_FIELDS
+        self._survey: Survey | None = None
+        with open_workspace(options) as workspace:
+            settings = reading_settings(model.embeddings.corpus_settings, options)
+            self._collection = read_collection(
+                [corpus], settings, workspace, [date_fields], split_is_inherited=options.get("split") is None
+            )
+            self._passages = Passages(self._collection)
+            self._dates = self._collection.columns[date_fields[0]]
+            try:
+                if by or period or self._dates.values:
+                    self._survey = self._survey_by_period(model, date_fields[0], period, workspace)
+            except (InputError, ModelError) as error:
+                if by or period:
+                    raise
+                workspace.progress.notice(f"There are no time lines. {error}")
+
+    @property
+    def has_dates(self) -> bool:
+        """Whether there are time lines."""
+        return self._survey is not None
+
+    def frequency(self, word: str) -> int:
+        """How often the word occurs."""
+        return len(self._target(word).places)
+
+    def passages(self, word: str, n: int = 20) -> list[DatedPassage]:
+        """`n` of the word's occurrences, spread evenly through the corpus."""
+        n = checks.whole_number("n", n)
+        target = self._target(word)
+        count = len(target.places)
+        shown = target.take(np.linspace(0, count - 1, min(n, count)).round().astype(int))
+        dates = [*self._dates.values, None]  # ABSENT is -1
+        codes = self._dates.codes[self._collection.records_at(shown.places)]
+        return [
+            DatedPassage(**self._passages.at(place, length)._asdict(), date=dates[code])
+            for place, length, code in zip(shown.places.tolist(), shown.lengths.tolist(), codes)
+        ]
+
+    def timeline(self, word: str) -> list[Moment]:
+        """As `change` gives it, without the test. It is empty for a word that occurs in one period at most."""
+        if self._survey is None:
+            raise InputError(
+                f"This corpus has no dates. Name their field with {option('by')}, or give them with "
+                f"{option('metadata')}."
+            )
+        measurer, describer = self._survey.measurer, Describer(self._survey)
+        target = describer.within_design(self._target(word))
+        uses = measurer.uses(measurer.reader.of_target(target.sample(self._survey.most_uses)))
+        measurement = uses and measurer.measure(uses)
+        if measurement is None:
+            return []
+        return describer.timeline(target, measurement)
+
+    def _target(self, word: str) -> Target:
+        (target,) = find_targets(self._collection, [word])
+        return target
+
+    def _survey_by_period(self, model: Model, by: str, period: int | None, workspace: Workspace) -> Survey:
+        collection, progress = self._collection, workspace.progress
+        contexts = ContextVectors.weighted(collection, model, workspace)
+        dates = divisions.filled_column(collection, by, "by", progress)
+        if period:
+            division = divisions.by_period(dates, period, start=None)
+        else:
+            years = divisions.years(dates)
+            fitting = (n for n in _PERIOD_LENGTHS if years.max() // n - years.min() // n < _MOST_PERIODS)
+            division = divisions.by_period(dates, next(fitting, _PERIOD_LENGTHS[-1]), start=0)
+        design = make_design(
+            collection, division, in_time_order=True, strata=None, unit=None, permutations=0, progress=progress
+        )
+        measurer = Measurer(WindowReader(collection, contexts, WINDOW), design, workspace)
+        min_count = min(_NEIGHBOURS_MIN_COUNT, int(collection.frequencies.max()))
+        return Survey(measurer, min_count, tested=False, workspace=workspace)

@@ -1,0 +1,1 @@
+"""A word's senses, found by clustering its uses."""

@@ -1,0 +1,1 @@
+"""Related words for search engines and thesauri."""

@@ -1,0 +1,70 @@
+"""What `synonyms` finds, and the files that it can become."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from popvec.analysis.synonyms.plot import plot_synonyms
+from popvec.analysis.synonyms.thesaurus import RDF_FORMATS, Thesaurus, as_skos, as_solr
+from popvec.base import checks
+from popvec.base.atomic import write_text
+from popvec.base.inputs import tracking_inputs
+from popvec.base.paths import PathLike
+from popvec.base.wording import option
+from popvec.results.findings import Findings
+from popvec.results.methods import Methods
+from popvec.results.tables import WRITERS
+
+FORMATS = ("csv", "solr", "elasticsearch", "skos")
+_BY_EXTENSION = dict.fromkeys(WRITERS, "csv") | dict.fromkeys(RDF_FORMATS, "skos") | {".txt": "solr"}
+
+Proposals = list[tuple[str, float]]  # terms, each with its cosine
+
+
+class Synonym(NamedTuple):
+    """`word` is a word of the model, or a concept's name."""
+
+    word: str
+    synonym: str
+    score: float
+
+
+class Synonyms(Findings[Synonym]):
+    """Findings that can also be written for a search engine or a thesaurus."""
+
+    def __init__(self, thesaurus: Thesaurus, proposed: Sequence[Proposals], methods: Methods, **summary: Any) -> None:
+        by_concept = zip(thesaurus.concepts, proposed)
+        rows = (Synonym(concept.name, term, score) for concept, terms in by_concept for term, score in terms)
+        super().__init__(rows, Synonym, plot_synonyms, methods, **summary)
+        self._thesaurus = thesaurus
+        self._proposed = proposed
+
+    def save(self, path: PathLike, format: str | None = None) -> None:
+        """Write a table, a synonym file for Solr and Elasticsearch (.txt), or SKOS (.ttl, .rdf, .nt)."""
+        path = Path(path)
+        format = output_format(path, format)
+        if format == "csv":
+            super().save(path)
+            return
+        with tracking_inputs(self.read_from):
+            write_text(path, self.text(format, RDF_FORMATS.get(path.suffix.lower(), "turtle")))
+
+    def text(self, format: str = "solr", rdf_format: str = "turtle") -> str:
+        """The contents of a file in the format "solr" or "skos"."""
+        if format == "skos":
+            return as_skos(self._thesaurus, self._proposed, rdf_format)
+        by_concept = zip(self._thesaurus.concepts, self._proposed)
+        return as_solr((concept.terms, [term for term, _ in proposals]) for concept, proposals in by_concept)
+
+
+def output_format(path: Path | None, format: str | None) -> str:
+    """One of "csv", which stands for any table, "solr" and "skos"."""
+    if format is not None:
+        return checks.one_of("format", format, FORMATS).replace("elasticsearch", "solr")
+    if path is None:
+        return "csv"
+    if path.suffix.lower() not in _BY_EXTENSION:
+        raise checks.refusal(
+            "output", f"must end with .csv, .txt (Solr) or .ttl (SKOS), unless you name a {option('format')}."
+        )
+    return _BY_EXTENSION[path.suffix.lower()]

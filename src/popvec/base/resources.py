@@ -1,0 +1,24 @@
+"""The options that say what a job may use. They never change its result, so no model stores them."""
+
+from popvec.base import checks
+from popvec.base.memory import parse_size
+from popvec.base.option import PATH, Kind, Option, whole
+from popvec.base.workspace import MOST_THREADS
+
+_SIZE = Kind("int | str", str, "SIZE", lambda _, value: parse_size(value))
+_ADDRESS = Kind("str", str, "local|ADDRESS", lambda name, value: checks.text(name, value or ""))
+_ANY_TRUTH = Kind("bool", bool, "", lambda _, value: bool(value))
+
+RESOURCES = {
+    "threads": Option(None, "resources", whole(1, MOST_THREADS), "How many to work on. Default: all cores."),
+    "memory": Option(
+        None, "resources", _SIZE, "Most memory to use, like 4G; the rest spills. Default: 3/4 of what is free."
+    ),
+    "temp_dir": Option(
+        None, "resources", PATH._replace(metavar="FOLDER"), "Where to spill. Default: beside the model being saved."
+    ),
+    "cluster": Option(
+        None, "resources", _ADDRESS, "Work on Dask: on new local processes, or at a scheduler's address."
+    ),
+    "progress": Option(None, "resources", _ANY_TRUTH, "Show stages and notes on standard error."),
+}

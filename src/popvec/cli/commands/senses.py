@@ -1,0 +1,62 @@
+"""popvec senses"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import popvec
+from popvec.base.paths import Names
+from popvec.base.progress import counted
+from popvec.base.terminal import say
+from popvec.cli.findings import Outputs, with_outputs
+from popvec.cli.options import ContextModel, Inputs, Period, Quiet, Start, Target, Window, with_options
+from popvec.cli.output import show_json, show_passages, show_rows
+from popvec.cli.parsing import Option
+from popvec.results.tables import check_table_path
+
+
+@with_options("read", "tokenise")
+@with_outputs
+def senses(
+    options: dict[str, Any],
+    outputs: Outputs,
+    inputs: Inputs,
+    word: Target,
+    k: Annotated[int | None, Option("-k", help="How many senses. Default: as many as part the uses best.")] = None,
+    model: ContextModel = None,
+    by: Annotated[str | None, Option(metavar="FIELD", help="Give the shares in each value of this field.")] = None,
+    period: Period = None,
+    start: Start = None,
+    window: Window = None,
+    uses: Annotated[Path | None, Option(metavar="FILE", help="Write each use's document, position and sense.")] = None,
+    quiet: Quiet = False,
+) -> None:
+    """Find a word's senses, by clustering its uses in a text."""
+    outputs.check(uses)
+    if uses:
+        check_table_path(uses)
+    options["progress"] = not quiet
+    found = popvec.senses(
+        Names(inputs), word, model=model, k=k, by=by, period=period, start=start, window=window, **options
+    )
+    outputs.write(found)
+    if uses:
+        found.save_uses(uses)
+        say(f"Wrote {uses}: {counted(len(found.uses), 'use')}.")
+    if outputs.as_json:
+        show_json(found.records())
+    else:
+        _show(found.records(), found.summary, by)
+    outputs.show_methods(found)
+
+
+def _show(rows: list[dict[str, Any]], summary: dict[str, Any], by: str | None) -> None:
+    show_rows(rows, False, ["sense", "share", "uses", "neighbours"])
+    if by:
+        print()
+        by_group = [
+            {by: group, "uses": uses} | {f"sense {row['sense']}": row["shares"][group] for row in rows}
+            for group, uses in summary["uses_by_group"].items()
+        ]
+        show_rows(by_group, as_json=False)
+    for row in rows:
+        show_passages(f"{summary['word']}, sense {row['sense']}", row["passages"])

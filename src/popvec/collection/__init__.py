@@ -1,0 +1,1 @@
+"""A corpus with its fields, for the analyses that go back to the text."""

@@ -1,0 +1,92 @@
+"""How much a model's statistics would move with another sample of text.
+
+Each replicate is a whole model of a random half of the units, so the spread includes the SVD's. Unlike a
+bootstrap, a half never counts a rare pair twice, which the weightings would not treat as two.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popvec.base import checks
+from popvec.base.arrays import Array
+from popvec.base.errors import InputError, ModelError
+from popvec.base.paths import Source
+from popvec.base.progress import counted, some_of
+from popvec.base.wording import option
+from popvec.collection.reading import read_collection
+from popvec.model.model import Model
+from popvec.model.options import reading_settings
+from popvec.model.workspaces import open_workspace
+from popvec.stats.resampling import StandardErrors, half_sample_errors, random_halves
+
+RESAMPLES = 20
+REFERENCE = "Antoniak and Mimno (2018), Evaluating the Stability of Embedding-based Word Similarities, TACL"
+_LEAST_UNITS = 4
+_LEAST_RESAMPLES = 5
+_MOST_RESAMPLES = 10_000
+
+
+class Resampled(NamedTuple):
+    """The statistics' standard errors, and how many units the text has."""
+
+    errors: StandardErrors
+    units: int
+
+
+def resample_model(
+    model: Model,
+    statistics: Callable[[Model], Array],
+    words: Sequence[str],
+    corpus: Source,
+    unit: str | None,
+    resamples: int,
+    options: Mapping[str, Any],
+) -> Resampled:
+    """`statistics` gives NaN for what a replicate cannot say. `words` name the first so many, for a note."""
+    resamples = checks.whole_number("resamples", resamples, _LEAST_RESAMPLES, _MOST_RESAMPLES)
+    if model.embeddings.is_foreign:
+        raise ModelError("Intervals come from building the model again, so they need one that popvec has built.")
+    if "init" in model.contents.tools:
+        raise ModelError(
+            f"Intervals come from building the model again, which one that began from {option('init')} cannot be."
+        )
+
+    with open_workspace(options) as workspace:
+        progress = workspace.progress
+        collection = read_collection([corpus], reading_settings(model.settings, options), workspace, [unit])
+        has_tokens = collection.lengths > 0
+        unit_of_record = collection.units(unit, has_tokens)
+        units = int(unit_of_record.max()) + 1
+        if collection.lengths.sum() != model.contents.counts.tokens:
+            progress.notice(
+                f"The model was built from {counted(model.contents.counts.tokens, 'token')}, and this corpus has "
+                f"{collection.lengths.sum():,}. The intervals hold only for the model's own text."
+            )
+        replicates = np.full((resamples, len(statistics(model))), np.nan)
+        if units < _LEAST_UNITS:
+            progress.notice(
+                f"With {counted(units, 'unit')} there are too few for an interval, or to reach significance: it takes "
+                f"{_LEAST_UNITS}. Name a finer {option('unit')}, or a finer {option('split')}."
+            )
+            return Resampled(StandardErrors.unknown(replicates.shape[1]), units)
+
+        halved = replace(model.settings, min_count=(model.settings.min_count + 1) // 2)
+        with progress.stage("Resampling", resamples) as advance:
+            for replicate, is_taken in zip(replicates, random_halves(units, resamples)):
+                chosen = has_tokens.copy()
+                chosen[has_tokens] = is_taken[unit_of_record]
+                advance(1)
+                try:
+                    half = collection.model_of(chosen, halved, workspace)
+                except InputError:  # this half has no vocabulary
+                    continue
+                replicate[:] = statistics(half)
+
+        errors = half_sample_errors(replicates, units)
+        absent = [word for word, error in zip(words, errors.errors) if np.isnan(error)]
+        if absent:
+            progress.notice(f"In too few of the units for an interval: {some_of(absent, 30)}.")
+    return Resampled(errors, units)

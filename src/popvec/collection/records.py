@@ -1,0 +1,77 @@
+"""The records of a collection as they were written: their text, their ids and where each stands."""
+
+import bisect
+from array import array
+
+import numpy as np
+
+from popvec.base.spool import Spool
+from popvec.text.fields.record_ids import RunIds
+from popvec.text.sources.parts import RecordRun
+from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk
+
+
+class Records:
+    """They are numbered in the order read, empty ones too."""
+
+    def __init__(self, text: Spool) -> None:
+        self.ids: list[str] = []
+        self.input_numbers = array("q")  # each one's place in the input, where those that `where` left out count too
+        self._text = text  # with END_OF_DOCUMENT after each record
+        self._starts = array("q", [0])
+        self._lines = array("q")  # 0 where the id is the better thing to cite
+        self._is_plain_text = array("b")
+        # The tokeniser's chunks. Cutting a record in the same places gives the same tokens.
+        self._chunk_starts: list[int] = []
+        self._has_given_tokens: list[bool] = []
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def add_run(self, run: RecordRun, named: RunIds) -> None:
+        """Take the next records' ids and lines."""
+        count, first_number = len(run.lines), len(self.ids) + run.passed_over
+        self.ids += named.ids
+        self.input_numbers.extend(range(first_number, first_number + count))
+        self._is_plain_text.extend([run.is_plain_text] * count)
+        if named.are_from_field or "file" not in run.fields:
+            self._lines.extend([0] * count)
+        else:
+            self._lines.extend(run.lines)
+
+    def add_text(self, data: bytes, tokens_given: bool) -> None:
+        """Take the next chunk that the tokeniser gets."""
+        self._chunk_starts.append(self._text.size)
+        self._has_given_tokens.append(tokens_given)
+        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == END_OF_DOCUMENT[0])
+        self._starts.extend((self._text.size + ends + 1).tolist())
+        self._text.append(data)
+
+    def chunks(self, record: int) -> list[Chunk]:
+        """A record's text, cut as the tokeniser had it."""
+        start, stop = self._starts[record], self._starts[record + 1] - len(END_OF_DOCUMENT)
+        first = bisect.bisect_right(self._chunk_starts, start) - 1
+        cuts = [start, *self._chunk_starts[first + 1 : bisect.bisect_left(self._chunk_starts, stop)], stop]
+        return [
+            Chunk(bytes(self._text.read(cuts[number], cuts[number + 1])), self._has_given_tokens[first + number])
+            for number in range(len(cuts) - 1)
+        ]
+
+    def beginning(self, record: int, most_bytes: int) -> str:
+        """The start of a record's text, on one line."""
+        start, stop = self._starts[record], self._starts[record + 1] - len(END_OF_DOCUMENT)
+        data = self._text.read(start, min(stop, start + most_bytes))
+        text = " ".join(data.replace(END_OF_TOKEN, b" ").decode(errors="ignore").split())
+        if stop - start > most_bytes:
+            return text + "…"
+        return text
+
+    def source(self, record: int, text_before: bytes) -> str:
+        """What to cite for a place in a record: its id, or else its file and the line of that place."""
+        line = self._lines[record]
+        if not line:
+            return self.ids[record]
+        if self._is_plain_text[record]:
+            line += text_before.lstrip().count(b"\n")
+        file, _, _ = self.ids[record].rpartition(":")
+        return f"{file}:{line}"

@@ -1,0 +1,200 @@
+"""Each use of a word as a vector: the weighted sum of the vectors of the words around it.
+
+The vectors come from one model, of all the text or of another, so no part of the text needs aligning with the rest.
+They know nothing of groups or periods, so shuffling those is a fair test.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popvec.base import checks
+from popvec.base.arrays import Array, aligned_zeros, normalised, spans
+from popvec.base.errors import InputError
+from popvec.base.paths import PathLike
+from popvec.base.workspace import Workspace
+from popvec.collection.collection import Collection
+from popvec.model.api import as_model
+from popvec.model.model import Model
+from popvec.space.documents import word_weights
+from popvec.space.measures import dense
+from popvec.space.vocabulary import NO_ROW
+
+WINDOW = 15
+MOST_WINDOW = 1000
+DIMENSIONS = 100
+_LEAST_COVERAGE = 0.5  # of the tokens; under this, a model is likely of another language or cut differently
+_ROWS = 4096
+
+
+def checked_window(window: int | None) -> int:
+    """The words on each side that make a use."""
+    return checks.whole_number("window", WINDOW if window is None else window, most=MOST_WINDOW)
+
+
+def given_model(model: Model | PathLike | None, options: Mapping[str, Any]) -> Model | None:
+    """The model that is to give the contexts' vectors, if there is one. It is checked before any text is read."""
+    if model is None:
+        return None
+    opened = as_model(model, options.get("encoding_errors") or "strict")
+    opened.embeddings.plain_dense_rows()
+    return opened
+
+
+def own_model(collection: Collection, chosen: Array, min_count: int, workspace: Workspace) -> Model:
+    """Vectors of the text itself. Wide, flat windows make them topical, as a use is."""
+    recipe = {"window": WINDOW, "window_weights": "flat", "weighting": "ppmi", "dim": DIMENSIONS, "subwords": False}
+    settings = collection.settings.changed(recipe | {"min_count": min_count})
+    with workspace.progress.stage("Vectors"):
+        try:
+            return collection.model_of(chosen, settings, workspace)
+        except InputError:  # where every word is equally near every other, nothing has a positive PMI
+            return collection.model_of(chosen, replace(settings, weighting="root"), workspace)
+
+
+def describe_vectors(model: Model, is_of_the_text: bool) -> str:
+    """A sentence for a methods section, on where the vectors of the contexts came from."""
+    size = f"{len(model):,} words in {model.dim} dimensions"
+    if is_of_the_text:
+        return f"Vectors of {size} were built from the text itself, by Random Positive-Only Projection and an SVD."
+    return f"Vectors of {size} were taken from a ready-made model."
+
+
+@dataclass(frozen=True)
+class ContextVectors:
+    """A row of `table` for each of a collection's words that a model has, and a last one of zeros for the rest."""
+
+    rows: Array  # by the collection's numbers of words
+    table: Array
+
+    @classmethod
+    def unchanged(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
+        """The model's plain vectors as they are."""
+        words, model_rows = _shared_words(collection, model, workspace)
+        vectors = model.embeddings.plain_dense_rows()
+        table = aligned_zeros((len(words) + 1, vectors.shape[1]), np.float32)
+        for span in spans(len(words), _ROWS):
+            table[span] = vectors[model_rows[span]]
+        return cls(_rows_by_word(words, collection), table)
+
+    @classmethod
+    def weighted(
+        cls, collection: Collection, model: Model, workspace: Workspace, dimensions: int = DIMENSIONS
+    ) -> "ContextVectors":
+        """Centred on this text's average word, at length 1, and then weighted by SIF to play down common words.
+
+        The last column holds that weight. Vectors of more `dimensions` are cut to this text's principal axes.
+        """
+        words, model_rows = _shared_words(collection, model, workspace)
+        vectors = model.embeddings.plain_dense_rows()
+        weights = word_weights("sif", collection.frequencies, collection.words.size)[words]
+        shares = weights * collection.frequencies[words] / (weights @ collection.frequencies[words])
+
+        def directions(span: slice) -> Array:
+            block = normalised(dense(vectors[model_rows[span]]).astype(np.float64))
+            workspace.release(vectors)
+            return block
+
+        blocks = spans(len(words), _ROWS)
+        centre = sum(shares[span] @ directions(span) for span in blocks)
+        axes = np.eye(vectors.shape[1])
+        if len(axes) > dimensions:
+            scatter = sum(_weighted_scatter(directions(span) - centre, shares[span]) for span in blocks)
+            axes = np.linalg.eigh(scatter).eigenvectors[:, -dimensions:]
+        table = aligned_zeros((len(words) + 1, axes.shape[1] + 1), np.float32)
+        for span in blocks:
+            table[span, :-1] = normalised((directions(span) - centre) @ axes) * weights[span, None]
+        table[:-1, -1] = weights
+        return cls(_rows_by_word(words, collection), table)
+
+    @property
+    def nothing(self) -> int:
+        """The row that stands for no word."""
+        return len(self.table) - 1
+
+    @property
+    def words(self) -> Array:
+        """The collection's number for the word of each row but the last."""
+        known = np.flatnonzero(self.rows != self.nothing)
+        return known[np.argsort(self.rows[known])]
+
+    def sums(self, windows: Array, weights: Array) -> Array:
+        """For each window, the sum of its words' rows, by the weight of each position."""
+        from popvec.collection import use_kernels
+
+        sums = np.zeros((len(windows), self.table.shape[1]), np.float32)
+        use_kernels.sum_windows(windows, weights.astype(np.float32), self.table, sums)
+        return sums
+
+
+def _shared_words(collection: Collection, model: Model, workspace: Workspace) -> tuple[Array, Array]:
+    """The collection's words that the model has, commonest first, and their rows there."""
+    parts = spans(collection.words.size, 1 << 16)
+    look_up = model.vocabulary.rows_in_any_case
+    rows = np.concatenate([look_up(collection.words.take(np.arange(s.start, s.stop)).strings()) for s in parts])
+    words = np.flatnonzero((rows != NO_ROW) & (collection.frequencies > 0))
+    coverage = collection.frequencies[words].sum() / collection.frequencies.sum()
+    if not coverage:
+        raise InputError("The model has none of this text's words. Check its language, and how it was cut into tokens.")
+    if coverage < _LEAST_COVERAGE:
+        workspace.progress.notice(f"Only {coverage:.0%} of this text's tokens have a vector. The rest are no contexts.")
+    words = words[np.argsort(-collection.frequencies[words], kind="stable")]
+    return words, rows[words]
+
+
+def _rows_by_word(words: Array, collection: Collection) -> Array:
+    rows = np.full(collection.words.size, len(words), np.int32)
+    rows[words] = np.arange(len(words))
+    return rows
+
+
+def _weighted_scatter(centred: Array, shares: Array) -> Array:
+    return (centred * shares[:, None]).T @ centred
+
+
+def text_sums(collection: Collection, groups: Array, contexts: ContextVectors, workspace: Workspace) -> Array:
+    """For each group of records, the sum of its tokens' rows. `groups` is negative for a record that is in none."""
+    from popvec.collection import use_kernels
+
+    def of_stretch(stretch: slice) -> tuple[Array, Array]:
+        first, last = np.maximum(collection.records_at(np.array([stretch.start, stretch.stop - 1])), 0)
+        present = np.unique(groups[first : last + 1])
+        present = present[present >= 0]
+        numbers = np.where(groups >= 0, np.searchsorted(present, groups), -1).astype(np.int32)
+        sums = np.zeros((len(present), contexts.table.shape[1]))
+        tokens = collection.tokens(stretch.start, stretch.stop)
+        use_kernels.sum_by_group(tokens, collection.by_token(numbers, stretch), contexts.rows, contexts.table, sums)
+        return present, sums
+
+    totals = np.zeros((int(groups.max()) + 1, contexts.table.shape[1]), np.float32)
+    for present, sums in workspace.local(of_stretch, ((stretch,) for stretch in collection.stretches())):
+        totals[present] += sums
+    return totals
+
+
+def distance_weights(window: int) -> Array:
+    """1 / √distance, for each position of a window."""
+    distances = np.arange(1, window + 1)
+    return np.concatenate([distances[::-1], distances]) ** -0.5
+
+
+class Uses(NamedTuple):
+    """The uses that have any context. `vectors` have length 1, and then a column of their contexts' total weight."""
+
+    vectors: Array
+    taken: Array  # which of the windows they are
+
+
+def uses_of(windows: Array, own_words: Array, contexts: ContextVectors) -> Uses:
+    """`contexts` must be `weighted`. The target's own words are no context for it."""
+    for row in set(contexts.rows[own_words].tolist()):
+        windows = np.where(windows == row, np.int32(contexts.nothing), windows)
+    sums = contexts.sums(windows, distance_weights(windows.shape[1] // 2))
+    lengths = np.sqrt(np.einsum("ij,ij->i", sums[:, :-1], sums[:, :-1]))
+    taken = np.flatnonzero(lengths > 0)
+    if len(taken) < len(sums):
+        sums, lengths = sums[taken], lengths[taken]
+    sums /= lengths[:, None]
+    return Uses(sums, taken)

@@ -1,0 +1,1 @@
+"""The model, and the jobs that make one: build, update, merge and refit."""

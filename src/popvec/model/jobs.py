@@ -1,0 +1,242 @@
+"""The jobs that make a model's contents: build, update, merge and refit."""
+
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array
+from popvec.base.errors import InputError
+from popvec.base.paths import PathLike, Source
+from popvec.base.progress import Report, counted, some_of
+from popvec.base.settings import Settings
+from popvec.base.wording import option
+from popvec.base.workspace import Workspace
+from popvec.counts import combine
+from popvec.counts.counts import Counts
+from popvec.counts.scan import count_corpus, count_new_corpus
+from popvec.derive.vectors import Material, Start, without_absent_words
+from popvec.model.methods import RECIPES
+from popvec.model.options import update_settings
+from popvec.model.workspaces import corpus_for_model, open_workspace
+from popvec.space.embeddings import Embeddings
+from popvec.store.contents import Contents, vector_arrays
+from popvec.store.folder import ModelFolder
+from popvec.store.manifest import Origin
+from popvec.store.reader import read_model
+from popvec.store.writer import ModelWriter
+from popvec.text.blocks import Tally
+from popvec.text.corpus import Corpus, find_corpus, fingerprint
+from popvec.text.tokens.normalise import tool_versions
+from popvec.text.tokens.tokenise import Blocks, no_blocks
+
+
+class Outcome(NamedTuple):
+    """What a job made, where it is stored if anywhere, and how the job went."""
+
+    contents: Contents
+    origin: Origin | None
+    report: Report
+
+
+def run_job(
+    work: Callable[["Job"], Contents],
+    options: Mapping[str, Any],
+    output: PathLike | None,
+    force: bool = False,
+    origin: Origin | None = None,
+) -> Outcome:
+    """Do the work, and save its result if there is an `output`. A model goes back to its `origin` without `force`."""
+    if output is None:
+        with open_workspace(options) as workspace:
+            job = Job(workspace)
+            return Outcome(_outliving(work(job), workspace), origin, job.report)
+
+    target = Path(output)
+    replacing = None
+    if origin and origin.folder == target.resolve():
+        replacing = origin.manifest
+    with ExitStack() as stack:
+        folder = stack.enter_context(ModelFolder(target, force, replacing))
+        writer = stack.enter_context(ModelWriter(folder))
+        job = Job(stack.enter_context(open_workspace(options, folder.spill_path)), writer)
+        made = work(job)
+        with job.progress.stage("Saving"):
+            draft_manifest = writer.write(made)
+            del made  # it maps the new files, and Windows would not rename their folder
+            writer.commit(draft_manifest)
+            contents, manifest = read_model(target)
+        return Outcome(contents, Origin(target.resolve(), manifest), job.report)
+
+
+def _outliving(contents: Contents, workspace: Workspace) -> Contents:
+    """The same contents, read-only and with nothing left on a cluster's workers."""
+    for array in vector_arrays(contents.vectors).values():
+        array.setflags(write=False)
+    if not workspace.remote:
+        return contents
+    segments = [
+        replace(segment, shards=[workspace.hold(shard.get()) for shard in segment.shards])
+        for segment in contents.counts.segments
+    ]
+    return replace(contents, counts=replace(contents.counts, segments=segments))
+
+
+class Job:
+    """A workspace and, if the result is to be saved, the writer that takes it."""
+
+    def __init__(self, workspace: Workspace, writer: ModelWriter | None = None) -> None:
+        self.workspace = workspace
+        self.writer = writer
+        self.progress = workspace.progress
+        self.tally = Tally()
+
+    @property
+    def report(self) -> Report:
+        """The notices, times and counts so far."""
+        return Report(
+            notices=tuple(self.progress.notices),
+            seconds=self.progress.seconds,
+            tokens_read=self.tally.tokens,
+            empty_records=self.tally.empty_records,
+            skipped_long_words=self.tally.long_words,
+            spilled_bytes=self.workspace.spilled_bytes,
+            losses=tuple(self.progress.losses),
+        )
+
+    def build(self, source: Source, settings: Settings, init: Embeddings | None) -> Contents:
+        """A model of this text. Training begins from `init`, if there is one."""
+        corpus = find_corpus(source, settings, self.progress)
+        scanner = RECIPES[settings.method].scanner
+        counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
+        self._check_text(corpus, settings, is_all_of_it=True)
+        # The table of fields described these files, and says nothing of later ones.
+        return self._with_vectors(counts, replace(settings, metadata=None), tool_versions(settings), blocks, init)
+
+    def build_tokenised(self, blocks: Blocks, tally: Tally, settings: Settings) -> Contents:
+        """A model of text that has been read already."""
+        with self.progress.stage("Counting"):
+            counts = RECIPES[settings.method].scanner.scan(blocks(), settings, self.workspace, tally)
+        return self._with_vectors(counts, settings, {}, blocks)
+
+    def update(self, old: Contents, source: Source, options: Mapping[str, Any], remove: bool, refit: bool) -> Contents:
+        """The old model with this text added or removed. Without `refit`, it keeps its old vectors."""
+        settings, workspace = old.settings, self.workspace
+        reading = update_settings(settings, options, remove)
+        old.verify_counts()
+        self._notice_tools(old.tools, tool_versions(settings))
+        corpus = corpus_for_model(source, reading, options, self.progress)
+        if not remove:
+            self._notice_files_held(old.counts, corpus, reading)
+        counts, self.tally = count_corpus(corpus, reading, workspace, RECIPES[settings.method].scanner)
+        self._check_text(corpus, settings, is_all_of_it=False)
+
+        if remove:
+            counts = combine.difference(old.counts, counts, settings, workspace)
+            if not counts.tokens:
+                raise InputError("That is all of the model's text, so nothing was removed. Delete the model instead.")
+        else:
+            counts = combine.total([old.counts, counts])
+        if refit:
+            return self._with_vectors(counts, settings, old.tools)
+        if remove:
+            old.verify_vectors()
+            old = replace(old, vectors=without_absent_words(old.vectors, counts, workspace), vector_files={})
+        return replace(old, counts=combine.compacted(counts, settings, workspace))
+
+    def merge(self, parts: Sequence[Contents], settings: Settings) -> Contents:
+        """The model of all these models' text."""
+        for part in parts:
+            part.verify_counts()
+            self._notice_tools(parts[0].tools, part.tools)
+        sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
+        shared = len(sources) - len(np.unique(sources))
+        if shared:
+            self.progress.notice(
+                f"These models have {counted(shared, 'input file')} in common, which the sum counts twice."
+            )
+        return self._with_vectors(combine.total([part.counts for part in parts]), settings, parts[0].tools)
+
+    def refit(self, old: Contents, settings: Settings) -> Contents:
+        """The old counts with new vectors."""
+        old.verify_counts()
+        return self._with_vectors(old.counts, settings, old.tools)
+
+    def _check_text(self, corpus: Corpus, settings: Settings, is_all_of_it: bool) -> None:
+        self.tally.check(corpus, self.progress)
+        if settings.context == "window":
+            self.tally.check_contexts(self.progress, may_refuse=is_all_of_it)
+
+    def _with_vectors(
+        self,
+        counts: Counts,
+        settings: Settings,
+        tools: dict[str, str],
+        blocks: Blocks = no_blocks,
+        init: Embeddings | None = None,
+    ) -> Contents:
+        counts = self._as_stored(counts, settings)
+        material = Material(counts, settings, self.workspace, self._allocate, blocks)
+        start = init
+        if settings.warm_start:
+            start = self._default_embeddings(blocks, counts, settings)
+        if start:
+            material = replace(material, start_for=functools.partial(_start_from, start))
+        vectors = RECIPES[settings.method].make_vectors(material)
+
+        tools = dict(tools)
+        if init:
+            tools["init"] = init.fingerprint
+        elif tools.pop("init", None):
+            self.progress.notice(
+                f"The model began from {option('init')}, which it does not keep, so these vectors begin at random."
+            )
+        return Contents(settings, tools, counts, vectors, counts.digest)
+
+    def _as_stored(self, counts: Counts, settings: Settings) -> Counts:
+        """One segment, on its way to disk while the vectors are derived."""
+        counts = combine.as_one_segment(counts, settings, self.workspace)
+        if not self.writer:
+            return counts
+        with self.progress.stage("Storing"):
+            counts = self.writer.write_counts(counts)
+        # The SVD's tiles make better use of scarce memory: they are read many times.
+        is_memory_scarce = 6 * counts.segments[0].stored_as.size > self.workspace.budget.kept
+        if is_memory_scarce and not self.workspace.remote:
+            return self.writer.read_back(counts)
+        return counts
+
+    def _allocate(self, role: str, shape: tuple[int, ...], dtype: Any) -> Array:
+        if self.writer:
+            return self.writer.allocate(role, shape, dtype)
+        return self.workspace.array(shape, dtype)
+
+    def _default_embeddings(self, blocks: Blocks, counts: Counts, settings: Settings) -> Embeddings:
+        default = Settings(seed=settings.seed, min_count=settings.min_count, dim=settings.dim, subwords=False)
+        contents = Job(self.workspace).build_tokenised(blocks, Tally(counts.tokens, counts.documents), default)
+        return Embeddings.of(contents.vectors, default)
+
+    def _notice_files_held(self, counts: Counts, corpus: Corpus, reading: Settings) -> None:
+        known = set(counts.sources.tolist())
+        held = [part.name for part in corpus.parts if fingerprint(part, reading) in known]
+        if held:
+            self.progress.notice(
+                f"The model already holds {some_of(held)}, which now counts twice. Undo that with "
+                f"{option('remove', True)}."
+            )
+
+    def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
+        for tool in stored.keys() & now.keys():
+            if stored[tool] != now[tool]:
+                self.progress.notice(
+                    f"The model's text was tokenised with {tool} {stored[tool]}, and this text with {now[tool]}. "
+                    "A few words may be cut or spelled differently."
+                )
+
+
+def _start_from(init: Embeddings, words: list[str]) -> Start:
+    return Start(init.vocabulary.rows_in_any_case(words), init.plain.rows, init.vectors.contexts)

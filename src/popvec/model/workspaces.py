@@ -1,0 +1,40 @@
+"""Opening the workspace and the corpus that a caller's options ask for."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from popvec.base.memory import Budget
+from popvec.base.paths import Source
+from popvec.base.progress import Progress, notices_shown
+from popvec.base.settings import Settings
+from popvec.base.workspace import Workspace
+from popvec.text.corpus import Corpus, find_corpus
+
+
+@contextmanager
+def open_workspace(options: Mapping[str, Any], spill_path: Path | None = None) -> Iterator[Workspace]:
+    """`spill_path` serves if the options name no folder, since the system's temporary one is often in memory."""
+    progress = Progress(shown=bool(options.get("progress")))
+    threads, budget = options.get("threads"), Budget.of(options.get("memory"))
+    with ExitStack() as stack:
+        if progress.shown:
+            stack.enter_context(notices_shown())
+        if not options.get("cluster"):
+            yield stack.enter_context(Workspace(threads, budget, options.get("temp_dir") or spill_path, progress))
+            return
+
+        from popvec.base.cluster import ClusterWorkspace
+
+        cluster = stack.enter_context(ClusterWorkspace(threads, budget, options.get("temp_dir"), progress))
+        with progress.stage("Connecting"):
+            cluster.connect(options["cluster"], memory_was_given=options.get("memory") is not None)
+        yield cluster
+
+
+def corpus_for_model(source: Source, settings: Settings, options: Mapping[str, Any], progress: Progress) -> Corpus:
+    """Text to be read under a model's settings, as changed by the caller's options."""
+    corpus = find_corpus(source, settings, progress)
+    corpus.split_is_inherited = options.get("split") is None
+    return corpus

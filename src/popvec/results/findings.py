@@ -1,0 +1,106 @@
+"""What every analysis returns: rows that can be saved as a table and drawn."""
+
+import functools
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
+
+from popvec.base.errors import SettingsError
+from popvec.base.inputs import FileId, tracking_inputs
+from popvec.base.paths import PathLike
+from popvec.base.rows import all_fields
+from popvec.model.model import Model
+from popvec.results.methods import Methods
+from popvec.results.plots import Plot, draw
+from popvec.results.tables import Table, flat_table, write_table
+
+Row = TypeVar("Row")
+P = ParamSpec("P")
+Found = TypeVar("Found", bound="Findings[Any]")
+
+
+class Findings(list[Row]):
+    """A list of named tuples. `summary` holds what was found about them as a whole.
+
+    `summary["methods"]` has what a paper's methods section needs, and `methods()` gives that as a paragraph.
+    """
+
+    def __init__(
+        self, rows: Iterable[Row], kind: type[Row], plot: Plot | None, methods: Methods | None = None, **summary: Any
+    ) -> None:
+        super().__init__(rows)
+        self.summary = summary
+        if methods:
+            self.summary["methods"] = methods.record()
+        self.read_from: frozenset[FileId] = frozenset()  # the files that it came from, which it may not replace
+        self._columns = all_fields(kind)
+        self._plot = plot
+        self._methods = methods
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows as plain dicts, for JSON or a data frame."""
+        return plain(list(self))
+
+    def methods(self) -> str:
+        """How these findings were made, as a paragraph for a paper, with references."""
+        if self._methods is None:
+            return ""
+        return self._methods.paragraph()
+
+    def save(self, path: PathLike) -> None:
+        """Write the rows as .csv, .tsv, .xlsx, .md or .tex. Any other extension gets CSV, with a note."""
+        self._save_table(Path(path), flat_table(self.records(), self._columns))
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """Draw the rows, and give the Matplotlib figure. With `path`, save it as PNG, SVG or PDF."""
+        if self._plot is None:
+            raise SettingsError("These findings have no plot.", option="plot")
+        with tracking_inputs(self.read_from):
+            return draw(self._plot, self, path)
+
+    def _save_table(self, path: Path, table: Table) -> None:
+        with tracking_inputs(self.read_from):
+            write_table(path, table, self.methods())
+
+
+def analysis(function: Callable[P, Found]) -> Callable[P, Found]:
+    """Mark a public function that gives Findings, so that they know the files that it read."""
+
+    @functools.wraps(function)
+    def call(*args: P.args, **keywords: P.kwargs) -> Found:
+        with tracking_inputs() as inputs:
+            found = function(*args, **keywords)
+        of_models = [model.read_from for model in _models_among([args, keywords])]
+        found.read_from = found.read_from.union(inputs, *of_models)
+        return found
+
+    return call
+
+
+def _models_among(arguments: object) -> list[Model]:
+    """Models that were passed alone, or in a short list or dict."""
+    if isinstance(arguments, Model):
+        return [arguments]
+    if isinstance(arguments, Mapping):
+        arguments = list(arguments.values())
+    if isinstance(arguments, list | tuple):
+        return [model for argument in arguments[:250] for model in _models_among(argument)]
+    return []
+
+
+def plain(value: Any) -> Any:
+    """Named tuples as dicts, at any depth."""
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {name: plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return value
+
+
+def finite(value: float) -> float | None:
+    """A number for a row: None in place of NaN, which JSON does not have."""
+    if abs(value) < float("inf"):
+        return float(value)
+    return None

@@ -1,0 +1,118 @@
+"""What the analyses' plots share. They use no window and none of pyplot's global state."""
+
+import logging
+import warnings
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from popvec.base import checks
+from popvec.base.atomic import atomic_file
+from popvec.base.errors import require
+from popvec.base.paths import PathLike
+from popvec.base.progress import log
+
+T = TypeVar("T")
+Plot = Callable[[Any, Any], None]  # draws findings, the second argument, on a Matplotlib figure
+
+BLUE = "#0072b2"
+ORANGE = "#d55e00"
+GREY = "#8a8a8a"
+SERIES = (BLUE, ORANGE, "#00805d", "#a8508a", "#9a6a00", "#444444", "#56b4e9", "#e69f00")
+MOST_ROWS = 60
+
+_METADATA = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}  # without dates, the bytes repeat
+_OTHER_SCRIPTS = (
+    "Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "Malgun Gothic",
+    "Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS",
+)  # fmt: skip
+_ROW_INCHES = 0.24
+
+
+def check_plot_path(path: Path) -> None:
+    """Refuse, before any work, a plot that could not be written."""
+    if path.suffix.lower() not in _METADATA:
+        raise checks.refusal("plot", f"writes {', '.join(_METADATA)} files; not {path.name!r}.")
+    require("matplotlib", "plot")
+
+
+def draw(plot: Plot, findings: Any, path: PathLike | None) -> Any:
+    """Give the Matplotlib figure of these findings, and save it if there is a path."""
+    if path is not None:
+        check_plot_path(Path(path))
+    matplotlib = require("matplotlib", "plot")
+    with matplotlib.rc_context(_style()), warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
+        plot(figure, findings)
+        if path is not None:
+            extension = Path(path).suffix.lower()
+            with atomic_file(Path(path)) as file:
+                figure.savefig(file, format=extension[1:], dpi=130, metadata=_METADATA[extension], bbox_inches="tight")
+    if any("missing from" in str(warning.message) for warning in caught):
+        log.warning("No font here has some of the plot's letters. Install Noto Sans for their script, or write .svg.")
+    return figure
+
+
+def _style() -> dict[str, Any]:
+    logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
+    installed = {font.name for font in require("matplotlib.font_manager", "plot").fontManager.ttflist}
+    return {
+        "font.family": ["DejaVu Sans", *(name for name in _OTHER_SCRIPTS if name in installed)],
+        "font.size": 9,
+        "text.parse_math": False,  # a word may hold dollar signs
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "svg.hashsalt": "popvec",
+        "svg.fonttype": "none",
+    }
+
+
+def label(text: object, most: int = 40) -> str:
+    """Users' text on one line, without control characters, and cut to a length."""
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if len(shown) > most:
+        return shown[: most - 1] + "…"
+    return shown
+
+
+def first_rows(rows: Sequence[T], most: int = MOST_ROWS) -> Sequence[T]:
+    """As many rows as a plot can hold, with a note if that is not all."""
+    if len(rows) > most:
+        log.warning("The plot shows the first %d of %d rows.", most, len(rows))
+    return rows[:most]
+
+
+def listing(figure: Any, labels: Sequence[str], title: str, scale: str, width: float = 6.5) -> Any:
+    """Axes with a line for each label, from the top down."""
+    figure.set_size_inches(width, 1.3 + _ROW_INCHES * max(3, len(labels)))
+    axes = figure.subplots()
+    axes.set_yticks(range(len(labels)), [label(text, 70) for text in labels])
+    axes.set(ylim=(max(1, len(labels)) - 0.4, -0.6), xlabel=scale)
+    axes.set_title(title, loc="left")
+    axes.tick_params(axis="y", length=0)
+    return axes
+
+
+def dots(axes: Any, rows: Sequence[Any], colours: Sequence[str], value: str = "score") -> None:
+    """On a `listing`, a dot at each row's value, and a line from its `low` to its `high`."""
+    axes.grid(axis="y", color="#eeeeee")
+    for line, (row, colour) in enumerate(zip(rows, colours)):
+        if row.low is not None:
+            axes.plot([row.low, row.high], [line, line], color=colour)
+        axes.plot(np.array([getattr(row, value)], float), [line], "o", color=colour, markersize=5)
+
+
+def notes_at_right(axes: Any, notes: Sequence[str]) -> None:
+    """On a `listing`, a few words at the end of each line."""
+    right = axes.secondary_yaxis("right")
+    right.set_yticks(range(len(notes)), notes)
+    right.tick_params(length=0)
+    right.spines["right"].set_visible(False)
+
+
+def few_words(words: Sequence[str]) -> str:
+    """The first three words, as a label."""
+    return label(", ".join(words[:3]), 42) or "–"

@@ -1,0 +1,1 @@
+"""Permutation, resampling, corrections and regression. Arrays go in and arrays come out; there are no words here."""

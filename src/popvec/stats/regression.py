@@ -1,0 +1,135 @@
+"""Least squares with a vector as the response, where a coefficient's squared length is what is estimated."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array
+from popvec.stats.resampling import StandardErrors, jackknife_errors
+
+_JACKKNIFE_GROUPS = 100
+_COLLINEAR = 1e-9
+
+
+class Observations(NamedTuple):
+    """A row of each array for each observation. The first column of `design` is ones."""
+
+    responses: Array
+    design: Array
+    weights: Array
+    units: Array  # numbered from 0; what is permuted, and left out by the jackknife
+    is_clustered: bool  # whether the standard errors allow for units, or take each observation as independent
+
+    def take(self, chosen: Array) -> "Observations":
+        """Some of the observations."""
+        units = np.unique(self.units[chosen], return_inverse=True)[1]
+        return Observations(self.responses[chosen], self.design[chosen], self.weights[chosen], units, self.is_clustered)
+
+
+class Fit(NamedTuple):
+    """For each column of the design: its coefficient, that vector's squared length, and the same without its bias."""
+
+    coefficients: Array
+    estimates: Array
+    debiased: Array
+
+
+def is_identified(design: Array) -> bool:
+    """Whether there are more observations than columns, and no column is a combination of the others."""
+    scaled = design / np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+    return len(design) > design.shape[1] and bool(np.linalg.eigvalsh(scaled.T @ scaled)[0] > _COLLINEAR)
+
+
+def fit(observed: Observations) -> Fit:
+    """Noise adds the sum of a coefficient's squared standard errors to its squared length, so that is subtracted.
+
+    The standard errors are HC1's or, if clustered, CR1's (Green et al. 2025).
+    """
+    influence = _influence(observed.design, observed.weights)
+    coefficients = influence @ observed.responses
+    residuals = observed.responses - observed.design @ coefficients
+    count, columns = observed.design.shape
+    if observed.is_clustered:
+        units = int(observed.units.max()) + 1
+        by_unit = (sum_by_unit(row[:, None] * residuals, observed.units) for row in influence)
+        correction = units / (units - 1) * (count - 1) / (count - columns)
+        variances = correction * np.array([np.sum(sums**2) for sums in by_unit])
+    else:
+        variances = count / (count - columns) * influence**2 @ np.einsum("ij,ij->i", residuals, residuals)
+    estimates = np.sum(coefficients**2, axis=1)
+    return Fit(coefficients, estimates, estimates - variances)
+
+
+def debiased_errors(observed: Observations) -> StandardErrors:
+    """By the jackknife over units. Very many units are left out a group at a time."""
+    units = int(observed.units.max()) + 1
+    groups = (np.random.default_rng(0).permutation(units) % _JACKKNIFE_GROUPS)[observed.units]
+    left_out = np.full((int(groups.max()) + 1, observed.design.shape[1]), np.nan)
+    for group in range(len(left_out)):
+        rest = observed.take(groups != group)
+        if units > 2 and is_identified(rest.design):
+            left_out[group] = fit(rest).debiased
+    return jackknife_errors(left_out)
+
+
+def permutation_p(observed: Observations, column: int, permutations: int) -> float:
+    """Permute, by unit, the residuals of the regression without this column (after Freedman and Lane 1983).
+
+    Units trade their mean residuals. Where the covariate also varies within a unit, that part changes sign at random.
+    The statistic is studentised, so that units may differ in size.
+    """
+    others, weights, units = np.delete(observed.design, column, axis=1), observed.weights, observed.units
+    influence = _influence(others, weights)
+    residuals = observed.responses - others @ (influence @ observed.responses)
+    covariate = observed.design[:, column] - others @ (influence @ observed.design[:, column])
+
+    means = sum_by_unit(weights[:, None] * residuals, units) / np.bincount(units, weights)[:, None]
+    between = np.bincount(units, weights * covariate)
+    within = sum_by_unit((weights * covariate)[:, None] * (residuals - means[units]), units)
+    mean_squares, within_squares = np.sum(means**2, axis=1), np.sum(within**2)
+
+    random, count = np.random.default_rng(0), len(means)
+    statistics = np.empty(1 + permutations)
+    loadings, signs = between, np.ones(count)
+    for number in range(len(statistics)):
+        total = loadings @ means + signs @ within
+        statistics[number] = total @ total / (loadings**2 @ mean_squares + within_squares + 1e-300)
+        loadings, signs = random.permutation(between), random.choice([-1.0, 1.0], count)
+    return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
+
+
+def sum_by_unit(rows: Array, units: Array) -> Array:
+    """A row for each unit: the sum of its rows."""
+    import scipy.sparse
+
+    return scipy.sparse.csr_array((np.ones(len(units)), (units, np.arange(len(units))))) @ rows
+
+
+def ridge_towards_identity(inputs: Array, outputs: Array, weights: Array) -> tuple[Array, Array]:
+    """The matrix A and offset for which inputs @ A.T + offset is nearest to the outputs, by weighted least squares.
+
+    A is shrunk towards the best multiple of the identity, as far as generalised cross-validation says.
+    """
+    input_mean, output_mean = (np.average(rows, 0, weights) for rows in (inputs, outputs))
+    x, y = ((rows - mean) * np.sqrt(weights)[:, None] for rows, mean in ((inputs, input_mean), (outputs, output_mean)))
+    scale = np.sum(x * y) / max(np.sum(x * x), 1e-300)
+    unexplained = y - scale * x
+    left, values, right = np.linalg.svd(x, full_matrices=False)
+    projected = left.T @ unexplained
+    explainable = np.sum(projected**2, axis=1)
+
+    def generalised_error(penalty: float) -> float:
+        kept = values**2 / (values**2 + penalty)
+        squared_error = np.sum(unexplained**2) - explainable @ (kept * (2 - kept))
+        return squared_error / max(len(x) - 1 - kept.sum(), 1e-9) ** 2
+
+    penalty = min((np.mean(values**2) + 1e-300) * np.logspace(-4, 4, 17), key=generalised_error)
+    correction = right.T @ (projected * (values / (values**2 + penalty))[:, None])
+    matrix = scale * np.eye(x.shape[1]) + correction.T
+    return matrix, output_mean - matrix @ input_mean
+
+
+def _influence(design: Array, weights: Array) -> Array:
+    """(XᵀWX)⁻¹XᵀW, whose product with the responses is the coefficients."""
+    weighted = design.T * weights
+    return np.linalg.solve(weighted @ design, weighted)

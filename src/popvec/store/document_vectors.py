@@ -1,0 +1,67 @@
+"""Documents' vectors, streamed to a file."""
+
+import csv
+import io
+import json
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import IO, Any
+
+from popvec.base.atomic import atomic_file
+from popvec.base.errors import SettingsError
+from popvec.base.wording import option
+from popvec.store.columnar import Batch, write_npy, write_npz, write_parquet
+from popvec.store.spreadsheets import as_text_cell
+from popvec.store.word2vec import text_rows
+
+
+def _delimited(separator: str) -> Callable[[IO[bytes], Iterable[Batch]], None]:
+    def cells(*values: Any) -> bytes:
+        csv.writer(line := io.StringIO(), delimiter=separator).writerow(values)
+        return line.getvalue().removesuffix("\r\n").encode(errors="replace")
+
+    def write(file: IO[bytes], batches: Iterable[Batch]) -> None:
+        for number, (labels, vectors) in enumerate(batches):
+            if not number:
+                file.write(cells(*labels, *(f"v{n}" for n in range(vectors.shape[1]))) + b"\n")
+            for name, known, row in zip(labels["id"], labels["known"], text_rows(vectors)):
+                file.write(cells(as_text_cell(name), known) + row.replace(b" ", separator.encode()) + b"\n")
+
+    return write
+
+
+def _write_jsonl(file: IO[bytes], batches: Iterable[Batch]) -> None:
+    for labels, vectors in batches:
+        for name, known, row in zip(labels["id"], labels["known"], text_rows(vectors)):
+            file.write(
+                b'{"id": %b, "known": %d, "vector": [%b]}\n'
+                % (json.dumps(name).encode(), known, row[1:].replace(b" ", b","))
+            )
+
+
+WRITERS: dict[str, Callable[[IO[bytes], Iterable[Batch]], Any]] = {
+    ".npz": write_npz,
+    ".npy": write_npy,
+    ".parquet": write_parquet,
+    ".jsonl": _write_jsonl,
+    ".csv": _delimited(","),
+    ".tsv": _delimited("\t"),
+}
+
+
+def write_embeddings(path: Path, batches: Iterable[Batch]) -> None:
+    """A .npy file holds only the vectors, so their ids go beside it, in NAME.ids.json."""
+    extension = path.suffix.lower()
+    if extension not in WRITERS:
+        raise SettingsError(
+            f"The extension of {option('output')} names the format, and must be one of {', '.join(WRITERS)}.",
+            option="output",
+        )
+    with ExitStack() as stack:
+        file = stack.enter_context(atomic_file(path))
+        if extension == ".npy":
+            ids_file = stack.enter_context(atomic_file(path.with_suffix(".ids.json")))
+            ids_file.write(json.dumps(write_npy(file, batches)["id"]).encode())
+        else:
+            WRITERS[extension](file, batches)

@@ -1,0 +1,1 @@
+"""What describes a document: metadata, dates, numbers and conditions on them."""

@@ -1,0 +1,64 @@
+"""Fields' names and values, compared as people mean them."""
+
+import datetime
+import functools
+import math
+import unicodedata
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from popvec.base.progress import some_of
+
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "–", "..", "null")
+
+
+def means_missing(cell: str) -> bool:
+    """Whether a cell that should hold a number or a date is one of the usual ways to say that there is none."""
+    return cell.strip().lower() in _MISSING
+
+
+def is_blank(value: Any) -> bool:
+    """None, or the NaN, NA or NaT that tables have for an empty cell."""
+    return (
+        value is None
+        or type(value).__name__ in ("NAType", "NaTType")
+        or (isinstance(value, float) and math.isnan(value))
+    )
+
+
+def cell_text(value: Any) -> str:
+    """A value as a spreadsheet shows it."""
+    if isinstance(value, str) or is_blank(value):
+        return value if isinstance(value, str) else ""
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def find_field(wanted: str, names: Iterable[str]) -> str:
+    """The field of that name, or else the only one that differs in letter case or spaces around it."""
+    names = list(names)
+    if wanted in names:
+        return wanted
+    alike = [name for name in names if str(name).strip().casefold() == wanted.strip().casefold()]
+    if len(alike) == 1:
+        return alike[0]
+    if alike:
+        raise LookupError(f"the fields {some_of(alike)} all match {wanted!r}. Name one exactly")
+    there = some_of([str(name)[:40] for name in names if name != ""], 30)
+    raise LookupError(f"there is no field {wanted!r}. The fields are: {there or 'none'}")
+
+
+@functools.lru_cache(256)
+def first_field(wanted: tuple[str, ...], names: tuple[str, ...]) -> str | None:
+    """The first of the wanted fields that a record with these names has."""
+    for name in wanted:
+        with suppress(LookupError):
+            return find_field(name, names)
+    return None
+
+
+def value_key(value: object) -> str:
+    """Values that differ only in letter case, accents' encoding or spaces around them are one value."""
+    return unicodedata.normalize("NFC", cell_text(value)).strip().casefold()

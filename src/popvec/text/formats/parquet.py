@@ -1,0 +1,32 @@
+"""Parquet, a batch of rows at a time."""
+
+from collections.abc import Iterator
+
+from popvec.base.errors import InputError, require
+from popvec.text.fields.values import find_field
+from popvec.text.formats.records import Record, no_text, text_of
+from popvec.text.sources.parts import Fields, Part, Place, Reading
+from popvec.text.sources.streams import seekable
+
+
+def parquet_rows(part: Part, reading: Reading, wanted: tuple[str, ...] = ()) -> Iterator[Fields]:
+    """Where no other field is needed, only the wanted columns are read."""
+    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    with seekable(part) as file:
+        try:
+            table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
+            columns = [find_field(name, table.schema_arrow.names) for name in wanted]
+            needs_all = not wanted or reading.settings.where or reading.on_records
+            for batch in table.iter_batches(512, columns=None if needs_all else columns, use_threads=False):
+                reading.advance(part.size * len(batch) / table.metadata.num_rows)
+                yield from batch.to_pylist()
+        except (arrow.ArrowException, UnicodeError) as error:
+            raise InputError(f"{part.name} cannot be read as Parquet ({error}). Copy or write it again.") from error
+
+
+def read_parquet(part: Part, reading: Reading) -> Iterator[Record]:
+    try:
+        for fields in parquet_rows(part, reading, reading.settings.field):
+            yield Record(text_of(fields, reading.settings.field), fields)
+    except LookupError as error:
+        raise no_text(Place(part.name), error) from error

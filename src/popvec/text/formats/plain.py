@@ -1,0 +1,132 @@
+"""Plain text, where a document is a line, a paragraph or a file."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
+
+from popvec.base.wording import option
+from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
+from popvec.text.sources.streams import text_chunks
+from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, last_boundary
+
+# UTF-8 for the white space that a blank line may hold, no-break and ideographic spaces among it.
+_SPACE = rb"(?:[\t\v\f ]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)"
+BLANK_LINES = re.compile(rb"\n(?:" + _SPACE + rb"*+\r?\n)++")
+_OPEN_LINE = re.compile(_SPACE + rb"*+")
+_VERTICAL = re.compile(r"(?m)^<s[ >].*\n[^\t\n]+\t")
+_ENDLESS_WORD = 1 << 16  # bytes; of a word far past the limit, no more than this is held
+
+
+def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
+    """Chunks that end between tokens. `fields` describe every document of the file."""
+    split = reading.settings.split
+    lines = _FirstLines()
+
+    def announced(data: bytes) -> Chunk:
+        if reading.on_records:
+            first_lines = lines.of_documents_ending_in(data)
+            reading.on_records(RecordRun(fields, first_lines, is_plain_text=True, passed_over=reading.passed_over))
+        return Chunk(data)
+
+    rest, is_open = b"", False
+    for number, text in enumerate(text_chunks(part, reading)):
+        if number == 0 and reading.checks_left:
+            _look_over(text, part, reading)
+        data = rest + text.encode(errors="replace")
+        if split == "line":
+            data = data.replace(b"\n", END_OF_DOCUMENT)
+        elif split == "paragraph":
+            if reading.on_records:
+                lines.gaps.extend(gap.count(b"\n") for gap in BLANK_LINES.findall(data))
+            data = BLANK_LINES.sub(END_OF_DOCUMENT, data)
+        head, rest = _cut(data, reading)
+        if head:
+            is_open = not head.endswith(END_OF_DOCUMENT)
+            yield announced(head)
+    if rest or is_open or split in ("file", "document"):
+        yield announced(rest + END_OF_DOCUMENT)
+
+
+class _FirstLines:
+    """Finds the line on which each document's text begins, as the text passes."""
+
+    def __init__(self) -> None:
+        self.gaps = deque[int]()  # the line breaks that each coming END_OF_DOCUMENT stands for; by default one
+        self._line = 1
+        self._first_line: int | None = None  # of the document that is open
+
+    def of_documents_ending_in(self, data: bytes) -> list[int]:
+        *ended, still_open = data.split(END_OF_DOCUMENT)
+        first_lines = []
+        for text in ended:
+            self._pass_over(text)
+            first_lines.append(self._first_line or self._line)
+            self._first_line = None
+            self._line += self.gaps.popleft() if self.gaps else 1
+        self._pass_over(still_open)
+        return first_lines
+
+    def _pass_over(self, text: bytes) -> None:
+        if self._first_line is None and text.strip():
+            blank_start = len(text) - len(text.lstrip())
+            self._first_line = self._line + text.count(b"\n", 0, blank_start)
+        self._line += text.count(b"\n")
+
+
+def _cut(data: bytes, reading: Reading) -> tuple[bytes, bytes]:
+    """What can be tokenised now, and what must wait for the text that follows."""
+    cut = data.rfind(END_OF_DOCUMENT) + 1
+    if cut or len(data) < _ENDLESS_WORD:
+        return data[:cut], data[cut:]
+    last_line = data.rfind(b"\n")
+    if last_line >= 0 and _OPEN_LINE.fullmatch(data, last_line + 1):  # it may turn out to be a blank line
+        return data[:last_line], b"\n"
+    if cut := last_boundary(data, reading.settings):
+        return data[:cut], data[cut:]
+    return b"", data[: _ENDLESS_WORD // 2].decode(errors="ignore").encode()
+
+
+def _look_over(text: str, part: Part, reading: Reading) -> None:
+    """Name the option that a file seems to need. One notice is enough for a folder of them."""
+    reading.checks_left -= 1
+    if _VERTICAL.search(text):
+        advice = (
+            "looks like a vertical file, with a token on each line. If it is, pass "
+            f"{option('input_format', 'vertical')}."
+        )
+    elif reading.settings.split == "line" and (width := _wrapped_width(text.split("\n")[:-1])):
+        advice = (
+            f"looks hard-wrapped at about {width} columns, and each line is a document, so words on different lines "
+            f"never meet. If blank lines part its paragraphs, use {option('split', 'paragraph')}."
+        )
+    elif reading.split_is_inherited and _has_lines_but_one_document(text, reading.settings.split):
+        advice = (
+            "has several lines but is read as one document, since the model was built with "
+            f"{option('split', reading.settings.split)}. If each line is a document, pass {option('split', 'line')}."
+        )
+    else:
+        return
+    reading.checks_left = 0
+    reading.progress.notice(f"{part.name} {advice}")
+
+
+def _has_lines_but_one_document(text: str, split: str) -> bool:
+    data = text.strip().encode(errors="replace")
+    if split == "line" or b"\n" not in data:
+        return False
+    return split != "paragraph" or not BLANK_LINES.search(data)
+
+
+def _wrapped_width(lines: list[str]) -> int:
+    """Wrapped lines are mostly full: the next line's first word would barely have fitted, or not at all."""
+    lengths = sorted(len(line) for line in lines if line.strip())
+    if len(lengths) < 6:
+        return 0
+    width = lengths[int(0.95 * (len(lengths) - 1))]
+    full = [
+        len(line) + 1 + len(following.split()[0]) > 0.96 * width and line.rstrip()[-1] not in ".!?"
+        for line, following in pairwise(lines)
+        if line.strip() and following.strip()
+    ]
+    return width if 40 <= width <= 132 and len(full) >= 4 and sum(full) > 0.6 * len(full) else 0

@@ -1,0 +1,45 @@
+"""Documents from Python: texts, token lists and records, in any iterable, column or data frame."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from popvec.base.errors import InputError
+from popvec.text.fields.values import is_blank
+from popvec.text.formats.records import Record, no_text, text_of
+from popvec.text.sources.parts import Place, Reading
+
+
+def rows_of(source: Any) -> Iterable[Any]:
+    """Iterating over a data frame would give its columns."""
+    if hasattr(source, "iter_rows"):  # Polars
+        return source.iter_rows(named=True)
+    if hasattr(source, "itertuples"):  # pandas
+        return (dict(zip(source.columns, row)) for row in source.itertuples(index=False, name=None))
+    if hasattr(source, "to_batches"):  # Arrow
+        return (row for batch in source.to_batches(1024) for row in batch.to_pylist())
+    return source
+
+
+def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
+    for number, item in enumerate(items, 1):
+        item = item.as_py() if hasattr(item, "as_py") else item
+        if isinstance(item, str) or is_blank(item):
+            yield Record(item if isinstance(item, str) else "", {})
+        elif isinstance(item, Mapping):
+            try:
+                yield Record(text_of(item, reading.settings.field), item)
+            except LookupError as error:
+                raise no_text(Place(f"Document {number}"), error) from error
+        else:
+            yield Record(_tokens(item, number), {})
+
+
+def _tokens(item: Any, number: int) -> list[str]:
+    is_list = isinstance(item, Iterable) and not isinstance(item, bytes | bytearray)
+    tokens = item if isinstance(item, list) else list(item) if is_list else [item]
+    if wrong := [kind.__name__ for kind in set(map(type, tokens)) if not issubclass(kind, str)]:
+        raise InputError(
+            f"Document {number} holds a value of type {min(wrong)}. "
+            "Give each document as a str, or as a list of str tokens."
+        )
+    return tokens

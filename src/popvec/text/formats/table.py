@@ -1,0 +1,115 @@
+"""What CSV files and spreadsheets share: a header somewhere near the top, and rows of cells."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from popvec.base.progress import counted, some_of
+from popvec.text.fields.values import find_field
+from popvec.text.formats.records import Record, no_text
+from popvec.text.sources.parts import Part, Place, Reading
+
+TOP_ROWS = 30  # that may hold a title and the header
+
+
+class Row(NamedTuple):
+    """A table's row, and the number of its first line."""
+
+    number: int
+    cells: list[str]
+
+    def cell(self, column: int) -> str:
+        """A column's cell, which is empty if the row ends before it."""
+        if column < len(self.cells):
+            return self.cells[column]
+        return ""
+
+    @property
+    def filled(self) -> int:
+        """How many cells hold something."""
+        return sum(bool(cell.strip()) for cell in self.cells)
+
+
+class Table(NamedTuple):
+    name: str
+    header: Row | None  # None if no row near the top is the header sought; `rows` then begin at the top
+    rows: Iterator[Row]
+    place: Callable[[int], Place]
+    doubtful: bool = False  # see `has_rival`
+    ragged: bool = False  # a row's cells are surely in their columns, however many it has
+
+    def records(self) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row that is not empty: its number, and its cells by the header's names."""
+        assert self.header is not None
+        names = [cell.strip() for cell in self.header.cells]
+        width = max(column for column, name in enumerate(names) if name) + 1
+        for row in self.rows:
+            if not any(map(str.strip, row.cells)):
+                continue
+            if len(row.cells) == len(names):
+                yield row.number, dict(zip(names, row.cells))
+                continue
+            if not self.ragged and (len(row.cells) < width or any(cell.strip() for cell in row.cells[len(names) :])):
+                raise self.place(row.number).error(
+                    f"the row has {counted(len(row.cells), 'cell')} where the header "
+                    f"has {len(names)}. Put quotes around a cell that holds the separator or a line break; "
+                    "or mend or remove the row."
+                )
+            yield row.number, dict(itertools.zip_longest(names, row.cells[: len(names)], fillvalue=""))
+
+
+TableReader = Callable[[Part, Reading, Callable[[list[str]], bool]], Iterator[Table]]
+
+
+def find_header(top: list[Row], is_header: Callable[[list[str]], bool]) -> Row | None:
+    """The first row that passes, unless it is a title above a wider one, or data under another header."""
+    if not (passing := [row for row in top if is_header(row.cells)]):
+        return None
+    first = passing[0]
+    for row in [row for row in top if row.number > first.number and row.filled][:2]:
+        if row in passing and row.filled > first.filled and (first.filled == 1 or len(row.cells) > len(first.cells)):
+            return row
+    looks_like_data = len(passing) > 1 or any(cell.strip()[:1].isdigit() for cell in first.cells)
+    return None if looks_like_data and has_rival(first, top) else first
+
+
+def has_rival(header: Row, top: list[Row]) -> bool:
+    """Whether a row above is wide enough to be the header instead."""
+    return any(row.number < header.number and row.filled >= max(2, header.filled) for row in top)
+
+
+def header_test(wanted: tuple[str, ...]) -> Callable[[list[str]], bool]:
+    folded = {name.strip().casefold() for name in wanted}
+    return lambda cells: folded <= {cell.strip().casefold() for cell in cells}
+
+
+def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
+    """The records of every table in the part that has the wanted fields."""
+    wanted = reading.settings.field
+    lacking, found = [], False
+    for table in read(part, reading, header_test(wanted)):
+        if table.header is None:
+            lacking.append((table.name, max(itertools.islice(table.rows, 5), key=lambda row: row.filled)))
+            continue
+        found, names = True, [cell.strip() for cell in table.header.cells]
+        columns = _columns(wanted, names, table.place(table.header.number))
+        if table.doubtful:
+            reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
+        for line, fields in table.records():
+            yield Record("\n".join(map(fields.__getitem__, columns)), fields, line=line)
+    if lacking and not found:
+        _columns(wanted, lacking[0][1].cells, Place(lacking[0][0]))
+    if lacking:
+        reading.progress.notice(
+            f"Skipped, for want of the field {', '.join(wanted)}: {some_of([n for n, _ in lacking])}."
+        )
+
+
+def _columns(wanted: tuple[str, ...], names: list[str], place: Place) -> list[str]:
+    try:
+        columns = [find_field(name, names) for name in wanted]
+    except LookupError as error:
+        raise no_text(place, error) from error
+    if twice := [name for name in columns if names.count(name) > 1]:
+        raise place.error(f"two columns are named {twice[0]!r}. Rename one.")
+    return columns

@@ -1,0 +1,71 @@
+"""Vertical files, as ukWaC, the Corpus Workbench and Sketch Engine have them: a token on each line, among tags."""
+
+import re
+from collections.abc import Iterator
+
+from popvec.base.errors import SettingsError
+from popvec.base.wording import option
+from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered, token_of
+from popvec.text.formats.records import Record
+from popvec.text.sources.parts import Part, Reading
+from popvec.text.sources.streams import lines
+
+_TAG = re.compile(r"<(/?)([A-Za-z_?!][\w.:-]*)([^\t]*)>\s*")
+_ATTRIBUTE = re.compile(r"""(?<![\w.:-])([\w.:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_LEVELS = {
+    "s": SENTENCE,
+    "sentence": SENTENCE,
+    "p": PARAGRAPH,
+    "paragraph": PARAGRAPH,
+    "doc": DOCUMENT,
+    "text": DOCUMENT,
+}
+_COLUMNS = {"form": "word", "tag": "pos"}  # other names for the same
+_ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&quot;": '"', "&apos;": "'"}
+_ENTITY = re.compile("|".join(_ENTITIES))
+
+
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text) if "&" in text else text
+
+
+def read_vertical(part: Part, reading: Reading) -> Iterator[Record]:
+    return gathered(_events(part, reading), reading.settings.split)
+
+
+def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
+    layer, given = reading.settings.layer, (reading.settings.columns or "word").lower().split(",")
+    columns = {_COLUMNS.get(name.strip(), name.strip()): number for number, name in enumerate(given)}
+    needed = {"form": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}[layer]
+    if layer != "form" and "lempos" in columns and not columns.keys() >= set(needed):
+        needed = ["word", "lempos"]
+    places = [columns.get(name, -1) for name in needed]
+    attributes: dict[str, dict[str, str]] = {}
+    fields: dict[str, str] = {}
+    for number, line in lines(part, reading, LONGEST_LINE):
+        if tag := line.startswith("<") and _TAG.fullmatch(line):
+            name = tag[2].lower()
+            attributes[name] = {} if tag[1] else {k: _unescaped(a or b) for k, a, b in _ATTRIBUTE.findall(tag[3])}
+            if name in _LEVELS:
+                fields = {key: value for own in reversed(attributes.values()) for key, value in own.items()}
+                yield Boundary(_LEVELS[name], fields, number)
+            continue
+        if not line.strip():
+            yield Boundary(SENTENCE, fields, number)
+            continue
+        cells = _unescaped(line).split("\t")
+        if min(places) < 0:
+            shown = ", ".join(f"{n}: {cell[:20]!r}" for n, cell in enumerate(cells[:12], 1))
+            raise SettingsError(
+                f"Columns differ between corpora, and {option('layer', layer)} needs those of {', '.join(needed)}. "
+                f"Name them in order, with _ for the others, like {option('columns', 'word,pos,lemma')}. "
+                f"{part.place(number)} has {shown}."
+            )
+        if len(cells) <= max(places):
+            raise part.place(number).error(
+                f"there is no column {max(places) + 1}. Mend the line, or {option('columns')}."
+            )
+        form, lemma, pos, *_ = [cells[place].strip() for place in places] + ["", ""]
+        if needed[-1] == "lempos":  # Sketch Engine's dog-n
+            lemma, pos = lemma.rsplit("-", 1) if "-" in lemma[1:] else (lemma, "")
+        yield token_of(layer, form, lemma, pos)

@@ -1,0 +1,1 @@
+"""Where text comes from: paths, archives, compression and URLs."""

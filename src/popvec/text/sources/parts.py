@@ -1,0 +1,95 @@
+"""A piece of input, and the state of reading it."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from popvec.base.errors import InputError
+from popvec.base.progress import Advance, Progress
+from popvec.base.settings import Settings
+
+Fields = Mapping[str, Any]
+
+
+class Place(NamedTuple):
+    """Where something stands in the input. `unit` is what `line` counts."""
+
+    name: str
+    line: int | None = None
+    unit: str = "line"
+
+    def __str__(self) -> str:
+        if self.line is None:
+            return self.name
+        return f"{self.name}, {self.unit} {self.line}"
+
+    def error(self, problem: str) -> InputError:
+        """The error for what is wrong here. `problem` gives the cause and the remedy."""
+        return InputError(f"{self}: {problem}", path=self.name, line=self.line)
+
+
+class RecordRun(NamedTuple):
+    """Records in a row that share their fields, with the line at which each begins, or 0 where there are no lines."""
+
+    fields: Fields
+    lines: Sequence[int]
+    is_plain_text: bool = False
+    passed_over: int = 0  # documents so far that `where` did not take
+
+
+@dataclass(frozen=True)
+class Part:
+    """A file or a range of its lines, a URL, a member of an archive, or else standard input."""
+
+    path: Path | None
+    format: str
+    size: int = 0  # in bytes as stored; 0 if unknown
+    start: int = 0
+    whole: bool = True
+    url: str | None = None
+    member: tuple[str, IO[bytes]] | None = None  # its name, after the archive's, and its open stream
+
+    @property
+    def name(self) -> str:
+        if self.member:
+            return self.member[0]
+        return url_name(self.url) if self.url else str(self.path or "standard input")
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def place(self, line: int) -> Place:
+        """Names one of this part's lines by its number in the file."""
+        if self.path and self.start:
+            with self.path.open("rb") as file:
+                line += sum(file.read(min(1 << 20, left)).count(b"\n") for left in range(self.start, 0, -(1 << 20)))
+        return Place(self.name, line)
+
+
+def url_name(url: str) -> str:
+    """Without the query or a password, which may be secrets."""
+    scheme, _, rest = url.partition("://")
+    if scheme not in ("http", "https", "ftp"):
+        return url
+    host, slash, path = rest.partition("?")[0].partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+
+
+@dataclass
+class Reading:
+    """What a reader needs besides its input."""
+
+    settings: Settings
+    progress: Progress
+    advance: Advance = lambda _: None
+    on_records: Callable[[RecordRun], None] | None = None  # told of records as they are read
+    on_text: Callable[[bytes, bool], object] | None = None  # told each chunk, and whether its tokens were given
+    split_is_inherited: bool = False  # from a model, so the user may not know what it is
+    encoding_advice: str = ""  # for a file to which the option `encoding` does not apply
+    checks_left: int = 20  # files that may still be looked over for a likely mistake
+    left_out: int = 0  # records and plain files that `where` did not take
+    passed_over: int = 0  # the same, with each document of a plain file counted if there is an `on_records`
+    seen_values: Counter[str] = field(default_factory=Counter)  # in them, as FIELD=VALUE

@@ -1,0 +1,151 @@
+"""A file's bytes, decompressed and decoded."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, Any
+
+from popvec.base.errors import InputError
+from popvec.base.inputs import note_input
+from popvec.base.progress import Advance
+from popvec.base.wording import option
+from popvec.text.sources.parts import Part, Reading
+from popvec.text.sources.remote import open_url
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+COMPRESSIONS: dict[str, Callable[..., Any]] = {
+    ".gz": gzip.open,
+    ".tgz": gzip.open,
+    ".bz2": bz2.open,
+    ".xz": lzma.open,
+    ".zst": zstd.open,
+    ".zstd": zstd.open,
+}
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
+_READ = 1 << 16  # bytes at a time: decoding is quickest inside the cache
+
+
+@contextmanager
+def opened(part: Part) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The part's decompressed stream and the stored one, with their failures explained."""
+    decompressor = COMPRESSIONS.get(part.suffix)
+    with ExitStack() as stack:
+        if part.url:
+            stored = stack.enter_context(open_url(part.url))
+        elif part.path:
+            try:
+                stored = stack.enter_context(part.path.open("rb"))
+            except OSError as error:
+                raise InputError(
+                    f"{part.name}: {error.strerror}. Check the path and its permissions.", path=part.name
+                ) from error
+            note_input(part.path)
+        elif part.member:
+            stored = part.member[1]
+        else:
+            stored = sys.stdin.buffer
+            with suppress(OSError):  # a stand-in for standard input has no descriptor
+                note_input(stored.fileno())
+        if part.start:
+            stored.seek(part.start)
+        try:
+            if decompressor and not stored.peek(1):  # type: ignore[attr-defined]
+                raise EOFError("it is empty")
+            yield (stack.enter_context(decompressor(stored)) if decompressor else stored), stored
+            if decompressor and stored.read(_READ).strip(b"\0"):  # bz2 and lzma stop in silence at a bad later stream
+                raise EOFError("what follows its first part cannot be read")
+        except _DAMAGE as error:
+            raise InputError(
+                f"{part.name} is truncated, damaged, or not compressed as its extension says ({error}). "
+                "Copy or download it again.",
+                path=part.name,
+            ) from error
+
+
+@contextmanager
+def seekable(part: Part) -> Iterator[IO[bytes]]:
+    """For formats that are read from their end. A stream that cannot seek is spooled to a temporary file."""
+    with opened(part) as (stream, stored):
+        if part.path and part.size and stream is stored:
+            yield stream
+            return
+        with tempfile.TemporaryFile() as spooled:
+            shutil.copyfileobj(stream, spooled)
+            spooled.seek(0)
+            yield spooled
+
+
+def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
+    with opened(part) as (stream, stored):
+        done = 0
+        while data := stream.read(_READ if part.whole else min(_READ, part.size - done)):
+            position = stored.tell() if stream is not stored and part.path and part.size else done + len(data)
+            advance(position - done if part.path else 0)
+            done = position
+            yield data
+
+
+def text_chunks(part: Part, reading: Reading) -> Iterator[str]:
+    """The part's text, with every line ending as \\n."""
+    encoding, errors = reading.settings.encoding, reading.settings.encoding_errors
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+    line, first = 1, True
+    try:
+        for data in byte_chunks(part, reading.advance):
+            text = decoder.decode(data)
+            if first and len(text) > 8 and text.count("\0") > len(text) // 8:
+                raise InputError(
+                    f"{part.name} is full of zero bytes, so it is not {encoding} text. If it is UTF-16, pass "
+                    f"{option('encoding', 'utf-16-le')}, or name utf-16-be."
+                )
+            if errors == "replace" and "\ufffd" in text:
+                reading.progress.notice(f"{part.name} has bytes that are not {encoding}. They were replaced by U+FFFD.")
+            yield text.removeprefix("\ufeff") if first else text
+            line, first = line + text.count("\n"), False
+        yield decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        cause = str(error)
+        if isinstance(error, UnicodeDecodeError):
+            before = error.object[: error.start].decode(encoding, "replace")
+            line += before.count("\n") + before.count("\r") - before.count("\r\n")
+            cause = f"byte 0x{error.object[error.start]:02x}"
+        if reading.encoding_advice:
+            raise part.place(line).error(f"this is not {encoding} ({cause}). {reading.encoding_advice}") from error
+        raise part.place(line).error(
+            f"this is not {encoding} ({cause}). Name the file's encoding with {option('encoding')} (often cp1252 or "
+            f"utf-16), or pass {option('encoding_errors', 'replace')} to read it anyway."
+        ) from error
+
+
+def lines(part: Part, reading: Reading, longest: int) -> Iterator[tuple[int, str]]:
+    """Numbered lines without their endings. One of more than `longest` characters is refused."""
+    pieces: list[str] = []
+    number = length = 0
+    for text in text_chunks(part, reading):
+        first, *others = text.split("\n")
+        pieces.append(first)
+        if (length := length + len(first)) > longest:
+            raise part.place(number + 1).error(
+                f"the line is longer than the limit of {longest:,} characters. "
+                "Cut it into several records, or give it as plain text, which has no limit."
+            )
+        for following in others:
+            number += 1
+            yield number, "".join(pieces)
+            pieces, length = [following], len(following)
+    if length:
+        yield number + 1, "".join(pieces)

@@ -1,0 +1,71 @@
+"""The spelling under which a word is counted, and the classes of characters that make up words."""
+
+import re
+import unicodedata
+
+from popvec.base.errors import SettingsError, require
+from popvec.base.settings import Settings
+from popvec.base.wording import option
+
+LONGEST_WORD = 1000  # bytes of UTF-8, after normalising
+
+LONGEST_PHRASE = 20  # tokens
+JOINED_BY = "_"  # in a phrase; the default tokeniser never keeps it, so no word can look like one
+
+UNKNOWN, SEPARATOR, LETTER, MARK, APOSTROPHE, JOINER, INVISIBLE, DOCUMENT_END = range(8)
+
+# Soft hyphen, left-to-right and right-to-left marks, word joiner, byte-order mark.
+_INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
+_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
+_SPECIAL = {"'": APOSTROPHE, "’": APOSTROPHE, "\u200c": JOINER, "\u200d": JOINER}
+_BY_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK}
+
+
+def normalise(word: str, settings: Settings) -> str:
+    word = composed(word).replace("’", "'")
+    if settings.keep_case:
+        return word
+    if has_dotless_i(settings):
+        word = word.replace("I", "ı").replace("İ", "i")
+    # A small letter can compose with an accent where its capital cannot, as in ǰ.
+    return unicodedata.normalize("NFC", word.lower())
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", _ANY_INVISIBLE.sub("", text))
+
+
+def has_dotless_i(settings: Settings) -> bool:
+    return settings.language is not None or (settings.stem or "").lower() in ("turkish", "tr", "tur")
+
+
+def stemmed(words: list[str], settings: Settings) -> list[str]:
+    if not settings.stem:
+        return words
+    snowball = require("Stemmer", "languages")
+    try:
+        stemmer = snowball.Stemmer(settings.stem.lower(), 0)
+    except (KeyError, UnicodeError):
+        raise SettingsError(
+            f"{option('stem')} must be one of {', '.join(snowball.algorithms())}; not {settings.stem!r}."
+        ) from None
+    return [stem or word for word, stem in zip(words, stemmer.stemWords(words))]
+
+
+def character_class(character: str, mode: str) -> int:
+    """`mode` is a value of --tokens, or "given" for tokens that the caller has already cut."""
+    if character in _INVISIBLE:
+        return INVISIBLE
+    if mode in ("words", "icu"):
+        return _SPECIAL.get(character) or _BY_CATEGORY.get(unicodedata.category(character)[0], SEPARATOR)
+    return SEPARATOR if mode == "whitespace" and character.isspace() else LETTER
+
+
+def tool_versions(settings: Settings) -> dict[str, str]:
+    """What decides the tokens, besides the settings."""
+    versions = {"unicode": unicodedata.unidata_version}
+    if settings.tokens == "icu":
+        versions["icu"] = require("icu4py", "languages").icu_version
+    if settings.stem:
+        versions["snowball"] = require("Stemmer", "languages").version()
+    return versions

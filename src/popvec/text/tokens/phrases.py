@@ -1,0 +1,61 @@
+"""Joining listed phrases into single words, leftmost and longest first, across the edges of blocks."""
+
+import numpy as np
+
+from popvec.base.arrays import Array, starts_of
+from popvec.text.tokens.normalise import JOINED_BY
+from popvec.text.tokens.tokenise import END, Block
+from popvec.text.tokens.words import Words
+
+
+class PhraseJoiner:
+    """Each phrase is its tokens with spaces between them."""
+
+    def __init__(self, phrases: tuple[str, ...]) -> None:
+        split = [tuple(phrase.split(" ")) for phrase in phrases]
+        vocabulary = sorted({word for phrase in split for word in phrase})
+        hashes = Words.of(vocabulary).hashes
+        order = np.argsort(hashes)
+        self.hashes, letter = hashes[order], {vocabulary[word]: place for place, word in enumerate(order.tolist())}
+        paths = {tuple(letter[word] for word in phrase): JOINED_BY.join(phrase) for phrase in split}
+        # Shorter prefixes first, so that each node's edges lie together and in order.
+        prefixes = sorted({path[:n] for path in paths for n in range(2, len(path) + 1)}, key=lambda p: (len(p), p))
+        nodes = [(first,) for first in range(len(vocabulary))] + prefixes
+        number = {prefix: node for node, prefix in enumerate(nodes)}
+        first_edges = starts_of(np.bincount([number[prefix[:-1]] for prefix in prefixes], minlength=len(nodes)))
+        self.trie = first_edges, np.array([p[-1] for p in prefixes]), np.array([node in paths for node in nodes])
+        self.joined, self.longest = Words.of(paths.get(node, "") for node in nodes), max(map(len, paths))
+        self.node_lengths = np.array([len(node) for node in nodes])
+        self.waiting = Block(np.empty(0, np.int32), *Words.of([]))
+
+    def join(self, block: Block) -> Block:
+        """The last few tokens wait for the next block, unless this one ends a document."""
+        from popvec.text.tokens import phrase_kernels
+
+        words, carried = Words.joined([block.words, self.waiting.words]), self.waiting.ids
+        ids = np.concatenate([np.where(carried == END, END, carried + block.words.size).astype(np.int32), block.ids])
+        letters = self._letters(words)
+        stop = len(ids) if len(ids) and ids[-1] == END else len(ids) - self.longest + 1
+        out = np.empty_like(ids)
+        read, written = phrase_kernels.join_phrases(ids, stop, letters, *self.trie, words.size, out)
+        rest, out = ids[read:], out[:written]
+        self.waiting = Block(np.where(rest == END, END, np.arange(len(rest))), *words.take(np.maximum(rest, 0)))
+        is_phrase = out >= words.size
+        used, renumbered = np.unique(out[is_phrase], return_inverse=True)
+        out[is_phrase] = words.size + renumbered
+        return Block(out, *Words.joined([words, self.joined.take(used - words.size)]))
+
+    def token_counts(self, block: Block) -> Array:
+        """For a block that is one whole document: how many of its tokens go into each token after joining."""
+        from popvec.text.tokens import phrase_kernels
+
+        words, out = block.words, np.empty_like(block.ids)
+        _, written = phrase_kernels.join_phrases(
+            block.ids, len(block.ids), self._letters(words), *self.trie, words.size, out
+        )
+        return np.append(np.ones(words.size, np.int64), self.node_lengths)[out[:written]]
+
+    def _letters(self, words: Words) -> Array:
+        """Each word's number among the phrases' words, or -1; and a last -1 for END."""
+        places = np.minimum(np.searchsorted(self.hashes, words.hashes), len(self.hashes) - 1)
+        return np.append(np.where(self.hashes[places] == words.hashes, places, -1), -1)

@@ -1,0 +1,189 @@
+"""Chunks of UTF-8 into blocks of token ids."""
+
+import functools
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array, scratch
+from popvec.base.settings import Settings
+from popvec.text.tokens.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
+from popvec.text.tokens.unspaced import segmented
+from popvec.text.tokens.words import Words, are_listed
+
+# Neither byte occurs in UTF-8.
+END_OF_DOCUMENT, END_OF_TOKEN = b"\xff", b"\xfe"
+
+PADDING = END_OF_TOKEN * 9  # the kernel reads eight bytes at a time
+
+END = -1  # the id that follows a document's last token
+_DROPPED = -2
+
+
+class Chunk(NamedTuple):
+    """Text that ends between tokens. Its last document may go on in the next chunk."""
+
+    data: bytes
+    tokens_given: bool = False  # then END_OF_TOKEN alone separates tokens
+
+
+class Block(NamedTuple):
+    """A chunk's tokens, as ids of its own words. A word may stand in `words` more than once."""
+
+    ids: Array
+    text: Array
+    starts: Array
+    hashes: Array
+
+    @property
+    def words(self) -> Words:
+        return Words(self.text, self.starts, self.hashes)
+
+
+Blocks = Callable[[], Iterable[Block]]  # a text that can be gone through again
+
+
+def no_blocks() -> Iterable[Block]:
+    """Stands for a text that was not kept."""
+    return ()
+
+
+class Skipped(NamedTuple):
+    """Tokens that were too long, and the beginning of one of them."""
+
+    tokens: int = 0
+    example: str = ""
+
+
+class Located(NamedTuple):
+    """A block's tokens, with the bytes of `text` at which each begins and ends."""
+
+    block: Block
+    text: bytes
+    starts: Array
+    stops: Array
+
+
+def tokenise(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped]:
+    """A chunk's tokens, normalised and without stop words."""
+    data, mode = _prepared(chunk, settings)
+    ids, words, unfinished = _raw_tokens(data, mode, settings)
+    block, skipped, _ = _normalised(ids, words, unfinished, settings)
+    return block, skipped
+
+
+def locate_tokens(chunk: Chunk, settings: Settings) -> Located:
+    """Like `tokenise`, for a chunk with no END_OF_DOCUMENT in it, and with each token's place."""
+    from popvec.text.tokens import tokenise_kernels
+
+    data, mode = _prepared(chunk, settings)
+    ids, words, unfinished = _raw_tokens(data, mode, settings)
+    starts, stops = np.empty((2, len(ids)), np.int64)
+    tokenise_kernels.find_spans(data, _classes_for(data, mode), starts, stops)
+    block, _, is_word_kept = _normalised(ids.copy(), words, unfinished, settings)
+    is_kept = is_word_kept[ids]
+    return Located(block, data[: -len(PADDING)].tobytes(), starts[is_kept], stops[is_kept])
+
+
+def _prepared(chunk: Chunk, settings: Settings) -> tuple[Array, str]:
+    """The bytes for the kernel, and the mode in which it reads them."""
+    text, mode = chunk.data, settings.tokens
+    if chunk.tokens_given:
+        mode = "given"
+    if mode == "icu":
+        text = segmented(text)
+    if not text.endswith(PADDING):
+        text += PADDING
+    return np.frombuffer(text, np.uint8), mode
+
+
+def _raw_tokens(data: Array, mode: str, settings: Settings) -> tuple[Array, Words, Array]:
+    """Each token's id, the distinct words, and the numbers of those that Python has yet to normalise."""
+    all_in_python = bool(settings.stem) or has_dotless_i(settings)
+    fold = _ascii_fold(mode, settings.keep_case or all_in_python)
+    ids, words, is_ascii = _scan(data, fold, _classes_for(data, mode))
+    return ids, words, np.flatnonzero(all_in_python | ~is_ascii | (words.lengths > LONGEST_WORD))
+
+
+def last_boundary(data: bytes, settings: Settings) -> int:
+    """The last place where this text can be cut without changing its tokens, or 0."""
+    from popvec.text.tokens import tokenise_kernels
+
+    array = np.frombuffer(data, np.uint8)
+    cut = tokenise_kernels.last_boundary(array, _classes_for(array, settings.tokens))
+    # To ICU, pages without a space or a stop are not one word. Cutting them anywhere splits one word at most.
+    return cut or (len(data) if settings.tokens == "icu" else 0)
+
+
+def _scan(data: Array, fold: Array, classes: Array) -> tuple[Array, Words, Array]:
+    from popvec.text.tokens import tokenise_kernels
+
+    ids, text = scratch("ids", len(data) + 1, np.int32), scratch("text", len(data), np.uint8)
+    slots = 1 << max(6, (len(data) // 48).bit_length())
+    while True:
+        table = scratch("table", 2 * slots, np.uint64)
+        table[:] = 0
+        starts, is_ascii = np.empty(slots // 2 + 2, np.int64), np.empty(slots // 2 + 1, np.bool_)
+        count, words = tokenise_kernels.scan(data, fold, classes, table, ids, text, starts, is_ascii)
+        if count >= 0:
+            return ids[:count], Words.hashed(text[: starts[words]], starts[: words + 1]), is_ascii[:words]
+        slots *= 4
+
+
+def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings) -> tuple[Block, Skipped, Array]:
+    """The kernel folds only ASCII. Python finishes the other words, once for each distinct one.
+
+    The last result says which of `words` were kept. `ids` is used up.
+    """
+    from popvec.text.tokens import word_kernels
+
+    spellings = [normalise(word, settings) for word in words.take(unfinished).strings()]
+    finished = Words.of(spellings)
+    kept = np.ones(words.size, np.bool_)
+    if settings.stop_words:
+        kept = ~are_listed(words, settings.stop_words, settings)
+        kept[unfinished] = ~are_listed(finished, settings.stop_words, settings)
+    if settings.stem:
+        finished = Words.of(stemmed(spellings, settings))
+    source = np.arange(words.size)
+    source[unfinished] = words.size + np.arange(len(unfinished))
+    too_long = finished.lengths > LONGEST_WORD
+    kept[unfinished[too_long | (finished.lengths == 0)]] = False
+    words = Words.joined([words, finished]).take(source[kept])
+    if kept.all():
+        return Block(ids.copy(), *words), Skipped(), kept
+    skipped = Skipped()
+    if too_long.any():
+        skipped = Skipped(int(np.isin(ids, unfinished[too_long]).sum()), spellings[too_long.argmax()][:20])
+    word_kernels.renumber(ids, np.append(np.where(kept, np.cumsum(kept) - 1, _DROPPED), END).astype(np.int32), ids)
+    return Block(ids[ids != _DROPPED], *words), skipped, kept
+
+
+@functools.cache
+def _ascii_fold(mode: str, keep_case: bool) -> Array:
+    fold = np.zeros(256, np.uint8)
+    for byte in range(128):
+        if character_class(chr(byte), mode) == LETTER:
+            fold[byte] = byte if keep_case else ord(chr(byte).lower())
+    return fold
+
+
+@functools.cache
+def _classes(mode: str) -> Array:
+    classes = np.zeros(0x110000, np.uint8)
+    classes[:128] = [character_class(chr(point), mode) for point in range(128)]
+    return classes
+
+
+def _classes_for(data: Array, mode: str) -> Array:
+    """The class of each code point in `data`. Classifying all of Unicode up front would take a second."""
+    from popvec.text.tokens import tokenise_kernels
+
+    classes, found = _classes(mode), np.empty(1 << 16, np.int32)
+    while True:
+        count = tokenise_kernels.find_unclassified(data, classes, found)
+        for point in set(found[:count].tolist()):
+            classes[point] = character_class(chr(point), mode)
+        if count < len(found):
+            return classes

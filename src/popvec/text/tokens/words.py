@@ -1,0 +1,118 @@
+"""Many words in three arrays, and a table that numbers distinct words."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.base.arrays import Array, starts_of
+from popvec.base.settings import Settings
+
+
+def gather_runs(data: Array, starts: Array, chosen: Array, padding: int = 0) -> tuple[Array, Array]:
+    """The chosen runs of bytes, end to end, and where each starts."""
+    from popvec.text.tokens import word_kernels
+
+    new_starts = starts_of(starts[chosen + 1] - starts[chosen])
+    out = np.empty(new_starts[-1] + padding, np.uint8)
+    out[new_starts[-1] :] = 0
+    word_kernels.gather(data, starts, np.ascontiguousarray(chosen, np.int64), out)
+    return out, new_starts
+
+
+class Words(NamedTuple):
+    text: Array  # UTF-8, end to end
+    starts: Array
+    hashes: Array
+
+    @classmethod
+    def hashed(cls, text: Array, starts: Array) -> "Words":
+        from popvec.text.tokens import word_kernels
+
+        hashes = np.empty(len(starts) - 1, np.uint64)
+        word_kernels.hash_words(text, starts, hashes)
+        return cls(text, starts, hashes)
+
+    @classmethod
+    def of(cls, words: Iterable[str]) -> "Words":
+        encoded = [word.encode(errors="replace") for word in words]
+        lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
+        return cls.hashed(np.frombuffer(b"".join(encoded), np.uint8), starts_of(lengths))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Words"]) -> "Words":
+        return cls(
+            np.concatenate([part.text for part in parts]),
+            starts_of(np.concatenate([part.lengths for part in parts])),
+            np.concatenate([part.hashes for part in parts]),
+        )
+
+    @property
+    def size(self) -> int:
+        return len(self.hashes)
+
+    @property
+    def lengths(self) -> Array:
+        return np.diff(self.starts)
+
+    def take(self, chosen: Array) -> "Words":
+        return Words(*gather_runs(self.text, self.starts, chosen), self.hashes[chosen])
+
+    def strings(self) -> list[str]:
+        text = self.text.tobytes()
+        return [text[start:stop].decode() for start, stop in pairwise(self.starts.tolist())]
+
+
+class WordTable:
+    """Numbers words in the order in which they first come."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self._slots = np.zeros(16, np.int32)
+        self._text, self._starts, self._hashes = np.empty(0, np.uint8), np.zeros(1, np.int64), np.empty(0, np.uint64)
+
+    @property
+    def text_bytes(self) -> int:
+        return int(self._starts[self.size])
+
+    @property
+    def words(self) -> Words:
+        return Words(self._text[: self.text_bytes], self._starts[: self.size + 1], self._hashes[: self.size])
+
+    def add(self, words: Words) -> Array:
+        """Each word's number."""
+        from popvec.text.tokens import word_kernels
+
+        most = self.size + words.size
+        self._text = _with_room(self._text, self.text_bytes, self.text_bytes + len(words.text))
+        self._starts = _with_room(self._starts, self.size + 1, most + 1)
+        self._hashes = _with_room(self._hashes, self.size, most)
+        if 2 * most > len(self._slots):
+            self._slots = np.zeros(1 << (2 * most).bit_length(), np.int32)
+            word_kernels.fill_slots(self._hashes[: self.size], self._slots)
+        ids = np.empty(words.size, np.int32)
+        self.size = word_kernels.intern(*words, ids, self._slots, self._text, self._starts, self._hashes, self.size)
+        return ids
+
+
+def _with_room(array: Array, used: int, needed: int) -> Array:
+    if needed <= len(array):
+        return array
+    larger = np.empty(2 * needed, array.dtype)
+    larger[:used] = array[:used]
+    return larger
+
+
+def are_listed(words: Words, word_list: tuple[str, ...], settings: Settings) -> Array:
+    """Among tagged lemmas, a listed word without a tag stands for all its parts of speech."""
+    found = np.isin(words.hashes, _hashes_of(word_list))
+    if settings.layer == "lemma-pos":
+        found |= np.isin(Words.of(word.rpartition("-")[0] for word in words.strings()).hashes, _hashes_of(word_list))
+    return found
+
+
+@functools.lru_cache(8)
+def _hashes_of(words: tuple[str, ...]) -> Array:
+    return Words.of(words).hashes
