@@ -1,8 +1,13 @@
 """Copying the windows around tokens, and summing their words' vectors."""
 
+import numpy as np
+
 from popvec.base.arrays import Array, Out
 from popvec.base.intrinsics import prefetch, unsigned
-from popvec.base.jit import kernel
+from popvec.base.jit import inline, kernel
+
+_CACHED_ROWS = 1000  # the commonest words come first, and stay in the cache
+_FLOATS_IN_A_LINE = 16
 
 
 @kernel
@@ -39,20 +44,65 @@ def copy_windows(tokens: Array, places: Array, lengths: Array, rows: Array, slot
             window[reach - 1 + distance] = rows[unsigned(token)]
 
 
+@inline
+def _add_window(window: Array, weights: Array, table: Array, left_out: int, total: Array) -> None:
+    for position in range(len(weights)):
+        row = window[position]
+        if row != len(table) - 1 and row != left_out:
+            vector, weight = table[unsigned(row)], weights[position]
+            for column in range(len(total)):
+                total[column] += weight * vector[column]
+
+
+@inline
+def _prefetch_window(window: Array, table: Array) -> None:
+    for row in window:
+        if row > _CACHED_ROWS:
+            for column in range(0, table.shape[1], _FLOATS_IN_A_LINE):
+                prefetch(table, row * table.shape[1] + column)
+
+
 @kernel
 def sum_windows(windows: Array, weights: Array, table: Array, sums: Out) -> None:
     """sums[n] += Σ weights[k] · table[windows[n, k]]. The table's last row stands for no word."""
-    width, nothing = table.shape[1], len(table) - 1
     for number in range(len(windows)):
-        total, coming = sums[number], windows[min(number + 1, len(windows) - 1)]
-        for position in range(len(weights)):
-            for line in range(0, width, 16):
-                prefetch(table, coming[position] * width + line)
-            row = windows[number, position]
-            if row != nothing:
-                vector, weight = table[unsigned(row)], weights[position]
-                for column in range(width):
-                    total[column] += weight * vector[column]
+        _prefetch_window(windows[min(number + 1, len(windows) - 1)], table)
+        _add_window(windows[number], weights, table, -1, sums[number])
+
+
+@kernel
+def sum_uses(
+    windows: Array,
+    weights: Array,
+    table: Array,
+    left_out: Array,
+    slots: Array,
+    factors: Array,
+    use: Out,
+    sums: Out,
+) -> None:
+    """Add each window's use to sums[slots[n]], times factors[n]. The row left_out[n] is no context in window n.
+
+    A use is the window's sum, scaled so that all but its last column has length 1. After those columns, `sums` has
+    three more: for the factors, for their squares, and for the number of uses.
+    """
+    width = table.shape[1]
+    for number in range(len(windows)):
+        _prefetch_window(windows[min(number + 1, len(windows) - 1)], table)
+        for column in range(width):
+            use[column] = 0
+        _add_window(windows[number], weights, table, left_out[number], use)
+        squares = np.float32(0)
+        for column in range(width - 1):
+            squares += use[column] * use[column]
+        if squares > 0:
+            total, factor = sums[slots[number]], factors[number]
+            scale = factor / np.sqrt(squares)
+            for column in range(width):
+                total[column] += scale * use[column]
+            total[width] += factor
+            total[width + 1] += factor * factor
+            total[width + 2] += 1
 
 
 @kernel

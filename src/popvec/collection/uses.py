@@ -18,13 +18,16 @@ from popvec.base.workspace import Workspace
 from popvec.collection.collection import Collection
 from popvec.model.api import as_model
 from popvec.model.model import Model
-from popvec.space.documents import word_weights
 from popvec.space.measures import dense
 from popvec.space.vocabulary import NO_ROW
 
 WINDOW = 15
 MOST_WINDOW = 1000
-DIMENSIONS = 100
+# More dimensions agree better with people's ratings. A large text gets fewer, to keep the work in proportion.
+_DIMENSIONS_OF_SMALL_TEXT = 300
+_DIMENSIONS_OF_LARGE_TEXT = 100
+_LARGE_TEXT = 5_000_000  # tokens
+_HALF_WEIGHT = 3e-4  # SIF: a context of this relative frequency gets half weight (Arora, Liang and Ma 2017)
 _LEAST_COVERAGE = 0.5  # of the tokens; under this, a model is likely of another language or cut differently
 _ROWS = 4096
 
@@ -44,14 +47,16 @@ def given_model(model: Model | PathLike | None, options: Mapping[str, Any]) -> M
 
 
 def own_model(collection: Collection, chosen: Array, min_count: int, workspace: Workspace) -> Model:
-    """Vectors of the text itself. Wide, flat windows make them topical, as a use is."""
-    recipe = {"window": WINDOW, "window_weights": "flat", "weighting": "ppmi", "dim": DIMENSIONS, "subwords": False}
-    settings = collection.settings.changed(recipe | {"min_count": min_count})
+    """The default model of the chosen records, without spelling."""
+    settings = replace(collection.settings, min_count=min_count, dim=_dimensions(collection), subwords=False)
     with workspace.progress.stage("Vectors"):
-        try:
-            return collection.model_of(chosen, settings, workspace)
-        except InputError:  # where every word is equally near every other, nothing has a positive PMI
-            return collection.model_of(chosen, replace(settings, weighting="root"), workspace)
+        return collection.model_of(chosen, settings, workspace)
+
+
+def _dimensions(collection: Collection) -> int:
+    if collection.size < _LARGE_TEXT:
+        return _DIMENSIONS_OF_SMALL_TEXT
+    return _DIMENSIONS_OF_LARGE_TEXT
 
 
 def describe_vectors(model: Model, is_of_the_text: bool) -> str:
@@ -80,29 +85,25 @@ class ContextVectors:
         return cls(_rows_by_word(words, collection), table)
 
     @classmethod
-    def weighted(
-        cls, collection: Collection, model: Model, workspace: Workspace, dimensions: int = DIMENSIONS
-    ) -> "ContextVectors":
+    def weighted(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
         """Centred on this text's average word, at length 1, and then weighted by SIF to play down common words.
 
-        The last column holds that weight. Vectors of more `dimensions` are cut to this text's principal axes.
+        The last column holds that weight. The others are this text's principal axes, the greatest first.
         """
         words, model_rows = _shared_words(collection, model, workspace)
         vectors = model.embeddings.plain_dense_rows()
-        weights = word_weights("sif", collection.frequencies, collection.words.size)[words]
+        weights = _HALF_WEIGHT / (_HALF_WEIGHT + collection.frequencies[words] / collection.frequencies.sum())
         shares = weights * collection.frequencies[words] / (weights @ collection.frequencies[words])
 
         def directions(span: slice) -> Array:
-            block = normalised(dense(vectors[model_rows[span]]).astype(np.float64))
+            block = normalised(dense(vectors[model_rows[span]]).astype(np.float32))
             workspace.release(vectors)
             return block
 
         blocks = spans(len(words), _ROWS)
         centre = sum(shares[span] @ directions(span) for span in blocks)
-        axes = np.eye(vectors.shape[1])
-        if len(axes) > dimensions:
-            scatter = sum(_weighted_scatter(directions(span) - centre, shares[span]) for span in blocks)
-            axes = np.linalg.eigh(scatter).eigenvectors[:, -dimensions:]
+        scatter = sum(_weighted_scatter(directions(span) - centre, shares[span]) for span in blocks)
+        axes = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, : _dimensions(collection)]
         table = aligned_zeros((len(words) + 1, axes.shape[1] + 1), np.float32)
         for span in blocks:
             table[span, :-1] = normalised((directions(span) - centre) @ axes) * weights[span, None]
@@ -177,7 +178,7 @@ def text_sums(collection: Collection, groups: Array, contexts: ContextVectors, w
 def distance_weights(window: int) -> Array:
     """1 / √distance, for each position of a window."""
     distances = np.arange(1, window + 1)
-    return np.concatenate([distances[::-1], distances]) ** -0.5
+    return (np.concatenate([distances[::-1], distances]) ** -0.5).astype(np.float32)
 
 
 class Uses(NamedTuple):
@@ -187,14 +188,16 @@ class Uses(NamedTuple):
     taken: Array  # which of the windows they are
 
 
+def without_own_words(windows: Array, own_words: Array, contexts: ContextVectors) -> Array:
+    """A target's own words are no context for it."""
+    is_own = np.zeros(len(contexts.table), np.bool_)
+    is_own[contexts.rows[own_words]] = True
+    return np.where(is_own[windows], np.int32(contexts.nothing), windows)
+
+
 def uses_of(windows: Array, own_words: Array, contexts: ContextVectors) -> Uses:
-    """`contexts` must be `weighted`. The target's own words are no context for it."""
-    for row in set(contexts.rows[own_words].tolist()):
-        windows = np.where(windows == row, np.int32(contexts.nothing), windows)
-    sums = contexts.sums(windows, distance_weights(windows.shape[1] // 2))
-    lengths = np.sqrt(np.einsum("ij,ij->i", sums[:, :-1], sums[:, :-1]))
+    """`contexts` must be `weighted`."""
+    sums = contexts.sums(without_own_words(windows, own_words, contexts), distance_weights(windows.shape[1] // 2))
+    lengths = np.linalg.norm(sums[:, :-1], axis=1)
     taken = np.flatnonzero(lengths > 0)
-    if len(taken) < len(sums):
-        sums, lengths = sums[taken], lengths[taken]
-    sums /= lengths[:, None]
-    return Uses(sums, taken)
+    return Uses(sums[taken] / lengths[taken, None], taken)

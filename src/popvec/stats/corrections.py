@@ -29,11 +29,15 @@ def bonferroni(p: float | None, tested: int) -> bool:
 
 
 class MaxT(NamedTuple):
-    """Each hypothesis's own p, its p allowing for all the others, and the least p that any could have reached."""
+    """Each hypothesis's own p, its p allowing for all the others, and the least p that any could have reached.
+
+    `local_fdr` is the share of hypotheses with a statistic like each one's that chance alone would account for.
+    """
 
     p: Array
     p_adjusted: Array
     least_p: float
+    local_fdr: Array
 
 
 def max_t(statistics: Array) -> MaxT:
@@ -53,4 +57,23 @@ def max_t(statistics: Array) -> MaxT:
     as_large = len(largest) - np.searchsorted(largest, standardised[:, 0] - _TIE)
 
     repeats_the_truth = np.all(np.abs(roots - observed) < _TIE, axis=0)
-    return MaxT(p, np.maximum(p, as_large / len(largest)), float(repeats_the_truth.mean()))
+    p_adjusted = np.maximum(p, as_large / len(largest))
+    return MaxT(p, p_adjusted, float(repeats_the_truth.mean()), local_fdr(_pooled_p(standardised)))
+
+
+def local_fdr(p: Array) -> Array:
+    """Each p-value's local false discovery rate: 1 over the density of the p-values there, and at most 1.
+
+    The density is Grenander's, which only assumes that it falls as p grows.
+    """
+    from scipy.optimize import isotonic_regression
+
+    distinct, places, times = np.unique(p, return_inverse=True, return_counts=True)
+    inverse_densities = len(p) * np.diff(distinct, prepend=0) / times
+    return np.minimum(isotonic_regression(inverse_densities, weights=times).x, 1)[places]
+
+
+def _pooled_p(standardised: Array) -> Array:
+    """Against all the hypotheses' permutations together, which tells far smaller p-values apart."""
+    null = np.sort(standardised[:, 1:], axis=None)
+    return (1 + len(null) - np.searchsorted(null, standardised[:, 0] - np.float32(_TIE))) / (1 + len(null))

@@ -1,6 +1,7 @@
 """The difference between two sides' weighted mean vectors, within strata, for many divisions into sides at once.
 
-It is the coefficient of the side in a weighted regression that has an intercept for each stratum.
+It is the coefficient of the side in a weighted regression that has an intercept for each stratum. Every array may
+have a leading axis for several independent problems. A cell of weight 0 is padding.
 """
 
 from typing import NamedTuple
@@ -9,50 +10,69 @@ import numpy as np
 
 from popvec.base.arrays import Array
 
-_NO_INFORMATION = 1e-3  # in units of weight: no stratum has both sides
+_NO_INFORMATION = 1e-5  # as a share of the weight: below this, only rounding puts both sides in one stratum
 
 
 class CentredCells(NamedTuple):
     """Cells' weighted sums of vectors, less what their stratum's mean would give."""
 
-    residuals: Array
-    weights: Array
-    strata: Array  # a row for each cell, with 1 in its stratum's column
+    residuals: Array  # cells by coordinates
+    by_stratum: Array  # for each stratum a row of its cells' weights, and then for each a row of their squares
     mean: Array  # of all the cells
 
     @classmethod
     def of(cls, sums: Array, weights: Array, strata: Array) -> "CentredCells":
         """`strata` has a number for each cell."""
-        membership = np.ones((len(strata), 1), sums.dtype)
-        if strata.any():
-            membership = (strata[:, None] == np.unique(strata)).astype(sums.dtype)
-        means = (membership.T @ sums) / (weights @ membership)[:, None]
-        residuals = sums - weights[:, None] * (membership @ means)
-        return cls(residuals, weights, membership, sums.sum(axis=0) / weights.sum())
+        is_member = (strata[..., None, :] == np.unique(strata)[:, None]).astype(sums.dtype)
+        weights_in = is_member * weights[..., None, :]
+        means = (is_member @ sums) / _positive(weights_in.sum(axis=-1, keepdims=True))
+        residuals = sums - weights_in.mT @ means
+        squares_in = is_member * np.vecdot(residuals, residuals)[..., None, :]
+        mean = sums.sum(axis=-2) / _positive(weights.sum(axis=-1, keepdims=True))
+        return cls(residuals, np.concatenate([weights_in, squares_in], axis=-2), mean)
 
 
 class Differences(NamedTuple):
-    """For each division: the first side's mean less the second's; and more that is known of it."""
+    """For each division, the first side's mean less the second's is `totals` times `scales`."""
 
-    vectors: Array
-    variances: Array  # of that difference, summed over its coordinates, were the sides alike
+    totals: Array  # divisions by coordinates: the sum of the first side's residuals
+    scales: Array  # 0 where no stratum has both sides
+    variances: Array  # of the difference, summed over its coordinates, were the sides alike
     first_shares: Array  # the first side's share of the weight
-    information: Array  # weight_1 * weight_2 / weight, summed over the strata; 0 if nothing can be compared
+
+    @property
+    def vectors(self) -> Array:
+        """The differences themselves."""
+        return self.totals * self.scales[..., None]
+
+    def wald_statistics(self, expected: Array, multiples: Array) -> Array:
+        """|difference - multiple · expected|² / variance. `expected` has a row for each division.
+
+        The square is expanded, so that no array as large as `totals` is made.
+        """
+        squares = (
+            self.scales**2 * np.vecdot(self.totals, self.totals)
+            - 2 * self.scales * multiples * np.vecdot(self.totals, expected)
+            + multiples**2 * np.vecdot(expected, expected)
+        )
+        return np.maximum(squares, 0) * (self.scales > 0) / (self.variances + 1e-9)
 
 
 def mean_differences(cells: CentredCells, is_first: Array) -> Differences:
     """`is_first` has a row for each cell and a column for each division, with 1 on the first side, or else 0."""
-    squares = np.einsum("ij,ij->i", cells.residuals, cells.residuals)
-    weights_in, squares_in = cells.strata.T * cells.weights, cells.strata.T * squares
-    first_weights, first_squares = weights_in @ is_first, squares_in @ is_first  # a row for each stratum
-    weights, all_squares = weights_in.sum(axis=1, keepdims=True), squares_in.sum(axis=1, keepdims=True)
-    shares = first_weights / weights
+    strata = cells.by_stratum.shape[-2] // 2
+    on_first_side, in_all = cells.by_stratum @ is_first, cells.by_stratum.sum(axis=-1, keepdims=True)
+    first_weights, first_squares = on_first_side[..., :strata, :], on_first_side[..., strata:, :]
+    weights, squares = in_all[..., :strata, :], in_all[..., strata:, :]
+    shares, total_weight = first_weights / _positive(weights), _positive(weights.sum(axis=-2))
 
-    information = (first_weights * (1 - shares)).sum(axis=0)
-    information[information < _NO_INFORMATION + 1e-5 * weights.sum()] = 0
-    scales = 1 / np.where(information > 0, information, np.inf)
-    vectors = is_first.T @ cells.residuals
-    vectors *= scales[:, None]
+    information = (first_weights * (1 - shares)).sum(axis=-2)
+    scales = (information > _NO_INFORMATION * total_weight) / _positive(information)
     # The sandwich estimator: each cell's squared residual, times the square of its distance from its stratum's share.
-    variances = (first_squares * (1 - shares) ** 2 + (all_squares - first_squares) * shares**2).sum(axis=0) * scales**2
-    return Differences(vectors, variances, first_weights.sum(axis=0) / weights.sum(), information)
+    spreads = (first_squares * (1 - shares) ** 2 + (squares - first_squares) * shares**2).sum(axis=-2)
+    first_shares = first_weights.sum(axis=-2) / total_weight
+    return Differences(is_first.mT @ cells.residuals, scales, np.maximum(spreads, 0) * scales**2, first_shares)
+
+
+def _positive(values: Array) -> Array:
+    return np.maximum(values, 1e-12)

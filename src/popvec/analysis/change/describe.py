@@ -1,16 +1,19 @@
 """What a difference consists of: each side's rate, neighbours and passages, a time line, and the senses that moved."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from popvec.analysis.change.measure import Measurement, WordUses
 from popvec.analysis.change.rows import Moment, SenseShift, Side
 from popvec.analysis.change.survey import Survey
 from popvec.analysis.senses.clusters import cluster_uses
 from popvec.base.arrays import Array, normalised
 from popvec.collection.passages import Passages
 from popvec.collection.targets import Target
+from popvec.collection.uses import uses_of
+from popvec.collection.windows import Sample
 from popvec.space.neighbours import best_words, peculiar_words
-from popvec.stats.resampling import Bounds, weighted_mean_error
+from popvec.stats.resampling import weighted_mean_error
 
 LEAST_USES = 5  # in a period, for a position on the time line
 _MOST_DESCRIBED_USES = 50_000
@@ -19,6 +22,15 @@ _PASSAGES = 2
 _LEAST_NEIGHBOUR_USES = 3  # on a side, for a word to be a neighbour there
 _LEAST_SENSE_SHIFT = 0.15  # in its share of the uses
 _NEARLY_ABSENT = 0.2  # a sense came or went if its smaller share is at most this much of its larger
+
+
+class _WordUses(NamedTuple):
+    """The occurrences that have a context, and for each of them its vector, its context's weight and its record."""
+
+    target: Target
+    vectors: Array
+    context_weights: Array
+    records: Array
 
 
 class Describer:
@@ -39,16 +51,16 @@ class Describer:
         """How many of these occurrences, which must be within the design, have each label."""
         return np.bincount(self._labels(target.places), minlength=len(self._division.labels))
 
-    def sides(self, uses: WordUses, measurement: Measurement, counts: Array) -> tuple[Side, Side]:
-        """The passages are the uses most typical of their side."""
-        on_first_side = self._measurer.design.contrasts[measurement.contrast] > 0
-        nearness = normalised(measurement.sides) @ self._survey.measured.means.T
-        directions = normalised(measurement.sides)
+    def sides(self, sample: Sample, contrast: int, mean_uses: Array, counts: Array) -> tuple[Side, Side]:
+        """The passages are the uses most typical of their side. `counts` are the word's under each label."""
+        uses, directions = self._uses(sample), normalised(mean_uses)
+        on_first_side = self._measurer.design.contrasts[contrast] > 0
+        nearness = directions @ self._survey.measured.means.T
 
         def side(labels: Array, here: int, there: int) -> Side:
             barred = self._barred(uses.target, labels)
             neighbours = peculiar_words(np.where(barred, -np.inf, nearness[here]), nearness[there], self._survey.names)
-            own_uses = np.flatnonzero(labels[uses.labels])
+            own_uses = np.flatnonzero(labels[self._division.codes[uses.records]])
             leaning = uses.vectors[own_uses] @ (directions[here] - directions[there])
             typical = uses.target.take(own_uses[np.argsort(-leaning, kind="stable")])
             passages = self._passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES)
@@ -56,14 +68,18 @@ class Describer:
 
         return side(on_first_side, 0, 1), side(~on_first_side, 1, 0)
 
-    def timeline(self, target: Target, measurement: Measurement) -> list[Moment]:
+    def timeline(self, target: Target, contrast: int) -> list[Moment]:
         """Each period's mean use, without that period's drift, on the axis from the earlier use to the later."""
-        uses = self._measurer.uses(self._measurer.reader.of_target(target.sample(_MOST_DESCRIBED_USES)))
-        assert uses is not None
-        counts = self.counts(target)
-        vectors = uses.vectors - uses.inheritance * self._measurer.drift_by_label[uses.labels]
-        is_earlier = self._measurer.design.contrasts[measurement.contrast][uses.labels] > 0
-        earlier, later = (np.average(vectors[side], 0, uses.weights[side]) for side in (is_earlier, ~is_earlier))
+        design = self._measurer.design
+        uses = self._uses(self._measurer.reader.of_target(target.sample(_MOST_DESCRIBED_USES)))
+        counts, labels = self.counts(target), self._division.codes[uses.records]
+        use_weights, units = (
+            self._measurer.use_weights(uses.records),
+            design.blocks.units[design.block_of_record[uses.records]],
+        )
+        vectors = uses.vectors - uses.context_weights[:, None] * self._measurer.drift_by_label[labels]
+        is_earlier = design.contrasts[contrast][labels] > 0
+        earlier, later = (np.average(vectors[side], 0, use_weights[side]) for side in (is_earlier, ~is_earlier))
         axis = later - earlier
         positions = (vectors - earlier) @ axis / (axis @ axis or 1)
 
@@ -71,16 +87,14 @@ class Describer:
         for number, (period, name) in enumerate(zip(self._division.labels, self._division.names)):
             is_period = np.arange(len(counts)) == number
             moment = Moment(period, int(counts[number]), None, None, [], label=name, rate=self._rate(counts, is_period))
-            within = uses.labels == number
+            within = labels == number
             if within.sum() >= LEAST_USES:
-                weights = uses.weights[within]
+                weights = use_weights[within]
                 direction = normalised(np.average(vectors[within], 0, weights))
                 if first_direction is None:
                     first_direction = direction
                 position = float(np.average(positions[within], weights=weights))
-                bounds: Bounds = weighted_mean_error(positions[within], weights, uses.units[within]).interval(
-                    0, position
-                )
+                bounds = weighted_mean_error(positions[within], weights, units[within]).interval(0, position)
                 nearness = np.where(self._barred(target, is_period), -np.inf, self._survey.measured.means @ direction)
                 moment = moment._replace(
                     position=round(position, 6),
@@ -91,14 +105,14 @@ class Describer:
             moments.append(moment)
         return moments
 
-    def senses(self, target: Target, measurement: Measurement) -> list[SenseShift]:
+    def senses(self, target: Target, contrast: int) -> list[SenseShift]:
         """The sense whose share rose most and the one whose share fell most, if they moved enough to name."""
         sample = target.sample(_MOST_CLUSTERED_USES)
         clusters = cluster_uses(
             self._measurer.reader, sample, drift_at=lambda places: self._measurer.drift_by_label[self._labels(places)]
         )
         labels = self._labels(sample.places[clusters.taken])
-        is_earlier = self._measurer.design.contrasts[measurement.contrast][labels] > 0
+        is_earlier = self._measurer.design.contrasts[contrast][labels] > 0
         if is_earlier.all() or not is_earlier.any():
             return []
         before, after = (
@@ -117,6 +131,11 @@ class Describer:
             for sense in (int(gains.argmax()), int(gains.argmin()))
             if abs(gains[sense]) >= _LEAST_SENSE_SHIFT
         ]
+
+    def _uses(self, sample: Sample) -> _WordUses:
+        with_weight, taken = uses_of(sample.windows, sample.target.own_words, self._measurer.reader.contexts)
+        target = sample.target.take(taken)
+        return _WordUses(target, with_weight[:, :-1], with_weight[:, -1], self._collection.records_at(target.places))
 
     def _labels(self, places: Array) -> Array:
         return self._division.codes[self._collection.records_at(places)]

@@ -42,7 +42,7 @@ class Design:
 
     def sides(self, labels: Array, contrasts: Array) -> Array:
         """From a row of labels for each block, a column for each labelling and contrast: 1 on the first side."""
-        return np.take(contrasts.T, labels, axis=0).reshape(len(labels), -1)
+        return np.take(contrasts.T, labels, axis=0).reshape(*labels.shape[:-1], -1)
 
 
 def make_design(

@@ -11,12 +11,13 @@ from threadpoolctl import threadpool_limits
 from popvec.analysis.change.describe import Describer
 from popvec.analysis.change.design import Design, make_design
 from popvec.analysis.change.measure import Measurer
-from popvec.analysis.change.rows import Shift, Verdict
-from popvec.analysis.change.survey import Measured, Survey
+from popvec.analysis.change.rows import Shift
+from popvec.analysis.change.survey import Survey
+from popvec.analysis.change.verdicts import Verdicts
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.paths import Source
-from popvec.base.progress import Progress, counted, some_of
+from popvec.base.progress import Progress, some_of
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.collection import divisions
@@ -29,10 +30,8 @@ from popvec.collection.windows import Sample, WindowReader
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
 from popvec.results.methods import Methods, describe_tokenising, describe_units
-from popvec.stats.corrections import SIGNIFICANCE, MaxT, max_t
 from popvec.text.word_lists import WordSource, listed_entries
 
-STANDS_OUT_FROM = 200 / 3  # the percentile
 _CONTEXT_MIN_COUNT = 5
 _REFERENCES = ["Westfall and Young (1993), Resampling-Based Multiple Testing, Wiley"]
 
@@ -156,34 +155,27 @@ def _shifts(
         raise InputError(
             f"No word to compare occurs in more than one group or period. Check the words and {option('by')}."
         )
-    measured = Measured(*(array[compared] for array in measured))
-    verdicts = _verdicts(survey, measured, workspace.progress)
+    verdicts = Verdicts(survey, measured.take(compared), workspace.progress)
 
-    shown = sorted(range(len(verdicts)), key=lambda at: -verdicts[at].score)
+    shown = np.argsort(-verdicts.scores, kind="stable")
     if not asked:
         shown = shown[: question.n]
     shifts = []
     with workspace.progress.stage("Describing"):
         for at, (sample, counts) in zip(shown, _evidence(survey, describer, asked, compared[shown], workspace)):
-            uses = measurer.uses(sample)
-            measurement = uses and measurer.measure(uses)
-            assert uses is not None and measurement is not None
-            errors = measurer.distance_error(uses, measurement.contrast)
-            errors = errors._replace(errors=errors.errors * survey.score_per_distance(measured)[at])
-            verdict = verdicts[at]._replace(**errors.interval(0, verdicts[at].score)._asdict())
-            sides = describer.sides(uses, measurement, counts)
-            shift = Shift(sample.target.name, verdict, measurement.contrast, sides, [], [])
+            sums = measurer.block_sums([sample])
+            measurement = measurer.measure(sums)
+            contrast = int(measurement.contrasts[0])
+            verdict = verdicts.of_word(at, measurer.distance_error(sums, contrast))
+            sides = describer.sides(sample, contrast, measurement.sides[0], counts)
+            shift = Shift(sample.target.name, verdict, contrast, sides, [], [])
             if asked and in_time_order:
                 whole = describer.within_design(asked[compared[at]])
                 shift = shift._replace(
-                    timeline=describer.timeline(whole, measurement), senses=describer.senses(whole, measurement)
+                    timeline=describer.timeline(whole, contrast), senses=describer.senses(whole, contrast)
                 )
             shifts.append(shift)
-    return shifts, {
-        "tested": len(verdicts),
-        "significant": sum(verdict.significant for verdict in verdicts),
-        "stand_out": sum(verdict.stands_out for verdict in verdicts),
-    }
+    return shifts, verdicts.counts()
 
 
 def _sample_of(target: Target, survey: Survey, describer: Describer) -> Sample:
@@ -203,40 +195,16 @@ def _evidence(
     yield from zip(itertools.chain.from_iterable(batches), survey.counts[shown])
 
 
-def _verdicts(survey: Survey, measured: Measured, progress: Progress) -> list[Verdict]:
-    test: MaxT = max_t(measured.statistics)
-    if test.least_p > SIGNIFICANCE:
-        progress.notice(
-            f"With {counted(survey.measurer.design.units, 'unit')} there are too few to reach significance: "
-            f"no p can be under {test.least_p:.2f}. The ranking is a lead, not a finding."
-        )
-    scores, percentiles = survey.scores(measured)
-    is_significant = test.p_adjusted <= SIGNIFICANCE
-    stands_out = is_significant & (percentiles >= STANDS_OUT_FROM)
-    return [
-        Verdict(
-            score=float(scores[at]),
-            distance=float(measured.distances[at]),
-            percentile=float(percentiles[at]),
-            p=float(test.p[at]),
-            p_adjusted=float(test.p_adjusted[at]),
-            significant=bool(is_significant[at]),
-            stands_out=bool(stands_out[at]),
-        )
-        for at in range(len(scores))
-    ]
-
-
 def _procedure(question: Question, design: Design, by: str | None) -> str:
     strata = ""
     if question.control:
         strata = f", within strata of {' and '.join(question.control)}"
     return (
-        f"Each use of a word was the weighted sum of the vectors of up to {question.window} words on each side. "
-        f"Mean uses were compared by cosine distance across {by or 'the corpora'} "
-        f"({some_of(design.division.names, 12)}){strata}, after the drift of the whole text was subtracted. "
-        "A word's score is its distance less the median among words of like frequency, with a 95% jackknife interval. "
-        f"Significance comes from {question.shuffles:,} permutations of {describe_units(design.units, question.unit)}, "
-        "corrected for all the words tested by maxT. A word stands out if it is significant at 5% and in the top "
-        "third of words of like frequency."
+        f"Each use of a word was the weighted sum of the vectors of up to {question.window} words on each side. Mean "
+        f"uses were compared by cosine distance across {by or 'the corpora'} "
+        f"({some_of(design.division.names, 12)}){strata}, after the drift of the whole text was subtracted. A word's "
+        "score is its distance less the median among words of like frequency, shrunk by its local false discovery "
+        f"rate, with a 95% jackknife interval. Significance comes from {question.shuffles:,} permutations of "
+        f"{describe_units(design.units, question.unit)}, corrected for all the words tested by maxT. A word stands "
+        "out if it is significant at 5% and in the top two fifths of words of like frequency."
     )

@@ -5,49 +5,44 @@ is a weighted sum of context vectors at length 1, so it inherits the text's own 
 into it. That much is subtracted, afresh for each permutation, which keeps the test exact.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-import scipy.sparse
 
 from popvec.analysis.change.design import Design
-from popvec.base.arrays import Array, normalised, spans, starts_of
+from popvec.base.arrays import Array, normalised, spans
 from popvec.base.workspace import Workspace
-from popvec.collection.targets import Target
-from popvec.collection.uses import text_sums, uses_of
+from popvec.collection.uses import distance_weights, text_sums, without_own_words
 from popvec.collection.windows import Sample, WindowReader
 from popvec.stats.mean_difference import CentredCells, Differences, mean_differences
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 
 _JACKKNIFE_GROUPS = 20
-_SIDE_CELLS = 1 << 22  # of the matrix of blocks by divisions, at a time
+_TESTED_AXES = 50  # the permutations take most of the time, and the later axes add little power to them
+_SIDE_CELLS = 1 << 20  # of the matrix of blocks by divisions, at a time
 
 
-class WordUses(NamedTuple):
-    """A target's uses, and their weighted sums in each block that has any.
+class BlockSums(NamedTuple):
+    """Several words' weighted uses, summed in each block that has any. Rows are padded with blocks of weight 0."""
 
-    A unit with n uses gets the weight √n in all, so that one talkative speaker cannot decide the result.
-    """
-
-    target: Target
-    vectors: Array
+    blocks: Array  # words by blocks
+    sums: Array  # words by blocks by coordinates
     weights: Array
-    labels: Array
-    units: Array  # the unit of each use, as its blocks number them
-    blocks: Array
-    block_sums: Array
-    block_weights: Array
-    inheritance: float  # how much of the text's drift a use takes on
+    counts: Array  # of uses
+    inheritance: Array  # for each word, how much of the text's drift a use takes on
+    own_share: Array  # for each word, the part of its mean use's squared length that is each use paired with itself
 
 
-class Measurement(NamedTuple):
-    """A word at the contrast where its sides differ most, for their variance."""
+class Measurements(NamedTuple):
+    """Each of several words, at the contrast where its sides differ most for their variance."""
 
-    contrast: int
+    contrasts: Array
     sides: Array  # the mean use on each
-    distance: float  # 1 less their cosine
-    size: float  # half the harmonic mean of the sides' numbers of uses, which decides how noisy the distance is
-    specificity: float  # the mean cosine between two uses: near 0 for a word that goes with anything
+    distances: Array  # 1 less their cosine; NaN for a word that no stratum has on two sides
+    sizes: Array  # half the harmonic mean of the sides' numbers of uses, which decides how noisy the distance is
+    specificities: Array  # the mean cosine between two uses: near 0 for a word that goes with anything
+    means: Array  # the mean use, at length 1
 
 
 class Measurer:
@@ -57,121 +52,133 @@ class Measurer:
         self.reader = reader
         self.design = design
         sums = text_sums(reader.collection, design.block_of_record, reader.contexts, workspace)
-        text = CentredCells.of(sums[:, :-1], np.maximum(sums[:, -1], 1e-6), design.blocks.strata)
+        text = CentredCells.of(sums[:, :-1], sums[:, -1], design.blocks.strata)
         self._drift = self._differences(text, design.labellings[:, :1], design.contrasts).vectors
-        self._permuted_drift = np.concatenate(
-            [
-                self._differences(text, design.labellings[:, span], design.tested_contrasts).vectors
-                for span in self._labelling_spans(len(sums))
-            ]
-        )
+        leading = CentredCells.of(sums[:, :-1][:, :_TESTED_AXES], sums[:, -1], design.blocks.strata)
+        permuted = [
+            self._differences(leading, design.labellings[:, span], design.tested_contrasts).vectors
+            for span in self._labelling_spans(len(sums))
+        ]
+        self._permuted_drift = np.concatenate(permuted)
         by_label = np.zeros((len(design.division.labels), sums.shape[1]))
         np.add.at(by_label, design.blocks.labels, sums)
         self.drift_by_label = by_label[:, :-1] / np.maximum(by_label[:, -1:], 1e-6) - text.mean
 
-    def uses(self, sample: Sample) -> WordUses | None:
-        """None if no occurrence has a context. The sample must lie within the design's records."""
-        with_weight, taken = uses_of(sample.windows, sample.target.own_words, self.reader.contexts)
-        if not len(taken):
-            return None
-        design, target = self.design, sample.target.take(taken)
-        records = self.reader.collection.records_at(target.places)
-        _, cell_of_use, uses_in_cell = np.unique(
-            design.cell_of_record[records], return_inverse=True, return_counts=True
+    def use_weights(self, records: Array, words: Array | int = 0) -> Array:
+        """A unit with n uses of a word gets the weight √n in all, so that one talkative speaker cannot decide."""
+        keys = words * np.int64(len(self.design.cell_of_record)) + self.design.cell_of_record[records]
+        _, key_of_use, uses = np.unique(keys, return_inverse=True, return_counts=True)
+        return uses.astype(np.float32)[key_of_use] ** -0.5
+
+    def block_sums(self, samples: Sequence[Sample]) -> BlockSums:
+        """The samples must lie within the design's records."""
+        from popvec.collection import use_kernels
+
+        contexts, block_count = self.reader.contexts, len(self.design.blocks.labels)
+        words = np.repeat(np.arange(len(samples)), [len(sample.windows) for sample in samples])
+        records = self.reader.collection.records_at(np.concatenate([sample.target.places for sample in samples]))
+        windows, left_out = zip(*map(self._without_target, samples))
+
+        # Each word's blocks take the first places in its row.
+        keys, key_of_use = np.unique(words * block_count + self.design.block_of_record[records], return_inverse=True)
+        key_words = keys // block_count
+        places = np.arange(len(keys)) - np.searchsorted(key_words, key_words)
+        shape = len(samples), int(places.max(initial=0)) + 1
+        blocks = np.zeros(shape, np.int64)
+        blocks[key_words, places] = keys % block_count
+
+        width = contexts.table.shape[1]
+        totals = np.zeros((*shape, width + 3), np.float32)
+        use_kernels.sum_uses(
+            np.concatenate(windows),
+            distance_weights(self.reader.window),
+            contexts.table,
+            np.array(left_out, np.int32)[words],
+            (key_words * shape[1] + places)[key_of_use],
+            self.use_weights(records, words),
+            np.empty(width, np.float32),
+            totals.reshape(-1, width + 3),
         )
-        weights = uses_in_cell.astype(np.float32)[cell_of_use] ** -0.5
-
-        block_of_use = design.block_of_record[records]
-        order = np.argsort(block_of_use, kind="stable")
-        blocks, uses_in_block = np.unique(block_of_use, return_counts=True)
-        starts = starts_of(uses_in_block)
-        sums = scipy.sparse.csr_array((weights[order], order, starts), (len(blocks), len(order))) @ with_weight
-        block_weights = np.add.reduceat(weights[order], starts[:-1])
-        return WordUses(
-            target,
-            with_weight[:, :-1],
-            weights,
-            design.blocks.labels[block_of_use],
-            design.blocks.units[block_of_use],
-            blocks,
-            sums[:, :-1],
-            block_weights,
-            inheritance=float(sums[:, -1].sum() / block_weights.sum()),
+        context_weights, weights, squared_weights, counts = np.moveaxis(totals[..., -4:], -1, 0)
+        total_weights = np.maximum(weights.sum(axis=1), 1e-12)
+        inheritance = context_weights.sum(axis=1) / total_weights
+        return BlockSums(
+            blocks, totals[..., :-4], weights, counts, inheritance, squared_weights.sum(axis=1) / total_weights**2
         )
 
-    def measure(self, uses: WordUses) -> Measurement | None:
-        """None if no stratum has uses on two sides."""
-        cells = self._centred(uses)
-        differences = self._differences(cells, self.design.labellings[uses.blocks, :1], self.design.contrasts)
-        if not differences.information.any():
-            return None
-        statistics = _statistics(differences, self._drift, uses.inheritance)
-        contrast = int(np.where(differences.information > 0, statistics, -1).argmax())
-        sides = self._side_means(uses, cells, differences, contrast, contrast)
+    def measure(self, words: BlockSums, contrast: int | None = None) -> Measurements:
+        """At one contrast, or else at each word's best."""
+        design, each = self.design, np.arange(len(words.blocks))
+        cells = self._centred(words)
+        differences = self._differences(cells, design.labellings[words.blocks, :1], design.contrasts)
+        statistics = differences.wald_statistics(self._drift, words.inheritance[:, None])
+        best = np.where(differences.scales > 0, statistics, -1).argmax(axis=1)
+        if contrast is not None:
+            best[:] = contrast
 
-        count, on_first_side = len(uses.labels), float(self.design.contrasts[contrast][uses.labels].sum())
-        own_share = float(uses.weights @ uses.weights / uses.weights.sum() ** 2)  # of each use paired with itself
-        specificity = (float(cells.mean @ cells.mean) - own_share) / (1 - own_share)
-        return Measurement(contrast, sides, _distance(sides), on_first_side * (1 - on_first_side / count), specificity)
+        # Each side is the word's mean use, moved by its share of the difference that is the word's own.
+        scales, first_shares = differences.scales[each, best, None], differences.first_shares[each, best, None]
+        gaps = differences.totals[each, best] * scales - words.inheritance[:, None] * self._drift[best]
+        sides = np.stack([cells.mean + (1 - first_shares) * gaps, cells.mean - first_shares * gaps], axis=1)
+        distances = np.maximum(1 - np.vecdot(normalised(sides[:, 0]), normalised(sides[:, 1])), 0)
 
-    def permutation_statistics(self, uses: WordUses) -> Array:
-        """Under each labelling, the true one first: the largest of the contrasts' statistics."""
-        cells, contrasts = self._centred(uses), self.design.tested_contrasts
-        largest = []
-        for span in self._labelling_spans(len(uses.blocks)):
-            differences = self._differences(cells, self.design.labellings[uses.blocks, span], contrasts)
+        counts = np.maximum(words.counts.sum(axis=1), 1)
+        is_first = design.contrasts[best[:, None], design.blocks.labels[words.blocks]]
+        on_first_side = np.vecdot(words.counts, is_first)
+        specificities = (np.vecdot(cells.mean, cells.mean) - words.own_share) / np.maximum(1 - words.own_share, 1e-6)
+        return Measurements(
+            best,
+            sides,
+            np.where(scales[:, 0] > 0, distances, np.nan),
+            on_first_side * (1 - on_first_side / counts),
+            specificities,
+            normalised(cells.mean),
+        )
+
+    def permutation_statistics(self, words: BlockSums) -> Array:
+        """For each word and each labelling, the true one first: the largest of the contrasts' statistics."""
+        labellings, contrasts = self.design.labellings, self.design.tested_contrasts
+        cells = self._centred(words._replace(sums=words.sums[..., :_TESTED_AXES]))
+        largest = np.empty((len(words.blocks), labellings.shape[1]), np.float32)
+        width = words.blocks.shape[1]
+        for span in self._labelling_spans(width):
             drift = self._permuted_drift[span.start * len(contrasts) : span.stop * len(contrasts)]
-            largest.append(_statistics(differences, drift, uses.inheritance).reshape(-1, len(contrasts)).max(axis=1))
-        return np.concatenate(largest)
+            # A few words at a time, so that their arrays stay in the cache.
+            for few in spans(len(largest), max(1, _SIDE_CELLS // (2 * len(drift) * max(width, drift.shape[1])))):
+                their_cells = CentredCells(*(array[few] for array in cells))
+                differences = self._differences(their_cells, labellings[words.blocks[few], span], contrasts)
+                statistics = differences.wald_statistics(drift, words.inheritance[few, None])
+                largest[few, span] = statistics.reshape(len(statistics), -1, len(contrasts)).max(axis=2)
+        return largest
 
-    def distance_error(self, uses: WordUses, contrast: int) -> StandardErrors:
-        """By a jackknife over groups of units. There is none if a side rests on a single group."""
-        design = self.design
-        units = np.unique(design.blocks.units[uses.blocks], return_inverse=True)[1]
-        first_labels = design.blocks.labels[uses.blocks][np.unique(units, return_index=True)[1]]
-        ranks = np.argsort(np.argsort(first_labels, kind="stable"))  # so that each group has its share of each label
+    def distance_error(self, word: BlockSums, contrast: int) -> StandardErrors:
+        """For one word, by a jackknife over groups of units. There is none if a side rests on a single group."""
+        blocks = self.design.blocks
+        _, first_blocks, units = np.unique(blocks.units[word.blocks[0]], return_index=True, return_inverse=True)
+        # Units are taken in the order of their labels, so that each group has its share of each.
+        ranks = np.argsort(np.argsort(blocks.labels[word.blocks[0, first_blocks]], kind="stable"))
         groups = (ranks % _JACKKNIFE_GROUPS)[units]
-        distances = []
-        for group in range(int(groups.max()) + 1):
-            kept = groups != group
-            if not kept.any():
-                return StandardErrors.unknown(1)
-            rest = uses._replace(
-                blocks=uses.blocks[kept], block_sums=uses.block_sums[kept], block_weights=uses.block_weights[kept]
-            )
-            cells = self._centred(rest)
-            differences = self._differences(cells, design.labellings[rest.blocks, :1], design.contrasts[[contrast]])
-            if not differences.information[0]:
-                return StandardErrors.unknown(1)
-            distances.append(_distance(self._side_means(rest, cells, differences, 0, contrast)))
-        return jackknife_errors(np.array(distances)[:, None])
+        is_kept = groups != np.arange(groups.max() + 1)[:, None]
+        copies = BlockSums(*(np.repeat(array, len(is_kept), axis=0) for array in word))
+        replicates = copies._replace(sums=copies.sums * is_kept[..., None], weights=copies.weights * is_kept)
+        distances = self.measure(replicates, contrast).distances
+        if np.isnan(distances).any():
+            return StandardErrors.unknown(1)
+        return jackknife_errors(distances[:, None].astype(np.float64))
 
-    def _centred(self, uses: WordUses) -> CentredCells:
-        return CentredCells.of(uses.block_sums, uses.block_weights, self.design.blocks.strata[uses.blocks])
+    def _without_target(self, sample: Sample) -> tuple[Array, int]:
+        """The windows, and a row that is to be left out of them. One word's is left to the kernel, which is quicker."""
+        contexts, own_words = self.reader.contexts, sample.target.own_words
+        if len(own_words) == 1:
+            return sample.windows, contexts.rows[own_words[0]]
+        return without_own_words(sample.windows, own_words, contexts), contexts.nothing
+
+    def _centred(self, words: BlockSums) -> CentredCells:
+        return CentredCells.of(words.sums, words.weights, self.design.blocks.strata[words.blocks])
 
     def _differences(self, cells: CentredCells, labellings: Array, contrasts: Array) -> Differences:
         return mean_differences(cells, self.design.sides(labellings, contrasts))
 
-    def _side_means(
-        self, uses: WordUses, cells: CentredCells, differences: Differences, at: int, contrast: int
-    ) -> Array:
-        """The word's mean use, moved each way by the difference that is its own."""
-        gap = differences.vectors[at] - uses.inheritance * self._drift[contrast]
-        first_share = differences.first_shares[at]
-        return np.array([cells.mean + (1 - first_share) * gap, cells.mean - first_share * gap])
-
     def _labelling_spans(self, blocks: int) -> list[slice]:
-        columns = max(blocks, self.reader.contexts.table.shape[1]) * len(self.design.tested_contrasts)
+        columns = max(blocks, _TESTED_AXES) * len(self.design.tested_contrasts)
         return spans(self.design.labellings.shape[1], max(1, _SIDE_CELLS // columns))
-
-
-def _statistics(differences: Differences, drift: Array, inheritance: float) -> Array:
-    """|difference - inheritance · drift|² / variance, so that being commoner on one side is no evidence."""
-    gaps = differences.vectors - np.float32(inheritance) * drift
-    squares = np.einsum("ij,ij->i", gaps, gaps)
-    return np.where(differences.information > 0, squares / (differences.variances + 1e-9), 0)
-
-
-def _distance(sides: Array) -> float:
-    first, second = normalised(sides)
-    return max(0.0, 1 - float(first @ second))

@@ -92,9 +92,10 @@ class Difference(WithLaterFields, _Difference):
     """How differently two groups use a word.
 
     `distance` is the cosine distance between the groups' mean uses, without the drift of the whole text. `score` is
-    that less what is usual among words of like frequency, with a 95% interval from `low` to `high`, and `percentile`
-    is its rank among them. `p` is the word's own, and `significant` allows for all the words tested. A word
-    `stands_out` if it is significant and in the top third. Rates are uses in a million tokens.
+    that less what is usual among words of like frequency, shrunk as far as chance could explain it, with a 95% interval
+    from `low` to `high`. `percentile` is its rank among those words. `p` is the word's own, and `significant` allows
+    for all the words tested. A word `stands_out` if it is significant and its percentile is 60 or more. Rates are
+    uses in a million tokens.
     """
 
     stands_out: bool

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.analysis.change.measure import Measurement, Measurer
-from popvec.base.arrays import Array, normalised, spans
+from popvec.analysis.change.measure import Measurer
+from popvec.base.arrays import Array, spans_by_size
 from popvec.base.errors import InputError
 from popvec.base.progress import counted
 from popvec.base.wording import option
@@ -15,11 +15,13 @@ from popvec.collection.windows import Sample
 from popvec.stats.correlation import Peers
 
 _PEERS = 200
-# Below this specificity a word goes with anything, as function words do. Its mean use then has no direction to
-# speak of, and the cosine between two such means is mostly chance.
-_LEAST_SPECIFICITY = 0.03
-_MOST_USES, _MOST_USES_IF_UNEVEN = 2000, 20_000
-_TASK_WORDS = 64
+# A word whose specificity is under this share of the usual goes with anything, as function words do. Its mean use
+# then has no direction to speak of, and the cosine between two such means is mostly chance.
+_LEAST_SPECIFICITY = 0.35
+_MOST_USES = 2000
+_MOST_USES_IF_UNEVEN = 20_000
+_TASK_WORDS = 256
+_TASK_CELLS = 1 << 21  # of the words' sums by block
 
 
 class Measured(NamedTuple):
@@ -31,22 +33,23 @@ class Measured(NamedTuple):
     means: Array  # each word's mean use, at length 1
     statistics: Array  # a column for each labelling, or none if the words were not tested
 
+    def take(self, chosen: Array) -> "Measured":
+        """Some of the words, without their mean uses."""
+        arrays = self._replace(means=self.means[:, :0])
+        return Measured(*(array[chosen] for array in arrays))
+
     @property
     def is_compared(self) -> Array:
         """Which of the words were used on both sides."""
         return ~np.isnan(self.distances)
 
-    @property
-    def discounts(self) -> Array:
-        """From 0 for a word that goes with anything, up to 1."""
-        return np.clip(self.specificities / _LEAST_SPECIFICITY, 0, 1)
 
+class Standing(NamedTuple):
+    """How words stand among their peers, the words of like frequency."""
 
-class Scores(NamedTuple):
-    """The discounted distance less the peers' median, and its percentile among the peers."""
-
-    scores: Array
-    percentiles: Array
+    excesses: Array  # the discounted distance, less the peers' median distance
+    percentiles: Array  # of that excess, among the peers'
+    discounts: Array  # from 0 for a word that goes with anything, up to 1
 
 
 class Survey:
@@ -81,39 +84,42 @@ class Survey:
         )
 
         def measure_some(first: int, samples: Sequence[Sample]) -> None:
-            for at, sample in enumerate(samples, first):
-                uses = measurer.uses(sample)
-                if uses is None:
-                    continue
-                found.means[at] = normalised(uses.block_sums.sum(axis=0))
-                measurement = measurer.measure(uses)
-                if measurement is not None:
-                    _record(found, at, measurement)
-                    if tested:
-                        found.statistics[at] = measurer.permutation_statistics(uses)
+            these, sums = slice(first, first + len(samples)), measurer.block_sums(samples)
+            measurements = measurer.measure(sums)
+            for name in ("distances", "sizes", "specificities", "means"):
+                getattr(found, name)[these] = getattr(measurements, name)
+            if tested:
+                found.statistics[these] = measurer.permutation_statistics(sums)
 
+        blocks = measurer.design.blocks
+        cells_in_a_row = found.means.shape[1] + 4 * int(blocks.strata.max())
         done = 0
         for batch in batches:
-            tasks = [(done + span.start, batch[span]) for span in spans(len(batch), _TASK_WORDS)]
+            uses = np.array([len(sample.windows) for sample in batch])
+            cells = np.minimum(uses, len(blocks.labels)) * cells_in_a_row + uses * 2 * measurer.reader.window
+            tasks = [(done + span.start, batch[span]) for span in spans_by_size(cells, _TASK_CELLS, _TASK_WORDS)]
             done += len(batch)
             workspace.each(lambda task: measure_some(*task), tasks)
             del batch, tasks  # before the next batch is read
         return found
 
-    def scores(self, measured: Measured) -> Scores:
+    def standing(self, measured: Measured) -> Standing:
         """For words that were compared. If no common word was, they are one another's peers."""
-        reference = self.measured if self.measured.is_compared.any() else measured
-        compared = reference.is_compared
-        peers = Peers(reference.sizes[compared], _PEERS)
-        distances = reference.distances[compared]
-        usual_for_peers = peers.medians(distances, reference.sizes[compared])
-        peers_scores = distances * reference.discounts[compared] - usual_for_peers
-        scores = measured.distances * measured.discounts - peers.medians(distances, measured.sizes)
-        return Scores(scores, peers.percentiles(peers_scores, measured.sizes, scores))
+        reference = measured
+        if self.measured.is_compared.any():
+            reference = self.measured.take(np.flatnonzero(self.measured.is_compared))
+        peers = Peers(reference.sizes, _PEERS)
+        of_commoner_half = reference.specificities[reference.sizes >= np.median(reference.sizes)]
+        least = max(_LEAST_SPECIFICITY * float(np.median(of_commoner_half)), 1e-9)
 
-    def score_per_distance(self, measured: Measured) -> Array:
-        """How much each word's score moves with its distance."""
-        return measured.discounts
+        def discounts(words: Measured) -> Array:
+            return np.clip(words.specificities / least, 0, 1)
+
+        def excesses(words: Measured) -> Array:
+            return words.distances * discounts(words) - peers.medians(reference.distances, words.sizes)
+
+        percentiles = peers.percentiles(excesses(reference), measured.sizes, excesses(measured))
+        return Standing(excesses(measured), percentiles, discounts(measured))
 
     def _common_words(self, min_count: int) -> tuple[Array, Array]:
         """By falling frequency, with their counts under each label."""
@@ -136,9 +142,3 @@ class Survey:
                 option="min_count",
             )
         return candidates[order], counts[order]
-
-
-def _record(found: Measured, at: int, measurement: Measurement) -> None:
-    found.distances[at] = measurement.distance
-    found.sizes[at] = measurement.size
-    found.specificities[at] = measurement.specificity

@@ -100,11 +100,11 @@ class Concordance:
             )
         measurer, describer = self._survey.measurer, Describer(self._survey)
         target = describer.within_design(self._target(word))
-        uses = measurer.uses(measurer.reader.of_target(target.sample(self._survey.most_uses)))
-        measurement = uses and measurer.measure(uses)
-        if measurement is None:
+        sample = measurer.reader.of_target(target.sample(self._survey.most_uses))
+        measurement = measurer.measure(measurer.block_sums([sample]))
+        if np.isnan(measurement.distances[0]):
             return []
-        return describer.timeline(target, measurement)
+        return describer.timeline(target, int(measurement.contrasts[0]))
 
     def _target(self, word: str) -> Target:
         (target,) = find_targets(self._collection, [word])
