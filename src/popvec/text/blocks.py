@@ -33,11 +33,12 @@ class Tally:
     empty_records: int = 0
     long_words: int = 0
     long_word_example: str = ""
-    lone_tokens: int = 0  # that are a whole document, and so have no word near them
-    left_out: int = 0
+    lone_tokens: int = 0  # tokens that are a whole document, and so have no word near them
+    left_out: int = 0  # records and plain files that `where` did not take
     left_out_values: Counter[str] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
+        """Add another tally's counts to these."""
         for name in (
             "tokens",
             "documents",
@@ -51,19 +52,21 @@ class Tally:
         self.long_word_example = self.long_word_example or other.long_word_example
 
     def check(self, corpus: Corpus, progress: Progress) -> None:
-        """Report, and refuse a corpus without tokens."""
+        """Report what was skipped, and refuse a corpus without tokens."""
         self.report(progress)
         if not self.tokens:
-            records, long_words = self.empty_records, self.long_words
-            cause = f"has no tokens in its {counted(records, 'record')}" if records else "is empty"
-            cause += f", but for {counted(long_words, 'over-long word')}" if long_words else ""
+            cause = "is empty"
+            if self.empty_records:
+                cause = f"has no tokens in its {counted(self.empty_records, 'record')}"
+            if self.long_words:
+                cause += f", but for {counted(self.long_words, 'over-long word')}"
             raise InputError(
                 f"There is no text to count: {corpus.name} {cause}. Check the input, and {option('field')} if it has "
                 "fields."
             )
 
     def check_contexts(self, progress: Progress, may_refuse: bool) -> None:
-        """For a model of windows: a list of words, taken for a list of documents, would give vectors of nothing."""
+        """Warn or refuse if most documents are a single token, since a window around it holds no other word."""
         share = self.lone_tokens / max(self.tokens, 1)
         problem = f"{share:.0%} of the tokens stand in documents of a single token, and so have no context."
         remedy = worded(
@@ -77,19 +80,21 @@ class Tally:
             progress.notice(f"{problem} {remedy}")
 
     def report(self, progress: Progress) -> None:
+        """Give notices of what was skipped, and refuse a corpus of which `where` took nothing."""
         if self.long_words:
             progress.notice(
                 f"Skipped {counted(self.long_words, 'word')} longer than {LONGEST_WORD:,} bytes, "
                 f"such as {self.long_word_example!r}..."
             )
-        having = some_of([value for value, _ in self.left_out_values.most_common()], 8)
+        values_seen = some_of([value for value, _ in self.left_out_values.most_common()], 8)
         if self.left_out and not self.documents and not self.empty_records:
             raise InputError(
-                f"Nothing passes {option('where')}. The input has: {having}. Check the field and its value."
+                f"Nothing passes {option('where')}. The input has: {values_seen}. Check the field and its value."
             )
         if self.left_out:
             progress.notice(
-                f"{option('where')} left out {self.left_out:,} of the records or plain files, which have: {having}."
+                f"{option('where')} left out {self.left_out:,} of the records or plain files, "
+                f"which have: {values_seen}."
             )
 
 
@@ -102,15 +107,22 @@ def read_blocks(
     on_records: Callable[[RecordRun], None] | None = None,
     on_text: Callable[[bytes, bool], object] | None = None,
 ) -> Iterator[Block]:
-    """Every record ends with an END, even an empty one. `on_records` hears of a record before its END comes."""
+    """The corpus as blocks of token ids, with what was read and skipped counted in `tally`.
+
+    Every record ends with an END, even an empty one. `on_records` is called for a record before its END comes.
+    """
     reading = Reading(settings, workspace.progress, advance, on_records, on_text, corpus.split_is_inherited)
     return with_phrases(_tokenised(corpus, reading, workspace, tally), settings, tally)
 
 
 def with_phrases(blocks: Iterable[Block], settings: Settings, tally: Tally) -> Iterator[Block]:
-    joiner = PhraseJoiner(settings.phrases) if settings.phrases else None
+    """The blocks with each phrase of the settings joined into one token."""
+    if not settings.phrases:
+        yield from blocks
+        return
+    joiner = PhraseJoiner(settings.phrases)
     for block in blocks:
-        joined = joiner.join(block) if joiner else block
+        joined = joiner.join(block)
         tally.tokens -= len(block.ids) - len(joined.ids)
         yield joined
 
@@ -118,12 +130,13 @@ def with_phrases(blocks: Iterable[Block], settings: Settings, tally: Tally) -> I
 def _tokenised(corpus: Corpus, reading: Reading, workspace: Workspace, tally: Tally) -> Iterator[Block]:
     # Text of distinct short words swells twentyfold in the tokeniser.
     size = min(BLOCK_BYTES, workspace.budget.free // (256 * workspace.threads))
-    chunks = _looked_over(_packed(corpus_chunks(corpus, reading), size), reading)
+    chunks = _with_notices(_packed(corpus_chunks(corpus, reading), size), reading)
     carried = 0  # tokens of the document that the last block left open
     for block, skipped in workspace.local(tokenise, ((chunk, reading.settings) for chunk in chunks)):
         ends = np.flatnonzero(block.ids == END)
         lengths = np.diff(ends, prepend=-1 - carried, append=len(block.ids)) - 1
-        lengths, carried = lengths[:-1], int(lengths[-1])
+        carried = int(lengths[-1])
+        lengths = lengths[:-1]
         tally.add(
             Tally(
                 tokens=len(block.ids) - len(ends),
@@ -139,7 +152,8 @@ def _tokenised(corpus: Corpus, reading: Reading, workspace: Workspace, tally: Ta
     tally.add(Tally(left_out=reading.left_out, left_out_values=reading.seen_values))
 
 
-def _looked_over(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
+def _with_notices(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
+    """Pass the chunks on, with a notice if their text seems to need other settings."""
     for chunk in chunks:
         if reading.on_text:
             reading.on_text(chunk.data.removesuffix(PADDING), chunk.tokens_given)
@@ -148,13 +162,17 @@ def _looked_over(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
                 "This text is mostly in a script that has no spaces between words, so whole clauses count as words. "
                 f"Pass {option('tokens', 'icu')} to segment it."
             )
-        sample = chunk.data[:8192] if chunk.tokens_given else b""
-        if sample.count(b" ") > max(1, sample.count(END_OF_TOKEN) + sample.count(END_OF_DOCUMENT) - len(PADDING)):
+        if chunk.tokens_given and _has_more_spaces_than_tokens(chunk.data[:8192]):
             reading.progress.notice(
                 "A list is taken as one document's tokens, but most of these hold spaces. "
                 "If they are sentences, join each list into one text."
             )
         yield chunk
+
+
+def _has_more_spaces_than_tokens(sample: bytes) -> bool:
+    tokens = sample.count(END_OF_TOKEN) + sample.count(END_OF_DOCUMENT) - len(PADDING)
+    return sample.count(b" ") > max(1, tokens)
 
 
 def documents(blocks: Iterable[Block]) -> Iterator[tuple[list[str], bool]]:
@@ -177,14 +195,17 @@ def tokens_of_texts(texts: Iterable[str], settings: Settings) -> list[list[str]]
 
 
 def _packed(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
-    """Join small chunks of one kind, so that each task has enough to do."""
+    """Join small chunks that agree in `tokens_given`, so that each task has enough to do."""
     waiting: list[bytes] = []
-    length, kind = 0, False
+    length = 0
+    waiting_are_tokens = False
     for data, tokens_given in chunks:
-        if waiting and (length >= size or tokens_given != kind):
-            yield Chunk(b"".join([*waiting, PADDING]), kind)
-            waiting, length = [], 0
+        if waiting and (length >= size or tokens_given != waiting_are_tokens):
+            yield Chunk(b"".join([*waiting, PADDING]), waiting_are_tokens)
+            waiting = []
+            length = 0
         waiting.append(data)
-        length, kind = length + len(data), tokens_given
+        length += len(data)
+        waiting_are_tokens = tokens_given
     if waiting:
-        yield Chunk(b"".join([*waiting, PADDING]), kind)
+        yield Chunk(b"".join([*waiting, PADDING]), waiting_are_tokens)

@@ -1,4 +1,4 @@
-"""A corpus as chunks of text: archives opened, fields attached, and --where applied."""
+"""A corpus as chunks of text: archives opened, fields attached, and `where` applied."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,50 +19,62 @@ DEEPEST_ARCHIVE = 4
 
 
 def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
-    settings, conditions = reading.settings, Conditions(reading)
+    """The text of each of the corpus's files or Python objects, in order."""
+    settings = reading.settings
+    conditions = Conditions(reading)
     if corpus.items is not None:
         yield from record_chunks(_chosen(python_records(corpus.items, reading), {}, conditions), reading)
-    table = FileTable(settings.metadata, settings.encoding) if settings.metadata else None
-    undescribed: list[str] = []
+    table = None
+    if settings.metadata:
+        table = FileTable(settings.metadata, settings.encoding)
+    without_row: list[str] = []
     for part in _unpacked(corpus.parts, reading):
         if settings.layer != "form" and not FORMATS[part.format].annotated:
             raise SettingsError(
                 f"{option('layer', settings.layer)} needs a CoNLL-U or vertical file; {part.name} is read as "
                 f"{part.format}."
             )
-        if (row := table.row_for(part.name) if table else {}) is None:
-            undescribed.append(part.name)
-        yield from _part_chunks(part, {"file": part.name, **(row or {})}, conditions)
-    if undescribed:
+        file_fields = {"file": part.name}
+        if table:
+            row = table.row_for(part.name)
+            if row is None:
+                without_row.append(part.name)
+            else:
+                file_fields.update(row)
+        yield from _part_chunks(part, file_fields, conditions)
+    if without_row:
         reading.progress.notice(
-            f"{settings.metadata} has no row for {counted(len(undescribed), 'file')}: {some_of(undescribed)}."
+            f"{settings.metadata} has no row for {counted(len(without_row), 'file')}: {some_of(without_row)}."
         )
 
 
-def _part_chunks(part: Part, described: Fields, conditions: Conditions) -> Iterator[Chunk]:
+def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Iterator[Chunk]:
     reading = conditions.reading
-    if (quick := FORMATS[part.format].text_alone) and not conditions and not reading.on_records:
-        yield from quick(part, reading)
-    elif read := FORMATS[part.format].records:
-        yield from record_chunks(_chosen(read(part, reading), described, conditions), reading)
-    elif not conditions.hold_for(described, part.name):
+    format = FORMATS[part.format]
+    if format.text_alone and not conditions and not reading.on_records:
+        yield from format.text_alone(part, reading)
+    elif format.records:
+        records = format.records(part, reading)
+        yield from record_chunks(_chosen(records, file_fields, conditions), reading)
+    elif not conditions.hold_for(file_fields, part.name):
         reading.left_out += 1
         reading.advance(part.size)
         if reading.on_records:
             quietly = Reading(reading.settings, NoProgress())
             reading.passed_over += sum(chunk.data.count(END_OF_DOCUMENT) for chunk in read_plain(part, quietly, {}))
     else:
-        yield from read_plain(part, reading, described)
+        yield from read_plain(part, reading, file_fields)
 
 
-def _chosen(records: Iterable[Record], described: Fields, conditions: Conditions) -> Iterator[Record]:
+def _chosen(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Record]:
+    """The records that pass the conditions. The others are counted."""
     reading = conditions.reading
     if not conditions and not reading.on_records:
         yield from records
         return
     for record in records:
-        fields = {**described, **record.fields}
-        if not conditions.hold_for(fields, described.get("file", "The input"), record.line):
+        fields = {**file_fields, **record.fields}
+        if not conditions.hold_for(fields, file_fields.get("file", "The input"), record.line):
             reading.left_out += not record.continues
             reading.passed_over += not record.continues
             continue
@@ -72,22 +84,26 @@ def _chosen(records: Iterable[Record], described: Fields, conditions: Conditions
 
 
 def _unpacked(parts: Iterable[Part], reading: Reading, depth: int = 0) -> Iterator[Part]:
+    """The parts, with each archive replaced by its members."""
     for part in parts:
         if not FORMATS[part.format].members:
             yield part
             continue
         if depth == DEEPEST_ARCHIVE:
             raise InputError(
-                f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first."
+                f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first.",
+                path=part.name,
             )
         yield from _unpacked(_members(part, reading), reading, depth + 1)
 
 
 def _members(archive: Part, reading: Reading) -> Iterator[Part]:
-    members, skipped = FORMATS[archive.format].members, []
+    members = FORMATS[archive.format].members
+    skipped = []
     assert members is not None
     for name, stream in members(archive):
-        if stream and not is_hidden(name) and (format := format_of(name, reading.settings)):
+        format = format_of(name, reading.settings)
+        if stream and format and not is_hidden(name):
             yield Part(None, format, member=(f"{archive.name}/{name}", stream))
         else:
             skipped.append(name)

@@ -25,17 +25,21 @@ from popvec.text.sources.remote import is_url, list_url
 from popvec.text.sources.streams import COMPRESSIONS
 
 _OFFICE_FILES = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".epub", ".xls", ".ods")
-_SAMPLES, _SAMPLE_BYTES = 16, 1 << 16
+_SAMPLES = 16  # places in a file that its fingerprint reads
+_SAMPLE_BYTES = 1 << 16
 
 
 @dataclass
 class Corpus:
+    """The input of a job: either files to read, or documents from Python."""
+
     parts: list[Part] = field(default_factory=list)
     items: Iterable[Any] | None = None  # texts, token lists or records, instead of files
     split_is_inherited: bool = False  # from a model's settings, and not from the caller
 
     @property
     def name(self) -> str:
+        """What messages call the corpus."""
         return some_of([part.name for part in self.parts], 3) or "the input"
 
     @property
@@ -58,8 +62,9 @@ def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpu
     items = iter(rows_of(source))
     head = list(itertools.islice(items, 3))
     if not head:
-        cause = "an iterator that is empty or already exhausted. Make a new one" if items is source else "empty"
-        raise InputError(f"The input is {cause}.")
+        if items is source:
+            raise InputError("The input is an iterator that is empty or already exhausted. Make a new one.")
+        raise InputError("The input is empty.")
     if isinstance(head[0], os.PathLike):
         return find_files([*head, *items], settings, progress)
     if all(isinstance(item, str) and len(item) < 1000 and os.path.isfile(item) for item in head):  # noqa: PTH113
@@ -70,6 +75,7 @@ def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpu
 
 
 def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, progress: Progress) -> Corpus:
+    """The corpus of these files, folders, globs and URLs. "-" is standard input."""
     if settings.metadata:
         note_input(settings.metadata)
     parts: list[Part] = []
@@ -87,7 +93,9 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
                     skipped.append(url)
             continue
         for path in _matches(os.fspath(name)):
-            found = _walk(path, settings, skipped) if path.is_dir() else [path]
+            found: Iterable[Path] = [path]
+            if path.is_dir():
+                found = _walk(path, settings, skipped)
             parts += [_part(file, settings) for file in found if not _is_metadata(file, settings)]
     if skipped:
         passed_over = skipped_files(skipped)
@@ -98,12 +106,15 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
         progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {option('input_format')}.")
     if not parts:
         raise InputError("The folder is empty: there are no files to read.")
-    if twice := [str(path) for path, times in Counter(part.path for part in parts if part.path).items() if times > 1]:
+    times_named = Counter(part.path for part in parts if part.path)
+    twice = [str(path) for path, times in times_named.items() if times > 1]
+    if twice:
         progress.notice(f"Named more than once, and counted each time: {some_of(twice)}.")
     return Corpus(parts)
 
 
 def skipped_files(names: list[str]) -> str:
+    """The part of a message that says which files were not read."""
     return f"{counted(len(names), 'file')} hidden or of no known extension: {some_of(names)}"
 
 
@@ -118,25 +129,33 @@ def _matches(name: str) -> list[Path]:
     pattern = os.path.expanduser(name)  # noqa: PTH111
     matches = [Path(match) for match in sorted(glob.glob(pattern, recursive=True))]  # noqa: PTH207
     if not matches:
-        raise InputError(f"{name[:200]}: there is no such file or folder, and no file matches it. Check the path.")
+        raise InputError(
+            f"{name[:200]}: there is no such file or folder, and no file matches it. Check the path.", path=name
+        )
     folders = {match for match in matches if match.is_dir()}  # ** matches a folder and also what is in it
     return [match for match in matches if folders.isdisjoint(match.parents)]
 
 
 def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """The readable files under a folder. Others are added to `skipped`. `above` holds the folders that led here."""
     try:
-        entries, real = sorted(folder.iterdir()), folder.resolve()
+        entries = sorted(folder.iterdir())
+        resolved = folder.resolve()
     except OSError as error:
-        raise InputError(f"{folder}: {error.strerror}. Check its permissions.") from error
+        raise InputError(f"{folder}: {error.strerror}. Check its permissions.", path=folder) from error
     if (folder / MANIFEST).exists():
         if not above:
-            raise InputError(f"{folder} is a model, not text. Give the files or folder that hold the text.")
+            raise InputError(
+                f"{folder} is a model, not text. Give the files or folder that hold the text.", path=folder
+            )
         return
-    for path in entries if real not in above else []:
+    if resolved in above:  # a link has led back to a folder that is being walked
+        return
+    for path in entries:
         if is_hidden(path.name):
             skipped.append(str(path))
         elif path.is_dir():
-            yield from _walk(path, settings, skipped, (*above, real))
+            yield from _walk(path, settings, skipped, (*above, resolved))
         elif format_of(path.name, settings):
             yield path
         else:
@@ -145,19 +164,25 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 
 def _part(path: Path, settings: Settings) -> Part:
     if path.suffix.lower() in _OFFICE_FILES and not settings.input_format:
-        raise InputError(f"{path}: popvec does not read {path.suffix} files. Save it as plain text, CSV or .xlsx.")
+        raise InputError(
+            f"{path}: popvec does not read {path.suffix} files. Save it as plain text, CSV or .xlsx.", path=path
+        )
     note_input(path)
-    size = path.stat().st_size if path.is_file() else 0
+    size = 0
+    if path.is_file():
+        size = path.stat().st_size
     return Part(path, format_of(path.name, settings) or "text", size)
 
 
 def fingerprint(part: Part, settings: Settings) -> int | None:
-    """Recognises a file again under any name, from its size and samples of its bytes, if the same text is taken."""
+    """A hash by which a file is recognised under any name, or None if it has no path or size.
+
+    It covers the file's size, samples of its bytes, and the settings that choose which of its text is read.
+    """
     if not part.path or not part.size:
         return None
-    state = xxhash.xxh3_64(
-        "\0".join([*settings.field, *settings.where]).casefold().encode(errors="replace"), seed=part.size
-    )
+    selection = "\0".join([*settings.field, *settings.where]).casefold()
+    state = xxhash.xxh3_64(selection.encode(errors="replace"), seed=part.size)
     try:
         with part.path.open("rb") as file:
             for start in range(0, part.size, max(_SAMPLE_BYTES, part.size // _SAMPLES)):
@@ -166,6 +191,16 @@ def fingerprint(part: Part, settings: Settings) -> int | None:
     except OSError:  # its reader will say why
         return None
     return state.intdigest()
+
+
+def _first_document_end(data: bytes, by_line: bool) -> int:
+    """Where the first line or paragraph ends, or 0 if none does."""
+    if by_line:
+        return data.find(b"\n") + 1
+    blank = BLANK_LINES.search(data)
+    if blank:
+        return blank.end()
+    return 0
 
 
 def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
@@ -179,6 +214,8 @@ def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
         for near in range(size, part.size - size // 2, size):
             file.seek(near)
             data = file.read(min(size // 2, 1 << 20))
-            if end := data.find(b"\n") + 1 if by_line else (blank := BLANK_LINES.search(data)) and blank.end():
+            end = _first_document_end(data, by_line)
+            if end:
                 cuts.append(near + end)
-    return [replace(part, start=a, size=b - a, whole=False) for a, b in itertools.pairwise([*cuts, part.size])]
+    ranges = itertools.pairwise([*cuts, part.size])
+    return [replace(part, start=start, size=stop - start, whole=False) for start, stop in ranges]

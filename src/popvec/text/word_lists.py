@@ -25,7 +25,9 @@ def split_entries(line: str, more_separators: str = "", escapes: bool = False) -
     With `escapes`, a backslash makes the next character part of the entry.
     """
     separators = _SEPARATORS + re.escape(more_separators)
-    unquoted = rf"(?:\\.|[^{separators}])+" if escapes else f"[^{separators}]+"
+    unquoted = f"[^{separators}]+"
+    if escapes:
+        unquoted = rf"(?:\\.|[^{separators}])+"
     entries = []
     for quoted, bare in re.findall(rf' *"((?:[^"]|"")*)" *(?=[{separators}]|$)|({unquoted})', line):
         entry = quoted.replace('""', '"') or bare.strip(' "')
@@ -74,8 +76,11 @@ def read_word_list(source: WordSource, settings: Settings) -> tuple[str, ...]:
     else:
         # One word without a comma is taken as a file's name, since a mistyped name must not become the list.
         is_typed = isinstance(source, str) and has_separators(source)
-        words = " ".join(listed_entries(source if is_typed else Path(source))).replace(",", " ").split()
-    return tuple(sorted(set(stemmed([normalise(word, settings) for word in words], settings)) - {""}))
+        if not is_typed:
+            source = Path(source)
+        words = " ".join(listed_entries(source)).replace(",", " ").split()
+    spellings = stemmed([normalise(word, settings) for word in words], settings)
+    return tuple(sorted(set(spellings) - {""}))
 
 
 def _names_a_file(text: str, is_word: Callable[[str], bool]) -> bool:
@@ -91,7 +96,9 @@ def _names_a_file(text: str, is_word: Callable[[str], bool]) -> bool:
 
 
 def _items(source: object) -> list[str]:
-    items: list[Any] = list(source) if isinstance(source, Iterable) else [source]
+    items: list[Any] = [source]
+    if isinstance(source, Iterable):
+        items = list(source)
     for item in items:
         if not isinstance(item, str):
             raise SettingsError(f"A list of words holds only str, not {item!r}.")

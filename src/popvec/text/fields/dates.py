@@ -37,7 +37,9 @@ def year_of(written: str) -> int:
     with_era = _YEAR_WITH_ERA.fullmatch(text)
     if with_era:
         is_before_common_era = with_era[2].lower().startswith("b")
-        return -int(with_era[1]) if is_before_common_era else int(with_era[1])
+        if is_before_common_era:
+            return -int(with_era[1])
+        return int(with_era[1])
     if _WITHOUT_SEPARATORS.fullmatch(text):
         return int(text[:4])
     if re.fullmatch(r"\d{5,}(\.\d+)?", text):
@@ -58,10 +60,13 @@ def date_span(written: str) -> DateSpan:
     """What dateutil reads in a date, in either order of day and month. If it reads nothing, the whole year."""
     from dateutil import parser
 
-    text, year = _cleaned(written), year_of(written)
+    text = _cleaned(written)
+    year = year_of(written)
     if _YEAR.fullmatch(text):
         return DateSpan.of_year(year)
-    orders = [False] if text.startswith(f"{year:04}") else [False, True]  # no one writes year, day, month
+    orders = [False, True]
+    if text.startswith(f"{year:04}"):  # no one writes year, day, month
+        orders = [False]
     try:
         with warnings.catch_warnings(action="ignore"):  # about time zones, which are not used
             readings = [

@@ -25,18 +25,19 @@ class FileTable:
                 self._columns.setdefault(column, {}).setdefault(name, []).append(row)
 
     def row_for(self, name: str) -> Fields | None:
-        """By the file's path or any end of it, with or without its extensions."""
-        parts, ends = PurePosixPath(value_key(name)).parts, []
+        """A file's row, or None. The table may give its path or any end of it, with or without extensions."""
+        parts = PurePosixPath(value_key(name)).parts
+        ends = []
         for start in range(len(parts)):
             end = PurePosixPath(*parts[start:])
-            ends += [str(end), str(end.with_suffix("")), str(end.with_suffix("").with_suffix(""))] if end.name else []
-        matches = [
-            (column, rows) for end in ends for column, names in self._columns.items() if (rows := names.get(end))
-        ]
+            if end.name:
+                without_extension = end.with_suffix("")
+                ends += [str(end), str(without_extension), str(without_extension.with_suffix(""))]
+        matches = [(column, names[end]) for end in ends for column, names in self._columns.items() if end in names]
         if not matches:
             return None
         column, rows = min(matches, key=lambda match: len(match[1]))
         if any(row != rows[0] for row in rows):
             raise InputError(f"{self.path} has {len(rows)} different rows for {name}. Keep one.", path=self.path)
-        self._columns = {column: self._columns[column]}
+        self._columns = {column: self._columns[column]}  # later files are sought in this column alone
         return rows[0]

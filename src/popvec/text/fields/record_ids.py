@@ -18,7 +18,10 @@ class RunIds(NamedTuple):
 
 
 class RecordIds:
-    """A record's id field; or else its file, and its first line there if that is plain text, or its number if not."""
+    """Names each record by its id field, or else by its file and its number there.
+
+    In plain text that number is the line on which the record begins.
+    """
 
     def __init__(self, field: str | None) -> None:
         self._field = field
@@ -27,7 +30,7 @@ class RecordIds:
 
     @property
     def place(self) -> Place:
-        """Of the latest record, for a message."""
+        """Where the latest record stands, for a message."""
         return Place(self._file or "The input", self._number, "record")
 
     def name(self, run: RecordRun) -> RunIds:

@@ -29,11 +29,15 @@ def is_blank(value: Any) -> bool:
 
 def cell_text(value: Any) -> str:
     """A value as a spreadsheet shows it."""
-    if isinstance(value, str) or is_blank(value):
-        return value if isinstance(value, str) else ""
+    if isinstance(value, str):
+        return value
+    if is_blank(value):
+        return ""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
-    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value)
 
 
 def find_field(wanted: str, names: Iterable[str]) -> str:
@@ -46,8 +50,8 @@ def find_field(wanted: str, names: Iterable[str]) -> str:
         return alike[0]
     if alike:
         raise LookupError(f"the fields {some_of(alike)} all match {wanted!r}. Name one exactly")
-    there = some_of([str(name)[:40] for name in names if name != ""], 30)
-    raise LookupError(f"there is no field {wanted!r}. The fields are: {there or 'none'}")
+    listing = some_of([str(name)[:40] for name in names if name != ""], 30)
+    raise LookupError(f"there is no field {wanted!r}. The fields are: {listing or 'none'}")
 
 
 @functools.lru_cache(256)

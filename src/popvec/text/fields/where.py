@@ -26,8 +26,10 @@ class _Membership(NamedTuple):
     is_wanted: bool
 
     def holds(self, value: Any) -> bool:
-        items = value if isinstance(value, list) else [value]
-        has_one = not self.values.isdisjoint(map(value_key, items))
+        if isinstance(value, list):
+            has_one = not self.values.isdisjoint(map(value_key, value))
+        else:
+            has_one = value_key(value) in self.values
         return has_one == self.is_wanted
 
 
@@ -43,14 +45,18 @@ class _Comparison(NamedTuple):
 
 @functools.lru_cache(1 << 16)
 def _compare(cell: str, order: str, bound: str) -> bool:
-    """Raises ValueError with the cause if the cell does not decide it."""
+    """Whether `cell order bound` holds. Raises ValueError with the cause if that cannot be decided."""
     if means_missing(cell):
         return False
     number, bounding_number = numbers_in([cell, bound])
     if number is not None and bounding_number is not None:
         return _ORDERS[order](number, bounding_number)
-    days, bounding_days = _days(cell), _days(bound)
-    edge = bounding_days.earliest if order in ("<", ">=") else bounding_days.latest
+    days = _days(cell)
+    bounding_days = _days(bound)
+    if order in ("<", ">="):
+        edge = bounding_days.earliest
+    else:
+        edge = bounding_days.latest
     outcomes = {_ORDERS[order](day, edge) for day in days}
     if len(outcomes) > 1:
         raise ValueError(f"{cell[:60]!r} is ambiguous: it could be on either side of {bound}")
@@ -74,7 +80,9 @@ class Conditions:
         for condition in reading.settings.where:
             match = _CONDITION.fullmatch(condition)
             assert match is not None  # the settings have checked it
-            name, sign, operand = value_key(match[1]), match[2], match[3].strip()
+            name = value_key(match[1])
+            sign = match[2]
+            operand = match[3].strip()
             values = {value_key(operand), *map(value_key, _BETWEEN_VALUES.split(operand))}
             if sign == "=":
                 wanted.setdefault(name, set()).update(values)

@@ -18,7 +18,7 @@ _NO_LEMMA = ("", "_", "<unknown>")
 
 
 class Boundary(NamedTuple):
-    """A unit ends or begins. `fields` hold for the tokens after it."""
+    """A sentence, paragraph or document ends or begins. `fields` hold for the tokens after it."""
 
     level: int
     fields: Fields
@@ -26,33 +26,37 @@ class Boundary(NamedTuple):
 
 
 def token_of(layer: str, form: str, lemma: str, tag: str) -> str:
+    """The token for this layer: the form, the lemma, or the lemma with its part of speech, like dog-n."""
     if layer == "form":
         return form
-    lemma = form if lemma in _NO_LEMMA else lemma
+    if lemma in _NO_LEMMA:
+        lemma = form
     if layer == "lemma" or tag in ("", "_"):
         return lemma
     return f"{lemma}-{_UNIVERSAL.get(tag) or _PENN.get(tag[:2]) or tag.lower()}"
 
 
 def gathered(events: Iterable[str | Boundary], split: str) -> Iterator[Record]:
-    """Tokens into documents, each with the fields that held at its first token."""
+    """Gather tokens into documents, each with the fields that held at its first token."""
     tokens: list[str] = []
     fields: Fields = {}
-    own: Fields | None = None
+    document_fields: Fields | None = None  # None until the document has a token
     first_line = 1
     for event in events:
         if isinstance(event, str):
-            own = fields if own is None else own
+            if document_fields is None:
+                document_fields = fields
             tokens.append(event)
             if len(tokens) == _RUN:
-                yield Record(tokens, own, continues=True)
+                yield Record(tokens, document_fields, continues=True)
                 tokens = []
             continue
-        if own is not None and event.level >= _LEVELS[split]:
-            yield Record(tokens, own, line=first_line)
-            tokens, own = [], None
+        if document_fields is not None and event.level >= _LEVELS[split]:
+            yield Record(tokens, document_fields, line=first_line)
+            tokens = []
+            document_fields = None
         fields = event.fields
-        if own is None:
+        if document_fields is None:
             first_line = event.line + 1
-    if own is not None:
-        yield Record(tokens, own, line=first_line)
+    if document_fields is not None:
+        yield Record(tokens, document_fields, line=first_line)

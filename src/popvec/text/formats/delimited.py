@@ -19,27 +19,41 @@ _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
 
 
 def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
+    """The file's one table, if it is not empty. Its separator and header are found from its first rows."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
     numbered = lines(part, reading, LONGEST_RECORD)
-    top, filled = [], 0
+    top = []
+    filled = 0
     for number, line in numbered:
         top.append((number, line))
-        if (filled := filled + bool(line.strip(",;\t| "))) == TOP_ROWS:
+        if line.strip(",;\t| "):
+            filled += 1
+        if filled == TOP_ROWS:
             break
     separators = _SEPARATORS.get(part.format, _SEPARATORS["csv"])
-    if top and (declared := re.fullmatch(r'"?sep=(.)"?', top[0][1], re.IGNORECASE)):  # Excel's own hint
-        separators, top = declared[1], top[1:]
-    tries = {separator: _top_rows(top, separator) for separator in separators}
-    found = {s: header for s, rows in tries.items() if (header := find_header(rows, is_header))}
-    if not found:
+    if top:
+        declared = re.fullmatch(r'"?sep=(.)"?', top[0][1], re.IGNORECASE)  # Excel's own hint
+        if declared:
+            separators = declared[1]
+            top = top[1:]
+    rows_by_separator = {separator: _top_rows(top, separator) for separator in separators}
+    headers = {}
+    for separator, top_rows in rows_by_separator.items():
+        header = find_header(top_rows, is_header)
+        if header:
+            headers[separator] = header
+    if not headers:
         if filled:
-            yield Table(part.name, None, iter(max(tries.values(), key=_regularity)), part.place)
+            yield Table(part.name, None, iter(max(rows_by_separator.values(), key=_regularity)), part.place)
         return
-    separator = _likeliest_separator(found, tries, part)
-    header = found[separator]
+    separator = _likeliest_separator(headers, rows_by_separator, part)
+    header = headers[separator]
     body = itertools.chain((item for item in top if item[0] > header.number), numbered)
-    rows = _Rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part)
-    yield Table(part.name, header, rows, part.place, has_rival(header, tries[separator]))
+    if len(header.cells) > 1:
+        rows = _Rows(body, separator, len(header.cells), part)
+    else:
+        rows = _Rows(body, _NO_SEPARATOR, len(header.cells), part)
+    yield Table(part.name, header, rows, part.place, has_rival(header, rows_by_separator[separator]))
 
 
 def split_line(line: str, separator: str) -> list[str]:
@@ -53,7 +67,7 @@ def split_line(line: str, separator: str) -> list[str]:
 
 
 def _top_rows(top: list[tuple[int, str]], separator: str) -> list[Row]:
-    """Line by line, so that a stray quote in a title cannot hide the header."""
+    """Split each line by itself, so that a stray quote in a title cannot hide the header."""
     return [Row(number, split_line(line[:65536], separator)) for number, line in top]
 
 
@@ -78,10 +92,8 @@ def _likeliest_separator(headers: dict[str, Row], top_rows: dict[str, list[Row]]
 
 def _regularity(rows: list[Row]) -> tuple[int, int]:
     """How many rows have the commonest width above one, and that width. Commas in prose give no such thing."""
-    return max(
-        ((times, width) for width, times in Counter(len(row.cells) for row in rows).items() if width > 1),
-        default=(0, 1),
-    )
+    widths = Counter(len(row.cells) for row in rows)
+    return max(((times, width) for width, times in widths.items() if width > 1), default=(0, 1))
 
 
 def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
@@ -90,7 +102,8 @@ def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
     records = table_records(lambda *_: iter(tables), part, reading)
     for record in records:  # the first has checked the header
         yield from record_chunks([record], reading)
-        rows, header = tables[0].rows, tables[0].header
+        rows = tables[0].rows
+        header = tables[0].header
         assert isinstance(rows, _Rows) and header
         columns = [header.cells.index(find_field(name, header.cells)) for name in reading.settings.field]
         while texts := rows.usual_texts(columns):
@@ -98,62 +111,89 @@ def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
 
 
 class _Rows(Iterator[Row]):
+    """The rows below the header. A regular expression splits the usual ones, and `csv` the rest."""
+
     def __init__(self, numbered: Iterable[tuple[int, str]], separator: str, width: int, part: Part) -> None:
-        self.source, self.separator, self.width, self.part = iter(numbered), separator, width, part
+        self.source = iter(numbered)
+        self.separator = separator
+        self.width = width
+        self.part = part
         self.taken: list[tuple[int, str]] = []  # the lines of the row being read
-        self.again: deque[tuple[int, str]] = deque()
+        self.again: deque[tuple[int, str]] = deque()  # lines that were read ahead, and come before the source's next
         # The usual row has the header's width, and quotes only around cells. `csv` takes three times as long over it.
         cell = f'("(?:[^"]++|"")*+"|[^"\\n{re.escape(separator)}]*+)'
         self.usual = re.compile(re.escape(separator).join([cell] * width)).fullmatch
 
     def usual_texts(self, columns: list[int]) -> list[bytes]:
         """These columns' text in the next rows, for as long as each is a usual row on one short line."""
-        texts, size = [], 0
-        for item in () if self.again else self.source:
-            if len(item[1]) > _BULK or not (match := self.usual(item[1])) or not (first := match[columns[0] + 1]):
+        texts: list[bytes] = []
+        if self.again:
+            return texts
+        size = 0
+        first_group = columns[0] + 1
+        for item in self.source:
+            line = item[1]
+            match = len(line) <= _BULK and self.usual(line)
+            if not match or not (first := match[first_group]):
                 self.again.append(item)
                 break
-            text = _unquoted(first) if len(columns) == 1 else "\n".join(_unquoted(match[n + 1]) for n in columns)
+            if len(columns) == 1:
+                text = _unquoted(first)
+            else:
+                text = "\n".join(_unquoted(match[column + 1]) for column in columns)
             texts.append(text.encode("utf-8", "replace"))
-            if (size := size + len(text) + 1) > _BULK:
+            size += len(text) + 1
+            if size > _BULK:
                 break
         return texts
 
     def __next__(self) -> Row:
-        number, line = first = self.again.popleft() if self.again else next(self.source)
+        if self.again:
+            first = self.again.popleft()
+        else:
+            first = next(self.source)
+        number, line = first
         if '"' not in line:
             return Row(number, line.split(self.separator))
         self.taken.clear()
-        if match := self.usual(line) or self.usual(self._until_quotes_pair(first)):
+        match = self.usual(line) or self.usual(self._until_quotes_pair(first))
+        if match:
             return Row(number, list(map(_unquoted, match.groups())))
         self._start_over()
         try:
-            return Row(
-                number,
-                next(csv.reader(self._lines(first), delimiter=self.separator, strict=True, skipinitialspace=True)),
-            )
+            reader = csv.reader(self._lines(first), delimiter=self.separator, strict=True, skipinitialspace=True)
+            return Row(number, next(reader))
         except csv.Error as error:
-            if fault := _fault(line, self.separator, self.width, error):
+            fault = _fault(line, self.separator, self.width, error)
+            if fault:
                 raise self.part.place(number).error(f"{fault}.") from error
             self._start_over()
             return Row(number, line.split(self.separator))
 
     def _lines(self, item: tuple[int, str] | None) -> Iterator[str]:
+        """This line and those after it. They are noted as taken, so that they can be put back."""
         while item:
             self.taken.append(item)
             yield item[1] + "\n"
-            item = self.again.popleft() if self.again else next(self.source, None)
+            if self.again:
+                item = self.again.popleft()
+            else:
+                item = next(self.source, None)
 
     def _until_quotes_pair(self, first: tuple[int, str]) -> str:
-        gathered, quotes, length = [], 0, 0
+        """The text from this line to the first one that leaves no quote open."""
+        gathered = []
+        quotes = length = 0
         for line in self._lines(first):
             gathered.append(line)
-            quotes, length = quotes + line.count('"'), length + len(line)
+            quotes += line.count('"')
+            length += len(line)
             if quotes % 2 == 0 or length > _BULK:
                 break
         return "".join(gathered)[:-1]
 
     def _start_over(self) -> None:
+        """Put back the lines that were taken after the row's first."""
         self.again.extendleft(reversed(self.taken[1:]))
         self.taken.clear()
 
@@ -162,11 +202,16 @@ def _unquoted(cell: str) -> str:
     if cell[:1] != '"':
         return cell
     inside = cell[1:-1]
-    return inside.replace('""', '"') if '"' in inside else inside
+    if '"' in inside:
+        return inside.replace('""', '"')
+    return inside
 
 
 def _fault(line: str, separator: str, width: int, error: csv.Error) -> str | None:
-    """Tab-separated text is often written with no quoting, so there a quote that fits no rule is just text."""
+    """What is wrong with a line that `csv` refused, or None if it can be split as it stands.
+
+    Tab-separated text is often written with no quoting, so there a quote that fits no rule is just text.
+    """
     if separator == _NO_SEPARATOR and re.match(r'"[^"]*"[,;\t]"', line):
         return "the row has more cells than the header's one. Name each column"
     if separator in ("\t", _NO_SEPARATOR) and line.count(separator) == width - 1:

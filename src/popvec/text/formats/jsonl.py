@@ -16,8 +16,10 @@ _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a text is no ambig
 
 
 def read_jsonl(part: Part, reading: Reading) -> Iterator[Record]:
+    """A record for each line that is not blank."""
     for number, line in lines(part, reading, LONGEST_RECORD):
-        if line := line.lstrip("\ufeff").strip():
+        line = line.lstrip("\ufeff").strip()
+        if line:
             try:
                 fields = _parse(line)
                 yield Record(text_of(fields, reading.settings.field), fields, line=number)
@@ -44,6 +46,7 @@ def _parse(line: str) -> dict[str, Any]:
     level: list[Any] = [value]
     for _ in range(DEEPEST_NESTING):
         inside = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))
-        if not (level := [item for item in inside if isinstance(item, dict | list)]):
+        level = [item for item in inside if isinstance(item, dict | list)]
+        if not level:
             return value
     raise ValueError(_TOO_DEEP)

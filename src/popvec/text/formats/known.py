@@ -21,6 +21,8 @@ from popvec.text.tokens.tokenise import Chunk
 
 
 class Format(NamedTuple):
+    """An input format: the extensions that choose it, and the functions that read it."""
+
     extensions: tuple[str, ...]
     records: Callable[[Part, Reading], Iterator[Record]] | None = None  # plain text is not cut into records
     members: Callable[[Part], Iterator[tuple[str, IO[bytes] | None]]] | None = None  # of an archive
@@ -43,11 +45,15 @@ FORMATS = {
 
 
 def format_of(name: str, settings: Settings) -> str | None:
-    """What --input-format says, or else the extension under any compression. An archive is always opened."""
+    """What `input_format` says, or else the extension under any compression. An archive is always opened."""
     path = PurePath(name.lower())
-    extensions = (path.suffix, PurePath(path.stem).suffix) if path.suffix in COMPRESSIONS else (path.suffix,)
-    named = next((key for key, known in FORMATS.items() if set(extensions) & set(known.extensions)), None)
-    return named if named and FORMATS[named].members else settings.input_format or named
+    extensions = {path.suffix}
+    if path.suffix in COMPRESSIONS:
+        extensions.add(PurePath(path.stem).suffix)
+    named = next((key for key, known in FORMATS.items() if extensions & set(known.extensions)), None)
+    if named and FORMATS[named].members:
+        return named
+    return settings.input_format or named
 
 
 def is_hidden(inner_path: str) -> bool:

@@ -10,21 +10,26 @@ from popvec.text.sources.streams import seekable
 
 
 def parquet_rows(part: Part, reading: Reading, wanted: tuple[str, ...] = ()) -> Iterator[Fields]:
-    """Where no other field is needed, only the wanted columns are read."""
-    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    """Each row's fields. Where no other field is needed, only the `wanted` columns are read."""
+    arrow = require("pyarrow", "parquet")
+    parquet = require("pyarrow.parquet", "parquet")
     with seekable(part) as file:
         try:
             table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-            columns = [find_field(name, table.schema_arrow.names) for name in wanted]
-            needs_all = not wanted or reading.settings.where or reading.on_records
-            for batch in table.iter_batches(512, columns=None if needs_all else columns, use_threads=False):
+            columns: list[str] | None = [find_field(name, table.schema_arrow.names) for name in wanted]
+            if not wanted or reading.settings.where or reading.on_records:
+                columns = None  # all of them
+            for batch in table.iter_batches(512, columns=columns, use_threads=False):
                 reading.advance(part.size * len(batch) / table.metadata.num_rows)
                 yield from batch.to_pylist()
         except (arrow.ArrowException, UnicodeError) as error:
-            raise InputError(f"{part.name} cannot be read as Parquet ({error}). Copy or write it again.") from error
+            raise InputError(
+                f"{part.name} cannot be read as Parquet ({error}). Copy or write it again.", path=part.name
+            ) from error
 
 
 def read_parquet(part: Part, reading: Reading) -> Iterator[Record]:
+    """A record for each row."""
     try:
         for fields in parquet_rows(part, reading, reading.settings.field):
             yield Record(text_of(fields, reading.settings.field), fields)

@@ -29,10 +29,11 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
             reading.on_records(RecordRun(fields, first_lines, is_plain_text=True, passed_over=reading.passed_over))
         return Chunk(data)
 
-    rest, is_open = b"", False
+    rest = b""
+    is_open = False  # whether the last chunk ended inside a document
     for number, text in enumerate(text_chunks(part, reading)):
         if number == 0 and reading.checks_left:
-            _look_over(text, part, reading)
+            _suggest_option(text, part, reading)
         data = rest + text.encode(errors="replace")
         if split == "line":
             data = data.replace(b"\n", END_OF_DOCUMENT)
@@ -63,7 +64,10 @@ class _FirstLines:
             self._pass_over(text)
             first_lines.append(self._first_line or self._line)
             self._first_line = None
-            self._line += self.gaps.popleft() if self.gaps else 1
+            if self.gaps:
+                self._line += self.gaps.popleft()
+            else:
+                self._line += 1
         self._pass_over(still_open)
         return first_lines
 
@@ -82,20 +86,24 @@ def _cut(data: bytes, reading: Reading) -> tuple[bytes, bytes]:
     last_line = data.rfind(b"\n")
     if last_line >= 0 and _OPEN_LINE.fullmatch(data, last_line + 1):  # it may turn out to be a blank line
         return data[:last_line], b"\n"
-    if cut := last_boundary(data, reading.settings):
+    cut = last_boundary(data, reading.settings)
+    if cut:
         return data[:cut], data[cut:]
     return b"", data[: _ENDLESS_WORD // 2].decode(errors="ignore").encode()
 
 
-def _look_over(text: str, part: Part, reading: Reading) -> None:
+def _suggest_option(text: str, part: Part, reading: Reading) -> None:
     """Name the option that a file seems to need. One notice is enough for a folder of them."""
     reading.checks_left -= 1
+    width = 0
+    if reading.settings.split == "line":
+        width = _wrapped_width(text.split("\n")[:-1])
     if _VERTICAL.search(text):
         advice = (
             "looks like a vertical file, with a token on each line. If it is, pass "
             f"{option('input_format', 'vertical')}."
         )
-    elif reading.settings.split == "line" and (width := _wrapped_width(text.split("\n")[:-1])):
+    elif width:
         advice = (
             f"looks hard-wrapped at about {width} columns, and each line is a document, so words on different lines "
             f"never meet. If blank lines part its paragraphs, use {option('split', 'paragraph')}."
@@ -119,7 +127,10 @@ def _has_lines_but_one_document(text: str, split: str) -> bool:
 
 
 def _wrapped_width(lines: list[str]) -> int:
-    """Wrapped lines are mostly full: the next line's first word would barely have fitted, or not at all."""
+    """The width at which these lines seem to be hard-wrapped, or 0.
+
+    Wrapped lines are mostly full: the next line's first word would barely have fitted, or not at all.
+    """
     lengths = sorted(len(line) for line in lines if line.strip())
     if len(lengths) < 6:
         return 0
@@ -129,4 +140,7 @@ def _wrapped_width(lines: list[str]) -> int:
         for line, following in pairwise(lines)
         if line.strip() and following.strip()
     ]
-    return width if 40 <= width <= 132 and len(full) >= 4 and sum(full) > 0.6 * len(full) else 0
+    is_mostly_full = len(full) >= 4 and sum(full) > 0.6 * len(full)
+    if is_mostly_full and 40 <= width <= 132:
+        return width
+    return 0

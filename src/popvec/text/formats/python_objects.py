@@ -10,7 +10,7 @@ from popvec.text.sources.parts import Place, Reading
 
 
 def rows_of(source: Any) -> Iterable[Any]:
-    """Iterating over a data frame would give its columns."""
+    """A data frame's rows as dicts, since iterating over it would give its columns. Anything else as it is."""
     if hasattr(source, "iter_rows"):  # Polars
         return source.iter_rows(named=True)
     if hasattr(source, "itertuples"):  # pandas
@@ -21,10 +21,14 @@ def rows_of(source: Any) -> Iterable[Any]:
 
 
 def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
+    """A record for each text, list of tokens or mapping. A missing value is an empty document."""
     for number, item in enumerate(items, 1):
-        item = item.as_py() if hasattr(item, "as_py") else item
-        if isinstance(item, str) or is_blank(item):
-            yield Record(item if isinstance(item, str) else "", {})
+        if hasattr(item, "as_py"):  # a scalar of Arrow's
+            item = item.as_py()
+        if isinstance(item, str):
+            yield Record(item, {})
+        elif is_blank(item):
+            yield Record("", {})
         elif isinstance(item, Mapping):
             try:
                 yield Record(text_of(item, reading.settings.field), item)
@@ -35,9 +39,14 @@ def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
 
 
 def _tokens(item: Any, number: int) -> list[str]:
-    is_list = isinstance(item, Iterable) and not isinstance(item, bytes | bytearray)
-    tokens = item if isinstance(item, list) else list(item) if is_list else [item]
-    if wrong := [kind.__name__ for kind in set(map(type, tokens)) if not issubclass(kind, str)]:
+    if isinstance(item, list):
+        tokens = item
+    elif isinstance(item, Iterable) and not isinstance(item, bytes | bytearray):
+        tokens = list(item)
+    else:
+        tokens = [item]
+    wrong = [kind.__name__ for kind in set(map(type, tokens)) if not issubclass(kind, str)]
+    if wrong:
         raise InputError(
             f"Document {number} holds a value of type {min(wrong)}. "
             "Give each document as a str, or as a list of str tokens."

@@ -16,6 +16,8 @@ _PIECE = 1 << 18  # characters, or tokens, of a long document in one chunk
 
 
 class Record(NamedTuple):
+    """One document, or a piece of a long one, with its fields."""
+
     text: str | Sequence[str]  # or its tokens
     fields: Fields
     continues: bool = False  # the next record has more of this document's tokens
@@ -43,6 +45,7 @@ def no_text(place: Place, error: LookupError) -> InputError:
 
 
 def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk]:
+    """The records' text as chunks. A long record is cut into several, between tokens."""
     for text, _, continues, _ in records:
         if isinstance(text, str) and len(text) <= _PIECE:
             yield Chunk(text.encode("utf-8", "replace") + END_OF_DOCUMENT)
@@ -50,9 +53,10 @@ def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk
         if not isinstance(text, str):
             for start in range(0, len(text) or 1, _PIECE):
                 tokens = END_OF_TOKEN.join([token.encode(errors="replace") for token in text[start : start + _PIECE]])
-                yield Chunk(
-                    tokens + (END_OF_TOKEN if continues or start + _PIECE < len(text) else END_OF_DOCUMENT), True
-                )
+                if continues or start + _PIECE < len(text):
+                    yield Chunk(tokens + END_OF_TOKEN, True)
+                else:
+                    yield Chunk(tokens + END_OF_DOCUMENT, True)
             continue
         rest = b""
         for start in range(0, len(text) - _PIECE, _PIECE):

@@ -1,4 +1,4 @@
-"""Tables that are read whole: metadata, figures, gold sets and judgements. They share the corpus's readers."""
+"""Tables that are read whole: metadata, values, gold sets and judgements. They share the corpus's readers."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -34,7 +34,9 @@ def table_records(path: Path, encoding: str | None = None) -> Iterator[tuple[Pla
         for record in read_jsonl(part, reading):
             yield part.place(record.line), record.fields
     else:
-        read = xlsx_tables if part.format == "xlsx" else delimited_tables
+        read = delimited_tables
+        if part.format == "xlsx":
+            read = xlsx_tables
         for table in read(part, reading, _names_several_columns):
             if table.header:
                 yield from ((table.place(line), fields) for line, fields in table.records())

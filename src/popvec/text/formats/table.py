@@ -9,7 +9,7 @@ from popvec.text.fields.values import find_field
 from popvec.text.formats.records import Record, no_text
 from popvec.text.sources.parts import Part, Place, Reading
 
-TOP_ROWS = 30  # that may hold a title and the header
+TOP_ROWS = 30  # so many rows at the top may hold a title and the header
 
 
 class Row(NamedTuple):
@@ -31,12 +31,14 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A CSV file or one sheet of a workbook. `place` says where the row of a given number stands."""
+
     name: str
     header: Row | None  # None if no row near the top is the header sought; `rows` then begin at the top
     rows: Iterator[Row]
     place: Callable[[int], Place]
-    doubtful: bool = False  # see `has_rival`
-    ragged: bool = False  # a row's cells are surely in their columns, however many it has
+    doubtful: bool = False  # a row above the header could be the header instead
+    ragged: bool = False  # rows may be of any length, since their cells cannot have slipped into other columns
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row that is not empty: its number, and its cells by the header's names."""
@@ -63,14 +65,17 @@ TableReader = Callable[[Part, Reading, Callable[[list[str]], bool]], Iterator[Ta
 
 def find_header(top: list[Row], is_header: Callable[[list[str]], bool]) -> Row | None:
     """The first row that passes, unless it is a title above a wider one, or data under another header."""
-    if not (passing := [row for row in top if is_header(row.cells)]):
+    passing = [row for row in top if is_header(row.cells)]
+    if not passing:
         return None
     first = passing[0]
     for row in [row for row in top if row.number > first.number and row.filled][:2]:
         if row in passing and row.filled > first.filled and (first.filled == 1 or len(row.cells) > len(first.cells)):
             return row
     looks_like_data = len(passing) > 1 or any(cell.strip()[:1].isdigit() for cell in first.cells)
-    return None if looks_like_data and has_rival(first, top) else first
+    if looks_like_data and has_rival(first, top):
+        return None
+    return first
 
 
 def has_rival(header: Row, top: list[Row]) -> bool:
@@ -79,6 +84,7 @@ def has_rival(header: Row, top: list[Row]) -> bool:
 
 
 def header_test(wanted: tuple[str, ...]) -> Callable[[list[str]], bool]:
+    """A test of whether a row's cells name all the wanted fields, in any letter case."""
     folded = {name.strip().casefold() for name in wanted}
     return lambda cells: folded <= {cell.strip().casefold() for cell in cells}
 
@@ -86,22 +92,26 @@ def header_test(wanted: tuple[str, ...]) -> Callable[[list[str]], bool]:
 def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
     """The records of every table in the part that has the wanted fields."""
     wanted = reading.settings.field
-    lacking, found = [], False
+    lacking = []  # each table without those fields: its name, and the row that is likeliest to be its header
+    found = False
     for table in read(part, reading, header_test(wanted)):
         if table.header is None:
-            lacking.append((table.name, max(itertools.islice(table.rows, 5), key=lambda row: row.filled)))
+            fullest_row = max(itertools.islice(table.rows, 5), key=lambda row: row.filled)
+            lacking.append((table.name, fullest_row))
             continue
-        found, names = True, [cell.strip() for cell in table.header.cells]
+        found = True
+        names = [cell.strip() for cell in table.header.cells]
         columns = _columns(wanted, names, table.place(table.header.number))
         if table.doubtful:
             reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
         for line, fields in table.records():
             yield Record("\n".join(map(fields.__getitem__, columns)), fields, line=line)
     if lacking and not found:
-        _columns(wanted, lacking[0][1].cells, Place(lacking[0][0]))
+        name, fullest_row = lacking[0]
+        _columns(wanted, fullest_row.cells, Place(name))  # for its error, which lists the fields that are there
     if lacking:
         reading.progress.notice(
-            f"Skipped, for want of the field {', '.join(wanted)}: {some_of([n for n, _ in lacking])}."
+            f"Skipped, for want of the field {', '.join(wanted)}: {some_of([name for name, _ in lacking])}."
         )
 
 
@@ -110,6 +120,7 @@ def _columns(wanted: tuple[str, ...], names: list[str], place: Place) -> list[st
         columns = [find_field(name, names) for name in wanted]
     except LookupError as error:
         raise no_text(place, error) from error
-    if twice := [name for name in columns if names.count(name) > 1]:
+    twice = [name for name in columns if names.count(name) > 1]
+    if twice:
         raise place.error(f"two columns are named {twice[0]!r}. Rename one.")
     return columns

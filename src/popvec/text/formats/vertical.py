@@ -26,15 +26,19 @@ _ENTITY = re.compile("|".join(_ENTITIES))
 
 
 def _unescaped(text: str) -> str:
-    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text) if "&" in text else text
+    if "&" not in text:
+        return text
+    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text)
 
 
 def read_vertical(part: Part, reading: Reading) -> Iterator[Record]:
+    """The file's documents as tokens, with the attributes of the tags around them as fields."""
     return gathered(_events(part, reading), reading.settings.split)
 
 
 def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
-    layer, given = reading.settings.layer, (reading.settings.columns or "word").lower().split(",")
+    layer = reading.settings.layer
+    given = (reading.settings.columns or "word").lower().split(",")
     columns = {_COLUMNS.get(name.strip(), name.strip()): number for number, name in enumerate(given)}
     needed = {"form": ["word"], "lemma": ["word", "lemma"], "lemma-pos": ["word", "lemma", "pos"]}[layer]
     if layer != "form" and "lempos" in columns and not columns.keys() >= set(needed):
@@ -43,11 +47,18 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
     attributes: dict[str, dict[str, str]] = {}
     fields: dict[str, str] = {}
     for number, line in lines(part, reading, LONGEST_LINE):
-        if tag := line.startswith("<") and _TAG.fullmatch(line):
+        tag = line.startswith("<") and _TAG.fullmatch(line)
+        if tag:
             name = tag[2].lower()
-            attributes[name] = {} if tag[1] else {k: _unescaped(a or b) for k, a, b in _ATTRIBUTE.findall(tag[3])}
+            if tag[1]:  # a closing tag
+                attributes[name] = {}
+            else:
+                attributes[name] = {
+                    key: _unescaped(double_quoted or single_quoted)
+                    for key, double_quoted, single_quoted in _ATTRIBUTE.findall(tag[3])
+                }
             if name in _LEVELS:
-                fields = {key: value for own in reversed(attributes.values()) for key, value in own.items()}
+                fields = {key: value for of_tag in reversed(attributes.values()) for key, value in of_tag.items()}
                 yield Boundary(_LEVELS[name], fields, number)
             continue
         if not line.strip():
@@ -67,5 +78,7 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
             )
         form, lemma, pos, *_ = [cells[place].strip() for place in places] + ["", ""]
         if needed[-1] == "lempos":  # Sketch Engine's dog-n
-            lemma, pos = lemma.rsplit("-", 1) if "-" in lemma[1:] else (lemma, "")
+            pos = ""
+            if "-" in lemma[1:]:
+                lemma, pos = lemma.rsplit("-", 1)
         yield token_of(layer, form, lemma, pos)

@@ -17,6 +17,7 @@ LARGEST_WORKBOOK = 2**31  # bytes unpacked; its strings are held in memory
 
 
 def xlsx_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
+    """A table for each sheet that is not empty."""
     openpyxl = require("openpyxl", "xlsx")
     with seekable(part) as file:
         try:
@@ -27,19 +28,18 @@ def xlsx_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], b
         except Exception as error:  # openpyxl has no error of its own for a bad file
             raise _unreadable(part, error) from error
         for sheet in sheets:
-            name, rows = f"{part.name}, sheet {sheet.title!r}", _rows(part, sheet)
-            if top := list(itertools.islice(rows, TOP_ROWS)):
-                header = find_header(top, is_header)
-                body = itertools.chain(top[top.index(header) + 1 :] if header else top, rows)
-                doubtful = header is not None and has_rival(header, top)
-                yield Table(
-                    name,
-                    header,
-                    body,
-                    functools.partial(Place, part.name, unit=f"sheet {sheet.title!r}, row"),
-                    doubtful,
-                    ragged=True,
-                )
+            rows = _rows(part, sheet)
+            top = list(itertools.islice(rows, TOP_ROWS))
+            if not top:
+                continue
+            header = find_header(top, is_header)
+            doubtful = False
+            if header:
+                doubtful = has_rival(header, top)
+                top = top[top.index(header) + 1 :]
+            name = f"{part.name}, sheet {sheet.title!r}"
+            place = functools.partial(Place, part.name, unit=f"sheet {sheet.title!r}, row")
+            yield Table(name, header, itertools.chain(top, rows), place, doubtful, ragged=True)
     reading.advance(part.size)
 
 
@@ -49,7 +49,8 @@ def _rows(part: Part, sheet: Any) -> Iterator[Row]:
     sheet.reset_dimensions()  # some programs record too small a range, which would cut the sheet short
     try:
         for number, values in enumerate(sheet.iter_rows(values_only=True), 1):
-            if any(cells := [unescape(cell_text(value)) for value in values]):
+            cells = [unescape(cell_text(value)) for value in values]
+            if any(cells):
                 yield Row(number, cells)
     except Exception as error:
         raise _unreadable(part, error) from error
@@ -57,5 +58,6 @@ def _rows(part: Part, sheet: Any) -> Iterator[Row]:
 
 def _unreadable(part: Part, error: Exception) -> InputError:
     return InputError(
-        f"{part.name} cannot be read as a workbook: {error}. Save it again as .xlsx or CSV, without a password."
+        f"{part.name} cannot be read as a workbook: {error}. Save it again as .xlsx or CSV, without a password.",
+        path=part.name,
     )

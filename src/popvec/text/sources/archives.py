@@ -11,6 +11,7 @@ from popvec.text.sources.streams import opened, seekable
 
 
 def zip_members(part: Part) -> Iterator[tuple[str, IO[bytes]]]:
+    """Each file's name and stream, in the order of the names."""
     with seekable(part) as file, zipfile.ZipFile(file) as archive:
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.is_dir():
@@ -18,7 +19,8 @@ def zip_members(part: Part) -> Iterator[tuple[str, IO[bytes]]]:
             try:
                 stream = archive.open(member)
             except RuntimeError as error:  # encrypted, or packed by a method that Python lacks
-                raise InputError(f"{part.name}/{member.filename}: {error}. Unpack the archive first.") from error
+                name = f"{part.name}/{member.filename}"
+                raise InputError(f"{name}: {error}. Unpack the archive first.", path=name) from error
             with stream:
                 yield member.filename, stream
 
@@ -37,11 +39,14 @@ class _WholeHeader(tarfile.TarInfo):
 
 
 def tar_members(part: Part) -> Iterator[tuple[str, IO[bytes] | None]]:
-    """A link has no stream."""
+    """Each member's name and stream, in the stored order. A link has no stream."""
     with opened(part) as (stream, _):
         with tarfile.open(fileobj=stream, mode="r|", tarinfo=_WholeHeader) as archive:
             for member in archive:
-                if not member.isdir():
-                    yield member.name.removeprefix("./"), archive.extractfile(member) if member.isfile() else None
-        while stream.read(1 << 20):  # to the compressed stream's checksum
+                name = member.name.removeprefix("./")
+                if member.isfile():
+                    yield name, archive.extractfile(member)
+                elif not member.isdir():
+                    yield name, None
+        while stream.read(1 << 20):  # read to the end, so that the compressed stream's checksum is checked
             pass

@@ -53,12 +53,16 @@ class Part:
 
     @property
     def name(self) -> str:
+        """What messages and the field `file` call this part."""
         if self.member:
             return self.member[0]
-        return url_name(self.url) if self.url else str(self.path or "standard input")
+        if self.url:
+            return url_name(self.url)
+        return str(self.path or "standard input")
 
     @property
     def suffix(self) -> str:
+        """The name's last extension, in lower case."""
         return PurePosixPath(self.name).suffix.lower()
 
     def place(self, line: int) -> Place:
@@ -70,7 +74,7 @@ class Part:
 
 
 def url_name(url: str) -> str:
-    """Without the query or a password, which may be secrets."""
+    """A URL as it may be shown: without its query or password, which may be secrets."""
     scheme, _, rest = url.partition("://")
     if scheme not in ("http", "https", "ftp"):
         return url
@@ -92,4 +96,4 @@ class Reading:
     checks_left: int = 20  # files that may still be looked over for a likely mistake
     left_out: int = 0  # records and plain files that `where` did not take
     passed_over: int = 0  # the same, with each document of a plain file counted if there is an `on_records`
-    seen_values: Counter[str] = field(default_factory=Counter)  # in them, as FIELD=VALUE
+    seen_values: Counter[str] = field(default_factory=Counter)  # what those had instead, as FIELD=VALUE

@@ -14,6 +14,7 @@ _WEB = ("http://", "https://")
 
 
 def is_url(name: str) -> bool:
+    """Whether the name begins with a scheme, like https:// or s3://."""
     return bool(re.match(r"[a-zA-Z][a-zA-Z0-9+]+://", name))
 
 
@@ -29,10 +30,14 @@ def _explained(url: str) -> Iterator[None]:
         ) from error
     except Exception as error:  # each protocol's library has errors of its own
         reason = error.__cause__ or error
-        cause = "there is no such file" if type(reason) is FileNotFoundError else f"{type(reason).__name__}: {reason}"
+        if type(reason) is FileNotFoundError:
+            cause = "there is no such file"
+        else:
+            cause = f"{type(reason).__name__}: {reason}"
         shown = cause.replace(url, url_name(url))
         raise InputError(
-            f"Cannot read {url_name(url)} ({shown}). Check the address, the network and your credentials."
+            f"Cannot read {url_name(url)} ({shown}). Check the address, the network and your credentials.",
+            path=url_name(url),
         ) from error
 
 
@@ -44,16 +49,24 @@ def list_url(url: str) -> Iterator[tuple[str, str | None]]:
     with _explained(url):
         system, path = require("fsspec", "remote").url_to_fs(url)
         system.invalidate_cache()
-        if not (matches := [path] if system.exists(path) else sorted(system.glob(path))):
+        if system.exists(path):
+            matches = [path]
+        else:
+            matches = sorted(system.glob(path))
+        if not matches:
             raise FileNotFoundError
         found = {file: match for match in reversed(matches) for file in system.find(match)}
     for file, match in sorted(found.items()):
-        yield system.unstrip_protocol(file), None if file == match else file.removeprefix(match).lstrip("/")
+        inner_path = None
+        if file != match:
+            inner_path = file.removeprefix(match).lstrip("/")
+        yield system.unstrip_protocol(file), inner_path
 
 
 class _Download(io.RawIOBase):
     def __init__(self, file: Any, url: str) -> None:
-        self.file, self.url = file, url
+        self.file = file
+        self.url = url
 
     def readable(self) -> bool:
         return True

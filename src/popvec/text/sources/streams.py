@@ -65,7 +65,10 @@ def opened(part: Part) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         try:
             if decompressor and not stored.peek(1):  # type: ignore[attr-defined]
                 raise EOFError("it is empty")
-            yield (stack.enter_context(decompressor(stored)) if decompressor else stored), stored
+            stream = stored
+            if decompressor:
+                stream = stack.enter_context(decompressor(stored))
+            yield stream, stored
             if decompressor and stored.read(_READ).strip(b"\0"):  # bz2 and lzma stop in silence at a bad later stream
                 raise EOFError("what follows its first part cannot be read")
         except _DAMAGE as error:
@@ -90,10 +93,21 @@ def seekable(part: Part) -> Iterator[IO[bytes]]:
 
 
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
+    """The part's decompressed bytes. Progress is reported in stored bytes, and only for a local file."""
     with opened(part) as (stream, stored):
+        is_compressed_file = stream is not stored and part.path and part.size
         done = 0
-        while data := stream.read(_READ if part.whole else min(_READ, part.size - done)):
-            position = stored.tell() if stream is not stored and part.path and part.size else done + len(data)
+        while True:
+            wanted = _READ
+            if not part.whole:
+                wanted = min(_READ, part.size - done)
+            data = stream.read(wanted)
+            if not data:
+                break
+            if is_compressed_file:
+                position = stored.tell()
+            else:
+                position = done + len(data)
             advance(position - done if part.path else 0)
             done = position
             yield data
@@ -101,21 +115,27 @@ def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
 
 def text_chunks(part: Part, reading: Reading) -> Iterator[str]:
     """The part's text, with every line ending as \\n."""
-    encoding, errors = reading.settings.encoding, reading.settings.encoding_errors
+    encoding = reading.settings.encoding
+    errors = reading.settings.encoding_errors
     decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
-    line, first = 1, True
+    line = 1
+    first = True
     try:
         for data in byte_chunks(part, reading.advance):
             text = decoder.decode(data)
             if first and len(text) > 8 and text.count("\0") > len(text) // 8:
                 raise InputError(
                     f"{part.name} is full of zero bytes, so it is not {encoding} text. If it is UTF-16, pass "
-                    f"{option('encoding', 'utf-16-le')}, or name utf-16-be."
+                    f"{option('encoding', 'utf-16-le')}, or name utf-16-be.",
+                    path=part.name,
                 )
             if errors == "replace" and "\ufffd" in text:
                 reading.progress.notice(f"{part.name} has bytes that are not {encoding}. They were replaced by U+FFFD.")
-            yield text.removeprefix("\ufeff") if first else text
-            line, first = line + text.count("\n"), False
+            if first:
+                text = text.removeprefix("\ufeff")
+                first = False
+            yield text
+            line += text.count("\n")
         yield decoder.decode(b"", final=True)
     except UnicodeError as error:
         cause = str(error)
@@ -138,7 +158,8 @@ def lines(part: Part, reading: Reading, longest: int) -> Iterator[tuple[int, str
     for text in text_chunks(part, reading):
         first, *others = text.split("\n")
         pieces.append(first)
-        if (length := length + len(first)) > longest:
+        length += len(first)
+        if length > longest:
             raise part.place(number + 1).error(
                 f"the line is longer than the limit of {longest:,} characters. "
                 "Cut it into several records, or give it as plain text, which has no limit."
@@ -146,6 +167,7 @@ def lines(part: Part, reading: Reading, longest: int) -> Iterator[tuple[int, str
         for following in others:
             number += 1
             yield number, "".join(pieces)
-            pieces, length = [following], len(following)
+            pieces = [following]
+            length = len(following)
     if length:
         yield number + 1, "".join(pieces)

@@ -22,6 +22,7 @@ _BY_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK}
 
 
 def normalise(word: str, settings: Settings) -> str:
+    """The word in NFC, with a plain apostrophe, and in lower case unless `keep_case` is set."""
     word = composed(word).replace("’", "'")
     if settings.keep_case:
         return word
@@ -32,14 +33,17 @@ def normalise(word: str, settings: Settings) -> str:
 
 
 def composed(text: str) -> str:
+    """The text in NFC, without invisible characters."""
     return unicodedata.normalize("NFC", _ANY_INVISIBLE.sub("", text))
 
 
 def has_dotless_i(settings: Settings) -> bool:
+    """Whether I is lower-cased to ı, as in Turkish and Azerbaijani."""
     return settings.language is not None or (settings.stem or "").lower() in ("turkish", "tr", "tur")
 
 
 def stemmed(words: list[str], settings: Settings) -> list[str]:
+    """The words' Snowball stems, or the words as they are if `stem` is not set."""
     if not settings.stem:
         return words
     snowball = require("Stemmer", "languages")
@@ -53,12 +57,14 @@ def stemmed(words: list[str], settings: Settings) -> list[str]:
 
 
 def character_class(character: str, mode: str) -> int:
-    """`mode` is a value of --tokens, or "given" for tokens that the caller has already cut."""
+    """What a character is to the tokeniser. `mode` is a value of `tokens`, or "given" for ready-cut tokens."""
     if character in _INVISIBLE:
         return INVISIBLE
     if mode in ("words", "icu"):
         return _SPECIAL.get(character) or _BY_CATEGORY.get(unicodedata.category(character)[0], SEPARATOR)
-    return SEPARATOR if mode == "whitespace" and character.isspace() else LETTER
+    if mode == "whitespace" and character.isspace():
+        return SEPARATOR
+    return LETTER
 
 
 def tool_versions(settings: Settings) -> dict[str, str]:

@@ -8,11 +8,15 @@ from popvec.base.jit import inline, kernel
 
 @inline
 def _find(values: Array, low: int, high: int, wanted: int) -> int:
+    """Where `wanted` stands in the sorted values[low:high], or -1."""
     while low < high:
         middle = (low + high) >> 1
         if values[middle] == wanted:
             return middle
-        low, high = (middle + 1, high) if values[middle] < wanted else (low, middle)
+        if values[middle] < wanted:
+            low = middle + 1
+        else:
+            high = middle
     return -1
 
 
@@ -34,14 +38,22 @@ def join_phrases(
     Gives how many ids were read and how many written.
     """
     at = written = 0
-    inner = len(first_edges) - 1 - len(edge_letters)
+    first_edge_node = len(first_edges) - 1 - len(edge_letters)
     while at < stop:
-        token, length, node, reach = np.int64(ids[at]), 1, np.int64(letters[ids[at]]), 1
+        token = np.int64(ids[at])
+        length = 1  # of the longest match so far
+        node = np.int64(letters[ids[at]])
+        reach = 1  # tokens that lead to `node`
         while node >= 0 and at + reach < len(ids) and letters[ids[at + reach]] >= 0:
             edge = _find(edge_letters, first_edges[node], first_edges[node + 1], letters[ids[at + reach]])
-            node, reach = inner + edge if edge >= 0 else -1, reach + 1
-            if node >= 0 and ends_phrase[node]:
-                token, length = base + node, reach
+            if edge < 0:
+                break
+            node = first_edge_node + edge
+            reach += 1
+            if ends_phrase[node]:
+                token = base + node
+                length = reach
         out[written] = token
-        at, written = at + length, written + 1
+        at += length
+        written += 1
     return at, written

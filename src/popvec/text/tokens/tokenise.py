@@ -13,7 +13,8 @@ from popvec.text.tokens.unspaced import segmented
 from popvec.text.tokens.words import Words, are_listed
 
 # Neither byte occurs in UTF-8.
-END_OF_DOCUMENT, END_OF_TOKEN = b"\xff", b"\xfe"
+END_OF_DOCUMENT = b"\xff"
+END_OF_TOKEN = b"\xfe"
 
 PADDING = END_OF_TOKEN * 9  # the kernel reads eight bytes at a time
 
@@ -38,6 +39,7 @@ class Block(NamedTuple):
 
     @property
     def words(self) -> Words:
+        """The words that `ids` refer to."""
         return Words(self.text, self.starts, self.hashes)
 
 
@@ -88,7 +90,8 @@ def locate_tokens(chunk: Chunk, settings: Settings) -> Located:
 
 def _prepared(chunk: Chunk, settings: Settings) -> tuple[Array, str]:
     """The bytes for the kernel, and the mode in which it reads them."""
-    text, mode = chunk.data, settings.tokens
+    text = chunk.data
+    mode = settings.tokens
     if chunk.tokens_given:
         mode = "given"
     if mode == "icu":
@@ -113,18 +116,23 @@ def last_boundary(data: bytes, settings: Settings) -> int:
     array = np.frombuffer(data, np.uint8)
     cut = tokenise_kernels.last_boundary(array, _classes_for(array, settings.tokens))
     # To ICU, pages without a space or a stop are not one word. Cutting them anywhere splits one word at most.
-    return cut or (len(data) if settings.tokens == "icu" else 0)
+    if not cut and settings.tokens == "icu":
+        return len(data)
+    return cut
 
 
 def _scan(data: Array, fold: Array, classes: Array) -> tuple[Array, Words, Array]:
+    """Each token's id, the distinct words, and which are ASCII. If the hash table fills, a larger one is tried."""
     from popvec.text.tokens import tokenise_kernels
 
-    ids, text = scratch("ids", len(data) + 1, np.int32), scratch("text", len(data), np.uint8)
+    ids = scratch("ids", len(data) + 1, np.int32)
+    text = scratch("text", len(data), np.uint8)
     slots = 1 << max(6, (len(data) // 48).bit_length())
     while True:
         table = scratch("table", 2 * slots, np.uint64)
         table[:] = 0
-        starts, is_ascii = np.empty(slots // 2 + 2, np.int64), np.empty(slots // 2 + 1, np.bool_)
+        starts = np.empty(slots // 2 + 2, np.int64)
+        is_ascii = np.empty(slots // 2 + 1, np.bool_)
         count, words = tokenise_kernels.scan(data, fold, classes, table, ids, text, starts, is_ascii)
         if count >= 0:
             return ids[:count], Words.hashed(text[: starts[words]], starts[: words + 1]), is_ascii[:words]
@@ -156,16 +164,21 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
     skipped = Skipped()
     if too_long.any():
         skipped = Skipped(int(np.isin(ids, unfinished[too_long]).sum()), spellings[too_long.argmax()][:20])
-    word_kernels.renumber(ids, np.append(np.where(kept, np.cumsum(kept) - 1, _DROPPED), END).astype(np.int32), ids)
+    new_ids = np.where(kept, np.cumsum(kept) - 1, _DROPPED)
+    word_kernels.renumber(ids, np.append(new_ids, END).astype(np.int32), ids)
     return Block(ids[ids != _DROPPED], *words), skipped, kept
 
 
 @functools.cache
 def _ascii_fold(mode: str, keep_case: bool) -> Array:
+    """For each byte: its stored form if it is an ASCII letter in this mode, or else 0."""
     fold = np.zeros(256, np.uint8)
     for byte in range(128):
-        if character_class(chr(byte), mode) == LETTER:
-            fold[byte] = byte if keep_case else ord(chr(byte).lower())
+        character = chr(byte)
+        if character_class(character, mode) == LETTER:
+            if not keep_case:
+                character = character.lower()
+            fold[byte] = ord(character)
     return fold
 
 
@@ -180,7 +193,8 @@ def _classes_for(data: Array, mode: str) -> Array:
     """The class of each code point in `data`. Classifying all of Unicode up front would take a second."""
     from popvec.text.tokens import tokenise_kernels
 
-    classes, found = _classes(mode), np.empty(1 << 16, np.int32)
+    classes = _classes(mode)
+    found = np.empty(1 << 16, np.int32)
     while True:
         count = tokenise_kernels.find_unclassified(data, classes, found)
         for point in set(found[:count].tolist()):

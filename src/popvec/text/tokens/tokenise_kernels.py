@@ -15,10 +15,16 @@ _EACH_BYTE = np.uint64(0x0101010101010101)
 
 @inline
 def _code_point(data: Array, at: int) -> tuple[Any, int]:
+    """The character that begins here, and its length in bytes."""
     first = np.int64(data[at])
     if first < 0x80:
         return first, 1
-    size = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+    if first < 0xE0:
+        size = 2
+    elif first < 0xF0:
+        size = 3
+    else:
+        size = 4
     point = first & (0x7F >> size)
     for offset in range(1, size):
         point = (point << 6) | (data[at + offset] & 0x3F)
@@ -27,6 +33,7 @@ def _code_point(data: Array, at: int) -> tuple[Any, int]:
 
 @inline
 def _class_at(data: Array, at: int, classes: Array) -> tuple[Any, int]:
+    """The class of the character or marker that begins here, and its length in bytes."""
     if data[at] >= 0xFE:
         return DOCUMENT_END if data[at] == 0xFF else SEPARATOR, 1
     point, size = _code_point(data, at)
@@ -101,8 +108,10 @@ def find_spans(data: Array, classes: Array, starts: Out, stops: Out) -> int:
 @inline
 def _leading_letters(piece: Any) -> int:
     """How many of these eight bytes, from the first, are ASCII letters."""
-    small = (piece | (_EACH_BYTE * np.uint64(0x20))) & (_EACH_BYTE * np.uint64(0x7F))
-    from_a, past_z = small + _EACH_BYTE * np.uint64(0x80 - 0x61), small + _EACH_BYTE * np.uint64(0x80 - 0x7B)
+    lower_case = (piece | (_EACH_BYTE * np.uint64(0x20))) & (_EACH_BYTE * np.uint64(0x7F))
+    # Each sum carries into a byte's top bit: the first if the byte is "a" or above, the second if it is above "z".
+    from_a = lower_case + _EACH_BYTE * np.uint64(0x80 - 0x61)
+    past_z = lower_case + _EACH_BYTE * np.uint64(0x80 - 0x7B)
     return trailing_zeros((~from_a | past_z | piece) & (_EACH_BYTE * np.uint64(0x80))) >> 3
 
 
@@ -135,14 +144,16 @@ def scan(
                 count += kind == DOCUMENT_END
                 at += size
                 continue
-        end, plain = used, True
+        end = used
+        all_ascii = True
         while True:
             letters = 8
             while letters == 8:
                 piece = load64(data, at)
                 letters = _leading_letters(piece)
                 store64(text, end, piece | case_bits)
-                at, end = at + letters, end + letters
+                at += letters
+                end += letters
             while ascii_fold[data[unsigned(at)]]:
                 text[unsigned(end)] = ascii_fold[data[unsigned(at)]]
                 end += 1
@@ -156,15 +167,15 @@ def scan(
             while at < stop:
                 byte = data[unsigned(at)]
                 text[unsigned(end)] = byte
-                plain &= byte < 0x80
+                all_ascii &= byte < 0x80
                 end += 1
                 at += 1
         length = end - used
         # For a word of up to eight bytes, this key and the length are the word itself.
-        spread = key = load64(text, max(used, end - 8)) << np.uint64(8 * max(0, 8 - length))
+        hashed = key = load64(text, max(used, end - 8)) << np.uint64(8 * max(0, 8 - length))
         for offset in range(used, end - 8, 8):
-            spread = (spread ^ load64(text, offset)) * GOLDEN
-        slot = np.int64(((spread ^ (spread >> np.uint64(32))) * GOLDEN) >> np.uint64(36)) & mask
+            hashed = (hashed ^ load64(text, offset)) * GOLDEN
+        slot = np.int64(((hashed ^ (hashed >> np.uint64(32))) * GOLDEN) >> np.uint64(36)) & mask
         while True:
             entry = np.int64(table[unsigned(2 * slot + 1)])
             word = entry & 0xFFFFFFFF
@@ -172,8 +183,9 @@ def scan(
                 if 2 * words > mask:
                     return -1, -1
                 word = words
-                table[2 * slot], table[2 * slot + 1] = key, (length << 32) | word
-                is_ascii[word] = plain
+                table[2 * slot] = key
+                table[2 * slot + 1] = (length << 32) | word
+                is_ascii[word] = all_ascii
                 words += 1
                 starts[words] = used = end
                 break

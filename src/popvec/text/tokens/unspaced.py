@@ -26,10 +26,11 @@ def segmented(data: bytes) -> bytes:
 
 
 def is_mostly_unspaced(data: bytes) -> bool:
+    """Whether most letters are of these scripts, and in runs too long to be single words."""
     if data.isascii():
         return False
     text = data.decode(errors="ignore")
     runs = [len(run) for run in _RUN.findall(text)]
-    return 2 * sum(runs) > sum(map(str.isalpha, text)) and 3 * sum(n for n in runs if n > _LONGEST_LIKELY_WORD) > sum(
-        runs
-    )
+    letters = sum(map(str.isalpha, text))
+    in_long_runs = sum(length for length in runs if length > _LONGEST_LIKELY_WORD)
+    return 2 * sum(runs) > letters and 3 * in_long_runs > sum(runs)

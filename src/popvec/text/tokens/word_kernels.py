@@ -23,6 +23,7 @@ def hash_words(text: Array, starts: Array, hashes: Out) -> None:
 
 @kernel
 def gather(data: Array, starts: Array, chosen: Array, out: Out) -> None:
+    """Copy the chosen runs of `data` into `out`, end to end."""
     at = 0
     for run in chosen:
         length = starts[run + 1] - starts[run]
@@ -46,7 +47,8 @@ def intern(
     mask = len(slots) - 1
     for word in range(len(hashes)):
         prefetch(slots, np.int64(hashes[min(word + 8, len(hashes) - 1)]) & mask)
-        start, length = starts[word], starts[word + 1] - starts[word]
+        start = starts[word]
+        length = starts[word + 1] - start
         slot = np.int64(hashes[word]) & mask
         while slots[slot]:
             other = slots[slot] - 1
@@ -59,7 +61,8 @@ def intern(
             slot = (slot + 1) & mask
         if not slots[slot]:
             copy_items(all_text, all_starts[known], text, start, length)
-            all_starts[known + 1], all_hashes[known] = all_starts[known] + length, hashes[word]
+            all_starts[known + 1] = all_starts[known] + length
+            all_hashes[known] = hashes[word]
             known += 1
             slots[slot] = known
         ids[word] = slots[slot] - 1
@@ -68,6 +71,7 @@ def intern(
 
 @kernel
 def fill_slots(hashes: Array, slots: Out) -> None:
+    """Enter distinct words into an empty hash table, as `intern` would have."""
     mask = len(slots) - 1
     for word in range(len(hashes)):
         slot = np.int64(hashes[word]) & mask

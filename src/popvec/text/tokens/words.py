@@ -23,12 +23,15 @@ def gather_runs(data: Array, starts: Array, chosen: Array, padding: int = 0) -> 
 
 
 class Words(NamedTuple):
+    """A list of words that kernels can read. Word i is text[starts[i] : starts[i + 1]]."""
+
     text: Array  # UTF-8, end to end
     starts: Array
     hashes: Array
 
     @classmethod
     def hashed(cls, text: Array, starts: Array) -> "Words":
+        """The words in this text, with their hashes computed."""
         from popvec.text.tokens import word_kernels
 
         hashes = np.empty(len(starts) - 1, np.uint64)
@@ -37,12 +40,14 @@ class Words(NamedTuple):
 
     @classmethod
     def of(cls, words: Iterable[str]) -> "Words":
+        """The words of these strings."""
         encoded = [word.encode(errors="replace") for word in words]
         lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
         return cls.hashed(np.frombuffer(b"".join(encoded), np.uint8), starts_of(lengths))
 
     @classmethod
     def joined(cls, parts: Sequence["Words"]) -> "Words":
+        """Several lists as one, in order."""
         return cls(
             np.concatenate([part.text for part in parts]),
             starts_of(np.concatenate([part.lengths for part in parts])),
@@ -51,16 +56,20 @@ class Words(NamedTuple):
 
     @property
     def size(self) -> int:
+        """The number of words."""
         return len(self.hashes)
 
     @property
     def lengths(self) -> Array:
+        """Each word's length in bytes."""
         return np.diff(self.starts)
 
     def take(self, chosen: Array) -> "Words":
+        """The words of these numbers, in the order given."""
         return Words(*gather_runs(self.text, self.starts, chosen), self.hashes[chosen])
 
     def strings(self) -> list[str]:
+        """The words as Python strings."""
         text = self.text.tobytes()
         return [text[start:stop].decode() for start, stop in pairwise(self.starts.tolist())]
 
@@ -71,18 +80,22 @@ class WordTable:
     def __init__(self) -> None:
         self.size = 0
         self._slots = np.zeros(16, np.int32)
-        self._text, self._starts, self._hashes = np.empty(0, np.uint8), np.zeros(1, np.int64), np.empty(0, np.uint64)
+        self._text = np.empty(0, np.uint8)
+        self._starts = np.zeros(1, np.int64)
+        self._hashes = np.empty(0, np.uint64)
 
     @property
     def text_bytes(self) -> int:
+        """The length of all the words together, in bytes."""
         return int(self._starts[self.size])
 
     @property
     def words(self) -> Words:
+        """The words so far, in the order of their numbers."""
         return Words(self._text[: self.text_bytes], self._starts[: self.size + 1], self._hashes[: self.size])
 
     def add(self, words: Words) -> Array:
-        """Each word's number."""
+        """Enter the words that are new, and give each word's number."""
         from popvec.text.tokens import word_kernels
 
         most = self.size + words.size
@@ -106,10 +119,11 @@ def _with_room(array: Array, used: int, needed: int) -> Array:
 
 
 def are_listed(words: Words, word_list: tuple[str, ...], settings: Settings) -> Array:
-    """Among tagged lemmas, a listed word without a tag stands for all its parts of speech."""
+    """Whether each word is in the list. Among tagged lemmas, a listed word without a tag stands for all its tags."""
     found = np.isin(words.hashes, _hashes_of(word_list))
     if settings.layer == "lemma-pos":
-        found |= np.isin(Words.of(word.rpartition("-")[0] for word in words.strings()).hashes, _hashes_of(word_list))
+        untagged = Words.of(word.rpartition("-")[0] for word in words.strings())
+        found |= np.isin(untagged.hashes, _hashes_of(word_list))
     return found
 
 
