@@ -22,18 +22,19 @@ PROJECTOR_CONFIG = (
 
 
 def word_batches(words: Sequence[str], vectors: Matrix) -> Iterable[Batch]:
-    return (
-        ({"word": words[s]}, dense(vectors[s])) for s in spans(len(words), max(1, _BATCH_CELLS // vectors.shape[1]))
-    )
+    """The words with their dense vectors, a bounded number at a time."""
+    batch_rows = max(1, _BATCH_CELLS // vectors.shape[1])
+    return (({"word": words[span]}, dense(vectors[span])) for span in spans(len(words), batch_rows))
 
 
 def write_parquet(file: IO[bytes], batches: Iterable[Batch]) -> None:
-    arrow, parquet = require("pyarrow", "parquet"), require("pyarrow.parquet", "parquet")
+    """Write a column for each kind of label, and the column `vector`."""
+    arrow = require("pyarrow", "parquet")
+    parquet = require("pyarrow.parquet", "parquet")
 
     def table(labels: Mapping[str, Any], vectors: Array) -> Any:
-        return arrow.table(
-            {**labels, "vector": arrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])}
-        )
+        column = arrow.FixedSizeListArray.from_arrays(vectors.ravel(), vectors.shape[1])
+        return arrow.table({**labels, "vector": column})
 
     tables = (table(*batch) for batch in batches)
     first = next(tables)
@@ -52,7 +53,9 @@ def write_npy(file: IO[bytes], batches: Iterable[Batch]) -> dict[str, list[Any]]
             spooled.write(np.ascontiguousarray(vectors, "<f4").data)
             shape = (shape[0] + len(vectors), vectors.shape[1])
             for name, values in labels.items():
-                columns.setdefault(name, []).extend(values.tolist() if isinstance(values, np.ndarray) else values)
+                if isinstance(values, np.ndarray):
+                    values = values.tolist()
+                columns.setdefault(name, []).extend(values)
         np.lib.format.write_array_header_1_0(file, {"descr": "<f4", "fortran_order": False, "shape": shape})
         spooled.seek(0)
         shutil.copyfileobj(spooled, file, 1 << 20)
@@ -60,20 +63,23 @@ def write_npy(file: IO[bytes], batches: Iterable[Batch]) -> dict[str, list[Any]]
 
 
 def write_npz(file: IO[bytes], batches: Iterable[Batch]) -> None:
-    """Labels are arrays of Unicode, so that loading needs no pickle."""
+    """Write the vectors and their labels. Labels are arrays of Unicode, so that loading needs no pickle."""
     with zipfile.ZipFile(file, "w") as archive:
         with archive.open("vectors.npy", "w", force_zip64=True) as member:
             columns = write_npy(member, batches)
         for name, values in columns.items():
-            with archive.open(f"{name if name == 'known' else name + 's'}.npy", "w", force_zip64=True) as member:
+            if name != "known":
+                name += "s"  # words, ids
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.array(values), allow_pickle=False)
 
 
 def write_projector_vectors(file: IO[bytes], words: Sequence[str], vectors: Matrix) -> None:
+    """Write each vector on a line, with tabs between its numbers."""
     for _, block in word_batches(words, vectors):
         file.writelines(row[1:].replace(b" ", b"\t") + b"\n" for row in text_rows(block))
 
 
 def write_projector_labels(file: IO[bytes], words: Sequence[str], _: Matrix) -> None:
-    """One column, and so no header."""
+    """Write each word on a line. The projector expects no header above a single column."""
     file.writelines(word.encode() + b"\n" for word in words)

@@ -18,7 +18,8 @@ from popvec.store.word2vec import text_rows
 
 def _delimited(separator: str) -> Callable[[IO[bytes], Iterable[Batch]], None]:
     def cells(*values: Any) -> bytes:
-        csv.writer(line := io.StringIO(), delimiter=separator).writerow(values)
+        line = io.StringIO()
+        csv.writer(line, delimiter=separator).writerow(values)
         return line.getvalue().removesuffix("\r\n").encode(errors="replace")
 
     def write(file: IO[bytes], batches: Iterable[Batch]) -> None:
@@ -51,7 +52,10 @@ WRITERS: dict[str, Callable[[IO[bytes], Iterable[Batch]], Any]] = {
 
 
 def write_embeddings(path: Path, batches: Iterable[Batch]) -> None:
-    """A .npy file holds only the vectors, so their ids go beside it, in NAME.ids.json."""
+    """Write documents' vectors in the format that the extension names.
+
+    A .npy file holds only the vectors, so their ids go beside it, in NAME.ids.json.
+    """
     extension = path.suffix.lower()
     if extension not in WRITERS:
         raise SettingsError(

@@ -60,7 +60,7 @@ EXPORTERS = {
 
 
 def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix, spaces_as: str | None) -> str:
-    """Gives the format used. By default the extension chooses it, and any compression."""
+    """Write the vectors, and give the format used. By default the extension chooses it, and any compression."""
     check_output(path)
     format = _format_for(path, format)
     exporter = EXPORTERS[format]
@@ -99,6 +99,7 @@ def _format_for(path: Path, asked: str | None) -> str:
 
 
 def check_dense_fits(rows: int, dim: int, noun: str = "words") -> None:
+    """Refuse a dense table of this shape if memory cannot hold it. `noun` is what a message calls its rows."""
     check_fits(4 * rows * dim, f"{rows:,} {noun} by {dim:,} columns, written out densely,", make_dense_vectors())
 
 
@@ -111,14 +112,19 @@ def _compressed(file: IO[bytes], path: Path) -> IO[bytes]:
 
 
 def _writable(words: Sequence[str], ends_a_word: str | None, replacement: str | None) -> Sequence[str]:
+    """The words with any white space replaced, or an error if the format could not tell them apart."""
     if replacement is not None:
         words = [re.sub(_WHITE_SPACE, lambda _: replacement, word) for word in words]
-        if twice := [repr(word) for word, times in Counter(words).items() if times > 1]:
+        twice = [repr(word) for word, times in Counter(words).items() if times > 1]
+        if twice:
             raise ModelError(
                 f"With {option('spaces_as')} {replacement!r}, two words would both be {some_of(twice)}. Choose another."
             )
+    if not ends_a_word:
+        return words
     search = re.compile(f"^$|{ends_a_word}").search
-    if ends_a_word and (spaced := [repr(word) for word in words if search(word)]):
+    spaced = [repr(word) for word in words if search(word)]
+    if spaced:
         raise ModelError(
             f"In this format white space ends a word, so {some_of(spaced)} would not read back. Pass "
             f"{option('spaces_as', '_')} or choose the format parquet or npz."

@@ -57,10 +57,8 @@ def settings_to_store(values: Mapping[str, Any]) -> dict[str, Any]:
 def sealed(manifest: dict[str, Any]) -> dict[str, Any]:
     """The manifest with a checksum of the rest of it."""
     rest = {key: value for key, value in manifest.items() if key != "checksum"}
-    return {
-        **rest,
-        "checksum": xxhash.xxh3_64_hexdigest(json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()),
-    }
+    canonical = json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()
+    return {**rest, "checksum": xxhash.xxh3_64_hexdigest(canonical)}
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -78,14 +76,15 @@ def read_manifest(folder: Path) -> dict[str, Any]:
         if manifest["version"] > FORMAT_VERSION:
             raise ModelError(
                 f"{folder} was stored by a newer popvec, in format {manifest['version']}; "
-                f"this one reads up to format {FORMAT_VERSION}. Upgrade popvec."
+                f"this one reads up to format {FORMAT_VERSION}. Upgrade popvec.",
+                path=folder,
             )
         if sealed(manifest) != manifest:
             raise ValueError("it does not match its checksum")
         if not all(MODEL_FILE.fullmatch(file.name) for file in listed_files(manifest)):
             raise ValueError("it names a file that is no part of a model")
     except OSError as error:
-        raise ModelError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+        raise ModelError(f"Cannot read {path}: {error.strerror}. Check its permissions.", path=path) from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         raise damaged(path, error) from error
     return manifest
@@ -93,5 +92,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def listed_files(manifest: dict[str, Any]) -> list[StoredFile]:
     """Every file of the model, but for the manifest itself."""
-    counts, vectors = manifest["counts"], manifest["vectors"]
-    return [StoredFile(**file) for file in (*counts["segments"], *counts["files"].values(), *vectors["files"].values())]
+    counts = manifest["counts"]
+    entries = (*counts["segments"], *counts["files"].values(), *manifest["vectors"]["files"].values())
+    return [StoredFile(**entry) for entry in entries]

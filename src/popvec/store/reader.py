@@ -43,7 +43,8 @@ def verify_model(folder: Path) -> int:
 
 def file_checksum(file: IO[bytes]) -> str:
     """The checksum of the rest of an open file."""
-    state, buffer = xxhash.xxh3_64(), memoryview(bytearray(1 << 19))
+    state = xxhash.xxh3_64()
+    buffer = memoryview(bytearray(1 << 19))
     while size := file.readinto(buffer):  # type: ignore[attr-defined]
         state.update(buffer[:size])
     return state.hexdigest()
@@ -85,7 +86,8 @@ def _contents(folder: Path, manifest: dict[str, Any]) -> Contents:
             raise ModelError(
                 f"{folder} has settings of a newer popvec, such as {unknown[0]}. Upgrade popvec.", path=folder
             )
-        counted, derived = manifest["counts"], manifest["vectors"]
+        counted = manifest["counts"]
+        derived = manifest["vectors"]
         counts = Counts(
             [_opened(folder, entry, open_segment) for entry in counted["segments"]],
             counted["tokens"],

@@ -17,15 +17,17 @@ _TAIL = struct.Struct("<QQ")  # the index's size and checksum
 
 
 def write_segment(write: Callable[[bytes | memoryview], int], segment: Segment) -> None:
-    index, offset = [], 0
+    """Write the shards, their index, and then the index's size and checksum."""
+    index = []
+    offset = 0
 
-    def counting(data: bytes | memoryview) -> None:
+    def write_and_advance(data: bytes | memoryview) -> None:
         nonlocal offset
         offset += write(data)
 
     for shard, summary in zip(segment.shards, segment.summaries):
         start = offset
-        layout, checksum = write_arrays(counting, shard.get())
+        layout, checksum = write_arrays(write_and_advance, shard.get())
         assert tuple(dtype for dtype, _ in layout) == _TYPES
         index.append({"offset": start, "lengths": [n for _, n in layout], "checksum": checksum, **summary._asdict()})
     encoded = json.dumps(index, separators=(",", ":")).encode()
@@ -33,10 +35,13 @@ def write_segment(write: Callable[[bytes | memoryview], int], segment: Segment) 
 
 
 def open_segment(folder: Path, record: StoredFile) -> Segment:
-    """Shards are read, and checked, only when they are used."""
+    """Read a segment's index. Its shards are read, and checked, only when they are used."""
     file = SharedFile.open(folder / record.name)
     size, checksum = _TAIL.unpack(file.read(max(0, record.size - _TAIL.size), _TAIL.size).tobytes())
-    encoded = file.read(record.size - _TAIL.size - size, size).tobytes() if size + _TAIL.size <= record.size else b""
+    index_start = record.size - _TAIL.size - size
+    encoded = b""
+    if index_start >= 0:
+        encoded = file.read(index_start, size).tobytes()
     if xxhash.xxh3_64_intdigest(encoded) != checksum:
         raise ValueError("its index does not match its checksum")
     index = json.loads(encoded)
@@ -44,4 +49,5 @@ def open_segment(folder: Path, record: StoredFile) -> Segment:
         InFile(Shard, file, entry["offset"], list(zip(_TYPES, entry["lengths"], strict=True)), entry["checksum"])
         for entry in index
     ]
-    return Segment(shards, [Summary(entry["words"], entry["entries"], entry["digest"]) for entry in index], record)
+    summaries = [Summary(entry["words"], entry["entries"], entry["digest"]) for entry in index]
+    return Segment(shards, summaries, record)

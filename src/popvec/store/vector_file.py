@@ -33,18 +33,28 @@ _OTHER_FILES = {
 
 
 def read_vector_file(path: Path, errors: str) -> Vectors:
+    """The vectors in a file whose format is told from its bytes. `errors` is how words are decoded."""
     with opened(Part(path, "vectors")) as (stream, _):
         head = stream.read(_READ).removeprefix(b"\xef\xbb\xbf")
         for magic, what in _OTHER_FILES.items():
             if re.match(magic, head):
-                raise ModelError(f"{path} is {what}. {_ACCEPTED}")
+                raise ModelError(f"{path} is {what}. {_ACCEPTED}", path=path)
         rest = iter(lambda: stream.read(_READ), b"")
         header = _HEADER.match(head)
-        body = head[header.end() :] if header else head
-        widths = [_trailing_numbers(line) for line in re.split(rb"[\r\n]+", body, maxsplit=50)[:50] if line.strip()]
-        count, dim = map(int, header.groups()) if header else (None, Counter(widths or [0]).most_common(1)[0][0])
+        body = head
+        if header:
+            body = head[header.end() :]
+        first_lines = re.split(rb"[\r\n]+", body, maxsplit=50)[:50]
+        widths = [_trailing_numbers(line) for line in first_lines if line.strip()]
+        count = None
+        if header:
+            count, dim = map(int, header.groups())
+        else:
+            dim = Counter(widths or [0]).most_common(1)[0][0]
+        if not head.strip():
+            raise ModelError(f"{path} is empty. {_ACCEPTED}", path=path)
         if not dim or count == 0:
-            raise ModelError(f"{path} {'holds no vectors' if head.strip() else 'is empty'}. {_ACCEPTED}")
+            raise ModelError(f"{path} holds no vectors. {_ACCEPTED}", path=path)
         check_fits(
             4 * (count or 0) * dim,
             f"The {count} vectors of {dim} numbers that {path} announces",
@@ -52,9 +62,11 @@ def read_vector_file(path: Path, errors: str) -> Vectors:
         )
         chunks = itertools.chain([body], rest)
         is_binary = header and widths and widths[0] < dim and not _is_text(body[:4096])
-        words, vectors = _joined(
-            _binary_rows(chunks, dim, path) if is_binary else _text_rows(chunks, dim, path), count, dim, path
-        )
+        if is_binary:
+            blocks = _binary_rows(chunks, dim, path)
+        else:
+            blocks = _text_rows(chunks, dim, path)
+        words, vectors = _joined(blocks, count, dim, path)
     return _checked(_decoded(words, errors, path), vectors, path)
 
 
@@ -69,20 +81,29 @@ def _is_text(data: bytes) -> bool:
 
 
 def _binary_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[list[bytes], Array]]:
-    """Some writers put a newline after each vector, and some do not."""
-    rest, size, done = b"", 4 * dim, 0
+    """Blocks of words and their vectors. Some writers put a newline after each vector, and some do not."""
+    rest = b""
+    vector_bytes = 4 * dim
+    done = 0
     for chunk in chunks:
-        data, at, words, rows = rest + chunk, 0, [], []
+        data = rest + chunk
         view = memoryview(data)
-        while 0 <= (space := data.find(b" ", at)) < len(data) - size:
+        words = []
+        rows = []
+        at = 0
+        space = data.find(b" ")
+        while 0 <= space < len(data) - vector_bytes:
             words.append(data[at:space].lstrip(b"\n"))
-            rows.append(view[space + 1 : (at := space + 1 + size)])
-        rest, done = data[at:], done + len(words)
+            at = space + 1 + vector_bytes
+            rows.append(view[space + 1 : at])
+            space = data.find(b" ", at)
+        rest = data[at:]
+        done += len(words)
         yield words, np.frombuffer(b"".join(rows), "<f4").reshape(-1, dim)
-        if len(rest) > size + _LONGEST_ROW:
+        if len(rest) > vector_bytes + _LONGEST_ROW:
             break
     if rest.strip():
-        raise ModelError(f"{path} is cut short or damaged in row {done + 1:,}. Copy or download it again.")
+        raise ModelError(f"{path} is cut short or damaged in row {done + 1:,}. Copy or download it again.", path=path)
 
 
 def _text_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[list[bytes], Array]]:
@@ -92,8 +113,11 @@ def _text_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[
             cut = chunk.rfind(b"\n") + 1
             if cut:
                 yield rest + chunk[:cut], dim
-            if len(rest := chunk[cut:] if cut else rest + chunk) > _LONGEST_ROW:
-                raise ModelError(f"{path} has a line of over {_LONGEST_ROW:,} bytes. {_ACCEPTED}")
+                rest = chunk[cut:]
+            else:
+                rest += chunk
+            if len(rest) > _LONGEST_ROW:
+                raise ModelError(f"{path} has a line of over {_LONGEST_ROW:,} bytes. {_ACCEPTED}", path=path)
         yield rest + b"\n", dim
 
     done = 0
@@ -103,7 +127,8 @@ def _text_rows(chunks: Iterator[bytes], dim: int, path: Path) -> Iterator[tuple[
             if bad_line is not None:
                 raise ModelError(
                     f"{path}, row {done + 1:,}: expected a word and {counted(dim, 'number')}, but found "
-                    f"{bad_line[:40].decode(errors='replace')!r}. Mend the row, or copy the file again. {_ACCEPTED}"
+                    f"{bad_line[:40].decode(errors='replace')!r}. Mend the row, or copy the file again. {_ACCEPTED}",
+                    path=path,
                 )
             yield words, vectors
 
@@ -115,32 +140,38 @@ def _parse_lines(data: bytes, dim: int) -> tuple[list[bytes], Array, bytes | Non
     array = np.frombuffer(data, np.uint8)
     ends = np.flatnonzero(array == ord("\n"))
     room = min(len(ends), len(data) // (2 * dim) + 1)
-    vectors, places = np.empty((room, dim), np.float32), np.empty((room, 2), np.int64)
-    rows, bad = number_kernels.parse_rows(array, ends, vectors, places)
-    return (
-        [data[start:stop] for start, stop in places[:rows].tolist()],
-        vectors[:rows],
-        data[bad:].partition(b"\n")[0] if bad >= 0 else None,
-    )
+    vectors = np.empty((room, dim), np.float32)
+    word_spans = np.empty((room, 2), np.int64)
+    rows, bad_start = number_kernels.parse_rows(array, ends, vectors, word_spans)
+    words = [data[start:stop] for start, stop in word_spans[:rows].tolist()]
+    bad_line = None
+    if bad_start >= 0:
+        bad_line = data[bad_start:].partition(b"\n")[0]
+    return words, vectors[:rows], bad_line
 
 
 def _joined(
     blocks: Iterator[tuple[list[bytes], Array]], count: int | None, dim: int, path: Path
 ) -> tuple[list[bytes], Array]:
+    """The blocks as one. `count` is the number of rows that the header gives, if there is a header."""
     words: list[bytes] = []
-    vectors, parts = np.empty((count or 0, dim), np.float32), []
-    for own, block in blocks:
+    vectors = np.empty((count or 0, dim), np.float32)
+    parts = []
+    for block_words, block in blocks:
         if count is None:
             parts.append(block)
-        elif len(words) + len(own) <= count:
-            vectors[len(words) : len(words) + len(own)] = block
-        words += own
+        elif len(words) + len(block_words) <= count:
+            vectors[len(words) : len(words) + len(block_words)] = block
+        words += block_words
     if count not in (None, len(words)):
         raise ModelError(
             f"{path} has {counted(len(words), 'row')}, but its first line says {count:,}. "
-            "Copy it again, or mend that line."
+            "Copy it again, or mend that line.",
+            path=path,
         )
-    return words, vectors if count else np.concatenate(parts)
+    if not count:
+        vectors = np.concatenate(parts)
+    return words, vectors
 
 
 def _decoded(words: list[bytes], errors: str, path: Path) -> list[str]:
@@ -150,7 +181,8 @@ def _decoded(words: list[bytes], errors: str, path: Path) -> list[str]:
         raise ModelError(
             f"{path}, row {words.index(error.object) + 1:,}: the word {error.object.decode(errors='replace')[:40]!r} "
             f"is not UTF-8; word2vec can cut a word inside a character. Pass {option('encoding_errors', 'replace')} "
-            "to read it anyway."
+            "to read it anyway.",
+            path=path,
         ) from error
 
 
@@ -158,15 +190,18 @@ def _checked(words: list[str], vectors: Array, path: Path) -> Vectors:
     if not np.isfinite([vectors.min(), vectors.max()]).all():
         row = int(np.isfinite(vectors).all(axis=1).argmin())
         raise ModelError(
-            f"{path}, row {row + 1:,}: the vector of {words[row]!r} holds NaN or infinity. Mend or remove it."
+            f"{path}, row {row + 1:,}: the vector of {words[row]!r} holds NaN or infinity. Mend or remove it.",
+            path=path,
         )
     if len(set(words)) < len(words):
         first_rows = dict(zip(reversed(words), reversed(range(len(words)))))
         twice = [repr(word) for word, times in Counter(words).items() if times > 1]
         log.warning("%s has duplicate words, of which the first rows are used: %s.", path, some_of(twice))
         rows = sorted(first_rows.values())
-        words, vectors = [words[row] for row in rows], vectors[rows]
-    if odd := [repr(word) for word in words if " " in word and re.search(r" -?\d+\.\d+$", word)]:
+        words = [words[row] for row in rows]
+        vectors = vectors[rows]
+    odd = [repr(word) for word in words if " " in word and re.search(r" -?\d+\.\d+$", word)]
+    if odd:
         log.warning("In %s these words end in a number, so their rows may be too long: %s.", path, some_of(odd))
     vectors.setflags(write=False)
     return Vectors(words, None, vectors.shape[1], vectors)

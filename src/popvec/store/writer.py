@@ -44,7 +44,7 @@ class ModelWriter:
         self._background.shutdown(wait=False, cancel_futures=True)
 
     def allocate(self, role: str, shape: tuple[int, ...], dtype: Any) -> Array:
-        """Zeros in their final file."""
+        """An array of zeros that is mapped from its final file, so that it need not be copied there."""
         for earlier in self._allocated:  # they are filled, so the disk can start on them
             self._sync_in_background(self._path(earlier, "npy"))
         header = _npy_header(shape, dtype)
@@ -137,7 +137,8 @@ class ModelWriter:
         return self._write(role, "npy", fill)
 
     def _write(self, role: str, extension: str, fill: Callable[[Write], object]) -> StoredFile:
-        path, checksum = self._path(role, extension), xxhash.xxh3_64()
+        path = self._path(role, extension)
+        checksum = xxhash.xxh3_64()
         with path.open("xb") as file:
 
             def write(data: bytes | memoryview) -> int:
