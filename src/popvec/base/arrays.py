@@ -22,16 +22,23 @@ def starts_of(lengths: Array) -> Array:
 
 
 def spans(total: int, step: int) -> list[slice]:
+    """Cut range(total) into slices of `step` items. The last may be shorter."""
     return [slice(start, min(start + step, total)) for start in range(0, total, step)]
 
 
 def spans_by_size(sizes: Array, most: int, longest: int | None = None) -> list[slice]:
-    """Cut items into runs whose sizes add up to `most` or less. A larger item is a run by itself."""
-    starts, cuts = starts_of(sizes), [0]
+    """Cut items into runs whose sizes add up to `most` or less, of `longest` items at most.
+
+    An item that is larger than `most` is a run by itself.
+    """
+    starts = starts_of(sizes)
+    cuts = [0]
     while cuts[-1] < len(sizes):
         first = cuts[-1]
         stop = max(first + 1, int(np.searchsorted(starts, starts[first] + most, "right")) - 1)
-        cuts.append(min(stop, first + longest) if longest else stop)
+        if longest:
+            stop = min(stop, first + longest)
+        cuts.append(stop)
     return [slice(*pair) for pair in pairwise(cuts)]
 
 

@@ -32,19 +32,25 @@ _REMEDY = "Check that `dask scheduler` and `dask worker` run, with the same popv
 
 
 class OnWorker(Held[T]):
+    """A result that stays on a Dask worker until it is asked for."""
+
     def __init__(self, future: Any) -> None:
         self.future = future
 
     def get(self) -> T:
+        """Wait for the result, and fetch it."""
         return _result(self.future).get()
 
 
 class ClusterWorkspace(Workspace):
+    """A workspace whose `run`, `keep` and `share` use a cluster's workers. Call `connect` first."""
+
     remote = True
 
     def connect(self, address: str, memory_was_given: bool) -> None:
         """Join a scheduler or, with "local", start a worker process for each thread."""
-        distributed, dask = require("distributed", "cluster"), require("dask", "cluster")
+        distributed = require("distributed", "cluster")
+        dask = require("dask", "cluster")
         self._opened = stack = ExitStack()
         stack.enter_context(warnings.catch_warnings())
         warnings.filterwarnings("ignore", "Sending large graph")  # see `share`
@@ -96,11 +102,13 @@ class ClusterWorkspace(Workspace):
             self._opened.close()
 
     def run(self, function: Callable[..., T], tasks: Iterable[Task]) -> Iterator[T]:
+        """Run tasks on the workers, and yield their results in order."""
         return map(_result, self._ahead(self._submit(function, *task) for task in tasks))
 
     def keep(
         self, function: Callable[..., tuple[Sequence[Any], T]], tasks: Iterable[Task]
     ) -> Iterator[tuple[list[Held[Any]], T]]:
+        """Like `run`, but each task's large parts stay on the workers, and only its summary comes back."""
         wholes = (self._submit(function, *task) for task in tasks)
         for whole, summary in self._ahead((whole, self._submit(_summary, whole)) for whole in wholes):
             count, result = _result(summary)
@@ -108,6 +116,7 @@ class ClusterWorkspace(Workspace):
             yield [OnWorker(part) for part in parts], result
 
     def share(self, value: T) -> Held[T]:
+        """Send an argument that many tasks need to the cluster, once."""
         # Unlike scattered data, a task's argument stays with the scheduler, and so outlives any worker.
         return OnWorker(self._submit(operator.call, InMemory, value))
 
@@ -117,6 +126,7 @@ class ClusterWorkspace(Workspace):
         return self._client.submit(call, *needed, pure=False, key=f"{function.__name__}-{uuid.uuid4().hex}")
 
     def _ahead(self, submitted: Iterable[T]) -> Iterator[T]:
+        """Yield the items late, so that several tasks for each lane are submitted before one is awaited."""
         waiting: deque[T] = deque()
         for item in submitted:
             waiting.append(item)
@@ -166,6 +176,7 @@ class _Call:
 
 
 def _with_places(arguments: Any, needed: list[Any]) -> Any:
+    """The arguments with a `_Place` for each result of another task. Its future is added to `needed`."""
     from distributed import Future
 
     def place(item: Any) -> Any:
@@ -180,6 +191,7 @@ def _with_places(arguments: Any, needed: list[Any]) -> Any:
 
 
 def _mapped(value: Any, change: Callable[[Any], Any]) -> Any:
+    """Apply `change` to each item of nested lists and tuples."""
     if not isinstance(value, list | tuple):
         return change(value)
     items = [_mapped(item, change) for item in value]

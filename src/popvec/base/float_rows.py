@@ -25,8 +25,9 @@ def floats_at(context: Any, builder: Any, signature: Any, args: Any, position: i
 
 
 def sum_of_lanes(builder: Any, vector: Any) -> Any:
-    """Added by halves, so that the order is the same on any processor."""
-    while (half := vector.type.count // 2) >= 1:
+    """The sum of a vector's lanes. They are added by halves, so that the order is the same on any processor."""
+    while vector.type.count > 1:
+        half = vector.type.count // 2
         lanes = ir.VectorType(I32, half)
         low, high = (builder.shuffle_vector(vector, vector, lanes(list(range(at, at + half)))) for at in (0, half))
         vector = builder.fadd(low, high)
@@ -66,34 +67,43 @@ class TableRows:
 
     def __init__(self, context: Any, builder: Any, signature: Any, args: Any, position: int = 0) -> None:
         table = context.make_array(signature.args[position])(context, builder, args[position])
-        self.builder, self._first = builder, builder.bitcast(table.data, _FLOATS.as_pointer())
+        self.builder = builder
+        self._first = builder.bitcast(table.data, _FLOATS.as_pointer())
         self._slices = builder.udiv(builder.extract_value(table.shape, 1), I64(LANES))
 
     def row(self, number: Any) -> Any:
+        """A pointer to the row of this number."""
         return self.builder.gep(self._first, [self.builder.mul(number, self._slices)])
 
     @contextmanager
     def each_slice(self) -> Iterator[Any]:
+        """Emit a loop over a row's slices of LANES floats, and give its index."""
         with cgutils.for_range(self.builder, self._slices) as loop:
             yield loop.index
 
     def load(self, row: Any, at: Any) -> Any:
+        """Slice `at` of a row."""
         return self.builder.load(self.builder.gep(row, [at]), align=4)
 
     def store(self, value: Any, row: Any, at: Any) -> None:
+        """Write `value` into slice `at` of a row."""
         self.builder.store(value, self.builder.gep(row, [at]), align=4)
 
     def plus_product(self, total: Any, left: Any, right: Any) -> Any:
+        """total + left * right, as one fused instruction where the processor has it."""
         return self.builder.fadd(total, self.builder.fmul(left, right, flags=["contract"]), flags=["contract"])
 
     def totals(self, count: int) -> list[Any]:
+        """Pointers to `count` accumulators, each of LANES zeros."""
         return [cgutils.alloca_once_value(self.builder, _FLOATS([0.0] * LANES)) for _ in range(count)]
 
     def add_product(self, total: Any, left: Any, right: Any) -> None:
+        """Add left * right to one of the accumulators that `totals` gave."""
         self.builder.store(self.plus_product(self.builder.load(total), left, right), total)
 
 
 @register_jitable(forceinline=True, _nrt=False)
 def fetch_row(table: Array, row: int) -> None:
+    """Start to load a whole row into the cache."""
     for lane in range(0, table.shape[1], LANES):
         prefetch(table, row * table.shape[1] + lane)

@@ -18,4 +18,5 @@ def mix(values: Array) -> Array:
 
 
 def mix_one(value: int) -> int:
+    """`mix` for one Python int, of which the lowest 64 bits are used."""
     return int(mix(np.array([value & MASK], np.uint64))[0])

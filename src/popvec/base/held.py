@@ -22,22 +22,28 @@ class Held(Generic[T]):
     """A named tuple of flat arrays, wherever it is."""
 
     def get(self) -> T:
+        """The value, with its arrays in this process's memory."""
         raise NotImplementedError
 
     def mapped(self) -> T:
-        """For many small reads: what is in a file is checked once, and then stays there."""
+        """The value, for many small reads: what is in a file is checked once, and then stays there."""
         return self.get()
 
 
 class InMemory(Held[T]):
+    """A value that is held in this process's memory."""
+
     def __init__(self, value: T) -> None:
         self.value = value
 
     def get(self) -> T:
+        """The value itself, without a copy."""
         return self.value
 
     def __sizeof__(self) -> int:  # by this, Dask decides what to spill and where to run a task
-        parts = self.value if isinstance(self.value, tuple) else [self.value]
+        parts: tuple[object, ...] = (self.value,)
+        if isinstance(self.value, tuple):
+            parts = self.value
         return 64 + sum(getattr(part, "nbytes", 0) for part in parts)
 
 
@@ -91,13 +97,21 @@ class SharedFile:
 
 
 class InFile(Held[T]):
+    """Arrays that `write_arrays` put in a file. `kind` is the named tuple that they make up."""
+
     def __init__(self, kind: type[T], file: SharedFile, offset: int, layout: Layout, checksum: int) -> None:
-        self.kind, self.file, self.offset, self.layout, self.checksum = kind, file, offset, layout, checksum
+        self.kind = kind
+        self.file = file
+        self.offset = offset
+        self.layout = layout
+        self.checksum = checksum
 
     def get(self) -> T:
+        """Read the arrays, and check them against their checksum."""
         return self._arrays(self.file.read)
 
     def mapped(self) -> T:
+        """Map the arrays from the file, and check them against their checksum."""
         return self._arrays(lambda offset, size: self.file.pages[offset : offset + size])
 
     def __reduce_ex__(self, protocol: Any) -> Any:
@@ -109,8 +123,12 @@ class InFile(Held[T]):
         sizes = [length * np.dtype(dtype).itemsize for dtype, length in self.layout]
         data = read(self.offset, sum(size + -size % 8 for size in sizes))
         if xxhash.xxh3_64_intdigest(data.data) != self.checksum:
-            raise ModelError(f"{self.file.path or 'A spill file'} is damaged. Restore it from a copy, or build again.")
-        arrays, start = [], 0
+            raise ModelError(
+                f"{self.file.path or 'A spill file'} is damaged. Restore it from a copy, or build again.",
+                path=self.file.path,
+            )
+        arrays = []
+        start = 0
         for (dtype, _), size in zip(self.layout, sizes):
             arrays.append(data[start : start + size].view(dtype))
             start += size + -size % 8
@@ -119,7 +137,8 @@ class InFile(Held[T]):
 
 def write_arrays(write: Any, arrays: Iterable[Array]) -> tuple[Layout, int]:
     """Write arrays end to end, each padded to eight bytes, as `InFile` reads them. Gives their checksum too."""
-    layout, checksum = [], xxhash.xxh3_64()
+    layout = []
+    checksum = xxhash.xxh3_64()
     for array in arrays:
         layout.append((array.dtype.str, len(array)))
         for part in (np.ascontiguousarray(array).view(np.uint8).data, bytes(-array.nbytes % 8)):

@@ -15,6 +15,7 @@ I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 @register_jitable
 def mix(value: Any) -> Any:
+    """SplitMix64's finaliser on one uint64. It must agree with `hashing.mix`."""
     value = (value ^ (value >> np.uint64(30))) * MIX_FIRST
     value = (value ^ (value >> np.uint64(27))) * MIX_SECOND
     return value ^ (value >> np.uint64(31))
@@ -47,6 +48,8 @@ def load64(_: Any, data: Any, offset: Any) -> Any:
 
 @intrinsic
 def store64(_: Any, data: Any, offset: Any, value: Any) -> Any:
+    """Write eight bytes at any offset, little-endian."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         builder.store(args[2], _item(context, builder, signature, args, I64), align=1)
 
@@ -79,6 +82,8 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def trailing_zeros(_: Any, value: Any) -> Any:
+    """The number of zero bits below the lowest one, or 64 for zero."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
 
@@ -87,6 +92,8 @@ def trailing_zeros(_: Any, value: Any) -> Any:
 
 @intrinsic
 def bit_length(_: Any, value: Any) -> Any:
+    """The number of bits up to the highest one, like `int.bit_length`."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.sub(I64(64), builder.ctlz(args[0], ir.IntType(1)(0)))
 

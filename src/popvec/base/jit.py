@@ -66,11 +66,11 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     cache: Any = getattr(compiled, "_cache", None)
     if hasattr(cache, "_load_overload"):
         cache.load_overload = cache._load_overload  # noqa: SLF001 (Numba has no public way)
-    written = [parameter.annotation is Out for parameter in inspect.signature(function).parameters.values()]
+    is_written = [parameter.annotation is Out for parameter in inspect.signature(function).parameters.values()]
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        return compiled(*[arg if out else _read_only(arg) for arg, out in zip(args, written, strict=True)])
+        return compiled(*[arg if out else _read_only(arg) for arg, out in zip(args, is_written, strict=True)])
 
     return cast(Callable[P, R], call)
 

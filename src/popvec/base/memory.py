@@ -33,7 +33,7 @@ def format_size(size: float) -> str:
 
 
 class _GroupFiles(NamedTuple):
-    """Where one version of Linux's control groups keeps its figures for memory."""
+    """Where one version of Linux's control groups keeps its limit and usage of memory."""
 
     folder: str
     limit: str

@@ -27,7 +27,8 @@ def notices_shown() -> Iterator[None]:
     if any(isinstance(handler, _StandardError) for handler in log.handlers):
         yield
         return
-    handler, level = _StandardError(), log.level
+    handler = _StandardError()
+    level = log.level
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
@@ -97,7 +98,8 @@ class Progress:
     @contextmanager
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:
         """Time a stage. The caller reports each amount done, out of `total` if that is known."""
-        start, self.status = time.perf_counter(), ""
+        start = time.perf_counter()
+        self.status = ""
         if self.shown and is_interactive():
             with _bar(name, total, lambda: self.status) as advance:
                 yield advance

@@ -11,7 +11,7 @@ from popvec.base.paths import PathLike
 
 
 class Spool:
-    """They stay in memory up to `in_memory` bytes, and then move to a file without a name in `folder`."""
+    """Bytes that stay in memory up to `in_memory` of them, and then move to a file without a name in `folder`."""
 
     def __init__(self, in_memory: int, folder: PathLike | None, explain: Callable[[OSError], ResourceError]) -> None:
         self.size = 0

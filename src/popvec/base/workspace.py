@@ -66,8 +66,10 @@ class Workspace:
         self.budget = budget or Budget.of(None)
         self.wanted_threads = threads or all_cores()
         self.threads = min(self.wanted_threads, self.budget.threads)
-        self.lanes, self.task_budget = self.threads, self.budget  # tasks that `run` at once, and each one's memory
-        self.temp_dir, self.progress = temp_dir, progress or Progress()
+        self.lanes = self.threads  # how many tasks `run` works on at once
+        self.task_budget = self.budget  # the memory of each of those tasks
+        self.temp_dir = temp_dir
+        self.progress = progress or Progress()
         self.spilled_bytes = 0
         self._pool = ThreadPoolExecutor(self.threads, "popvec")
         self._kept_bytes = 0
@@ -125,7 +127,9 @@ class Workspace:
                 weakref.finalize(held, self._count_kept, -size)
                 return held
             self.spilled_bytes += size
-            spill = self._spill = self._spill or SharedFile(self._temporary_file())
+            if self._spill is None:
+                self._spill = SharedFile(self._temporary_file())
+            spill = self._spill
         with spill.lock:
             offset = spill.file.seek(0, os.SEEK_END)
             try:

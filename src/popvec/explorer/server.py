@@ -37,7 +37,9 @@ class _Guard:
     """A page elsewhere can point its own name at this machine, so a name that is not ours is refused."""
 
     def __init__(self, app: ASGIApp, names: Collection[str], is_shared: bool) -> None:
-        self.app, self.names, self.is_shared = app, {name.lower() for name in names}, is_shared
+        self.app = app
+        self.names = {name.lower() for name in names}
+        self.is_shared = is_shared
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -45,10 +47,12 @@ class _Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        await (self._refusal(scope) or self.app)(scope, receive, send_with_headers)
+        respond = self._refusal(scope) or self.app
+        await respond(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        headers, close = Headers(scope=scope), {"Connection": "close"}
+        headers = Headers(scope=scope)
+        close = {"Connection": "close"}
         if not self._is_ours(headers.get("host", "")):
             return PlainTextResponse("That is not this server's name. Add it with --allow-host.", 400, close)
         if len(scope["path"]) + len(scope["query_string"]) > LONGEST_ADDRESS:
@@ -61,7 +65,9 @@ class _Guard:
 
     def _is_ours(self, host: str) -> bool:
         name, _, port = host.rpartition(":")
-        name = (name if port.isdigit() else host).strip("[]").lower()
+        if not port.isdigit():
+            name = host
+        name = name.strip("[]").lower()
         try:
             return ipaddress.ip_address(name).is_loopback or self.is_shared
         except ValueError:
@@ -69,8 +75,14 @@ class _Guard:
 
 
 def application(views: Views, names: Collection[str] = (), is_shared: bool = False) -> Starlette:
+    """The page, and each view as JSON or CSV.
+
+    It answers to localhost, loopback addresses and `names`, and with `is_shared` to any IP address.
+    """
+
     def answer(request: Request) -> Response:
-        if (view := views.by_name.get(request.path_params["view"])) is None:
+        view = views.by_name.get(request.path_params["view"])
+        if view is None:
             return JSONResponse({"error": "There is no such view."}, 404)
         try:
             shown = view(request.query_params)
@@ -79,9 +91,11 @@ def application(views: Views, names: Collection[str] = (), is_shared: bool = Fal
             return JSONResponse({"error": reason, "word": error.word, "suggestions": error.suggestions}, 404)
         except popvec.PopvecError as error:
             return JSONResponse({"error": str(error)}, 400)
-        if (table := request.query_params.get("csv")) is None:
+        table = request.query_params.get("csv")
+        if table is None:
             return JSONResponse(shown)
-        if not isinstance(rows := shown.get(table), list) or not rows or not isinstance(rows[0], dict):
+        rows = shown.get(table)
+        if not isinstance(rows, list) or not rows or not isinstance(rows[0], dict):
             return JSONResponse({"error": "This view has no such table."}, 404)
         saved_as = {"Content-Disposition": f'attachment; filename="{table}.csv"'}
         return Response(delimited(flat_table(rows, rows[0])), media_type="text/csv", headers=saved_as)
@@ -95,9 +109,11 @@ def application(views: Views, names: Collection[str] = (), is_shared: bool = Fal
 
 
 def listen(host: str, port: int | None, usual_port: int) -> socket.socket:
-    """Without a `port`, the usual one or else any that is free."""
+    """A listening socket. Without a `port`, it takes the usual one or else any that is free."""
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        family = socket.AF_INET
+        if ":" in host:
+            family = socket.AF_INET6
         return socket.create_server((host, usual_port if port is None else port), family=family)
     except OverflowError:
         raise popvec.SettingsError(f"--port must be from 0 to 65535, not {port}.") from None
@@ -120,6 +136,10 @@ def serve(
     config = uvicorn.Config(
         app, http="h11", ws="none", lifespan="off", log_level="error", h11_max_incomplete_event_size=_LONGEST_HEAD
     )
-    shown = "localhost" if address.is_unspecified else f"[{host}]" if address.version == 6 else host
+    shown = host
+    if address.is_unspecified:
+        shown = "localhost"
+    elif address.version == 6:
+        shown = f"[{host}]"
     on_ready(f"http://{shown}:{port}/", not address.is_loopback)
     uvicorn.Server(config).run([listening])

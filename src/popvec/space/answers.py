@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 
 class Neighbour(NamedTuple):
+    """A word, and its similarity to the query or, under a measure of distance, its distance."""
+
     word: str
     score: float
 
@@ -23,6 +25,7 @@ class Score(float):
     from_spelling: tuple[str, ...]
 
     def __new__(cls, value: float, from_spelling: tuple[str, ...] = ()) -> Self:
+        """A score of this value, with the words whose vectors were guessed."""
         score = super().__new__(cls, value)
         score.from_spelling = from_spelling
         return score

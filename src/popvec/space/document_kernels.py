@@ -10,7 +10,8 @@ def sum_documents(
     ids: Array, rows: Array, factors: Array, weights: Array, vectors: Array, sums: Out, totals: Out, known: Out
 ) -> None:
     """Add to a document for each token, and move on at each -1. `rows` is -1 for a word without a vector."""
-    document, dim = 0, sums.shape[1]
+    document = 0
+    dim = sums.shape[1]
     for at in range(len(ids)):
         coming = rows[ids[min(at + 4, len(ids) - 1)]] * dim
         for line in range(0, min(dim, 64), 16):
@@ -19,7 +20,9 @@ def sum_documents(
         if word < 0:
             document += 1
         elif rows[word] >= 0:
-            start, factor, total = rows[word] * dim, factors[word], sums[document]
+            start = rows[word] * dim
+            factor = factors[word]
+            total = sums[document]
             for column in range(dim):
                 total[column] += factor * vectors[unsigned(start + column)]
             totals[document] += weights[word]

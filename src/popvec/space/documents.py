@@ -1,4 +1,4 @@
-"""Documents as weighted means of their words' unit vectors."""
+"""Documents as weighted means of their words' normalised vectors."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -17,46 +17,63 @@ _TASK_CELLS = 1 << 21
 
 
 class Embedded(NamedTuple):
+    """The vectors of consecutive documents."""
+
     vectors: Array
-    known: Array  # each document's tokens that have a vector
+    known: Array  # how many of each document's tokens have a vector
 
 
 def word_weights(kind: str, frequencies: Array | None, words: int) -> Array:
-    """Without frequencies, Zipf's law estimates them from the words' order."""
+    """Each word's weight in a document: 1 for "mean", or a / (a + its relative frequency) for "sif".
+
+    Without frequencies, Zipf's law estimates them from the words' order.
+    """
     kind = checks.one_of("weights", kind, ("sif", "mean"))
-    counts = 1 / np.arange(1, words + 1) if frequencies is None else frequencies
-    return np.ones(words) if kind == "mean" else _SIF / (_SIF + counts / counts.sum())
+    if kind == "mean":
+        return np.ones(words)
+    if frequencies is None:
+        frequencies = 1 / np.arange(1, words + 1)
+    return _SIF / (_SIF + frequencies / frequencies.sum())
 
 
 def embed_blocks(
     blocks: Iterable[Block], row_of: Callable[[list[str]], Array], space: Space, weights: Array, workspace: Workspace
 ) -> Iterator[Embedded]:
     """A row for each END, in order. A document without a known word gets zeros."""
-    lengths, dim = space.lengths(centred=False), space.rows.shape[1]
+    lengths = space.lengths(centred=False)
+    dim = space.rows.shape[1]
+    # A word's factor both normalises its vector and weights it.
     factors = (weights / np.where(lengths > 0, lengths, np.inf)).astype(np.float32)
+    documents_per_task = max(1, _TASK_CELLS // dim)
 
     def tasks() -> Iterator[tuple[Array, ...]]:
         for block in blocks:
             rows = np.append(row_of(block.words.strings()), -1)
-            for ids in np.split(block.ids, np.flatnonzero(block.ids == END)[:: max(1, _TASK_CELLS // dim)][1:]):
+            ends = np.flatnonzero(block.ids == END)
+            for ids in np.split(block.ids, ends[documents_per_task::documents_per_task]):
                 yield ids, rows, factors[rows], weights[rows]
 
-    def add_up(ids: Array, rows: Array, own_factors: Array, own_weights: Array) -> list[Array]:
-        """The last row is of a document that is still open."""
+    def add_up(ids: Array, rows: Array, block_factors: Array, block_weights: Array) -> list[Array]:
+        """Each document's sum of vectors, sum of weights and number of known tokens. The last is still open."""
         from popvec.space import document_kernels
 
         count = np.count_nonzero(ids == END) + 1
-        sums, totals, known = np.zeros((count, dim), np.float32), np.zeros(count), np.zeros(count, np.int64)
-        is_dense = isinstance(space.rows, np.ndarray)
-        vectors = space.rows.reshape(-1) if is_dense else np.empty(0, np.float32)
-        document_kernels.sum_documents(
-            ids, rows, own_factors, own_weights, vectors, sums if is_dense else sums[:, :0], totals, known
-        )
-        if not is_dense:
-            found = rows[ids] >= 0
-            terms = own_factors[ids[found]], (np.cumsum(ids == END)[found], rows[ids[found]])
-            sums = measures.dense(type(space.rows)(terms, (count, len(weights))) @ space.rows)
-        return [sums, totals, known]
+        sums = np.zeros((count, dim), np.float32)
+        totals = np.zeros(count)
+        known = np.zeros(count, np.int64)
+        if isinstance(space.rows, np.ndarray):
+            vectors = space.rows.reshape(-1)
+            document_kernels.sum_documents(ids, rows, block_factors, block_weights, vectors, sums, totals, known)
+            return [sums, totals, known]
+
+        # For sparse rows the kernel only counts, and a product of sparse matrices gives the sums.
+        no_vectors = np.empty(0, np.float32)
+        document_kernels.sum_documents(ids, rows, block_factors, block_weights, no_vectors, sums[:, :0], totals, known)
+        has_vector = rows[ids] >= 0
+        known_ids = ids[has_vector]
+        documents = np.cumsum(ids == END)[has_vector]
+        terms = type(space.rows)((block_factors[known_ids], (documents, rows[known_ids])), (count, len(weights)))
+        return [measures.dense(terms @ space.rows), totals, known]
 
     still_open: list[Array | int] = [0, 0, 0]
     for parts in workspace.local(add_up, tasks()):

@@ -102,7 +102,8 @@ class Embeddings:
 
     def look_up(self, words: Sequence[str], plain: bool) -> Found:
         """The vectors of typed words. One that has no row gets a guess from its spelling, if the model can give one."""
-        vectors, guessed = [], []
+        vectors = []
+        guessed = []
         for word in words:
             row = self.vocabulary.row(word)
             if row is None:

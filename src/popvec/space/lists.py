@@ -21,7 +21,7 @@ class KnownWords(NamedTuple):
 
 
 def known_words(vocabulary: Vocabulary, source: WordSource, name: str) -> KnownWords:
-    """`name` says in messages which list this is."""
+    """Look a list's words up, and warn of those that are missing. `name` says in messages which list this is."""
     words = []
     for entry in listed_entries(source, vocabulary.__contains__):
         # In typed text, spaces part words too, unless the model has them as one phrase.

@@ -16,11 +16,17 @@ _DENSE_CELLS = 1 << 20
 
 
 def dense(rows: Matrix) -> Array:
-    return rows if isinstance(rows, np.ndarray) else rows.toarray()
+    """The rows as a NumPy array."""
+    if isinstance(rows, np.ndarray):
+        return rows
+    return rows.toarray()
 
 
 def row_dots(left: Matrix, right: Matrix) -> Array:
-    return np.einsum("ij,ij->i", left, right) if isinstance(left, np.ndarray) else left.multiply(right).sum(axis=1)
+    """The dot product of each row of `left` with the same row of `right`."""
+    if isinstance(left, np.ndarray):
+        return np.einsum("ij,ij->i", left, right)
+    return left.multiply(right).sum(axis=1)
 
 
 def lengths(rows: Matrix, centred: bool) -> Array:
@@ -29,42 +35,53 @@ def lengths(rows: Matrix, centred: bool) -> Array:
         rows = rows.astype(np.float64)
     squares = row_dots(rows, rows)
     if centred:
-        spread = squares - rows.sum(axis=1) ** 2 / rows.shape[1]
-        squares = np.where(spread > 1e-12 * squares, spread, 0)
+        centred_squares = squares - rows.sum(axis=1) ** 2 / rows.shape[1]
+        squares = np.where(centred_squares > 1e-12 * squares, centred_squares, 0)
     return np.sqrt(squares)
 
 
 def ratio(products: Array, norms: Array) -> Array:
+    """Cosines, from dot products and the products of the lengths. Where a length is 0, so is the cosine."""
     return np.clip(products / np.where(norms > 0, norms, np.inf), -1, 1)
 
 
 def paired_correlation(left: Matrix, right: Matrix, centred: bool) -> Array:
     """Cosine of each row with its partner, or, centred, Pearson's r."""
-    left, right = left.astype(np.float64), right.astype(np.float64)
-    products = row_dots(left, right) - (left.sum(axis=1) * right.sum(axis=1) / left.shape[1] if centred else 0)
+    left = left.astype(np.float64)
+    right = right.astype(np.float64)
+    products = row_dots(left, right)
+    if centred:
+        products = products - left.sum(axis=1) * right.sum(axis=1) / left.shape[1]
     return ratio(products, lengths(left, centred) * lengths(right, centred))
 
 
 def kendall(query: Array) -> Callable[[Matrix], Array]:
-    """Kendall's tau-b with this vector."""
+    """A function that gives each row's Kendall's tau-b with this vector."""
     from popvec.space import kendall_kernels
 
     _, ranks, ties = np.unique(query, return_inverse=True, return_counts=True)
-    width, below = len(query), np.cumsum(ties) - ties
-    balance, untied = 2 * below + ties - width, float(width * (width - 1) - (ties * (ties - 1)).sum()) / 2
+    width = len(query)
+    below = np.cumsum(ties) - ties
+    balance = 2 * below + ties - width  # for each distinct value: the coordinates below it, less those above
+    untied = float(width * (width - 1) - (ties * (ties - 1)).sum()) / 2  # pairs of coordinates that differ
 
     def scores(rows: Matrix) -> Array:
         if isinstance(rows, np.ndarray):
-            starts, columns, values = np.arange(len(rows) + 1) * width, np.empty(0, np.int32), rows.ravel()
+            starts = np.arange(len(rows) + 1) * width
+            columns = np.empty(0, np.int32)
+            values = rows.ravel()
         else:
-            starts, columns, values = rows.indptr.astype(np.int64), rows.indices.astype(np.int32, copy=False), rows.data
+            starts = rows.indptr.astype(np.int64)
+            columns = rows.indices.astype(np.int32, copy=False)
+            values = rows.data
             if len(columns) and not (0 <= columns.min() <= columns.max() < width and np.diff(starts).max() <= width):
                 raise ValueError("The rows have columns out of range.")
-        tree, out = np.zeros(2 << (len(ties) - 1).bit_length(), np.int32), np.empty(rows.shape[0])
-        room = tree, np.empty(2 * width, np.int64), np.empty(256, np.int64), out
-        kendall_kernels.tau_b(
-            starts, columns, values.astype(np.float32, copy=False).view(np.uint32), ranks, balance, untied, *room
-        )
+        bits = values.astype(np.float32, copy=False).view(np.uint32)
+        tree = np.zeros(2 << (len(ties) - 1).bit_length(), np.int32)
+        items = np.empty(2 * width, np.int64)
+        bins = np.empty(256, np.int64)
+        out = np.empty(rows.shape[0])
+        kendall_kernels.tau_b(starts, columns, bits, ranks, balance, untied, tree, items, bins, out)
         return out
 
     return scores

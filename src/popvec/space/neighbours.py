@@ -16,9 +16,9 @@ def best_words(scores: Array, words: Sequence[str], count: int = NEIGHBOURS) -> 
 
 
 def peculiar_words(here: Array, elsewhere: Array, words: Sequence[str]) -> list[str]:
-    """Of the words that are nearest here, those that are most nearer than elsewhere (after Gonen et al. 2020).
+    """Of the words that are nearest here, those that are also much nearer than elsewhere.
 
-    Both hold a cosine for each word. In `here`, -inf bars a word.
+    This follows Gonen et al. 2020. Both arrays hold a cosine for each word. In `here`, -inf bars a word.
     """
     near = _top(here, _CANDIDATES)
     near = near[here[near] > elsewhere[near]]

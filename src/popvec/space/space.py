@@ -17,18 +17,27 @@ DISTANCES = ("l1",)  # lower is closer
 
 
 class Space:
+    """A dense or sparse matrix of vectors, and their similarities under each measure.
+
+    `index_density` is the share of an index vector's entries that are not zero. Only the measure "l1" needs it.
+    """
+
     def __init__(self, rows: Matrix, index_density: float = 1.0) -> None:
-        self.rows, self.index_density = rows, index_density
+        self.rows = rows
+        self.index_density = index_density
         self._lengths: dict[bool, Array] = {}
 
     def vector(self, row: int) -> Array:
+        """A dense copy of one row."""
         return np.array(measures.dense(self.rows[row : row + 1])[0])
 
     def lengths(self, centred: bool) -> Array:
-        if centred not in self._lengths and not centred and isinstance(self.rows, np.ndarray):
-            self._lengths[centred] = measures.lengths(self.rows, centred)  # quicker than starting threads
+        """Each row's length, or its length once its mean is taken away. They are computed once."""
         if centred not in self._lengths:
-            self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
+            if not centred and isinstance(self.rows, np.ndarray):
+                self._lengths[centred] = measures.lengths(self.rows, centred)  # quicker than starting threads
+            else:
+                self._lengths[centred] = self._by_block(lambda rows: measures.lengths(rows, centred))
         return self._lengths[centred]
 
     def scores(self, query: Array, measure: str, first: int | None = None) -> Array:
@@ -36,16 +45,22 @@ class Space:
         if measure not in _CENTRED:
             return self._by_block(self._scorer(query, measure))[:first]
         centred = _CENTRED[measure]
-        query = query - query.mean(dtype=np.float64) if centred else query.astype(np.float64)
+        if centred:
+            query = query - query.mean(dtype=np.float64)
+        else:
+            query = query.astype(np.float64)
         direction = (query / (np.linalg.norm(query) or 1)).astype(np.float32)
-        return measures.ratio(
-            (self.rows if first is None else self.rows[:first]) @ direction, self.lengths(centred)[:first]
-        )
+        rows = self.rows
+        if first is not None:  # even a slice of all the rows would copy a sparse matrix
+            rows = rows[:first]
+        return measures.ratio(rows @ direction, self.lengths(centred)[:first])
 
     def nearest(self, query: Array, measure: str, count: int, excluded: list[int]) -> list[tuple[int, float]]:
-        """Ties go to the earlier row."""
+        """The `count` nearest rows that are not excluded, with their scores. Ties go to the earlier row."""
         scores = self.scores(query, measure)
-        order_by = scores if measure in DISTANCES else -scores
+        order_by = scores
+        if measure not in DISTANCES:
+            order_by = -scores
         last = min(count + len(excluded), len(scores)) - 1
         candidates = np.flatnonzero(order_by <= np.partition(order_by, last)[last])
         rows = candidates[np.argsort(order_by[candidates], kind="stable")][: last + 1].tolist()
@@ -59,17 +74,25 @@ class Space:
         return np.array([self._scorer(query, measure)(row)[0] for query, row in pairs])
 
     def cosines(self, some: Array, among: Array) -> Array:
-        """A table of some rows against others."""
-        take = measures.dense if self.rows.shape[1] <= _NARROW else lambda rows: rows  # BLAS beats a sparse product
-        left, table = take(self.rows[some]), np.empty((len(some), len(among)), np.float32)
+        """A table of cosines, with a row for each of `some` and a column for each of `among`."""
+        left = self._for_product(some)
+        table = np.empty((len(some), len(among)), np.float32)
         for span in spans(len(among), 4096):
-            right = take(self.rows[among[span]])
+            right = self._for_product(among[span])
             norms = np.outer(measures.lengths(left, False), measures.lengths(right, False))
             table[:, span] = measures.ratio(measures.dense(left @ right.T), norms)
         return table
 
+    def _for_product(self, chosen: Array) -> Matrix:
+        """The chosen rows. Narrow ones are made dense, since BLAS then beats a sparse product."""
+        if self.rows.shape[1] <= _NARROW:
+            return measures.dense(self.rows[chosen])
+        return self.rows[chosen]
+
     def _scorer(self, query: Array, measure: str) -> Callable[[Matrix], Array]:
-        return measures.kendall(query) if measure == "kendall" else measures.manhattan(query, self.index_density)
+        if measure == "kendall":
+            return measures.kendall(query)
+        return measures.manhattan(query, self.index_density)
 
     def _by_block(self, function: Callable[[Matrix], Array]) -> Array:
         rows = self.rows
@@ -87,4 +110,5 @@ def _block(rows: Matrix, span: slice) -> Matrix:
         return rows[span]
     starts = rows.indptr[span.start : span.stop + 1]
     entries = slice(starts[0], starts[-1])
-    return type(rows)((rows.data[entries], rows.indices[entries], starts - starts[0]), (len(starts) - 1, rows.shape[1]))
+    shape = len(starts) - 1, rows.shape[1]
+    return type(rows)((rows.data[entries], rows.indices[entries], starts - starts[0]), shape)
