@@ -1,1 +1,1 @@
-"""Token ids into sparse integer rows that add."""
+"""Turning token ids into sparse rows of integer counts, which can be added and subtracted."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,8 +26,19 @@ class Batch:
     targets: range
 
 
+class _Carried(NamedTuple):
+    """The end of one batch, with which the next begins."""
+
+    words: Words
+    ids: Array
+    context_only: int  # how many of the first ids have been counted already, and now serve only as context
+
+
 def batches(blocks: Iterable[Block], settings: Settings, budget: Budget, whole: bool = False) -> Iterator[Batch]:
-    """With `whole`, all the text is one batch. Otherwise a batch may end inside a document of windows."""
+    """Gather the blocks into batches that fit the budget, or with `whole` into a single batch.
+
+    Where contexts are windows, a batch may end inside a document.
+    """
     builder = _Builder(budget, settings)
     for block in blocks:
         builder.add(block.words, block.ids)
@@ -37,25 +49,30 @@ def batches(blocks: Iterable[Block], settings: Settings, budget: Budget, whole: 
                 builder.bytes, f"{option('method', settings.method)}, which holds its text in memory,", "give less text"
             )
             continue
-        batch, words, ids, context_only = builder.cut()
+        batch, carried = builder.cut()
         if not batch.targets:  # one document, or one window, fills the batch
             budget.check_stage(
                 builder.bytes / 2, "Counting so long a document", "split the text into shorter documents"
             )
             continue
-        builder = _Builder(budget, settings, context_only)
-        builder.add(words, ids)
+        builder = _Builder(budget, settings, carried.context_only)
+        builder.add(carried.words, carried.ids)
         yield batch
-        del batch
+        del batch  # free it before the next one fills
     if builder.length > 1:
         yield builder.finish(builder.length, builder.length)
 
 
 class _Builder:
+    """A batch that is being filled. It renumbers each block's ids to suit one table of words."""
+
     def __init__(self, budget: Budget, settings: Settings, context_only: int = 0) -> None:
-        self.room, self.settings, self.first_target = budget.stage, settings, 1 + context_only
-        self.table, self.length = WordTable(), 1
-        # Untouched pages cost nothing, so the stream is seldom copied.
+        self.room = budget.stage
+        self.settings = settings
+        self.first_target = 1 + context_only
+        self.table = WordTable()
+        self.length = 1
+        # Untouched pages cost nothing, so reserve plenty. The stream then seldom has to be copied to grow.
         self.stream = np.empty(min(self.room // _TOKEN_BYTES, _MOST_TOKENS) + (1 << 23), np.int32)
         self.stream[0] = END
 
@@ -74,22 +91,31 @@ class _Builder:
         stop = self.length + len(ids)
         if stop >= len(self.stream):
             self.stream = np.concatenate([self.stream[: self.length], np.empty(stop, np.int32)])
-        word_kernels.renumber(ids, np.append(self.table.add(words), np.int32(END)), self.stream[self.length : stop])
+        new_ids = np.append(self.table.add(words), np.int32(END))  # END is -1, so it picks the last item
+        word_kernels.renumber(ids, new_ids, self.stream[self.length : stop])
         self.length = stop
 
-    def cut(self) -> tuple[Batch, Words, Array, int]:
-        """This batch, and what the next begins with: words, ids, and how many of those are context only."""
-        stream, window = self.stream[: self.length], self.settings.window
-        if self.settings.context == "document":
-            last_target = carried = stop = self.length - int(np.argmax(stream[::-1] == END))
+    def cut(self) -> tuple[Batch, _Carried]:
+        """This batch, and the tokens that are carried over to the next."""
+        stream = self.stream[: self.length]
+        window = self.settings.window
+        if self.settings.context == "document":  # the unfinished document is carried over whole
+            stop = self.length - int(np.argmax(stream[::-1] == END))
+            targets_stop = stop
+            first_carried = stop
         else:  # the last tokens lack their right-hand contexts, so they are counted with the next batch
-            last_target = max(self.first_target, self.length - window)
-            carried, stop = max(1, last_target - window), self.length
-        distinct, ids = np.unique(np.append(stream[carried:], END), return_inverse=True)
-        words = self.table.words.take(distinct[1:])
-        batch = self.finish(stop, last_target) if last_target > self.first_target else Batch(stream, words, range(0))
-        return batch, words, (ids[:-1] - 1).astype(np.int32), last_target - carried
+            stop = self.length
+            targets_stop = max(self.first_target, self.length - window)
+            first_carried = max(1, targets_stop - window)
 
-    def finish(self, stop: int, last_target: int) -> Batch:
+        # With END appended, it is always the first distinct id. Subtracting 1 then makes it END again.
+        distinct, ids = np.unique(np.append(stream[first_carried:], END), return_inverse=True)
+        words = self.table.words.take(distinct[1:])
+        carried = _Carried(words, (ids[:-1] - 1).astype(np.int32), context_only=targets_stop - first_carried)
+        if targets_stop <= self.first_target:
+            return Batch(stream, words, range(0)), carried
+        return self.finish(stop, targets_stop), carried
+
+    def finish(self, stop: int, targets_stop: int) -> Batch:
         self.stream[stop] = END
-        return Batch(self.stream[: stop + 1], self.table.words, range(self.first_target, last_target))
+        return Batch(self.stream[: stop + 1], self.table.words, range(self.first_target, targets_stop))

@@ -10,6 +10,7 @@ from popvec.base.jit import kernel
 
 @kernel
 def count_ids(stream: Array, start: int, stop: int, frequencies: Out) -> None:
+    """Add each word's occurrences in stream[start:stop] to its frequency."""
     for place in range(start, stop):
         word = stream[unsigned(place)]
         if word >= 0:
@@ -30,19 +31,25 @@ def place_ids(stream: Out, start: int, stop: int, column_of: Array, cursors: Out
 
 @kernel
 def hash_documents(stream: Array, word_hashes: Array, keys: Out) -> int:
-    """The stored format's hash of each document that has tokens. Gives their number."""
-    count, state, is_open = 0, GOLDEN, False
+    """Write the key of each document that has tokens, and return their number. The hash is part of the format."""
+    count = 0
+    state = GOLDEN
+    in_document = False
     for word in stream:
         if word >= 0:
-            state, is_open = mix(state ^ word_hashes[word]), True
-        elif is_open:
-            keys[count], state, is_open = state, GOLDEN, False
+            state = mix(state ^ word_hashes[word])
+            in_document = True
+        elif in_document:
+            keys[count] = state
+            state = GOLDEN
+            in_document = False
             count += 1
     return count
 
 
 @kernel
 def fill_with_documents(stream: Out, column_of_document: Array) -> None:
+    """Replace each token with the column of its document."""
     document = np.int64(-1)
     for place in range(1, len(stream)):
         if stream[place] >= 0:

@@ -25,7 +25,7 @@ _TIER = 6
 
 
 def total(parts: Sequence[Counts]) -> Counts:
-    """The sum, with the segments left side by side."""
+    """The sum of these counts. Their segments are listed side by side, not merged."""
     return Counts(
         [segment for part in parts for segment in part.segments],
         sum(part.tokens for part in parts),
@@ -37,6 +37,7 @@ def total(parts: Sequence[Counts]) -> Counts:
 
 
 def as_one_segment(counts: Counts, settings: Settings, workspace: Workspace) -> Counts:
+    """The same counts, with all their segments merged."""
     if len(counts.segments) == 1:
         return counts
     return replace(counts, segments=[_add_segments(counts.segments, [], settings, workspace)])
@@ -45,30 +46,32 @@ def as_one_segment(counts: Counts, settings: Settings, workspace: Workspace) -> 
 def compacted(counts: Counts, settings: Settings, workspace: Workspace) -> Counts:
     """Merge the latest segments once they rival the one before them."""
     loads = [int(segment.loads.sum()) for segment in counts.segments]
-    first = next((n for n in range(len(loads) - 1) if loads[n] < _TIER * sum(loads[n + 1 :])), None)
-    if first is None:
-        return counts
-    return replace(
-        counts, segments=[*counts.segments[:first], _add_segments(counts.segments[first:], [], settings, workspace)]
-    )
+    for first in range(len(loads) - 1):
+        if loads[first] < _TIER * sum(loads[first + 1 :]):
+            merged = _add_segments(counts.segments[first:], [], settings, workspace)
+            return replace(counts, segments=[*counts.segments[:first], merged])
+    return counts
 
 
 def difference(counts: Counts, removed: Counts, settings: Settings, workspace: Workspace) -> Counts:
+    """The counts less those of some text. It is an error if they do not hold all of that text."""
     segment = _add_segments(counts.segments, removed.segments, settings, workspace)
     document_keys = _without(counts.document_keys, removed.document_keys)
     documents = counts.documents - removed.documents
     if documents < 0 or len(document_keys) not in (0, documents):
         raise _not_held("it has documents that the model lacks")
     sources = _without(counts.sources, removed.sources)
-    return Counts([segment], counts.tokens - removed.tokens, documents, False, document_keys, sources)
+    tokens = counts.tokens - removed.tokens
+    return Counts([segment], tokens, documents, document_keys=document_keys, sources=sources)
 
 
 def _without(keys: Array, removed: Array) -> Array:
     """Drop one occurrence, the latest, for each removed key."""
-    left, kept = Counter(removed.tolist()), np.ones(len(keys), np.bool_)
+    to_drop = Counter(removed.tolist())
+    kept = np.ones(len(keys), np.bool_)
     for at in np.flatnonzero(np.isin(keys, removed))[::-1].tolist():
-        kept[at] = left[int(keys[at])] <= 0
-        left[int(keys[at])] -= 1
+        kept[at] = to_drop[int(keys[at])] <= 0
+        to_drop[int(keys[at])] -= 1
     return keys[kept]
 
 
@@ -80,12 +83,18 @@ def _not_held(evidence: str) -> InputError:
 
 
 def _add_segments(added: list[Segment], removed: list[Segment], settings: Settings, workspace: Workspace) -> Segment:
-    segments, signs = added + removed, [1] * len(added) + [-1] * len(removed)
+    segments = added + removed
+    signs = [1] * len(added) + [-1] * len(removed)
     bits = shard_bits(sum(segment.loads.sum() for segment in segments))
     bits = max(bits, *(segment.bits for segment in segments))
-    positive = not METHODS[settings.method].signed or METHODS[settings.method].stores_exact_counts
-    plan = _Plan(signs, bits, stored_width(settings), positive)
-    tasks = (([s.shards[number >> (bits - s.bits)] for s in segments], number, plan) for number in range(1 << bits))
+    method = METHODS[settings.method]
+    plan = _Plan(signs, bits, stored_width(settings), positive=not method.signed or method.stores_exact_counts)
+
+    def covering(number: int) -> list[Held[Shard]]:
+        """From each segment, the shard whose range of hashes includes that of the sum's shard."""
+        return [segment.shards[number >> (bits - segment.bits)] for segment in segments]
+
+    tasks = ((covering(number), number, plan) for number in range(1 << bits))
     workspace.next_stage()
     with workspace.progress.stage("Merging", 1 << bits) as advance:
         return Segment.of(advancing(workspace.keep(_add_shards, tasks), advance))
@@ -99,7 +108,7 @@ class _Plan(NamedTuple):
 
 
 class _Term(NamedTuple):
-    """A shard's part in a sum: its `rows` go to the sum's `places`, which rise."""
+    """One shard's part in a sum. Its `rows` are added to the sum's rows at `places`, which are in rising order."""
 
     shard: Shard
     sign: int
@@ -115,7 +124,8 @@ class _Term(NamedTuple):
 def _add_shards(covering: list[Held[Shard]], number: int, plan: _Plan) -> tuple[list[Shard], Summary]:
     """One shard of the sum, from the shards that cover its range of hashes."""
     words, keys, terms = _lined_up([shard.get().part(number, plan.bits) for shard in covering], plan)
-    frequencies, sizes = np.zeros(words.size, np.int64), np.zeros(words.size, np.int64)
+    frequencies = np.zeros(words.size, np.int64)
+    sizes = np.zeros(words.size, np.int64)
     for term in terms:
         frequencies[term.places] += term.sign * term.shard.frequencies[term.rows]
         sizes[term.places] += term.shard.sizes[term.rows]
@@ -131,7 +141,8 @@ def _add_shards(covering: list[Held[Shard]], number: int, plan: _Plan) -> tuple[
             remains = frequencies[span] > 0
             if -1 in plan.signs:
                 negative = rows.sum_by_row(rows.values < 0) & plan.positive
-                refuse_any(negative | (~remains & (rows.sizes > 0)), span.start, "has other contexts")
+                left_over = ~remains & (rows.sizes > 0)  # the word is gone, but some of its counts are not
+                refuse_any(negative | left_over, span.start, "has other contexts")
             yield Rows(starts_of(rows.sizes[remains]), rows.columns, rows.values)
 
     refuse_any(frequencies < 0, 0, "occurs more often")
@@ -145,29 +156,39 @@ def _lined_up(shards: list[Shard], plan: _Plan) -> tuple[Words, Array, list[_Ter
     table = WordTable()
     ids = [table.add(shard.words) for shard in shards]
     order = np.argsort(table.words.hashes)
-    place_of, terms = np.argsort(order), []
-    keys = NO_KEYS if plan.width else np.unique(np.concatenate([shard.keys for shard in shards]))
-    for shard, sign, own in zip(shards, plan.signs, ids):
-        rows = np.argsort(place_of[own], kind="stable")  # in order already, unless two words share a hash
-        columns = unchanged_columns(plan.width) if plan.width else np.searchsorted(keys, shard.keys).astype(np.uint32)
-        terms.append(_Term(shard, sign, rows, place_of[own[rows]], columns))
+    place_of = np.argsort(order)
+    keys = NO_KEYS
+    if not plan.width:
+        keys = np.unique(np.concatenate([shard.keys for shard in shards]))
+    terms = []
+    for shard, sign, word_ids in zip(shards, plan.signs, ids):
+        rows = np.argsort(place_of[word_ids], kind="stable")  # in order already, unless two words share a hash
+        if plan.width:
+            columns = unchanged_columns(plan.width)
+        else:
+            columns = np.searchsorted(keys, shard.keys).astype(np.uint32)
+        terms.append(_Term(shard, sign, rows, place_of[word_ids[rows]], columns))
     return table.words.take(order), keys, terms
 
 
 def _sum_of(terms: list[_Term], rows: int, width: int) -> Rows:
-    """A matrix of signs, times the terms' rows stacked on one another."""
+    """Add up the terms, as the product of a matrix of signs and the terms' rows stacked on one another."""
     places = np.concatenate([term.places for term in terms])
     signs = np.repeat([term.sign for term in terms], [len(term.rows) for term in terms])
-    sources, stacked = np.argsort(places, kind="stable"), _stack(terms)
+    sources = np.argsort(places, kind="stable")
+    stacked = _stack(terms)
     selection = Rows(starts_of(np.bincount(places, minlength=rows)), sources.astype(np.uint32), signs[sources])
     return multiply(selection, stacked, width, len(stacked.values))
 
 
 def _stack(terms: list[_Term]) -> Rows:
     starts = starts_of(np.concatenate([term.shard.sizes[term.rows] for term in terms]))
-    stacked, at = Rows.buffers("stacked", 0, starts[-1]), 0
-    for shard, _, rows, _, renumbered in terms:
-        at += shard.rows(rows, renumbered, Rows(starts, stacked.columns[at:], stacked.values[at:])).starts[-1]
+    stacked = Rows.buffers("stacked", 0, starts[-1])
+    at = 0
+    for term in terms:
+        free_space = Rows(starts, stacked.columns[at:], stacked.values[at:])
+        unpacked = term.shard.rows(term.rows, term.renumbered, into=free_space)
+        at += unpacked.starts[-1]
     values = stacked.values[:at]
     if at and max(int(values.max()), -int(values.min())) * len(terms) >= 2**63:
         raise ModelError("The sum would have counts too large for 64 bits. Merge fewer copies of the same model.")

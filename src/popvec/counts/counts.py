@@ -1,4 +1,4 @@
-"""A model's counts: segments that add, each cut into shards."""
+"""A model's counts. They are the sum of one or more segments, and each segment is cut into shards."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ _MOST_SHARD_BITS = 16
 
 @dataclass(frozen=True)
 class Segment:
-    """2^bits shards. A word is in the one that the top bits of its hash number."""
+    """The counts of some text, in 2^bits shards. The top bits of a word's hash are the number of its shard."""
 
     shards: list[Held[Shard]]
     summaries: list[Summary]
@@ -27,15 +27,18 @@ class Segment:
 
     @classmethod
     def of(cls, kept: Iterable[tuple[list[Held[Shard]], Summary]]) -> "Segment":
+        """Gather the results of tasks that each made one shard and its summary."""
         results = list(kept)
         return cls([shard for (shard,), _ in results], [summary for _, summary in results])
 
     @property
     def bits(self) -> int:
+        """How many top bits of a hash choose the shard."""
         return len(self.shards).bit_length() - 1
 
     @property
     def entries(self) -> int:
+        """The number of non-zero counts."""
         return sum(summary.entries for summary in self.summaries)
 
     @property
@@ -45,16 +48,21 @@ class Segment:
 
 
 def shard_bits(load: int) -> int:
+    """The `bits` that cut a segment of this load into shards of a convenient size."""
     return min((int(load) // _SHARD_ENTRIES).bit_length(), _MOST_SHARD_BITS)
 
 
 def stored_width(settings: Settings) -> int | None:
     """The number of columns in the stored rows, or None where columns are keyed by their context."""
-    return None if METHODS[settings.method].stores_exact_counts else settings.width
+    if METHODS[settings.method].stores_exact_counts:
+        return None
+    return settings.width
 
 
 @dataclass(frozen=True)
 class Counts:
+    """All that was counted in a text: the segments whose sum is its matrix, and its totals."""
+
     segments: list[Segment]
     tokens: int
     documents: int
@@ -64,8 +72,10 @@ class Counts:
 
     @property
     def digest(self) -> str:
+        """A checksum of the counts, which does not depend on how they are divided into segments and shards."""
         rows = sum(summary.digest for segment in self.segments for summary in segment.summaries)
         return f"{(rows + self.documents * int(GOLDEN)) & MASK:016x}"
 
     def shards(self) -> Iterator[Shard]:
+        """Load every segment's shards, one at a time."""
         return (shard.get() for segment in self.segments for shard in segment.shards)

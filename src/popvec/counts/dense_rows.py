@@ -14,24 +14,28 @@ from popvec.text.tokens.words import Words
 
 
 def float_segment(words: Words, frequencies: Array, row_of: Array, dense: Array, workspace: Workspace) -> Segment:
-    """`row_of` gives each word's row in `dense`, or -1 if it has none."""
+    """Pack dense rows as a segment. `row_of` gives each word's row in `dense`, or -1 if it has none."""
     order = np.argsort(words.hashes)
 
-    def rows_of(own: Array) -> Iterator[Rows]:
-        for span in spans(len(own), max(1, PIECE // dense.shape[1])):
-            block = dense[row_of[own[span]]] * (row_of[own[span], None] >= 0)
+    def rows_of(word_ids: Array) -> Iterator[Rows]:
+        for span in spans(len(word_ids), max(1, PIECE // dense.shape[1])):
+            rows = row_of[word_ids[span]]
+            block = dense[rows] * (rows[:, None] >= 0)
             workspace.release(dense)
             filled = block != 0
             columns = np.nonzero(filled)[1].astype(np.uint32)
-            yield Rows(starts_of(filled.sum(axis=1)), columns, block[filled].view(np.uint32).astype(np.int64))
+            bits = block[filled].view(np.uint32).astype(np.int64)
+            yield Rows(starts_of(filled.sum(axis=1)), columns, bits)
 
-    def pack_shard(own: Array) -> tuple[list[Held[Shard]], Summary]:
-        shard, summary = pack(words.take(own), frequencies[own], rows_of(own))
+    def pack_shard(word_ids: Array) -> tuple[list[Held[Shard]], Summary]:
+        shard, summary = pack(words.take(word_ids), frequencies[word_ids], rows_of(word_ids))
         return [workspace.hold(shard)], summary
 
     bounds = shard_bounds(words.hashes[order], shard_bits(dense.size + 16 * words.size))
-    return Segment.of(workspace.local(pack_shard, ((own,) for own in np.split(order, bounds[1:-1]))))
+    tasks = ((word_ids,) for word_ids in np.split(order, bounds[1:-1]))
+    return Segment.of(workspace.local(pack_shard, tasks))
 
 
 def as_floats(values: Array) -> Array:
+    """The floats whose bits `float_segment` stored as these values."""
     return values.astype(np.uint32).view(np.float32)

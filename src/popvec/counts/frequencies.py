@@ -14,8 +14,9 @@ _WORD_BYTES = 100
 
 
 def count_frequencies(blocks: Iterable[Block], workspace: Workspace) -> Segment:
-    """A segment whose rows are empty."""
-    table, frequencies = WordTable(), np.zeros(0, np.int64)
+    """A segment that has each word's frequency, and empty rows."""
+    table = WordTable()
+    frequencies = np.zeros(0, np.int64)
     for block in blocks:
         numbers = table.add(block.words)
         if table.size > len(frequencies):
@@ -23,7 +24,8 @@ def count_frequencies(blocks: Iterable[Block], workspace: Workspace) -> Segment:
                 table.size * _WORD_BYTES, f"Over {table.size:,} distinct words", "give less text"
             )
             frequencies = np.pad(frequencies, (0, table.size))
-        np.add.at(frequencies, numbers, np.bincount(block.ids + 1, minlength=len(numbers) + 1)[1:])
+        in_block = np.bincount(block.ids + 1, minlength=len(numbers) + 1)[1:]  # the first bin counts END, which is -1
+        np.add.at(frequencies, numbers, in_block)
     seen = np.flatnonzero(frequencies)
-    no_rows = np.full(len(seen), -1), np.zeros((1, 1), np.float32)
-    return float_segment(table.words.take(seen), frequencies[seen], *no_rows, workspace)
+    no_rows = np.full(len(seen), -1)
+    return float_segment(table.words.take(seen), frequencies[seen], no_rows, np.zeros((1, 1), np.float32), workspace)

@@ -18,29 +18,36 @@ _STRETCH = 1 << 20  # tokens between chances to be interrupted
 
 
 def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment:
-    """Every word learns, but dense rows are large, so only the vocabulary's are kept."""
+    """Scan the text in order. Every word learns a row, but dense rows are large, so only the vocabulary's are kept."""
     from popvec.counts import batch_kernels, isa_kernels
 
-    words, stream = batch.words, batch.stream
+    words = batch.words
+    stream = batch.stream
     needed = stream.nbytes + words.size * (workspace.threads * (4 * _SLICE + 32) + 48 * settings.nonzeros)
     workspace.budget.check_stage(needed, f"{option('method', 'isa')}", f"use fewer {option('threads')}")
     frequencies = np.zeros(words.size, np.uint32)
     batch_kernels.count_ids(stream, 0, len(stream), frequencies)
     kept = (frequencies >= settings.min_count) & are_targets(words, settings)
-    index, is_context = index_vectors(words.hashes, settings), are_contexts(words, settings)
+    index = index_vectors(words.hashes, settings)
+    is_context = are_contexts(words, settings)
     weights = window_weights(settings)
     steps = (settings.impact * weights / weights.max()).astype(np.float32)
     dense = workspace.array((max(1, int(kept.sum())), settings.width), np.float32)
 
     def learn(columns: slice) -> None:
         inside = (index.columns >= columns.start) & (index.columns < columns.stop)
-        starts = starts_of(inside.reshape(words.size, -1).sum(axis=1))
-        own_index = starts, index.columns[inside] - np.uint32(columns.start), index.values[inside].astype(np.float32)
+        index_starts = starts_of(inside.reshape(words.size, -1).sum(axis=1))
+        index_columns = index.columns[inside] - np.uint32(columns.start)
+        index_values = index.values[inside].astype(np.float32)
+        times_seen = np.zeros(words.size, np.int64)
+        shares = np.ones(words.size, np.float32)
         rows: Array = np.zeros((words.size, columns.stop - columns.start), np.float32)
-        state = np.zeros(words.size, np.int64), np.ones(words.size, np.float32), rows
         for span in spans(len(stream), _STRETCH):
-            isa_kernels.scan(stream, span.start, span.stop, steps, settings.decay, is_context, *own_index, *state)
-        if not np.abs(rows).max() < 1e15:
+            isa_kernels.scan(
+                stream, span.start, span.stop, steps, settings.decay, is_context,
+                index_starts, index_columns, index_values, times_seen, shares, rows,
+            )  # fmt: skip
+        if not np.abs(rows).max() < 1e15:  # written so that NaN fails too
             raise SettingsError(
                 f"The rows of {option('method', 'isa')} grew without bound. Lower {option('impact')} or "
                 f"{option('decay')}."
@@ -51,4 +58,5 @@ def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment
             workspace.release(dense)
 
     workspace.each(learn, spans(settings.width, _SLICE))
-    return float_segment(words, frequencies, np.where(kept, np.cumsum(kept) - 1, -1), dense, workspace)
+    row_of = np.where(kept, np.cumsum(kept) - 1, -1)
+    return float_segment(words, frequencies, row_of, dense, workspace)

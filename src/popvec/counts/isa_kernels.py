@@ -13,13 +13,20 @@ def scan(
     stream: Array, start: int, stop: int, steps: Array, decay: float, is_context: Array,
     index_starts: Array, index_columns: Array, index_values: Array, seen: Out, shares: Out, rows: Out,
 ) -> None:  # fmt: skip
-    """row += step * (k * row(c) + (1 - k) * index(c)) for each context c, left ones first, nearest first."""
+    """For each context c of each token: row += step * (k * row(c) + (1 - k) * index(c)).
+
+    k = exp(-seen[c] / decay) is kept in `shares`: the more often a context has been seen, the less of its learned row
+    it passes on. Contexts on the left come first, and on each side the nearest.
+    """
     for centre in range(start, stop):
         word = stream[centre]
         if word < 0:
             continue
         seen[word] += 1
-        shares[word] = np.exp(-seen[word] / decay) if seen[word] < _FADED * decay else 0
+        if seen[word] < _FADED * decay:
+            shares[word] = np.exp(-seen[word] / decay)
+        else:
+            shares[word] = 0
         for direction in range(-1, 2, 2):
             for distance in range(1, len(steps)):
                 context = stream[centre + direction * distance]

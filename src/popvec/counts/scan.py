@@ -1,4 +1,4 @@
-"""A corpus into counts, here or on a cluster's workers."""
+"""Counting a corpus, in this process or on a cluster's workers."""
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
@@ -43,12 +43,18 @@ def count_corpus(corpus: Corpus, settings: Settings, workspace: Workspace, scann
 
 
 class Passes:
-    """Text that is counted more than once. Here its ids are spooled; on a cluster the workers read it again."""
+    """Text that is counted more than once.
+
+    In this process it is read once, and its token ids are kept. On a cluster the workers read it again for each pass.
+    """
 
     def __init__(
         self, corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner = CO_OCCURRENCES
     ) -> None:
-        self.corpus, self.settings, self.workspace, self.tally = corpus, settings, workspace, Tally()
+        self.corpus = corpus
+        self.settings = settings
+        self.workspace = workspace
+        self.tally = Tally()
         self._spooled: list[Held[Block]] = []
         self._spool_on_disk = scanner.keeps_text
         self._remote = workspace.remote and scanner.runs_on_workers
@@ -57,9 +63,11 @@ class Passes:
                 self._spool(read_blocks(corpus, settings, workspace, self.tally, advance))
 
     def blocks(self) -> Iterator[Block]:
+        """The text again, from the token ids that were kept."""
         return (block.get() for block in self._spooled)
 
     def count(self, stage: str, settings: Settings, scanner: Scanner) -> Counts:
+        """Make one pass, which the progress report calls `stage`."""
         with self.workspace.progress.stage(stage):
             if self._remote:
                 counts, self.tally = _count_on_workers(self.corpus, settings, self.workspace, scanner)
@@ -67,13 +75,14 @@ class Passes:
             return scanner.scan(self.blocks(), settings, self.workspace, self.tally)
 
     def learn_phrases(self) -> None:
-        """For --phrases auto: list the phrases, and join them from now on."""
+        """If phrases="auto", find the phrases, and join them in every later pass."""
         if self.settings.phrase_threshold is not None:
             count = functools.partial(self.count, "Phrases", scanner=FOLLOWING_WORDS)
             self.settings = listing_phrases(count, self.settings, self.workspace)
             self._spool(with_phrases(self.blocks(), self.settings, self.tally))
 
     def learn_cut_offs(self) -> None:
+        """Turn any limits on the frequency of contexts into lists of words in the settings."""
         if _has_cut_offs(self.settings):
             frequencies = self.count("Frequencies", _bare(self.settings, targets=()), CO_OCCURRENCES)
             self.settings = _listing_cut_offs(frequencies, self.settings, self.workspace)
@@ -83,19 +92,20 @@ class Passes:
 
 
 def _bare(settings: Settings, **counting: Any) -> Settings:
+    """Settings that read and tokenise like these, but count as `counting` says."""
     return Settings(**settings.of_stages("read", "tokenise"), **counting)
 
 
 def listing_phrases(
     count_rightwards: Callable[[Settings], Counts], settings: Settings, workspace: Workspace
 ) -> Settings:
-    """The settings with the text's phrases, in place of --phrases auto."""
+    """The settings with a list of the text's phrases in place of phrases="auto"."""
     assert settings.phrase_threshold is not None
-    pairs = _bare(settings, method="count", window=1, window_weights="flat")
-    following = count_rightwards(pairs)
-    phrases = (
-        find_phrases(as_one_segment(following, pairs, workspace), settings.phrase_threshold) if following.tokens else ()
-    )
+    pair_settings = _bare(settings, method="count", window=1, window_weights="flat")
+    following = count_rightwards(pair_settings)
+    phrases: tuple[str, ...] = ()
+    if following.tokens:
+        phrases = find_phrases(as_one_segment(following, pair_settings, workspace), settings.phrase_threshold)
     listing = worded(library="`model.settings.phrases`", command="`popvec info --json`")
     workspace.progress.notice(f"Found {counted(len(phrases), 'phrase')}. {listing} lists a model's.")
     return replace(settings, phrases=phrases, phrase_threshold=None)
@@ -129,29 +139,39 @@ def _has_cut_offs(settings: Settings) -> bool:
 
 
 def _with_sources(counts: Counts, corpus: Corpus, settings: Settings) -> Counts:
-    known = [value for part in corpus.parts if (value := fingerprint(part, settings)) is not None]
+    fingerprints = [fingerprint(part, settings) for part in corpus.parts]
+    known = [value for value in fingerprints if value is not None]
     return replace(counts, sources=np.array(known, np.uint64))
 
 
 def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Workspace) -> Settings:
+    """The settings with `stop_contexts` and `only_contexts` in place of the limits on contexts' frequencies."""
     if not frequencies.segments:
         return settings
     frequencies = as_one_segment(frequencies, Settings(), workspace)
 
     def words_where(test: Callable[[Array], Array]) -> Iterator[tuple[int, str]]:
+        """Pairs of a negated frequency and a word, which sort with the commonest first."""
         for shard in frequencies.shards():
             chosen = np.flatnonzero(test(shard.frequencies))
             yield from zip((-shard.frequencies[chosen]).tolist(), shard.words.take(chosen).strings())
 
-    stopped, only = set(settings.stop_contexts or ()), settings.only_contexts
-    if top := settings.drop_top_contexts:
+    stopped = set(settings.stop_contexts or ())
+    only = settings.only_contexts
+    top = settings.drop_top_contexts
+    if top:
+        # The commonest words of all are among the commonest of each shard.
         commonest = sorted(words_where(lambda counts: counts >= np.sort(counts)[-top:].min(initial=2**62)))
         stopped |= {word for _, word in commonest[:top]}
-    if highest := settings.context_max_count:
+    highest = settings.context_max_count
+    if highest:
         stopped |= {word for _, word in words_where(lambda counts: counts > highest)}
-    if lowest := settings.context_min_count:
+    lowest = settings.context_min_count
+    if lowest:
         frequent = {word for _, word in words_where(lambda counts: counts >= lowest)}
-        only = tuple(sorted(frequent if only is None else frequent.intersection(only)))
+        if only is not None:
+            frequent = frequent.intersection(only)
+        only = tuple(sorted(frequent))
     lists = {"stop_contexts": tuple(sorted(stopped)) or None, "only_contexts": only}
     return settings.changed(lists | dict.fromkeys(_CUT_OFFS))
 
@@ -165,29 +185,43 @@ def _count_on_workers(
         )
     settings = replace(settings, metadata=settings.metadata and str(Path(settings.metadata).absolute()))
     # A task's text makes about one batch.
-    size = max(_LEAST_TASK_BYTES, min(workspace.task_budget.stage // 4, -(-(corpus.size or 0) // workspace.lanes)))
+    bytes_per_lane = -(-(corpus.size or 0) // workspace.lanes)
+    task_bytes = max(_LEAST_TASK_BYTES, min(workspace.task_budget.stage // 4, bytes_per_lane))
     files = [replace(part, path=part.path and part.path.absolute()) for part in corpus.parts]
-    parts = [piece for part in files for piece in split_part(part, settings, size)]
-    groups = spans_by_size(np.array([size if part.url else part.size for part in parts]), size)
-    tally, segments, document_keys = Tally(), [], [NO_KEYS]
+    parts = [piece for part in files for piece in split_part(part, settings, task_bytes)]
+    sizes = [task_bytes if part.url else part.size for part in parts]  # a URL gets a task to itself
+    groups = spans_by_size(np.array(sizes), task_bytes)
     tasks = ((parts[group], settings, workspace.task_budget, scanner) for group in groups)
-    for shards, (summaries, own_tally, keys, notices) in workspace.keep(_count_parts, tasks):
-        for own in summaries:
-            segments.append(Segment(shards[: len(own)], own))
-            shards = shards[len(own) :]
-        tally.add(own_tally)
-        document_keys.append(keys)
-        for notice in notices:
+
+    tally = Tally()
+    segments = []
+    document_keys = [NO_KEYS]
+    for shards, report in workspace.keep(_count_parts, tasks):
+        for summaries in report.summaries:
+            segments.append(Segment(shards[: len(summaries)], summaries))
+            shards = shards[len(summaries) :]
+        tally.add(report.tally)
+        document_keys.append(report.document_keys)
+        for notice in report.notices:
             workspace.progress.notice(notice)
-    return Counts(segments, tally.tokens, tally.documents, False, np.concatenate(document_keys)), tally
+    return Counts(segments, tally.tokens, tally.documents, document_keys=np.concatenate(document_keys)), tally
+
+
+class _Report(NamedTuple):
+    """What a worker sends back. The shards themselves stay with it."""
+
+    summaries: list[list[Summary]]  # a list for each segment
+    tally: Tally
+    document_keys: Array
+    notices: list[str]
 
 
 def _count_parts(
     parts: list[Part], settings: Settings, budget: Budget, scanner: Scanner
-) -> tuple[list[Shard], tuple[list[list[Summary]], Tally, Array, list[str]]]:
+) -> tuple[list[Shard], _Report]:
     tally = Tally()
     with Workspace(1, budget) as workspace:
         blocks = read_blocks(Corpus(parts), settings, workspace, tally)
         counts = scanner.scan(blocks, settings, workspace, tally)
     summaries = [segment.summaries for segment in counts.segments]
-    return list(counts.shards()), (summaries, tally, counts.document_keys, workspace.progress.notices)
+    return list(counts.shards()), _Report(summaries, tally, counts.document_keys, workspace.progress.notices)

@@ -19,7 +19,7 @@ from popvec.text.tokens.tokenise import Block
 
 
 class Scanner(NamedTuple):
-    """`scan` takes the blocks and their tally, which must be complete once the blocks run out."""
+    """One way to count. `scan` takes the blocks and their tally, which must be complete once the blocks run out."""
 
     scan: Callable[[Iterable[Block], Settings, Workspace, Tally], Counts]
     runs_on_workers: bool = False  # its counts add, so each of a cluster's workers can take a part of the text
@@ -40,7 +40,7 @@ def _co_occurrences(
         segments.append(segment)
         if stored_width(settings) is None:
             document_keys.append(keys)
-        del batch
+        del batch  # free it before the next one fills
     return Counts(segments, tally.tokens, tally.documents, document_keys=np.concatenate(document_keys))
 
 

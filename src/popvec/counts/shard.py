@@ -1,4 +1,4 @@
-"""The unit of counts that is stored, spilled and moved: the packed rows of the words in a range of hashes."""
+"""Shards: the packed rows of the words in a range of hashes. Counts are stored, spilled and moved a shard at a time."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -29,9 +29,11 @@ class Shard(NamedTuple):
 
     @property
     def words(self) -> Words:
+        """The word of each row."""
         return Words(self.text, self.text_starts, self.hashes)
 
     def take(self, chosen: Array) -> "Shard":
+        """A shard of only the chosen rows, which stay packed."""
         data, row_starts = gather_runs(self.data, self.row_starts, chosen, _PADDING)
         return Shard(
             *self.words.take(chosen), self.frequencies[chosen], self.sizes[chosen], row_starts, data, self.keys
@@ -40,7 +42,9 @@ class Shard(NamedTuple):
     def part(self, number: int, bits: int) -> "Shard":
         """The rows whose words belong to shard `number` of 2^bits."""
         first, stop = shard_bounds(self.hashes, bits)[number : number + 2]
-        return self if stop - first == len(self.hashes) else self.take(np.arange(first, stop))
+        if stop - first == len(self.hashes):
+            return self
+        return self.take(np.arange(first, stop))
 
     def rows(self, chosen: Array, renumbered: Array, into: Rows | None = None) -> Rows:
         """Unpack some rows, by default into this thread's scratch. `renumbered` maps their columns."""
@@ -59,6 +63,8 @@ class Shard(NamedTuple):
 
 
 class Summary(NamedTuple):
+    """A shard's size and checksum, which can be read without loading the shard."""
+
     words: int
     entries: int
     digest: int
@@ -77,34 +83,46 @@ def pack(words: Words, frequencies: Array, pieces: Iterable[Rows], keys: Array =
     digest = int((frequencies.astype(np.uint64) * (mix(words.hashes) | np.uint64(1))).sum())
     used = np.zeros(len(keys), np.bool_)
 
-    def noted() -> Iterator[Rows]:
+    def checksummed() -> Iterator[Rows]:
+        """Pass the pieces on, while adding them to the digest and noting which columns they use."""
         nonlocal digest
-        done = 0
+        first = 0
         for rows in pieces:
-            digest += int(sum_kernels.digest(*rows, words.hashes[done : (done := done + len(rows.starts) - 1)], keys))
+            stop = first + len(rows.starts) - 1
+            digest += int(sum_kernels.digest(rows.starts, rows.columns, rows.values, words.hashes[first:stop], keys))
+            first = stop
             if len(keys):
                 used[rows.columns] = True
             yield rows
 
-    shard = Shard(*words, frequencies.astype(np.int64), *_encode(noted()), keys)
+    sizes, row_starts, data = _encode(checksummed())
+    shard = Shard(*words, frequencies.astype(np.int64), sizes, row_starts, data, keys)
     if not used.all():
         renumbered = (np.cumsum(used) - 1).astype(np.uint32)
-        shard = Shard(*shard[:4], *_encode(shard.pieces(np.arange(words.size), renumbered)), keys[used])
+        sizes, row_starts, data = _encode(shard.pieces(np.arange(words.size), renumbered))
+        shard = shard._replace(sizes=sizes, row_starts=row_starts, data=data, keys=keys[used])
     return shard, Summary(words.size, int(shard.sizes.sum()), digest & MASK)
 
 
 def own_columns(shard: Shard, width: int | None) -> Array:
-    """The renumbering that changes nothing. `width` is None for exact counts."""
-    return np.arange(len(shard.keys), dtype=np.uint32) if width is None else unchanged_columns(width)
+    """The renumbering that leaves a shard's columns as they are. `width` is None for exact counts."""
+    if width is None:
+        return np.arange(len(shard.keys), dtype=np.uint32)
+    return unchanged_columns(width)
 
 
 def _encode(pieces: Iterable[Rows]) -> tuple[Array, Array, Array]:
+    """A shard's `sizes`, `row_starts` and `data` for these rows."""
     from popvec.counts import codec_kernels
 
-    sizes, lengths, packed = [np.empty(0, np.int64)], [np.empty(0, np.int64)], []
+    sizes = [np.empty(0, np.int64)]
+    lengths = [np.empty(0, np.int64)]
+    packed = []
     for rows in pieces:
-        data, row_starts = scratch("packed", 14 * len(rows.columns) + _PADDING, np.uint8), np.empty_like(rows.starts)
-        codec_kernels.encode(*rows, row_starts, data)
+        most_bytes = 14 * len(rows.columns) + _PADDING  # at worst, each entry has 12 bytes and a header of 2
+        data = scratch("packed", most_bytes, np.uint8)
+        row_starts = np.empty_like(rows.starts)
+        codec_kernels.encode(rows.starts, rows.columns, rows.values, row_starts, data)
         sizes.append(rows.sizes)
         lengths.append(np.diff(row_starts))
         packed.append(data[: row_starts[-1]].copy())

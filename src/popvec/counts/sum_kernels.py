@@ -1,7 +1,7 @@
 """Building sparse rows in one dense accumulator, a row at a time.
 
-`sums` is the accumulator. `marks` has a bit for each touched column and `upper` a bit for each touched
-word of `marks`, so a short row comes out in order without a sort. All three are left as zeros.
+`sums` is the accumulator. `marks` has a bit for each touched column, and `upper` a bit for each touched
+64-bit item of `marks`, so a short row comes out in order without a sort. All three are left as zeros.
 """
 
 import numpy as np
@@ -23,26 +23,34 @@ def _mark(column: int, marks: Array, upper: Array) -> None:
 
 @inline
 def _drain_marked(sums: Array, marks: Array, upper: Array, columns: Array, values: Array, at: int) -> int:
+    """Move the marked non-zero sums to the entries from `at` on. Returns where those end."""
     for top in range(len(upper)):
-        words, upper[top] = upper[top], 0
-        while words:
-            word = unsigned(top * 64 + trailing_zeros(words))
-            words &= words - _ONE
-            bits, marks[word] = marks[word], 0
+        marked_items = upper[top]
+        upper[top] = 0
+        while marked_items:
+            item = unsigned(top * 64 + trailing_zeros(marked_items))
+            marked_items &= marked_items - _ONE
+            bits = marks[item]
+            marks[item] = 0
             while bits:
-                column = unsigned(np.int64(word) * 64 + trailing_zeros(bits))
+                column = unsigned(np.int64(item) * 64 + trailing_zeros(bits))
                 bits &= bits - _ONE
-                value, sums[column] = sums[column], 0
-                columns[unsigned(at)], values[unsigned(at)] = column, value
+                value = sums[column]
+                sums[column] = 0
+                columns[unsigned(at)] = column
+                values[unsigned(at)] = value
                 at += value != 0
     return at
 
 
 @inline
 def _drain_all(sums: Array, columns: Array, values: Array, at: int) -> int:
+    """Like `_drain_marked`, but look at every column."""
     for column in range(len(sums)):
-        value, sums[column] = sums[column], 0
-        columns[unsigned(at)], values[unsigned(at)] = column, value
+        value = sums[column]
+        sums[column] = 0
+        columns[unsigned(at)] = column
+        values[unsigned(at)] = value
         at += value != 0
     return at
 
@@ -57,9 +65,11 @@ def sum_windows(
     `stream` holds each token's column, and -1 between documents and at both ends.
     The last column of `sums` takes the contexts that are left out. A `first_step` of 1 looks only to the right.
     """
-    window, at = len(weights) - 1, 0
+    window = len(weights) - 1
+    at = 0
     for row in range(len(firsts)):
         starts[row] = at
+        # Marks pay only if the row will touch few of the columns.
         marking = (lasts[row] - firsts[row]) * (2 * window + 1) < len(sums) // 2
         for occurrence in range(firsts[row], lasts[row]):
             coming = np.int64(positions[unsigned(min(occurrence + _AHEAD, len(positions) - 1))])
@@ -82,9 +92,10 @@ def sum_windows(
                 if marking:
                     _mark(np.int64(stream[centre]), marks, upper)
         sums[len(sums) - 1] = 0
-        at = (
-            _drain_marked(sums, marks, upper, columns, values, at) if marking else _drain_all(sums, columns, values, at)
-        )
+        if marking:
+            at = _drain_marked(sums, marks, upper, columns, values, at)
+        else:
+            at = _drain_all(sums, columns, values, at)
     starts[len(firsts)] = at
 
 
@@ -99,7 +110,8 @@ def multiply(
     for row in range(len(left_starts) - 1):
         starts[row] = at
         for term in range(left_starts[row], left_starts[row + 1]):
-            source, factor = np.int64(left_columns[unsigned(term)]), left_values[unsigned(term)]
+            source = np.int64(left_columns[unsigned(term)])
+            factor = left_values[unsigned(term)]
             for entry in range(right_starts[unsigned(source)], right_starts[unsigned(source + 1)]):
                 column = np.int64(right_columns[unsigned(entry)])
                 sums[unsigned(column)] += factor * right_values[unsigned(entry)]
@@ -123,6 +135,7 @@ def digest(starts: Array, columns: Array, values: Array, word_hashes: Array, col
 
 @kernel
 def add_to_columns(columns: Array, values: Array, sums: Out) -> None:
+    """Add each entry's absolute value to the sum of its column."""
     for entry in range(len(columns)):
         sums[columns[entry]] += abs(values[entry])
 
@@ -132,9 +145,13 @@ def pick_columns(starts: Array, columns: Array, values: Array, wanted: Array, ce
     """cells[r, k] = row r's value in column wanted[k], where it has one."""
     for row in range(len(cells)):
         for number in range(len(wanted)):
-            low, high = starts[row], starts[row + 1]
+            low = starts[row]
+            high = starts[row + 1]
             while low < high:
                 middle = (low + high) >> 1
-                low, high = (middle + 1, high) if columns[middle] < wanted[number] else (low, middle)
+                if columns[middle] < wanted[number]:
+                    low = middle + 1
+                else:
+                    high = middle
             if low < starts[row + 1] and columns[low] == wanted[number]:
                 cells[row, number] = values[low]
