@@ -1,1 +1,1 @@
-"""Rows of counts into vectors."""
+"""Turning rows of counts into vectors: weighting, SVD and subwords."""

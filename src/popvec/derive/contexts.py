@@ -14,16 +14,18 @@ from popvec.base.workspace import Workspace
 from popvec.counts.combine import as_one_segment
 from popvec.counts.counts import Counts, stored_width
 from popvec.counts.index_vectors import index_vectors
+from popvec.counts.rows import Rows
 from popvec.counts.shard import Shard, own_columns, shard_bounds
 from popvec.counts.window import are_contexts, are_targets
 from popvec.text.tokens.words import Words
 
-Merit = Callable[[Array, Array], Array]  # of each context, from its counts and PPMI. More counts never lower it.
-_FIRST_CHECKED = 512
+# Scores each context from its counts and PPMI. A higher count must never lower the score.
+Merit = Callable[[Array, Array], Array]
+_FIRST_CHECKED = 512  # how many contexts beyond those asked for have their bounds tightened at first
 
 
 class FirstOrder(NamedTuple):
-    """Some words against some contexts."""
+    """The counts and PPMI of some words with some contexts."""
 
     contexts: Words
     counts: Array  # a row for each word
@@ -31,114 +33,164 @@ class FirstOrder(NamedTuple):
 
 
 def why_no_co_occurrences(settings: Settings) -> str:
+    """Why such a model has no word-by-word counts, as words to follow "This model". Empty if it has them."""
     if settings.context != "window":
         return "has documents for contexts"
-    return "has signed rows, which are not counts" if METHODS[settings.method].signed else ""
+    if METHODS[settings.method].signed:
+        return "has signed rows, which are not counts"
+    return ""
+
+
+class _Sums(NamedTuple):
+    """One shard's part in the sums that PPMI needs."""
+
+    by_context: Array
+    total: float
+    projected_total: float
 
 
 class CoOccurrences:
-    """Made in one pass over the counts. After that a question reads only the rows that it needs.
+    """A model's word-by-word counts. Making this takes one pass over them; a query then reads only the rows it needs.
 
     In a projection a cell holds its context's count and those of any that collide, so it is an upper bound.
     Windows are symmetric, so the context's row gives more bounds. The estimate is the least of them all.
     """
 
     def __init__(self, counts: Counts, settings: Settings) -> None:
-        if lack := why_no_co_occurrences(settings):
+        lack = why_no_co_occurrences(settings)
+        if lack:
             raise ModelError(
                 f"This model {lack}. To list the words near a word, build with {option('method', 'pop')} and a window."
             )
-        self.settings, self.width = settings, stored_width(settings)
+        self.settings = settings
+        self.width = stored_width(settings)
         with Workspace() as workspace:
             (segment,) = as_one_segment(counts, settings, workspace).segments
-            self._bits, self._shards = segment.bits, [held.mapped() for held in segment.shards]
+            self._bits = segment.bits
+            self._shards = [held.mapped() for held in segment.shards]
             chosen = [
                 np.flatnonzero((shard.frequencies >= settings.min_count) & are_contexts(shard.words, settings))
                 for shard in self._shards
             ]
-            self._rows, self._shard_starts = np.concatenate(chosen), starts_of(np.array([len(own) for own in chosen]))
-            self.contexts = Words.joined([shard.words.take(own) for shard, own in zip(self._shards, chosen)])
-            sums, totals = np.zeros(self.contexts.size), np.zeros(2)
-            summed = self._projected_sums if self.width else self._exact_sums
-            for own_sums, own_totals in workspace.local(summed, ((shard,) for shard in self._shards)):
-                sums, totals = sums + own_sums, totals + own_totals
-        self._shares, self._unprojected = sums / totals[0], totals[0] / totals[1]
-        self._has_row = are_targets(self.contexts, settings)
-        self._index = index_vectors(self.contexts.hashes, settings) if self.width else None
+            self._rows = np.concatenate(chosen)  # each context's row within its shard
+            self._shard_starts = starts_of(np.array([len(rows) for rows in chosen]))
+            self.contexts = Words.joined([shard.words.take(rows) for shard, rows in zip(self._shards, chosen)])
 
-    def _exact_sums(self, shard: Shard) -> tuple[Array, list[float]]:
-        """This shard's part in each context's sum; and in the sum of all, before and after projection."""
+            context_sums = np.zeros(self.contexts.size)
+            total = projected_total = np.float64(0)
+            sum_shard = self._projected_sums if self.width else self._exact_sums
+            for part in workspace.local(sum_shard, ((shard,) for shard in self._shards)):
+                context_sums += part.by_context
+                total += part.total
+                projected_total += part.projected_total
+        self._context_shares = context_sums / total
+        self._undo_projection = total / projected_total  # the factor from a stored row's sum to its co-occurrences
+        self._has_row = are_targets(self.contexts, settings)
+        self._index: Rows | None = None
+        if self.width:
+            self._index = index_vectors(self.contexts.hashes, settings)
+
+    def _exact_sums(self, shard: Shard) -> _Sums:
+        """With exact counts, a context's sum is that of its column."""
         from popvec.counts import sum_kernels
 
         sums = np.zeros(len(shard.keys), np.int64)
         for piece in shard.pieces(np.arange(shard.words.size), own_columns(shard, None)):
             sum_kernels.add_to_columns(piece.columns, piece.values, sums)
-        return _look_up(shard.keys, sums, self.contexts.hashes), [float(sums.sum())] * 2
+        total = float(sums.sum())
+        return _Sums(_look_up(shard.keys, sums, self.contexts.hashes), total, projected_total=total)
 
-    def _projected_sums(self, shard: Shard) -> tuple[Array, list[float]]:
-        """Where every word has a row, that row's sum is in proportion to the word's sum as a context."""
-        settings, sums = self.settings, shard.frequencies
+    def _projected_sums(self, shard: Shard) -> _Sums:
+        """A projection mixes columns, so a context's sum is taken from its row, which is in proportion to it.
+
+        Where only the targets have rows, the context's frequency stands in for that.
+        """
+        settings = self.settings
+        sums = shard.frequencies
         if settings.targets is None:
             pieces = shard.pieces(np.arange(shard.words.size), own_columns(shard, self.width))
-            sums = np.concatenate([sums[:0], *(piece.sum_by_row(piece.values) for piece in pieces)])
-        sums, index = sums * are_contexts(shard.words, settings).astype(float), index_vectors(shard.hashes, settings)
-        return _look_up(shard.hashes, sums, self.contexts.hashes), [sums.sum(), sums @ index.sum_by_row(index.values)]
+            sums = np.concatenate([np.empty(0, np.int64), *(piece.sum_by_row(piece.values) for piece in pieces)])
+        sums = sums * are_contexts(shard.words, settings).astype(float)
+        index = index_vectors(shard.hashes, settings)
+        projected_total = sums @ index.sum_by_row(index.values)
+        return _Sums(_look_up(shard.hashes, sums, self.contexts.hashes), sums.sum(), projected_total)
 
     def best(self, words: list[str], merit: Merit, n: int) -> FirstOrder:
-        """Contexts of all these words, among them the `n` of most merit and any that tie with those."""
+        """Contexts that all these words share, among them the `n` of most merit and any that tie with those."""
         asked = Words.of(words)
-        counts, totals = self._own_rows(asked)
+        counts, totals = self._read_rows(asked)
         places = np.flatnonzero(counts.all(axis=0))
-        counts, expected = counts[:, places], totals[:, None] * self._shares[places]
-        checked, batch = np.full(len(places), not self.width), _FIRST_CHECKED
+        counts = counts[:, places]
+        expected = totals[:, None] * self._context_shares[places]
         merits = merit(counts, _ppmi(counts, expected))
-        while not checked[best := _highest(merits, n)].all():
-            some = _highest(merits, n + batch)
-            some, batch = some[~checked[some]], 4 * batch
-            lowered = self._checked(asked, counts[:, some], places[some])
-            counts[:, some], checked[some] = lowered, True
-            merits[some] = np.where(lowered.all(axis=0), merit(lowered, _ppmi(lowered, expected[:, some])), -1)
+
+        # Tightening a bound reads the context's row, and can only lower its merit. So tighten those of the leaders,
+        # in growing batches, until every leader has been checked. Exact counts need no check.
+        checked = np.full(len(places), not self.width)
+        batch_size = _FIRST_CHECKED
+        best = _highest(merits, n)
+        while not checked[best].all():
+            leaders = _highest(merits, n + batch_size)
+            batch = leaders[~checked[leaders]]
+            lowered = self._tightened(asked, counts[:, batch], places[batch])
+            counts[:, batch] = lowered
+            checked[batch] = True
+            merits[batch] = np.where(lowered.all(axis=0), merit(lowered, _ppmi(lowered, expected[:, batch])), -1)
+            batch_size *= 4
+            best = _highest(merits, n)
         return FirstOrder(self.contexts.take(places[best]), counts[:, best], _ppmi(counts[:, best], expected[:, best]))
 
     def among(self, words: list[str], contexts: list[str]) -> tuple[Array, Array]:
         """Each word's counts with these contexts, NaN for one that is not a context; and each word's total."""
-        asked, wanted = Words.of(words), Words.of(contexts).hashes
-        (counts, totals), places = self._own_rows(asked), np.unique(np.searchsorted(self.contexts.hashes, wanted))
+        asked = Words.of(words)
+        wanted = Words.of(contexts).hashes
+        counts, totals = self._read_rows(asked)
+        places = np.unique(np.searchsorted(self.contexts.hashes, wanted))
         places = places[places < self.contexts.size]
-        counts = self._checked(asked, counts[:, places], places) if self.width else counts[:, places]
-        found = np.array([_look_up(self.contexts.hashes[places], own, wanted) for own in counts], np.float64)
-        return np.where(np.isin(wanted, self.contexts.hashes[places]), found, np.nan), totals
+        counts = counts[:, places]
+        if self.width:
+            counts = self._tightened(asked, counts, places)
+        hashes = self.contexts.hashes[places]
+        found = np.array([_look_up(hashes, row, wanted) for row in counts], np.float64)
+        return np.where(np.isin(wanted, hashes), found, np.nan), totals
 
-    def _own_rows(self, asked: Words) -> tuple[Array, Array]:
-        """What each word's own row says of every context, and its sum."""
-        counts, totals = np.zeros((asked.size, self.contexts.size), np.int64), np.zeros(asked.size)
+    def _read_rows(self, asked: Words) -> tuple[Array, Array]:
+        """From each word's row: its count with every context (in a projection, an upper bound), and its total."""
+        counts = np.zeros((asked.size, self.contexts.size), np.int64)
+        totals = np.zeros(asked.size)
         for number, key in enumerate(asked.hashes[:, None]):
-            shard = self._shards[int(np.diff(shard_bounds(key, self._bits)).argmax())]
-            _, columns, values = shard.rows(np.flatnonzero(shard.hashes == key)[:1], own_columns(shard, self.width))
-            totals[number] = values.sum() * self._unprojected
+            words_in_shard = np.diff(shard_bounds(key, self._bits))  # 1 for this word's shard, and 0 for the others
+            shard = self._shards[int(words_in_shard.argmax())]
+            row = np.flatnonzero(shard.hashes == key)[:1]
+            _, columns, values = shard.rows(row, own_columns(shard, self.width))
+            totals[number] = values.sum() * self._undo_projection
             if self._index is None:
                 counts[number] = _look_up(shard.keys[columns], values, self.contexts.hashes)
                 continue
             cells = np.zeros(self.settings.width, np.int64)
             cells[columns] = values
-            counts[number] = (
-                (cells[self._index.columns] // self._index.values).reshape(self.contexts.size, -1).min(axis=1)
-            )
+            bounds = cells[self._index.columns] // self._index.values  # one for each entry of each index vector
+            counts[number] = bounds.reshape(self.contexts.size, -1).min(axis=1)
         return counts, totals
 
-    def _checked(self, asked: Words, counts: Array, places: Array) -> Array:
-        """These counts, of contexts at rising places, lowered to what the contexts' own rows allow."""
+    def _tightened(self, asked: Words, counts: Array, places: Array) -> Array:
+        """Lower these counts to the bounds that the contexts' rows give. `places` must be in rising order."""
         from popvec.counts import sum_kernels
 
         index = index_vectors(asked.hashes, self.settings)
         wanted, inverse = np.unique(index.columns, return_inverse=True)
-        cells, done = np.zeros((len(places), len(wanted)), np.int64), 0
-        for shard, own in zip(self._shards, np.split(places, np.searchsorted(places, self._shard_starts[1:-1]))):
-            for piece in shard.pieces(self._rows[own], own_columns(shard, self.width)) if len(own) else ():
-                sum_kernels.pick_columns(*piece, wanted, cells[done : (done := done + len(piece.starts) - 1)])
-        reverse = (
-            (cells[:, inverse] // index.values).reshape(len(places), asked.size, self.settings.nonzeros).min(axis=2).T
-        )
+        cells = np.zeros((len(places), len(wanted)), np.int64)
+        places_by_shard = np.split(places, np.searchsorted(places, self._shard_starts[1:-1]))
+        first = 0
+        for shard, shard_places in zip(self._shards, places_by_shard):
+            if not len(shard_places):
+                continue
+            for piece in shard.pieces(self._rows[shard_places], own_columns(shard, self.width)):
+                stop = first + len(piece.starts) - 1
+                sum_kernels.pick_columns(piece.starts, piece.columns, piece.values, wanted, cells[first:stop])
+                first = stop
+        bounds = cells[:, inverse] // index.values
+        reverse = bounds.reshape(len(places), asked.size, self.settings.nonzeros).min(axis=2).T
         has_reverse = are_contexts(asked, self.settings)[:, None] & self._has_row[places]
         return np.where(has_reverse, np.minimum(counts, reverse), counts)
 
@@ -149,9 +201,13 @@ def _ppmi(counts: Array, expected: Array) -> Array:
 
 def _highest(values: Array, n: int) -> Array:
     """The places, rising, of the `n` highest values and of any that tie with them."""
-    return np.flatnonzero(values >= np.partition(values, -n)[-n]) if n < len(values) else np.arange(len(values))
+    if n >= len(values):
+        return np.arange(len(values))
+    return np.flatnonzero(values >= np.partition(values, -n)[-n])
 
 
 def _look_up(keys: Array, values: Array, wanted: Array) -> Array:
+    """The value of each wanted key, or 0 if it is not among the sorted `keys`."""
     places = np.searchsorted(keys, wanted)
-    return np.append(values, 0)[places] * (np.append(keys, np.uint64(0))[places] == wanted)
+    is_found = np.append(keys, np.uint64(0))[places] == wanted  # a place may be one past the end
+    return np.append(values, 0)[places] * is_found

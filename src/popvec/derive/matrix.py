@@ -1,4 +1,4 @@
-"""The weighted matrix, as tasks that run where its shards are."""
+"""The weighted matrix. It is never whole in memory: tasks weight its rows where their shards are held."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,8 @@ _BAND_ENTRIES = 1 << 23
 _MOST_STRIPES = 32
 _SAMPLED_ENTRIES = 1 << 20
 
-_TASK_ENTRIES, _TASK_ROWS = 1 << 22, 4096
+_TASK_ENTRIES = 1 << 22
+_TASK_ROWS = 4096
 
 
 class Weigher(NamedTuple):
@@ -32,63 +33,79 @@ class Weigher(NamedTuple):
     floats: bool
 
     def pieces(self, selection: Selection) -> Iterator[Rows]:
+        """The selection's weighted rows, a bounded number of entries at a time."""
         columns = self.columns.get()
         return (weigh(rows, columns, self.settings, self.floats) for rows in selection.pieces(columns))
 
     def folded(self, selection: Selection) -> Iterator[Rows]:
-        """For the SVD, k copies of a column are that column times sqrt(k)."""
+        """Like `pieces`, for the SVD: a column that stands for k identical documents is multiplied by sqrt(k)."""
         copies = self.columns.get().copies
-        factors = None if copies is None else np.sqrt(copies, dtype=np.float32)
+        if copies is None:
+            yield from self.pieces(selection)
+            return
+        factors = np.sqrt(copies, dtype=np.float32)
         for rows in self.pieces(selection):
-            yield rows if factors is None else rows._replace(values=rows.values * factors[rows.columns])
+            yield rows._replace(values=rows.values * factors[rows.columns])
 
     def tiles(self, selection: Selection, entries: int, floor: float = 0.0) -> Tiles:
+        """The folded rows as tiles, keeping only weights larger than `floor`. There are at most `entries`."""
         return product.tile(self.folded(selection), selection.rows, len(self.columns.get()), entries, floor)
 
 
 @dataclass
 class Matrix:
+    """The vocabulary's weighted rows. Methods take `rows` as rising places in stored order."""
+
     vocabulary: RankedWords
     columns: Columns
     weigher: Weigher
     workspace: Workspace
 
     def tasks(self, rows: Array) -> list[Array]:
+        """Cut these rows into groups that are each the work of one task."""
         return [rows[span] for span in spans_by_size(self.vocabulary.sizes[rows], _TASK_ENTRIES, _TASK_ROWS)]
 
     def dense(self, rows: Array) -> Array:
-        tasks = ((self.weigher, self.vocabulary.select(own)) for own in self.tasks(rows))
+        """These rows as a dense array, with their columns folded."""
+        tasks = ((self.weigher, self.vocabulary.select(group)) for group in self.tasks(rows))
         return np.concatenate(list(self.workspace.run(_dense_rows, tasks)))
 
     def floor_keeping(self, rows: Array, entries: float) -> float:
-        """The size above which these rows have about so many weights, judged from a sample of them."""
+        """The absolute value that about `entries` of these rows' weights exceed, estimated from a sample of rows."""
         sizes = self.vocabulary.sizes[rows]
         if sizes.sum() <= entries:
             return 0.0
         by_size = rows[np.argsort(sizes, kind="stable")]
         step = max(1, int(sizes.sum()) // _SAMPLED_ENTRIES)
         sample = np.sort(by_size[step // 2 :: step])
-        (floor,) = self.workspace.run(
-            _quantile, [(self.weigher, self.vocabulary.select(sample), 1 - entries / sizes.sum())]
-        )
+        dropped_share = 1 - entries / sizes.sum()
+        (floor,) = self.workspace.run(_quantile, [(self.weigher, self.vocabulary.select(sample), dropped_share)])
         return floor
 
     def project(self, rows: Array, panels: Array, dim: int) -> Iterator[tuple[Array, Array]]:
         """Groups of rows, each with its product with the panels. A row's result does not depend on its group."""
-        groups, shared = self.tasks(rows), self.workspace.share(panels)
+        vocabulary = self.vocabulary
+        groups = self.tasks(rows)
+        shared = self.workspace.share(panels)
         tasks = (
-            (self.weigher, self.vocabulary.select(own), self.vocabulary.sizes[own].sum(), shared, dim) for own in groups
+            (self.weigher, vocabulary.select(group), vocabulary.sizes[group].sum(), shared, dim) for group in groups
         )
         return zip(groups, self.workspace.run(_project, tasks))
 
 
 class Bands:
-    """Rows that are multiplied many times, tiled once for each direction. One task makes each output row."""
+    """Rows that are multiplied many times, and so are kept as tiles, both plain and transposed.
+
+    A band is a run of rows, and a stripe is a run of columns. `tiles[band]` holds the band's rows, and then the
+    transpose of each of its stripes. Each row of a product is summed by a single task.
+    """
 
     def __init__(self, matrix: Matrix, rows: Array, floor: float) -> None:
-        vocabulary, self.workspace = matrix.vocabulary, matrix.workspace
+        vocabulary = matrix.vocabulary
+        self.workspace = matrix.workspace
         self.bands = spans_by_size(vocabulary.sizes[rows], _BAND_ENTRIES, BLOCK)
-        self.stripes = spans(len(matrix.columns), BLOCK * -(-product.blocks_in(len(matrix.columns)) // _MOST_STRIPES))
+        blocks_per_stripe = -(-product.blocks_in(len(matrix.columns)) // _MOST_STRIPES)
+        self.stripes = spans(len(matrix.columns), BLOCK * blocks_per_stripe)
         tasks = (
             (matrix.weigher, vocabulary.select(rows[band]), vocabulary.sizes[rows[band]].sum(), floor, self.stripes)
             for band in self.bands
@@ -99,7 +116,10 @@ class Bands:
         """out = rows @ panels, as float32."""
         shared = self.workspace.share(panels)
         # A task takes all the panels, unless that would leave threads idle.
-        groups = spans(len(panels), len(panels) if len(self.bands) >= 3 * self.workspace.lanes else 1)
+        panels_per_task = 1
+        if len(self.bands) >= 3 * self.workspace.lanes:
+            panels_per_task = len(panels)
+        groups = spans(len(panels), panels_per_task)
         places = [(number, group) for number in range(len(self.bands)) for group in groups]
         tasks = ((self.tiles[number][0], self.bands[number], shared, group) for number, group in places)
         for (number, group), result in zip(places, self.workspace.run(_band_times, tasks)):
@@ -124,7 +144,8 @@ def _aligned(shared: Held[Array]) -> Array:
 
 
 def _dense_rows(weigher: Weigher, selection: Selection) -> Array:
-    dense, done = np.zeros((selection.rows, len(weigher.columns.get()))), 0
+    dense = np.zeros((selection.rows, len(weigher.columns.get())))
+    done = 0
     for rows in weigher.folded(selection):
         dense[done + np.repeat(np.arange(len(rows.sizes)), rows.sizes), rows.columns] = rows.values
         done += len(rows.sizes)
@@ -132,10 +153,10 @@ def _dense_rows(weigher: Weigher, selection: Selection) -> Array:
 
 
 def _quantile(weigher: Weigher, selection: Selection, share: float) -> float:
-    """Just under the quantile of the weights' sizes, so that a tie there is kept."""
-    sizes = np.concatenate([np.zeros(1, np.float32), *(np.abs(rows.values) for rows in weigher.folded(selection))])
-    place = int(share * len(sizes))
-    return float(np.nextafter(np.partition(sizes, place)[place], np.float32(0)))
+    """A value just under the quantile of the absolute weights, so that weights that tie with it are kept."""
+    magnitudes = np.concatenate([np.zeros(1, np.float32), *(np.abs(rows.values) for rows in weigher.folded(selection))])
+    place = int(share * len(magnitudes))
+    return float(np.nextafter(np.partition(magnitudes, place)[place], np.float32(0)))
 
 
 def _times(tiles: Tiles, rows: int, panels: Array, width: int) -> Array:
@@ -161,9 +182,11 @@ def _band_times(held: Held[Tiles], band: slice, panels: Held[Array], group: slic
 
 
 def _stripe_times(stripe: list[Held[Tiles]], bands: list[slice], shared: Held[Array]) -> Array:
-    tiles, panels = [part.get() for part in stripe], _aligned(shared)
+    tiles = [part.get() for part in stripe]
+    panels = _aligned(shared)
     rows = len(tiles[0].starts) - 1
     result = np.empty((len(panels), rows, PANEL // 2), np.uint32)
     for number, panel in enumerate(panels):
-        product.pack(product.product(zip(tiles, (panel[band] for band in bands)), rows), result[number : number + 1])
+        terms = zip(tiles, (panel[band] for band in bands))
+        product.pack(product.product(terms, rows), result[number : number + 1])
     return result

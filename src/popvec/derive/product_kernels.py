@@ -2,8 +2,8 @@
 
 The product is bound by how fast the second-level cache delivers rows of the dense factor. So that factor
 is cut into panels of PANEL columns and blocks of BLOCK rows, which fit there, and is rounded to 16-bit
-floats, two to a word: columns j and j + PANEL / 2. Sums stay in registers, as 32-bit floats.
-A sparse entry is one word: a float32 whose lowest bits hold its column within the block.
+floats, two to a uint32: columns j and j + PANEL / 2. Sums stay in registers, as 32-bit floats.
+A sparse entry is one uint32: a float32 whose lowest bits hold its column within the block.
 """
 
 from typing import Any
@@ -31,23 +31,23 @@ def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         entries, panel, out = (first_item(context, builder, signature, args, position) for position in (0, 3, 5))
-        floats, words = ir.VectorType(ir.FloatType(), _HALF), ir.VectorType(I32, _HALF)
-        block = builder.gep(panel, [builder.mul(args[4], I64(_HALF))])
-        targets = [
-            builder.bitcast(
-                builder.gep(out, [builder.add(builder.mul(args[6], I64(PANEL)), I64(at))]), floats.as_pointer()
-            )
-            for at in (0, _HALF)
-        ]
+        _, start, stop, _, first, _, row = args
+        floats = ir.VectorType(ir.FloatType(), _HALF)
+        integers = ir.VectorType(I32, _HALF)
+        block = builder.gep(panel, [builder.mul(first, I64(_HALF))])
+        targets = []
+        for offset in (0, _HALF):
+            place = builder.add(builder.mul(row, I64(PANEL)), I64(offset))
+            targets.append(builder.bitcast(builder.gep(out, [place]), floats.as_pointer()))
         totals = [cgutils.alloca_once_value(builder, builder.load(target, align=4)) for target in targets]
-        with cgutils.for_range_slice(builder, args[1], args[2], I64(1)) as (index, _):
+        with cgutils.for_range_slice(builder, start, stop, I64(1)) as (index, _):
             entry = builder.load(builder.gep(entries, [index]))
             column = builder.zext(builder.and_(entry, I32(_COLUMN)), I64)
-            source = builder.bitcast(builder.gep(block, [builder.mul(column, I64(_HALF))]), words.as_pointer())
+            source = builder.bitcast(builder.gep(block, [builder.mul(column, I64(_HALF))]), integers.as_pointer())
             pairs = builder.load(source, align=4)
             value = spread(builder, builder.bitcast(entry, ir.FloatType()), _HALF)
             # The upper float is used as it lies: `pack_panel` allowed for the bits below it.
-            for total, half in zip(totals, (builder.shl(pairs, words([16] * _HALF)), pairs)):
+            for total, half in zip(totals, (builder.shl(pairs, integers([16] * _HALF)), pairs)):
                 term = builder.fmul(builder.bitcast(half, floats), value, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
         for total, target in zip(totals, targets):
@@ -69,7 +69,8 @@ def add_product(starts: Array, entries: Array, panel: Array, out: Out) -> None:
             for line in range(0, PANEL, 16):
                 prefetch(out, (row + 2) * PANEL + line)
             prefetch(starts, (row + 8) * blocks + block)
-            start, stop = starts[unsigned(row * blocks + block)], starts[unsigned(row * blocks + block + 1)]
+            start = starts[unsigned(row * blocks + block)]
+            stop = starts[unsigned(row * blocks + block + 1)]
             if start < stop:
                 _add_row(entries, start, stop, panel, block * BLOCK, out, row)
 
@@ -88,6 +89,7 @@ def pack_panel(bits: Array, left: int, panel: Out) -> None:
 
 @kernel
 def unpack_panel(panel: Array, left: int, bits: Out) -> None:
+    """Write a panel to the PANEL columns from `left` on of a float32 matrix, given as its bits."""
     for row in range(len(panel)):
         for column in range(_HALF):
             bits[row, unsigned(left + column)] = panel[row, column] << 16
@@ -96,6 +98,7 @@ def unpack_panel(panel: Array, left: int, bits: Out) -> None:
 
 @kernel
 def scale(starts: Array, columns: Array, counts: Array, by_row: Array, by_column: Array, out: Out) -> None:
+    """For each entry: out = count * by_row[its row] * by_column[its column]."""
     for row in range(len(by_row)):
         factor = by_row[row]
         for entry in range(starts[row], starts[row + 1]):
@@ -113,10 +116,12 @@ def tile_rows(
     at = np.int64(tile_starts[0])
     for row in range(len(starts) - 1):
         for entry in range(starts[row], starts[row + 1]):
-            column, value = np.int64(columns[unsigned(entry)]), np.int64(bits[unsigned(entry)])
+            column = np.int64(columns[unsigned(entry)])
+            value = np.int64(bits[unsigned(entry)])
             entries[unsigned(at)] = (value & ~_COLUMN) | (column & _COLUMN)
             at += (value & 0x7FFFFFFF) > floor
             tile_starts[unsigned(row * blocks + (column >> BLOCK_BITS) + 1)] = at
+    # A block with no entries ends where the one before it does.
     for place in range(1, (len(starts) - 1) * blocks + 1):
         tile_starts[place] = max(tile_starts[place], tile_starts[place - 1])
 
@@ -126,7 +131,8 @@ def transpose_tiles(
     starts: Array, entries: Array, rows: int, first_block: int, cursors: Out, new_starts: Out, new_entries: Out
 ) -> None:
     """The columns from `first_block` on, as rows. There are at most BLOCK rows, so they make one block."""
-    blocks, columns = (len(starts) - 1) // rows, len(new_starts) - 1
+    blocks = (len(starts) - 1) // rows
+    columns = len(new_starts) - 1
     at = 0
     for left in range(0, columns, BLOCK):
         block = first_block + (left >> BLOCK_BITS)
@@ -138,7 +144,9 @@ def transpose_tiles(
                 cursors[unsigned(entries[unsigned(entry)] & _COLUMN)] += 1
         for column in range(min(BLOCK, columns - left)):
             new_starts[left + column] = at
-            cursors[column], at = at, at + np.int64(cursors[column])
+            size = np.int64(cursors[column])
+            cursors[column] = at
+            at += size
         for row in range(rows):
             for entry in range(starts[row * blocks + block], starts[row * blocks + block + 1]):
                 packed = np.int64(entries[unsigned(entry)])

@@ -18,7 +18,7 @@ from popvec.derive.vectors import Material, Vectors
 
 
 def derive_by_svd(material: Material) -> Vectors:
-    """Weight the counts and, unless there are to be no dimensions, reduce them by an SVD of the commonest words."""
+    """Weight the counts and, unless `dim` is 0, reduce them by an SVD of the commonest words."""
     with _deriving(material) as matrix:
         return _vectors_of(matrix, material, whole_svd=False)
 
@@ -30,7 +30,7 @@ def derive_lsa(material: Material) -> Vectors:
 
 
 def derive_by_reflection(material: Material) -> Vectors:
-    """Reflective random indexing."""
+    """Reflective random indexing: reflect the word-by-document counts, and reduce the rows that result."""
     from popvec.derive.reflect import reflected
 
     settings = material.settings
@@ -42,7 +42,8 @@ def derive_by_reflection(material: Material) -> Vectors:
 
 @contextmanager
 def _deriving(material: Material) -> Iterator[Matrix]:
-    settings, workspace = material.settings, material.workspace
+    settings = material.settings
+    workspace = material.workspace
     workspace.next_stage()
     # BLAS's own threads would split sums in ways that depend on their number.
     with threadpool_limits(1, "blas"):
@@ -70,7 +71,9 @@ def _notice_missing_targets(words: list[str], settings: Settings, workspace: Wor
 
 
 def weighted_matrix(counts: Counts, width: int | None, settings: Settings, workspace: Workspace) -> Matrix:
+    """Choose the vocabulary and sum the columns, so that any row can be weighted when it is needed."""
     with workspace.progress.stage("Vocabulary"):
         vocabulary, columns = survey(counts, width, settings, workspace)
-    without_lists = replace(settings, targets=None, stop_contexts=None, only_contexts=None)  # each task carries these
+    # Every task carries the settings, so leave out the long lists that weighting does not use.
+    without_lists = replace(settings, targets=None, stop_contexts=None, only_contexts=None)
     return Matrix(vocabulary, columns, Weigher(workspace.share(columns), without_lists, counts.floats), workspace)

@@ -15,7 +15,10 @@ _add_scaled, _clear = row_operations(SLICE)
 
 @kernel
 def list_grams(characters: Array, starts: Array, word_bits: int, pairs: Out) -> int:
-    """For each n-gram of each marked word: its hash above the word's number. Gives how many."""
+    """List every n-gram of every marked word, and return how many there are.
+
+    An item of `pairs` has the n-gram's hash in its high bits, and the word's number in its lowest `word_bits`.
+    """
     count = 0
     for word in range(len(starts) - 1):
         for first in range(starts[word], starts[word + 1] - SHORTEST_GRAM + 1):
@@ -46,7 +49,7 @@ def add_gram_vectors(starts: Array, members: Array, vectors: Array, gram: Out, s
 
 @kernel
 def centre_slice(plain: Array, first: int, inverse_lengths: Array, centre: Array, vectors: Out) -> None:
-    """The unit, centred vectors' columns from `first` on."""
+    """Write SLICE columns, from `first` on, of the normalised and centred vectors."""
     for row in range(len(plain)):
         factor = inverse_lengths[row, 0]
         for column in range(min(SLICE, len(centre) - first)):
@@ -55,7 +58,9 @@ def centre_slice(plain: Array, first: int, inverse_lengths: Array, centre: Array
 
 @kernel
 def blend(plain: Array, inverse_lengths: Array, centre: Array, shares: Array, out: Out) -> None:
+    """Replace each row of `out` with its word's normalised, centred vector plus its share of that row."""
     for row in range(len(plain)):
-        factor, share = inverse_lengths[row, 0], shares[row, 0]
+        factor = inverse_lengths[row, 0]
+        share = shares[row, 0]
         for column in range(len(centre)):
             out[row, column] = plain[row, column] * factor - centre[column] + share * out[row, column]

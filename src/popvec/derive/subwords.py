@@ -12,8 +12,9 @@ from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM
 from popvec.derive.subword_kernels import SLICE
 from popvec.derive.vectors import Material, SparseRows, Subwords, Vectors
 
-# A word's spelling weighs _LEAST_SHARE + _RARE / (_RARE + frequency) against its contexts' 1.
-_LEAST_SHARE, _RARE = 0.25, 100
+# A word's vector has weight 1, and its spelling _LEAST_SHARE + _RARE / (_RARE + frequency): more for a rare word.
+_LEAST_SHARE = 0.25
+_RARE = 100
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 
@@ -21,7 +22,8 @@ def with_subwords(vectors: Vectors, material: Material) -> Vectors:
     """These dense vectors with spelling blended in, if the settings ask for that."""
     if not material.settings.subwords:
         return vectors
-    plain, workspace = vectors.rows, material.workspace
+    plain = vectors.rows
+    workspace = material.workspace
     assert vectors.frequencies is not None and not isinstance(plain, SparseRows)
     workspace.next_stage()
     with workspace.progress.stage("Subwords"):
@@ -31,7 +33,10 @@ def with_subwords(vectors: Vectors, material: Material) -> Vectors:
 
 
 def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Array, workspace: Workspace) -> Array:
-    """Write each word's unit, centred vector plus its share of its n-grams' unit sum. Gives the centre."""
+    """Write to `out` each word's normalised, centred vector plus a share of the normalised sum of its n-grams.
+
+    Returns the centre, which is the mean of the normalised vectors.
+    """
     grams = (LONGEST_GRAM - SHORTEST_GRAM + 1) * sum(map(len, words))
     slice_bytes = 8 * SLICE * len(words)
     workspace.budget.check_stage(
@@ -40,19 +45,23 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
         f"raise {option('min_count')}, or pass {option('subwords', False)}",
     )
     starts, members = _words_by_gram(words, grams)
-    blocks, inverse_lengths = spans(len(words), _ROWS), np.empty((len(words), 1), np.float32)
+    blocks = spans(len(words), _ROWS)
+    inverse_lengths = np.empty((len(words), 1), np.float32)
 
-    def measure(rows: slice) -> Array:
+    def sum_normalised(rows: slice) -> Array:
+        """The sum of these rows at length 1. This also fills in their `inverse_lengths`."""
         lengths = np.sqrt(np.einsum("ij,ij->i", plain[rows], plain[rows]))
         inverse_lengths[rows, 0] = 1 / np.where(lengths > 0, lengths, 1)
         total = inverse_lengths[rows, 0] @ plain[rows]
         workspace.release(plain)
         return total.astype(np.float64)
 
-    centre = (sum(workspace.local(measure, ((rows,) for rows in blocks)), np.zeros(())) / len(words)).astype(np.float32)
+    block_sums = workspace.local(sum_normalised, ((rows,) for rows in blocks))
+    centre = (sum(block_sums, np.zeros(())) / len(words)).astype(np.float32)
 
     def sum_grams(slices: list[slice]) -> None:
-        vectors, sums = (aligned_zeros((len(words), SLICE), np.float32) for _ in range(2))
+        vectors = aligned_zeros((len(words), SLICE), np.float32)
+        sums = aligned_zeros((len(words), SLICE), np.float32)
         for columns in slices:
             width = columns.stop - columns.start
             for rows in blocks:
@@ -71,24 +80,27 @@ def blend_subwords(words: list[str], frequencies: Array, plain: Array, out: Arra
         workspace.release(plain, out)
 
     slices = spans(plain.shape[1], SLICE)
-    lanes = max(1, min(workspace.threads, len(slices), (workspace.budget.stage - 8 * grams) // slice_bytes))
+    slices_that_fit = (workspace.budget.stage - 8 * grams) // slice_bytes
+    lanes = max(1, min(workspace.threads, len(slices), slices_that_fit))
     workspace.each(sum_grams, [slices[lane::lanes] for lane in range(lanes)])
     workspace.each(blend, blocks)
     return centre
 
 
 def _words_by_gram(words: list[str], most: int) -> tuple[Array, Array]:
-    """Where each n-gram's list starts, and the lists of distinct words."""
+    """An inverted index: where each n-gram's list starts, and the lists of the distinct words that contain it."""
     characters = np.frombuffer((BEGIN + (FINISH + BEGIN).join(words) + FINISH).encode("utf-32-le"), np.uint32)
     word_starts = starts_of(np.fromiter(map(len, words), np.int64, len(words)) + 2)
-    word_bits, pairs = len(words).bit_length(), np.empty(most, np.uint64)
-    pairs = pairs[: kernels.list_grams(characters, word_starts, word_bits, pairs)]
+    word_bits = len(words).bit_length()
+    pairs = np.empty(most, np.uint64)
+    count = kernels.list_grams(characters, word_starts, word_bits, pairs)
+    pairs = pairs[:count]
     pairs.sort()
-    pairs = pairs[_differs_from_last(pairs)]
+    pairs = pairs[_differs_from_previous(pairs)]
     members = pairs.astype(np.uint32) & np.uint32((1 << word_bits) - 1)
     pairs >>= np.uint64(word_bits)
-    return np.flatnonzero(np.append(_differs_from_last(pairs), True)), members
+    return np.flatnonzero(np.append(_differs_from_previous(pairs), True)), members
 
 
-def _differs_from_last(values: Array) -> Array:
+def _differs_from_previous(values: Array) -> Array:
     return np.append(True, values[1:] != values[:-1])[: len(values)]

@@ -29,25 +29,30 @@ class Columns:
     """The columns that the vocabulary's rows occupy, numbered in the order of their keys."""
 
     keys: Array
-    sums: Array  # of one copy
-    copies: Array | None  # identical documents share a column
+    sums: Array  # where documents share a column, the sum for one of them
+    copies: Array | None  # where columns are documents, how many identical ones share each
     documents: int
-    width: int | None  # of a projection
+    width: int | None  # the width of the projection, or None for exact counts
     _derived: dict[object, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.keys)
 
     def powers(self, power: float) -> Array:
+        """Each column's sum, taken as at least 1, to this power."""
         if power not in self._derived:
             self._derived[power] = np.maximum(self.sums, 1) ** power
         return self._derived[power]
 
     def total(self, power: float = 1.0) -> float:
         """The sum over all contexts of their column sums to this power."""
-        return float(np.sum(self.powers(power) * (self.sums > 0) * (1 if self.copies is None else self.copies)))
+        terms = self.powers(power) * (self.sums > 0)
+        if self.copies is not None:
+            terms *= self.copies
+        return float(np.sum(terms))
 
     def numbers_for(self, shard: Shard) -> Array:
+        """For each column as the shard stores it, its number here."""
         if self.width is None:
             return np.searchsorted(self.keys, shard.keys).astype(np.uint32)
         if "numbers" not in self._derived:
@@ -63,9 +68,11 @@ class Selection(NamedTuple):
 
     @property
     def rows(self) -> int:
+        """How many rows are selected."""
         return sum(map(len, self.chosen))
 
     def pieces(self, columns: Columns) -> Iterator[Rows]:
+        """The rows' counts, a bounded number of entries at a time. Each piece overwrites the last."""
         for held, chosen in zip(self.shards, self.chosen):
             shard = held.get()
             yield from shard.pieces(chosen, columns.numbers_for(shard))
@@ -85,13 +92,15 @@ class RankedWords:
     _rows_in_shard: Array
 
     def select(self, rows: Array) -> Selection:
-        """`rows` are rising places in stored order."""
+        """These rows, as a task's argument. `rows` are rising places in stored order."""
         groups = np.split(self._rows_in_shard[rows], np.searchsorted(rows, self._shard_starts[1:-1]))
         used = [number for number, group in enumerate(groups) if len(group)]
         return Selection([self._segment.shards[number] for number in used], [groups[number] for number in used])
 
 
 class _Found(NamedTuple):
+    """One shard's words of the vocabulary."""
+
     words: Words
     frequencies: Array
     sizes: Array
@@ -99,40 +108,46 @@ class _Found(NamedTuple):
 
 
 def survey(counts: Counts, width: int | None, settings: Settings, workspace: Workspace) -> tuple[RankedWords, Columns]:
+    """Find the words that get vectors, and sum the columns of their rows. `counts` must be one segment."""
     (segment,) = counts.segments
     found: list[_Found] = []
-    sums: list[tuple[Array, Array]] = []
-    words = highest = 0
+    sums: list[tuple[Array, Array]] = []  # pairs of column keys and their sums
+    words = 0
+    highest = 0  # the frequency of the commonest target
     tasks = ((segment.shards[span], width, settings) for span in spans_by_size(segment.loads, _TASK_LOAD))
-    for own, own_sums, own_highest in workspace.run(_survey_shards, tasks):
-        found += own
-        words, highest = words + sum(part.words.size for part in own), max(highest, own_highest)
+    for task_found, task_sums, task_highest in workspace.run(_survey_shards, tasks):
+        found += task_found
+        words += sum(part.words.size for part in task_found)
+        highest = max(highest, task_highest)
         workspace.budget.check_stage(
             words * _WORD_BYTES, f"A vocabulary of over {words:,} words", f"raise {option('min_count')}"
         )
-        sums.append(own_sums)
-        if sum(len(keys) for keys, _ in sums) > 4 * len(sums[0][0]):
+        sums.append(task_sums)
+        if sum(len(keys) for keys, _ in sums) > 4 * len(sums[0][0]):  # add them up now and then, to bound memory
             sums = [_add_by_key(sums)]
     keys, column_sums = _add_by_key(sums)
     _check_usable(words, highest, len(keys), counts, settings)
     if width and not settings.dim:  # Pearson's r and Kendall's tau count the empty columns too
-        keys, column_sums = _add_by_key(
-            [(keys, column_sums), (np.arange(width, dtype=np.uint64), np.zeros(width, np.int64))]
-        )
+        every_column = (np.arange(width, dtype=np.uint64), np.zeros(width, np.int64))
+        keys, column_sums = _add_by_key([(keys, column_sums), every_column])
     copies = None
     if width is None and settings.context == "document":
         distinct, times = np.unique(counts.document_keys, return_counts=True)
         copies = times[np.searchsorted(distinct, keys)]
-    columns = Columns(keys, column_sums / (1 if copies is None else copies), copies, counts.documents, width)
+        column_sums = column_sums / copies
+    columns = Columns(keys, column_sums.astype(np.float64, copy=False), copies, counts.documents, width)
     return _ranked(found, segment), columns
 
 
 def _survey_shards(
     shards: list[Held[Shard]], width: int | None, settings: Settings
 ) -> tuple[list[_Found], tuple[Array, Array], int]:
+    """These shards' words of the vocabulary, their columns' keys and sums, and the highest frequency of a target."""
     from popvec.counts import sum_kernels
 
-    found, keyed, highest = [], [], 0
+    found = []
+    keyed_sums = []
+    highest = 0
     sums = np.zeros(width or 0, np.int64)
     for held in shards:
         shard = held.get()
@@ -140,16 +155,22 @@ def _survey_shards(
         highest = max(highest, int(frequencies.max(initial=0)))
         rows = np.flatnonzero(frequencies >= settings.min_count)
         found.append(_Found(shard.words.take(rows), frequencies[rows], shard.sizes[rows], rows))
-        if width is None:
-            keyed.append((shard.keys, sums := np.zeros(len(shard.keys), np.int64)))
+        if width is None:  # with exact counts, each shard numbers its columns differently
+            sums = np.zeros(len(shard.keys), np.int64)
+            keyed_sums.append((shard.keys, sums))
         for piece in shard.pieces(rows, own_columns(shard, width)):
             sum_kernels.add_to_columns(piece.columns, piece.values, sums)
-    keys, sums = _add_by_key(keyed) if width is None else (np.arange(width, dtype=np.uint64), sums)
+    if width is None:
+        keys, sums = _add_by_key(keyed_sums)
+    else:
+        keys = np.arange(width, dtype=np.uint64)
     return found, (keys[sums > 0], sums[sums > 0]), highest
 
 
 def _add_by_key(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
-    keys, values = np.concatenate([keys for keys, _ in parts]), np.concatenate([values for _, values in parts])
+    """From pairs of keys and values: the distinct keys in order, and the sum of each one's values."""
+    keys = np.concatenate([part_keys for part_keys, _ in parts])
+    values = np.concatenate([part_values for _, part_values in parts])
     order = np.argsort(keys, kind="stable")  # quick on runs that are sorted already
     keys = keys[order]
     firsts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1])[: len(keys)])
@@ -158,18 +179,16 @@ def _add_by_key(parts: list[tuple[Array, Array]]) -> tuple[Array, Array]:
 
 def _check_usable(words: int, highest: int, columns: int, counts: Counts, settings: Settings) -> None:
     if not highest:
-        raise InputError(
-            f"None of the {option('targets')} occurs in the text. Check the list."
-            if counts.tokens
-            else "No text is left."
-        )
+        if not counts.tokens:
+            raise InputError("No text is left.")
+        raise InputError(f"None of the {option('targets')} occurs in the text. Check the list.")
     if not words:
         raise InputError(
             f"No word reaches the minimum count of {settings.min_count}: of {counted(counts.tokens, 'token')}, the "
             f"commonest occurs {counted(highest, 'time')}. Lower {option('min_count')}, or give more text."
         )
     if METHODS[settings.method].trains_on == "text" and counts.tokens > counts.documents:
-        return  # its rows are empty
+        return  # such a method counts only frequencies, so it has no columns to check
     if not columns:
         raise InputError(
             "No word of the vocabulary has a context. Give longer documents, loosen the limits on contexts, or lower "
@@ -178,8 +197,11 @@ def _check_usable(words: int, highest: int, columns: int, counts: Counts, settin
 
 
 def _ranked(found: list[_Found], segment: Segment) -> RankedWords:
+    """Rank the words by falling frequency, with ties in the order of their text."""
     packed = Words.joined([part.words for part in found])
-    frequencies, sizes, rows = (np.concatenate([part[field] for part in found]) for field in (1, 2, 3))
+    frequencies = np.concatenate([part.frequencies for part in found])
+    sizes = np.concatenate([part.sizes for part in found])
+    rows = np.concatenate([part.rows for part in found])
     strings = packed.strings()
     by_text = np.array(sorted(range(len(strings)), key=strings.__getitem__))
     order = by_text[np.argsort(-frequencies[by_text], kind="stable")]

@@ -14,12 +14,16 @@ from popvec.derive.matrix import Bands, Matrix
 
 _OVERSAMPLING = 1.25
 _DENSE_ROWS = 1024  # a block of dense work; fixed, so that sums add in one order
-_EXACT_SIDE, _EXACT_CELLS = 512, 1 << 21  # a matrix this small goes to LAPACK whole
+# A matrix with a side this short, and this few cells, goes to LAPACK whole.
+_EXACT_SIDE = 512
+_EXACT_CELLS = 1 << 21
 _NEGLIGIBLE = 1e-6  # of the first singular value: below this, float32 weights hold only rounding
-_ROUNDING = 1e-4  # unit columns that spread less than this along an axis do so by rounding alone
+_ROUNDING = 1e-4  # a smaller eigenvalue of the normalised columns' Gram matrix comes from rounding alone
 _SETTLED = 5e-4  # the largest relative change in a singular value at which iteration may stop
 _MOST_ITERATIONS = 30
-_KEPT_SHARE, _LEAST_KEPT = 0.25, 1 << 22  # of the weights, when thinned
+# Thinning keeps this share of the weights, but no fewer than this number.
+_KEPT_SHARE = 0.25
+_LEAST_KEPT = 1 << 22
 
 
 class Factors(NamedTuple):
@@ -32,49 +36,60 @@ class Factors(NamedTuple):
 
 
 def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thinned: bool, seed: int) -> Factors:
-    """With `iterations` None, go on until the singular values settle.
+    """The truncated SVD of these rows. With `iterations` None, iterate until the singular values settle.
 
     `thinned` looks for the subspace among the larger weights alone, which hold most of the matrix's
     norm. The SVD within that subspace is of the whole rows in either case.
     """
-    shape, workspace = (len(rows), len(matrix.columns)), matrix.workspace
-    if min(shape) <= _EXACT_SIDE and shape[0] * shape[1] <= _EXACT_CELLS:
+    workspace = matrix.workspace
+    row_count = len(rows)
+    column_count = len(matrix.columns)
+    if min(row_count, column_count) <= _EXACT_SIDE and row_count * column_count <= _EXACT_CELLS:
         return _exact(matrix.dense(rows), dim)
-    sketch = min(product.padded(int(dim * _OVERSAMPLING)), *shape)
+    sketch = min(product.padded(int(dim * _OVERSAMPLING)), row_count, column_count)  # the subspace's dimension
     width = product.padded(sketch)
-    needed = width * (6 * shape[0] + 2 * shape[1] + 60 * width)
+    needed = width * (6 * row_count + 2 * column_count + 60 * width)
     workspace.budget.check_stage(
-        needed, f"The SVD of {shape[0]:,} rows by {shape[1]:,} columns", f"lower {option('dim')}"
+        needed, f"The SVD of {row_count:,} rows by {column_count:,} columns", f"lower {option('dim')}"
     )
     with workspace.progress.stage("Weighting"):
-        kept = max(_LEAST_KEPT, _KEPT_SHARE * matrix.vocabulary.sizes[rows].sum())
-        floor = matrix.floor_keeping(rows, kept) if thinned else 0.0
+        floor = 0.0
+        if thinned:
+            kept = max(_LEAST_KEPT, _KEPT_SHARE * matrix.vocabulary.sizes[rows].sum())
+            floor = matrix.floor_keeping(rows, kept)
         bands = Bands(matrix, rows, floor)
-    basis, columns = _random_signs(shape[0], sketch, seed), product.empty_panels(shape[1], width)
-    image = np.empty((shape[0], width), np.float32)
+
+    # With the basis Q, each iteration makes the columns Z = Aᵀ Q and the image A Z, which gives the next Q.
+    basis = _random_signs(row_count, sketch, seed)
+    columns = product.empty_panels(column_count, width)
+    image = np.empty((row_count, width), np.float32)
     with workspace.progress.stage("SVD", iterations and iterations + 2) as advance:
         bands.transposed_times(basis, columns)
         values = np.zeros(1)
         for _ in range((iterations or _MOST_ITERATIONS) - 1):
             advance(1)
             bands.times(columns, image)
-            previous, values = values, values if iterations else _estimates(basis, image, sketch, workspace)[:dim]
-            if not iterations and np.all(np.abs(values - previous) <= _SETTLED * (values + _SETTLED * values[0])):
-                break
+            if not iterations:
+                previous = values
+                values = _estimates(basis, image, sketch, workspace)[:dim]
+                if np.all(np.abs(values - previous) <= _SETTLED * (values + _SETTLED * values[0])):
+                    break
             _orthonormalise(image, sketch, basis, workspace)
             bands.transposed_times(basis, columns)
         del bands, basis
-        for own, result in matrix.project(rows, columns, width):
-            image[np.searchsorted(rows, own)] = result
-            advance(3 * len(own) / len(rows))
-        values, rotation = _within(columns, image, dim, workspace)
-    return Factors(values, image, columns, rotation * _signs(image.sum(axis=0, dtype=np.float64) @ rotation))
+        for group, result in matrix.project(rows, columns, width):
+            image[np.searchsorted(rows, group)] = result
+            advance(3 * len(group) / len(rows))
+        values, rotation = _svd_within_span(columns, image, dim, workspace)
+    signs = _signs(image.sum(axis=0, dtype=np.float64) @ rotation)
+    return Factors(values, image, columns, rotation * signs)
 
 
 def _exact(dense: Array, dim: int) -> Factors:
     left, values, right = np.linalg.svd(dense, full_matrices=False)
     rank = min(dim, int(np.sum(values > _NEGLIGIBLE * values[0])))
-    signs, width = _signs(left[:, :rank].sum(axis=0)), product.padded(rank)
+    signs = _signs(left[:, :rank].sum(axis=0))
+    width = product.padded(rank)
 
     def padded(side: Array) -> Array:
         return np.pad(side[:, :rank] * signs, ((0, 0), (0, width - rank))).astype(np.float32, order="C")
@@ -92,10 +107,12 @@ def _signs(sums: Array) -> Array:
 def _random_signs(rows: int, sketch: int, seed: int) -> Array:
     """Nearly orthonormal columns of ±1 / sqrt(rows), from our own hash so that no library's version changes them."""
     panels = product.empty_panels(rows, sketch)
-    width, size = product.padded(sketch), np.float32(rows**-0.5)
+    width = product.padded(sketch)
+    size = np.float32(rows**-0.5)
     for span in spans(rows, _DENSE_ROWS):
         counters = np.arange(span.start * width // 64, span.stop * width // 64, dtype=np.uint64)
-        bits = np.unpackbits(mix(counters * GOLDEN + np.uint64(mix_one(seed + 1))).view(np.uint8)).reshape(-1, width)
+        hashes = mix(counters * GOLDEN + np.uint64(mix_one(seed + 1)))
+        bits = np.unpackbits(hashes.view(np.uint8)).reshape(-1, width)
         dense = bits * (2 * size) - size
         dense[:, sketch:] = 0
         product.pack(dense, panels[:, span])
@@ -107,6 +124,8 @@ def _sum_over_blocks(term: Callable[[slice], Array], rows: int, workspace: Works
 
 
 def _gram(block_of: Callable[[slice], Array], rows: int, workspace: Workspace) -> Array:
+    """Xᵀ X, where `block_of` gives the rows of X a block at a time."""
+
     def term(span: slice) -> Array:
         block = block_of(span)
         return block.T @ block
@@ -114,16 +133,17 @@ def _gram(block_of: Callable[[slice], Array], rows: int, workspace: Workspace) -
     return _sum_over_blocks(term, rows, workspace)
 
 
-def _equal_scales(gram: Array) -> tuple[Array, Array]:
+def _normalised_gram(gram: Array) -> tuple[Array, Array]:
     """The Gram matrix of the same columns at length 1, and the factors that make them so."""
-    sizes = np.sqrt(np.diag(gram))
-    scale = 1 / np.where(sizes > 1e-18, sizes, np.inf)  # padding is not quite zero: see `pack_panel`
+    lengths = np.sqrt(np.diag(gram))
+    scale = 1 / np.where(lengths > 1e-18, lengths, np.inf)  # padding is not quite zero: see `pack_panel`
     return gram * scale * scale[:, None], scale
 
 
 def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspace) -> None:
     """Cholesky QR. A slight ridge keeps it from failing where the rank falls short."""
-    gram, scale = _equal_scales(_gram(lambda span: image[span, :sketch].astype(np.float64), len(image), workspace))
+    gram = _gram(lambda span: image[span, :sketch].astype(np.float64), len(image), workspace)
+    gram, scale = _normalised_gram(gram)
     inverse = np.linalg.inv(np.linalg.cholesky(gram + 1e-10 * np.eye(sketch)))
     transform = np.pad((inverse * scale).T, (0, image.shape[1] - sketch)).astype(np.float32)
     workspace.each(lambda span: product.pack(image[span] @ transform, basis[:, span]), spans(len(image), _DENSE_ROWS))
@@ -132,14 +152,17 @@ def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspac
 def _estimates(basis: Array, image: Array, sketch: int, workspace: Workspace) -> Array:
     """The singular values within the basis Q, given the image A Aᵀ Q."""
     small = _sum_over_blocks(lambda span: product.unpack(basis[:, span]).T @ image[span], len(image), workspace)
-    return np.sqrt(np.maximum(np.linalg.eigvalsh((small + small.T)[:sketch, :sketch] / 2)[::-1], 0))
+    symmetric = (small + small.T)[:sketch, :sketch] / 2
+    squares = np.linalg.eigvalsh(symmetric)[::-1]
+    return np.sqrt(np.maximum(squares, 0))
 
 
-def _within(columns: Array, image: Array, dim: int, workspace: Workspace) -> tuple[Array, Array]:
+def _svd_within_span(columns: Array, image: Array, dim: int, workspace: Workspace) -> tuple[Array, Array]:
     """The SVD of A within the span of Z, given the image A Z: its values, and the W for which V = Z W."""
-    gram, scale = _equal_scales(_gram(lambda span: product.unpack(columns[:, span]), columns.shape[1], workspace))
-    spreads, axes = np.linalg.eigh(gram)
-    whitening = scale[:, None] * axes / np.sqrt(np.where(spreads > _ROUNDING, spreads, np.inf))
+    gram = _gram(lambda span: product.unpack(columns[:, span]), columns.shape[1], workspace)
+    gram, scale = _normalised_gram(gram)
+    eigenvalues, eigenvectors = np.linalg.eigh(gram)
+    whitening = scale[:, None] * eigenvectors / np.sqrt(np.where(eigenvalues > _ROUNDING, eigenvalues, np.inf))
     gram = _gram(lambda span: image[span].astype(np.float64), len(image), workspace)
     squares, directions = np.linalg.eigh(whitening.T @ gram @ whitening)
     rank = min(dim, int(np.sum(squares > max(_NEGLIGIBLE**2 * squares[-1], 1e-40))))

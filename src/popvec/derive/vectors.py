@@ -1,4 +1,4 @@
-"""What deriving or training is given, and what it gives."""
+"""The inputs and the result of deriving or training vectors."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -49,7 +49,7 @@ class Vectors:
 
 
 class Start(NamedTuple):
-    """Another model's vectors: for each word here its row there, or -1; and its contexts' vectors if it has any."""
+    """Another model's vectors, from which training starts. `rows` gives each word's row in that model, or -1."""
 
     rows: Array
     vectors: Array

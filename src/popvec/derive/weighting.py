@@ -10,8 +10,12 @@ from popvec.counts.dense_rows import as_floats
 from popvec.counts.rows import Rows
 from popvec.derive.survey import Columns
 
-_ROOT_ROW_POWER, _ROOT_COLUMN_POWER = 0.35, 0.3  # tuned; the form is from Stratos, Collins and Hsu 2015
-_BM25_K1, _BM25_B = 1.2, 0.75  # the customary values
+# These two are tuned. The form of the weighting is from Stratos, Collins and Hsu 2015.
+_ROOT_ROW_POWER = 0.35
+_ROOT_COLUMN_POWER = 0.3
+# The customary values.
+_BM25_K1 = 1.2
+_BM25_B = 0.75
 
 
 def _scaled(rows: Rows, columns: Columns, by_row: Array | float, by_column: Array) -> Array:
@@ -19,8 +23,10 @@ def _scaled(rows: Rows, columns: Columns, by_row: Array | float, by_column: Arra
     from popvec.derive import product_kernels
 
     values = scratch("weights", len(rows.values), np.float32)
-    by_column = by_column if columns.copies is None else by_column / columns.copies
-    product_kernels.scale(*rows, np.full(len(rows.starts) - 1, by_row, np.float64), by_column, values)
+    if columns.copies is not None:  # identical documents share a column, which holds the counts of them all
+        by_column = by_column / columns.copies
+    row_factors = np.full(len(rows.starts) - 1, by_row, np.float64)
+    product_kernels.scale(rows.starts, rows.columns, rows.values, row_factors, by_column, values)
     return values
 
 
@@ -34,6 +40,7 @@ def _document_frequencies(rows: Rows, columns: Columns) -> Array:
 
 
 def none(rows: Rows, columns: Columns, _: Settings) -> Array:
+    """The counts as they are."""
     return _scaled(rows, columns, 1.0, columns.powers(0.0))
 
 
@@ -56,23 +63,23 @@ def pmi(rows: Rows, columns: Columns, settings: Settings) -> Array:
 
 
 def ppmi(rows: Rows, columns: Columns, settings: Settings) -> Array:
+    """max(PMI, 0)"""
     values = pmi(rows, columns, settings)
     return np.maximum(values, 0, out=values)
 
 
 def tf_idf(rows: Rows, columns: Columns, _: Settings) -> Array:
     """count * log2(documents / documents with the word)"""
-    return _scaled(
-        rows, columns, np.log2(columns.documents / _document_frequencies(rows, columns)), columns.powers(0.0)
-    )
+    idf = np.log2(columns.documents / _document_frequencies(rows, columns))
+    return _scaled(rows, columns, idf, columns.powers(0.0))
 
 
 def bm25(rows: Rows, columns: Columns, _: Settings) -> Array:
     """idf * count * (k1 + 1) / (count + k1 * (1 - b + b * length / mean length)), with Lucene's idf in nats."""
     relative_length = columns.sums / (columns.total() / columns.documents)
     saturating = _scaled(rows, columns, 1.0, 1 / (_BM25_K1 * (1 - _BM25_B + _BM25_B * relative_length)))
-    having = _document_frequencies(rows, columns)
-    idf = np.log1p((columns.documents - having + 0.5) / (having + 0.5))
+    with_word = _document_frequencies(rows, columns)
+    idf = np.log1p((columns.documents - with_word + 0.5) / (with_word + 0.5))
     return np.repeat((idf * (_BM25_K1 + 1)).astype(np.float32), rows.sizes) * saturating / (1 + saturating)
 
 
@@ -90,5 +97,8 @@ WEIGHTINGS: dict[str, Callable[[Rows, Columns, Settings], Array]] = {
 
 def weigh(rows: Rows, columns: Columns, settings: Settings, floats: bool) -> Rows:
     """The weighted rows. Unlike counts, they may hold zeros."""
-    values = as_floats(rows.values) if floats else WEIGHTINGS[settings.weighting](rows, columns, settings)
+    if floats:  # these rows were learned, not counted, so they take no weighting
+        values = as_floats(rows.values)
+    else:
+        values = WEIGHTINGS[settings.weighting](rows, columns, settings)
     return Rows(rows.starts, rows.columns, values)
