@@ -1,1 +1,1 @@
-"""Token ids, or exact counts, into trained vectors: word2vec and GloVe."""
+"""Training vectors: word2vec on token ids, and GloVe on exact counts."""

@@ -20,12 +20,16 @@ from popvec.derive.vectors import Start
 from popvec.predict import glove_kernels
 from popvec.predict.weights import diverged, initial_weights
 
-_POWER = 0.75
-_BAND_ENTRIES, _BAND_WORDS, _USUAL_BANDS = 1 << 20, 1 << 14, 256
-_RUNAWAY = 100  # a mean squared error in log counts
+_POWER = 0.75  # the paper's alpha, in the weight min(count / x_max, 1)^alpha
+_BAND_ENTRIES = 1 << 20
+_BAND_WORDS = 1 << 14  # a tile numbers its words in 16 bits
+_USUAL_BANDS = 256
+_RUNAWAY = 100  # training has diverged if the mean squared error in log counts passes this
 
 
 class Tile(NamedTuple):
+    """The counts of one band's words with another band's contexts, an item for each non-zero entry."""
+
     words: Array  # within their band
     contexts: Array
     counts: Array
@@ -34,57 +38,76 @@ class Tile(NamedTuple):
 def fit_glove(
     vocabulary: RankedWords, columns: Columns, start: Start | None, settings: Settings, workspace: Workspace
 ) -> Array:
-    """Gives the table of weights, in the vocabulary's stored order."""
-    size, progress = len(vocabulary.words), workspace.progress
-    bands = spans_by_size(vocabulary.sizes, max(_BAND_ENTRIES, vocabulary.sizes.sum() // _USUAL_BANDS), _BAND_WORDS)
+    """Train, and return the table of weights, in the vocabulary's stored order."""
+    size = len(vocabulary.words)
+    progress = workspace.progress
+    band_entries = max(_BAND_ENTRIES, vocabulary.sizes.sum() // _USUAL_BANDS)
+    bands = spans_by_size(vocabulary.sizes, band_entries, _BAND_WORDS)
     with progress.stage("Tiling"):
         tiles = _tiles(vocabulary, columns, bands, settings, workspace)
-    weights = initial_weights(
-        size, settings, start and start._replace(rows=start.rows[vocabulary.ranks]), workspace, is_glove=True
-    )
-    state, random = np.zeros((2 * size, 4), np.float32), np.random.default_rng(settings.seed)
+    if start is not None:
+        start = start._replace(rows=start.rows[vocabulary.ranks])
+    weights = initial_weights(size, settings, start, workspace, is_glove=True)
+    state = np.zeros((2 * size, 4), np.float32)  # each row's bias, and AdaGrad's sums
+    random = np.random.default_rng(settings.seed)
 
-    def fit(band: int, other: int) -> tuple[float, float]:
-        words, contexts, counts = tiles[band][other].get()
+    def fit(word_band: int, context_band: int) -> tuple[float, float]:
+        """Train on one tile. Returns its weighted squared error, and the sum of its entries' importance."""
+        words, contexts, counts = tiles[word_band][context_band].get()
         importance = np.minimum(counts / np.float32(settings.x_max), 1) ** np.float32(_POWER)
-        entries = bands[band].start, size + bands[other].start, words, contexts, np.log(counts), importance
-        return glove_kernels.fit_tile(weights, state, *entries, settings.learning_rate, settings.dim), importance.sum()
+        first_word = bands[word_band].start
+        first_context = size + bands[context_band].start
+        loss = glove_kernels.fit_tile(
+            weights, state, first_word, first_context,
+            words, contexts, np.log(counts), importance,
+            settings.learning_rate, settings.dim,
+        )  # fmt: skip
+        return loss, importance.sum()
 
     with progress.stage("Training", settings.epochs * len(bands)) as advance:
         for _ in range(settings.epochs):
-            totals = np.zeros(2)
+            total_loss = total_importance = np.float64(0)
             for offset in random.permutation(len(bands)).tolist():
-                pairs = ((band, (band + offset) % len(bands)) for band in range(len(bands)))
-                totals += np.sum(list(workspace.local(fit, pairs)), axis=0)
-                if not totals[0] <= _RUNAWAY * totals[1]:
+                diagonal = ((band, (band + offset) % len(bands)) for band in range(len(bands)))
+                loss, importance = np.sum(list(workspace.local(fit, diagonal)), axis=0)
+                total_loss += loss
+                total_importance += importance
+                if not total_loss <= _RUNAWAY * total_importance:  # written so that NaN fails too
                     raise diverged(settings)
-                progress.status = f"loss {totals[0] / (totals[1] or 1):.4f}"
+                progress.status = f"loss {total_loss / (total_importance or 1):.4f}"
                 advance(1)
-            if not totals[1]:
+            if not total_importance:
                 raise InputError(f"No two words of the vocabulary ever met in a window. Lower {option('min_count')}.")
-            progress.epoch(totals[0] / totals[1], settings.epochs)
+            progress.epoch(total_loss / total_importance, settings.epochs)
     return weights
 
 
 def _tiles(
     vocabulary: RankedWords, columns: Columns, bands: list[slice], settings: Settings, workspace: Workspace
 ) -> list[list[Held[Tile]]]:
-    """A count is in meetings at distance 1."""
-    hashes, nearest = vocabulary.packed.hashes, np.float32(window_weights(settings).max())
+    """The tiles, by word band and then by context band. A co-occurrence at distance 1 counts as 1."""
+    hashes = vocabulary.packed.hashes
+    nearest = np.float32(window_weights(settings).max())
     places = np.minimum(np.searchsorted(hashes, columns.keys), len(hashes) - 1)
     firsts = np.array([band.start for band in bands])
     band_of = np.searchsorted(firsts, places, "right") - 1
     within = (places - firsts[band_of]).astype(np.uint16)
-    band_of = np.where(hashes[places] == columns.keys, band_of, len(bands)).astype(np.uint16)  # the last is dropped
+    # Contexts outside the vocabulary go to one extra band, which is dropped.
+    band_of = np.where(hashes[places] == columns.keys, band_of, len(bands)).astype(np.uint16)
 
     def cut(band: slice) -> list[Held[Tile]]:
-        parts, done = [], 0
+        parts = []
+        first = 0
         for rows in vocabulary.select(np.arange(band.start, band.stop)).pieces(columns):
-            words = np.repeat(np.arange(done, done := done + len(rows.sizes), dtype=np.uint16), rows.sizes)
-            parts.append((band_of[rows.columns], words, within[rows.columns], rows.values.astype(np.float32) / nearest))
-        others, *entries = map(np.concatenate, zip(*parts))
-        order = np.argsort(others, kind="stable")
-        groups = np.split(order, np.searchsorted(others[order], np.arange(1, len(bands) + 1)))[:-1]
-        return [workspace.hold(Tile(*(array[group] for array in entries))) for group in groups]
+            stop = first + len(rows.sizes)
+            words = np.repeat(np.arange(first, stop, dtype=np.uint16), rows.sizes)
+            counts = rows.values.astype(np.float32) / nearest
+            parts.append((band_of[rows.columns], words, within[rows.columns], counts))
+            first = stop
+        context_bands, words, contexts, counts = map(np.concatenate, zip(*parts))
+        order = np.argsort(context_bands, kind="stable")
+        band_ends = np.searchsorted(context_bands[order], np.arange(1, len(bands) + 1))
+        groups = np.split(order, band_ends)[:-1]
+        return [workspace.hold(Tile(words[group], contexts[group], counts[group])) for group in groups]
 
     return list(workspace.local(cut, ((band,) for band in bands)))

@@ -19,7 +19,9 @@ def _products(_: Any, table: Any, left: Any, right: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         rows = TableRows(context, builder, signature, args)
-        first, second, totals = rows.row(args[1]), rows.row(args[2]), rows.totals(3)
+        first = rows.row(args[1])
+        second = rows.row(args[2])
+        totals = rows.totals(3)
         with rows.each_slice() as at:
             a, b = rows.load(first, at), rows.load(second, at)
             for total, pair in zip(totals, ((a, b), (a, a), (b, b))):
@@ -35,15 +37,18 @@ def _exchange(_: Any, table: Any, left: Any, right: Any, left_step: Any, right_s
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         rows = TableRows(context, builder, signature, args)
-        first, second = rows.row(args[1]), rows.row(args[2])
+        _, left, right, left_step, right_step = args
+        first = rows.row(left)
+        second = rows.row(right)
         with rows.each_slice() as at:
             a, b = rows.load(first, at), rows.load(second, at)
-            rows.store(rows.plus_product(a, spread(builder, args[3], LANES), b), first, at)
-            rows.store(rows.plus_product(b, spread(builder, args[4], LANES), a), second, at)
+            rows.store(rows.plus_product(a, spread(builder, left_step, LANES), b), first, at)
+            rows.store(rows.plus_product(b, spread(builder, right_step, LANES), a), second, at)
 
     return numba.void(table, numba.int64, numba.int64, numba.float32, numba.float32), emit
 
 
+# The columns of `state`: a row's bias, and AdaGrad's sums of squared steps for the row and for its bias.
 BIAS, ROW_SQUARES, BIAS_SQUARES = range(3)
 
 
@@ -52,19 +57,26 @@ def fit_tile(
     table: Out, state: Out, first_word: int, first_context: int, words: Array, contexts: Array, logs: Array,
     weights: Array, rate: float, dim: int,
 ) -> float:  # fmt: skip
-    """AdaGrad on each entry. It sums squared steps, as Stanford's does, but once for a row. Gives the loss."""
-    loss, one, share = 0.0, np.float32(1), np.float32(1 / dim)
+    """Take an AdaGrad step for each entry, and return the loss.
+
+    Like Stanford's code, this sums squared steps. But it keeps one sum for a whole row, not one for each dimension.
+    """
+    loss = 0.0
+    one = np.float32(1)
+    per_dimension = np.float32(1 / dim)
     for entry in range(len(words)):
         fetch_row(table, first_context + contexts[min(entry + 2, len(words) - 1)])
-        word, context = unsigned(first_word + words[entry]), unsigned(first_context + contexts[entry])
-        product, word_length, context_length = _products(table, word, context)
+        word = unsigned(first_word + words[entry])
+        context = unsigned(first_context + contexts[entry])
+        product, word_square, context_square = _products(table, word, context)
         error = product + state[word, BIAS] + state[context, BIAS] - logs[entry]
         loss += weights[entry] * error * error
         step = -np.float32(rate) * weights[entry] * error
         word_step = step / np.sqrt(one + state[word, ROW_SQUARES])
-        _exchange(table, word, context, word_step, step / np.sqrt(one + state[context, ROW_SQUARES]))
-        for row, other_length in ((word, context_length), (context, word_length)):
+        context_step = step / np.sqrt(one + state[context, ROW_SQUARES])
+        _exchange(table, word, context, word_step, context_step)
+        for row, other_square in ((word, context_square), (context, word_square)):
             state[row, BIAS] += step / np.sqrt(one + state[row, BIAS_SQUARES])
-            state[row, ROW_SQUARES] += step * step * other_length * share
+            state[row, ROW_SQUARES] += step * step * other_square * per_dimension
             state[row, BIAS_SQUARES] += step * step
     return loss

@@ -12,20 +12,27 @@ from popvec.text.tokens.words import Words
 
 
 def _scores(vectors: Vectors, words: Array, contexts: Array | slice) -> Array:
-    word_rows = vectors.subwords.plain if vectors.subwords else vectors.rows
+    word_rows = vectors.rows
+    if vectors.subwords:  # the contexts were trained with the rows as they were before spelling was blended in
+        word_rows = vectors.subwords.plain
     assert isinstance(word_rows, np.ndarray) and vectors.contexts is not None
     return (word_rows[words] @ vectors.contexts[contexts].T).astype(np.float64)
 
 
 def predicted_pairs(vectors: Vectors, settings: Settings, rows: Array) -> FirstOrder:
-    """Negative sampling learns the odds of a context against its being a negative (Levy and Goldberg 2014)."""
+    """The counts and PPMI that the vectors predict for these words with every context."""
     frequencies = vectors.frequencies
     assert frequencies is not None
-    noise = settings.negative_exponent * np.log(frequencies) if settings.loss == "negative" else 0
-    chances = softmax(_scores(vectors, rows, slice(None)) + noise, axis=1)
+    scores = _scores(vectors, rows, slice(None))
+    if settings.loss == "negative":
+        # The scores are the log odds of a true context against a negative (Levy and Goldberg 2014), so add back
+        # the logarithm of the negatives' distribution.
+        scores += settings.negative_exponent * np.log(frequencies)
+    chances = softmax(scores, axis=1)
     trained_on = frequencies * chances_of_staying(frequencies, settings.sample)
     counts = np.rint(chances * frequencies[rows, None] * (settings.window + 1)).astype(np.int64)
-    return FirstOrder(Words.of(vectors.words), counts, np.log2(np.maximum(chances * trained_on.sum() / trained_on, 1)))
+    ppmi = np.log2(np.maximum(chances * trained_on.sum() / trained_on, 1))
+    return FirstOrder(Words.of(vectors.words), counts, ppmi)
 
 
 def mean_chance(vectors: Vectors, words: Array, contexts: Array) -> Array:

@@ -22,7 +22,8 @@ def glove_vectors(material: Material) -> Vectors:
     vocabulary, columns, start = _prepare(material)
     with threadpool_limits(1, "blas"):
         table = fit_glove(vocabulary, columns, start, settings, material.workspace)
-        size, by_rank = len(vocabulary.words), np.argsort(vocabulary.ranks)
+        size = len(vocabulary.words)
+        by_rank = np.argsort(vocabulary.ranks)
         rows = material.word_rows(size, settings.dim)
         _copy(lambda span: table[by_rank[span]] + table[size + by_rank[span]], rows, settings)
         table = np.empty(0)  # this makes room for the subwords' index
@@ -46,7 +47,8 @@ def word2vec_vectors(material: Material, is_cbow: bool) -> Vectors:
 
 
 def _prepare(material: Material) -> tuple[RankedWords, Columns, Start | None]:
-    settings, workspace = material.settings, material.workspace
+    settings = material.settings
+    workspace = material.workspace
     workspace.next_stage()
     with workspace.progress.stage("Vocabulary"):
         vocabulary, columns = survey(material.counts, stored_width(settings), settings, workspace)

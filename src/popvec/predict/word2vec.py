@@ -18,8 +18,10 @@ from popvec.predict.stream import chances_of_staying, chunks, shuffled
 from popvec.predict.weights import diverged, initial_weights
 from popvec.text.tokens.tokenise import Blocks
 
-_LEAST_RATE = 0.004  # of the first, as in gensim
-_RUNAWAY, _WORSE = 5, 1.25  # times the loss of vectors that know nothing: at any moment, and over an epoch
+_LEAST_RATE = 0.004  # the learning rate falls to this share of its first value, as in gensim
+# Training has diverged if the loss is so many times that of untrained vectors: at any moment, or over a whole epoch.
+_RUNAWAY = 5
+_WORSE = 1.25
 _FEW_TOKENS = 100_000
 
 
@@ -31,8 +33,9 @@ def train_word2vec(
     workspace: Workspace,
     is_cbow: bool,
 ) -> Array:
-    """Gives the table of weights, by rank."""
-    frequencies, progress = vocabulary.frequencies, workspace.progress
+    """Train, and return the table of weights, by rank."""
+    frequencies = vocabulary.frequencies
+    progress = workspace.progress
     if settings.loss == "softmax":
         softmax.check_size(len(frequencies))
     hashes = vocabulary.packed.hashes[np.argsort(vocabulary.ranks)]
@@ -44,32 +47,46 @@ def train_word2vec(
             f"{option('sample')} {settings.sample:g} leaves {tokens:,.0f} of {frequencies.sum():,} tokens in an "
             f"epoch. For so small a text, try {option('sample', 0)} and more {option('epochs')}."
         )
-    learner = (
-        softmax.Softmax(weights[: 2 * len(frequencies)], settings)
-        if settings.loss == "softmax"
-        else NegativeSampling(weights, frequencies, tokens, settings, workspace, is_cbow)
-    )
-    keys = (mix_one(mix_one(settings.seed) + number) >> 1 for number in itertools.count(1))
-    done, planned, learned = 0, tokens * settings.epochs, False
+    learner: softmax.Softmax | NegativeSampling
+    if settings.loss == "softmax":
+        learner = softmax.Softmax(weights[: 2 * len(frequencies)], settings)
+    else:
+        learner = NegativeSampling(weights, frequencies, tokens, settings, workspace, is_cbow)
+    keys = (mix_one(mix_one(settings.seed) + number) >> 1 for number in itertools.count(1))  # seeds for random draws
+    planned = tokens * settings.epochs
+    done = 0
+    learned = False
     with progress.stage("Training", planned) as advance:
         for _ in range(settings.epochs):
             in_order = chunks(blocks(), hashes, chances, next(keys), learner.chunk, settings.window)
-            waiting, total, count = shuffled(in_order, next(keys)), 0.0, 0
-            while some := list(itertools.islice(waiting, learner.lanes)):
+            waiting = shuffled(in_order, next(keys))
+            epoch_loss = 0.0
+            epoch_predictions = 0
+            while True:
+                round_chunks = list(itertools.islice(waiting, learner.lanes))
+                if not round_chunks:
+                    break
                 rate = settings.learning_rate * max(_LEAST_RATE, 1 - done / planned)
-                loss, predictions = learner.train(some, [next(keys) for _ in some], rate)
-                total, count = total + loss, count + predictions
-                if not total <= _RUNAWAY * learner.first_loss * count:
+                loss, predictions = learner.train(round_chunks, [next(keys) for _ in round_chunks], rate)
+                epoch_loss += loss
+                epoch_predictions += predictions
+                if not epoch_loss <= _RUNAWAY * learner.first_loss * epoch_predictions:  # NaN fails this too
                     raise diverged(settings)
-                taken = sum(int(np.count_nonzero(chunk[settings.window : -settings.window] >= 0)) for chunk in some)
-                done, progress.status = done + taken, f"loss {total / max(count, 1):.3f}"
-                advance(taken)
-            if start is None and total > _WORSE * learner.first_loss * count:
+                trained = sum(_tokens_in(chunk, settings.window) for chunk in round_chunks)
+                done += trained
+                progress.status = f"loss {epoch_loss / max(epoch_predictions, 1):.3f}"
+                advance(trained)
+            if start is None and epoch_loss > _WORSE * learner.first_loss * epoch_predictions:
                 raise diverged(settings)
-            progress.epoch(total / max(count, 1), settings.epochs)
-            learned = learned or count > 0
+            progress.epoch(epoch_loss / max(epoch_predictions, 1), settings.epochs)
+            learned = learned or epoch_predictions > 0
     if not learned:
         raise InputError(
             f"No two words of the vocabulary ever met in a window. Give longer documents, or {option('sample', 0)}."
         )
     return weights[: 2 * len(frequencies)]
+
+
+def _tokens_in(chunk: Array, margin: int) -> int:
+    """How many words a chunk has between its margins."""
+    return int(np.count_nonzero(chunk[margin:-margin] >= 0))
