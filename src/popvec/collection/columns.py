@@ -2,14 +2,13 @@
 
 from array import array
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.wording import option
-from popvec.text.fields.record_ids import RecordIds
 from popvec.text.fields.values import cell_text, find_field, first_field, value_key
 from popvec.text.sources.parts import Fields, Place
 
@@ -42,76 +41,78 @@ class Column(NamedTuple):
 class _Growing:
     """One column while the text is read."""
 
-    def __init__(self, name: str, runs_before: int = 0) -> None:
+    def __init__(self, name: str, records_before: int = 0) -> None:
         self.name = name
         self.why_absent = ""
-        self.codes = array("i", [ABSENT]) * runs_before  # one for each run of records
         self.values: list[str] = []
+        self._codes = array("i", [ABSENT]) * records_before
         self._first_places: list[Place] = []
         self._by_key = {"": ABSENT}
         self._by_text: dict[str, int] = {}  # spares normalising a value again
 
-    def add(self, value: Any, ids: RecordIds) -> None:
-        text = cell_text(value)
-        code = self._by_text.get(text)
-        if code is None:
-            code = self._by_text[text] = self._by_key.setdefault(value_key(text), len(self.values))
-            if code == len(self.values):
-                self.values.append(text.strip())
-                self._first_places.append(ids.place)
-        self.codes.append(code)
+    def add(self, texts: list[str], first_place: Place) -> None:
+        for number, text in enumerate(texts, first_place.line or 1):
+            if text not in self._by_text:
+                self._by_text[text] = self._by_key.setdefault(value_key(text), len(self.values))
+                if self._by_text[text] == len(self.values):
+                    self.values.append(text.strip())
+                    self._first_places.append(first_place._replace(line=number))
+        self._codes.extend(map(self._by_text.__getitem__, texts))
 
-    def finished(self, run_lengths: Sequence[int]) -> Column:
-        codes = np.repeat(np.array(self.codes, np.int32), run_lengths)
-        return Column(self.name, codes, self.values, self._first_places, self.why_absent)
+    def finished(self) -> Column:
+        return Column(self.name, np.array(self._codes, np.int32), self.values, self._first_places, self.why_absent)
 
 
 class ColumnReader:
     """Gathers the fields that are `wanted`. Of a tuple of names, the first that a record has is taken.
 
-    With `watch_others`, it also keeps every other field that has few values.
+    With `watch_others`, it also keeps every field that has few values, and only short ones.
     """
 
     def __init__(self, wanted: Sequence[tuple[str, ...]], watch_others: bool) -> None:
         self._wanted = {names: _Growing(names[0]) for names in wanted}
         self._watch_others = watch_others
-        self._others: dict[str, _Growing] = {}
+        self._watched: dict[str, _Growing] = {}
         self._given_up: set[str] = set()
-        self._run_lengths = array("q")
+        self._records = 0
 
-    def add(self, fields: Fields, records: int, ids: RecordIds) -> None:
-        """Take the fields of so many records in a row."""
-        present = tuple(fields)
+    def add(self, records: Sequence[Fields], first_place: Place) -> None:
+        """Take the fields of a run of records, in which all have the same names."""
         for names, column in self._wanted.items():
-            name = first_field(names, present)
+            name = first_field(names, tuple(records[0]))
             if name is None:
-                column.why_absent = column.why_absent or _why_absent(names[0], fields)
-                column.add("", ids)
-            else:
-                column.name = name
-                column.add(fields[name], ids)
+                column.why_absent = column.why_absent or _why_absent(names[0], records[0])
+            column.name = name or column.name
+            column.add(_texts(records, name), first_place)
         if self._watch_others:
-            self._watch(fields, ids)
-        self._run_lengths.append(records)
+            self._watch(records, first_place)
+        self._records += len(records)
 
     def wanted_columns(self) -> dict[str, Column]:
         """By the first name that each was asked for under."""
-        return {names[0]: column.finished(self._run_lengths) for names, column in self._wanted.items()}
+        return {names[0]: column.finished() for names, column in self._wanted.items()}
 
     def other_columns(self) -> list[Column]:
         """Those that were watched to the end."""
-        return [column.finished(self._run_lengths) for column in self._others.values()]
+        return [column.finished() for column in self._watched.values()]
 
-    def _watch(self, fields: Fields, ids: RecordIds) -> None:
-        for name in fields:
-            if name not in self._others and name not in self._given_up and len(self._others) < _MOST_WATCHED_FIELDS:
-                self._others[name] = _Growing(name, len(self._run_lengths))
-        for name, column in list(self._others.items()):
-            column.add(fields.get(name), ids)
-            is_too_long = column.values and len(column.values[-1]) > _LONGEST_WATCHED_VALUE
-            if is_too_long or len(column.values) > _MOST_WATCHED_VALUES:
-                del self._others[name]
+    def _watch(self, records: Sequence[Fields], first_place: Place) -> None:
+        for name in records[0]:
+            if name not in self._watched and name not in self._given_up and len(self._watched) < _MOST_WATCHED_FIELDS:
+                self._watched[name] = _Growing(str(name), self._records)
+        for name, column in list(self._watched.items()):
+            texts = _texts(records, name)
+            if max(map(len, texts)) > _LONGEST_WATCHED_VALUE or len(column.values) > _MOST_WATCHED_VALUES:
+                del self._watched[name]
                 self._given_up.add(name)
+            else:
+                column.add(texts, first_place)
+
+
+def _texts(records: Sequence[Fields], name: str | None) -> list[str]:
+    if name is None or name not in records[0]:
+        return [""] * len(records)
+    return [cell_text(fields[name]) for fields in records]
 
 
 def _why_absent(name: str, fields: Fields) -> str:

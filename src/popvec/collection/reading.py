@@ -50,9 +50,9 @@ def read_collection(
     records_before = [0]
 
     def on_records(run: RecordRun) -> None:
-        if run.lines:
-            records.add_run(run, ids.name(run))
-            columns.add(run.fields, len(run.lines), ids)
+        named = ids.name(run)
+        records.add_run(run, named)
+        columns.add(run.fields, named.first_place)
 
     def blocks() -> Iterator[Block]:
         for source in sources:

@@ -30,11 +30,11 @@ class Records:
 
     def add_run(self, run: RecordRun, named: RunIds) -> None:
         """Take the next records' ids and lines."""
-        count, first_number = len(run.lines), len(self.ids) + run.passed_over
+        count = len(run.lines)
+        self.input_numbers.extend([number + before for number, before in enumerate(run.passed_over, len(self.ids))])
         self.ids += named.ids
-        self.input_numbers.extend(range(first_number, first_number + count))
         self._is_plain_text.extend([run.is_plain_text] * count)
-        if named.are_from_field or "file" not in run.fields:
+        if named.are_from_field or "file" not in run.fields[0]:
             self._lines.extend([0] * count)
         else:
             self._lines.extend(run.lines)

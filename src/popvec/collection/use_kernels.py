@@ -1,13 +1,17 @@
-"""Copying the windows around tokens, and summing their words' vectors."""
+"""Copying the windows around tokens, and summing their words' vectors.
+
+Rows of `table`, and of the sums of windows, are padded with zeros to a multiple of LANES.
+"""
 
 import numpy as np
 
 from popvec.base.arrays import Array, Out
+from popvec.base.float_rows import LANES, row_operations
 from popvec.base.intrinsics import prefetch, unsigned
 from popvec.base.jit import inline, kernel
 
 _CACHED_ROWS = 1000  # the commonest words come first, and stay in the cache
-_FLOATS_IN_A_LINE = 16
+_add_scaled, _ = row_operations(LANES)
 
 
 @kernel
@@ -46,19 +50,19 @@ def copy_windows(tokens: Array, places: Array, lengths: Array, rows: Array, slot
 
 @inline
 def _add_window(window: Array, weights: Array, table: Array, left_out: int, total: Array) -> None:
+    parts = table.shape[1] // LANES
     for position in range(len(weights)):
         row = window[position]
         if row != len(table) - 1 and row != left_out:
-            vector, weight = table[unsigned(row)], weights[position]
-            for column in range(len(total)):
-                total[column] += weight * vector[column]
+            for part in range(parts):
+                _add_scaled(total, part, table, row * parts + part, weights[position])
 
 
 @inline
 def _prefetch_window(window: Array, table: Array) -> None:
     for row in window:
         if row > _CACHED_ROWS:
-            for column in range(0, table.shape[1], _FLOATS_IN_A_LINE):
+            for column in range(0, table.shape[1], LANES):
                 prefetch(table, row * table.shape[1] + column)
 
 
@@ -83,13 +87,13 @@ def sum_uses(
 ) -> None:
     """Add each window's use to sums[slots[n]], times factors[n]. The row left_out[n] is no context in window n.
 
-    A use is the window's sum, scaled so that all but its last column has length 1. After those columns, `sums` has
+    A use is the window's sum, scaled to length 1 in all but its last column. After those columns, `sums` has
     three more: for the factors, for their squares, and for the number of uses.
     """
-    width = table.shape[1]
+    width = sums.shape[1] - 3
     for number in range(len(windows)):
         _prefetch_window(windows[min(number + 1, len(windows) - 1)], table)
-        for column in range(width):
+        for column in range(len(use)):
             use[column] = 0
         _add_window(windows[number], weights, table, left_out[number], use)
         squares = np.float32(0)
@@ -111,5 +115,5 @@ def sum_by_group(tokens: Array, groups: Array, rows: Array, table: Array, sums: 
     for place in range(len(tokens)):
         if tokens[place] >= 0 and groups[place] >= 0:
             total, vector = sums[groups[place]], table[rows[tokens[place]]]
-            for column in range(len(vector)):
+            for column in range(len(total)):
                 total[column] += vector[column]

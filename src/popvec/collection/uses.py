@@ -16,6 +16,7 @@ from popvec.base.errors import InputError
 from popvec.base.paths import PathLike
 from popvec.base.workspace import Workspace
 from popvec.collection.collection import Collection
+from popvec.collection.targets import is_sampled
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.space.measures import dense
@@ -27,6 +28,7 @@ MOST_WINDOW = 1000
 _DIMENSIONS_OF_SMALL_TEXT = 300
 _DIMENSIONS_OF_LARGE_TEXT = 100
 _LARGE_TEXT = 5_000_000  # tokens
+_MOST_MODELLED_TOKENS = 16_000_000  # more would take longer than the analysis, and add only rare contexts
 _HALF_WEIGHT = 3e-4  # SIF: a context of this relative frequency gets half weight (Arora, Liang and Ma 2017)
 _LEAST_COVERAGE = 0.5  # of the tokens; under this, a model is likely of another language or cut differently
 _ROWS = 4096
@@ -47,23 +49,35 @@ def given_model(model: Model | PathLike | None, options: Mapping[str, Any]) -> M
 
 
 def own_model(collection: Collection, chosen: Array, min_count: int, workspace: Workspace) -> Model:
-    """The default model of the chosen records, without spelling."""
+    """The default model of the chosen records, without spelling. Of a very large text, it takes a random sample."""
+    share = _MOST_MODELLED_TOKENS / collection.lengths[chosen].sum()
+    sampled = chosen & is_sampled(np.arange(len(chosen)), share)
+    if collection.lengths[sampled].sum() > _MOST_MODELLED_TOKENS / 2:  # it may not be, among a few huge records
+        chosen = sampled
     settings = replace(collection.settings, min_count=min_count, dim=_dimensions(collection), subwords=False)
     with workspace.progress.stage("Vectors"):
         return collection.model_of(chosen, settings, workspace)
 
 
+def is_large(collection: Collection) -> bool:
+    """Whether the text is so large that an analysis should trade some precision for time."""
+    return collection.size >= _LARGE_TEXT
+
+
 def _dimensions(collection: Collection) -> int:
-    if collection.size < _LARGE_TEXT:
-        return _DIMENSIONS_OF_SMALL_TEXT
-    return _DIMENSIONS_OF_LARGE_TEXT
+    if is_large(collection):
+        return _DIMENSIONS_OF_LARGE_TEXT
+    return _DIMENSIONS_OF_SMALL_TEXT
 
 
 def describe_vectors(model: Model, is_of_the_text: bool) -> str:
     """A sentence for a methods section, on where the vectors of the contexts came from."""
     size = f"{len(model):,} words in {model.dim} dimensions"
     if is_of_the_text:
-        return f"Vectors of {size} were built from the text itself, by Random Positive-Only Projection and an SVD."
+        return (
+            f"Vectors of {size} were built from {model.contents.counts.tokens:,} tokens of the text itself, by Random "
+            "Positive-Only Projection and an SVD."
+        )
     return f"Vectors of {size} were taken from a ready-made model."
 
 
@@ -72,17 +86,31 @@ class ContextVectors:
     """A row of `table` for each of a collection's words that a model has, and a last one of zeros for the rest."""
 
     rows: Array  # by the collection's numbers of words
-    table: Array
+    padded: Array  # the table as the kernels take it
+    width: int
+
+    @classmethod
+    def _of_zeros(cls, words: Array, width: int, collection: Collection) -> "ContextVectors":
+        from popvec.base.float_rows import LANES
+
+        rows = np.full(collection.words.size, len(words), np.int32)
+        rows[words] = np.arange(len(words))
+        return cls(rows, aligned_zeros((len(words) + 1, -(-width // LANES) * LANES), np.float32), width)
+
+    @property
+    def table(self) -> Array:
+        """The vectors."""
+        return self.padded[:, : self.width]
 
     @classmethod
     def unchanged(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
         """The model's plain vectors as they are."""
         words, model_rows = _shared_words(collection, model, workspace)
         vectors = model.embeddings.plain_dense_rows()
-        table = aligned_zeros((len(words) + 1, vectors.shape[1]), np.float32)
+        contexts = cls._of_zeros(words, vectors.shape[1], collection)
         for span in spans(len(words), _ROWS):
-            table[span] = vectors[model_rows[span]]
-        return cls(_rows_by_word(words, collection), table)
+            contexts.table[span] = vectors[model_rows[span]]
+        return contexts
 
     @classmethod
     def weighted(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
@@ -104,11 +132,11 @@ class ContextVectors:
         centre = sum(shares[span] @ directions(span) for span in blocks)
         scatter = sum(_weighted_scatter(directions(span) - centre, shares[span]) for span in blocks)
         axes = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, : _dimensions(collection)]
-        table = aligned_zeros((len(words) + 1, axes.shape[1] + 1), np.float32)
+        contexts = cls._of_zeros(words, axes.shape[1] + 1, collection)
         for span in blocks:
-            table[span, :-1] = normalised((directions(span) - centre) @ axes) * weights[span, None]
-        table[:-1, -1] = weights
-        return cls(_rows_by_word(words, collection), table)
+            contexts.table[span, :-1] = normalised((directions(span) - centre) @ axes) * weights[span, None]
+        contexts.table[:-1, -1] = weights
+        return contexts
 
     @property
     def nothing(self) -> int:
@@ -125,9 +153,9 @@ class ContextVectors:
         """For each window, the sum of its words' rows, by the weight of each position."""
         from popvec.collection import use_kernels
 
-        sums = np.zeros((len(windows), self.table.shape[1]), np.float32)
-        use_kernels.sum_windows(windows, weights.astype(np.float32), self.table, sums)
-        return sums
+        sums = aligned_zeros((len(windows), self.padded.shape[1]), np.float32)
+        use_kernels.sum_windows(windows, weights.astype(np.float32), self.padded, sums)
+        return sums[:, : self.width]
 
 
 def _shared_words(collection: Collection, model: Model, workspace: Workspace) -> tuple[Array, Array]:
@@ -145,12 +173,6 @@ def _shared_words(collection: Collection, model: Model, workspace: Workspace) ->
     return words, rows[words]
 
 
-def _rows_by_word(words: Array, collection: Collection) -> Array:
-    rows = np.full(collection.words.size, len(words), np.int32)
-    rows[words] = np.arange(len(words))
-    return rows
-
-
 def _weighted_scatter(centred: Array, shares: Array) -> Array:
     return (centred * shares[:, None]).T @ centred
 
@@ -166,7 +188,7 @@ def text_sums(collection: Collection, groups: Array, contexts: ContextVectors, w
         numbers = np.where(groups >= 0, np.searchsorted(present, groups), -1).astype(np.int32)
         sums = np.zeros((len(present), contexts.table.shape[1]))
         tokens = collection.tokens(stretch.start, stretch.stop)
-        use_kernels.sum_by_group(tokens, collection.by_token(numbers, stretch), contexts.rows, contexts.table, sums)
+        use_kernels.sum_by_group(tokens, collection.by_token(numbers, stretch), contexts.rows, contexts.padded, sums)
         return present, sums
 
     totals = np.zeros((int(groups.max()) + 1, contexts.table.shape[1]), np.float32)

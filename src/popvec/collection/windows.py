@@ -51,7 +51,7 @@ class WindowReader(NamedTuple):
         # A sample's size is random, but six standard deviations above its mean is never met.
         room = np.minimum(self.collection.frequencies[words], most_uses + 6 * int(np.sqrt(most_uses)))
         use_bytes = 8 * self.window + 8
-        batch_bytes = min(self.collection.spare(workspace.budget).stage // 3, _MOST_BATCH_BYTES)
+        batch_bytes = min(self.collection.spare(workspace.budget).stage // 4, _MOST_BATCH_BYTES)
         for batch in spans_by_size(room * use_bytes, batch_bytes):
             yield self._batch(words[batch], room[batch], chosen, most_uses, workspace)
 

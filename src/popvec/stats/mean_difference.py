@@ -35,7 +35,7 @@ class CentredCells(NamedTuple):
 class Differences(NamedTuple):
     """For each division, the first side's mean less the second's is `totals` times `scales`."""
 
-    totals: Array  # divisions by coordinates: the sum of the first side's residuals
+    totals: Array  # coordinates by divisions: the sum of the first side's residuals
     scales: Array  # 0 where no stratum has both sides
     variances: Array  # of the difference, summed over its coordinates, were the sides alike
     first_shares: Array  # the first side's share of the weight
@@ -43,17 +43,17 @@ class Differences(NamedTuple):
     @property
     def vectors(self) -> Array:
         """The differences themselves."""
-        return self.totals * self.scales[..., None]
+        return self.totals * self.scales[..., None, :]
 
     def wald_statistics(self, expected: Array, multiples: Array) -> Array:
-        """|difference - multiple · expected|² / variance. `expected` has a row for each division.
+        """|difference - multiple · expected|² / variance. `expected` has a column for each division.
 
         The square is expanded, so that no array as large as `totals` is made.
         """
         squares = (
-            self.scales**2 * np.vecdot(self.totals, self.totals)
-            - 2 * self.scales * multiples * np.vecdot(self.totals, expected)
-            + multiples**2 * np.vecdot(expected, expected)
+            self.scales**2 * _column_products(self.totals, self.totals)
+            - 2 * self.scales * multiples * _column_products(self.totals, expected)
+            + multiples**2 * _column_products(expected, expected)
         )
         return np.maximum(squares, 0) * (self.scales > 0) / (self.variances + 1e-9)
 
@@ -71,7 +71,11 @@ def mean_differences(cells: CentredCells, is_first: Array) -> Differences:
     # The sandwich estimator: each cell's squared residual, times the square of its distance from its stratum's share.
     spreads = (first_squares * (1 - shares) ** 2 + (squares - first_squares) * shares**2).sum(axis=-2)
     first_shares = first_weights.sum(axis=-2) / total_weight
-    return Differences(is_first.mT @ cells.residuals, scales, np.maximum(spreads, 0) * scales**2, first_shares)
+    return Differences(cells.residuals.mT @ is_first, scales, np.maximum(spreads, 0) * scales**2, first_shares)
+
+
+def _column_products(left: Array, right: Array) -> Array:
+    return np.einsum("...ij,...ij->...j", left, right)
 
 
 def _positive(values: Array) -> Array:

@@ -16,6 +16,8 @@ from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
 
 DEEPEST_ARCHIVE = 4
+_MOST_WAITING = 1 << 18  # characters or tokens
+_RECORD_SIZE = 500  # what a record's other fields count for, beside its text
 
 
 def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
@@ -68,19 +70,59 @@ def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Ite
 
 def _chosen(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Record]:
     """The records that pass the conditions. The others are counted."""
-    reading = conditions.reading
-    if not conditions and not reading.on_records:
+    reading, has_conditions = conditions.reading, bool(conditions)
+    if not has_conditions and not reading.on_records:
         yield from records
         return
+    waiting = _Waiting(reading)
     for record in records:
         fields = {**file_fields, **record.fields}
-        if not conditions.hold_for(fields, file_fields.get("file", "The input"), record.line):
+        if has_conditions and not conditions.hold_for(fields, file_fields.get("file", "The input"), record.line):
             reading.left_out += not record.continues
             reading.passed_over += not record.continues
             continue
-        if reading.on_records and not record.continues:
-            reading.on_records(RecordRun(fields, [record.line], passed_over=reading.passed_over))
-        yield record
+        if not waiting.takes(fields):
+            yield from waiting.released()
+        waiting.add(record, fields)
+    yield from waiting.released()
+
+
+class _Waiting:
+    """Records that are held back, so that `on_records` hears of many at once. That is several times quicker."""
+
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._clear()
+
+    def _clear(self) -> None:
+        self._records: list[Record] = []
+        self._fields: list[Fields] = []
+        self._lines: list[int] = []
+        self._passed_over: list[int] = []
+        self._size = 0
+
+    def takes(self, fields: Fields) -> bool:
+        if self._size > _MOST_WAITING:
+            return False
+        if not self._fields:
+            return True
+        first = self._fields[0]
+        return fields.keys() == first.keys() and fields.get("file") is first.get("file")
+
+    def add(self, record: Record, fields: Fields) -> None:
+        self._records.append(record)
+        self._size += len(record.text) + _RECORD_SIZE
+        if not record.continues:
+            self._fields.append(fields)
+            self._lines.append(record.line)
+            self._passed_over.append(self._reading.passed_over)
+
+    def released(self) -> list[Record]:
+        if self._fields and self._reading.on_records:
+            self._reading.on_records(RecordRun(self._fields, self._lines, self._passed_over))
+        records = self._records
+        self._clear()
+        return records
 
 
 def _unpacked(parts: Iterable[Part], reading: Reading, depth: int = 0) -> Iterator[Part]:

@@ -86,6 +86,7 @@ def compare_in_text(
         vectors = describe_vectors(model, is_of_the_text=question.model is None)
         contexts = ContextVectors.weighted(collection, model, workspace)
         del model
+        workspace.next_stage()
         measurer = Measurer(WindowReader(collection, contexts, question.window), design, workspace)
         survey = Survey(measurer, question.min_count, tested=not asked, workspace=workspace)
         shifts, summary = _shifts(survey, asked, in_time_order, question, workspace)

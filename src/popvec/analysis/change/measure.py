@@ -5,13 +5,14 @@ is a weighted sum of context vectors at length 1, so it inherits the text's own 
 into it. That much is subtracted, afresh for each permutation, which keeps the test exact.
 """
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from popvec.analysis.change.design import Design
-from popvec.base.arrays import Array, normalised, spans
+from popvec.base.arrays import Array, aligned_zeros, normalised, spans
 from popvec.base.workspace import Workspace
 from popvec.collection.uses import distance_weights, text_sums, without_own_words
 from popvec.collection.windows import Sample, WindowReader
@@ -59,7 +60,7 @@ class Measurer:
             self._differences(leading, design.labellings[:, span], design.tested_contrasts).vectors
             for span in self._labelling_spans(len(sums))
         ]
-        self._permuted_drift = np.concatenate(permuted)
+        self._permuted_drift = np.concatenate(permuted, axis=1)
         by_label = np.zeros((len(design.division.labels), sums.shape[1]))
         np.add.at(by_label, design.blocks.labels, sums)
         self.drift_by_label = by_label[:, :-1] / np.maximum(by_label[:, -1:], 1e-6) - text.mean
@@ -92,11 +93,11 @@ class Measurer:
         use_kernels.sum_uses(
             np.concatenate(windows),
             distance_weights(self.reader.window),
-            contexts.table,
+            contexts.padded,
             np.array(left_out, np.int32)[words],
             (key_words * shape[1] + places)[key_of_use],
             self.use_weights(records, words),
-            np.empty(width, np.float32),
+            aligned_zeros(contexts.padded.shape[1:], np.float32),
             totals.reshape(-1, width + 3),
         )
         context_weights, weights, squared_weights, counts = np.moveaxis(totals[..., -4:], -1, 0)
@@ -118,7 +119,7 @@ class Measurer:
 
         # Each side is the word's mean use, moved by its share of the difference that is the word's own.
         scales, first_shares = differences.scales[each, best, None], differences.first_shares[each, best, None]
-        gaps = differences.totals[each, best] * scales - words.inheritance[:, None] * self._drift[best]
+        gaps = differences.totals[each, :, best] * scales - words.inheritance[:, None] * self._drift.T[best]
         sides = np.stack([cells.mean + (1 - first_shares) * gaps, cells.mean - first_shares * gaps], axis=1)
         distances = np.maximum(1 - np.vecdot(normalised(sides[:, 0]), normalised(sides[:, 1])), 0)
 
@@ -142,11 +143,11 @@ class Measurer:
         largest = np.empty((len(words.blocks), labellings.shape[1]), np.float32)
         width = words.blocks.shape[1]
         for span in self._labelling_spans(width):
-            drift = self._permuted_drift[span.start * len(contrasts) : span.stop * len(contrasts)]
+            drift = self._permuted_drift[:, span.start * len(contrasts) : span.stop * len(contrasts)]
             # A few words at a time, so that their arrays stay in the cache.
-            for few in spans(len(largest), max(1, _SIDE_CELLS // (2 * len(drift) * max(width, drift.shape[1])))):
+            for few in spans(len(largest), max(1, _SIDE_CELLS // (2 * drift.shape[1] * max(width, len(drift))))):
                 their_cells = CentredCells(*(array[few] for array in cells))
-                differences = self._differences(their_cells, labellings[words.blocks[few], span], contrasts)
+                differences = mean_differences(their_cells, self._permuted_sides(words.blocks[few], span))
                 statistics = differences.wald_statistics(drift, words.inheritance[few, None])
                 largest[few, span] = statistics.reshape(len(statistics), -1, len(contrasts)).max(axis=2)
         return largest
@@ -165,6 +166,17 @@ class Measurer:
         if np.isnan(distances).any():
             return StandardErrors.unknown(1)
         return jackknife_errors(distances[:, None].astype(np.float64))
+
+    @functools.cached_property
+    def _all_sides(self) -> Array:
+        return self.design.sides(self.design.labellings, self.design.tested_contrasts)
+
+    def _permuted_sides(self, blocks: Array, span: slice) -> Array:
+        """With few blocks the sides of all are worked out once, and a word only copies its rows."""
+        labellings, contrasts = self.design.labellings, self.design.tested_contrasts
+        if labellings.size * len(contrasts) <= 8 * _SIDE_CELLS:
+            return self._all_sides[:, span.start * len(contrasts) : span.stop * len(contrasts)][blocks]
+        return self.design.sides(labellings[blocks, span], contrasts)
 
     def _without_target(self, sample: Sample) -> tuple[Array, int]:
         """The windows, and a row that is to be left out of them. One word's is left to the kernel, which is quicker."""

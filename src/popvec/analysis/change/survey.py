@@ -11,6 +11,7 @@ from popvec.base.errors import InputError
 from popvec.base.progress import counted
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
+from popvec.collection.uses import is_large
 from popvec.collection.windows import Sample
 from popvec.stats.correlation import Peers
 
@@ -19,6 +20,7 @@ _PEERS = 200
 # then has no direction to speak of, and the cosine between two such means is mostly chance.
 _LEAST_SPECIFICITY = 0.35
 _MOST_USES = 2000
+_MOST_USES_IN_LARGE_TEXT = 1000
 _MOST_USES_IF_UNEVEN = 20_000
 _TASK_WORDS = 256
 _TASK_CELLS = 1 << 21  # of the words' sums by block
@@ -63,7 +65,8 @@ class Survey:
         )
         # Of a common word a sample is enough. It must be larger where one group has little of the text.
         unevenness = self.tokens_by_label.mean() / self.tokens_by_label[self.tokens_by_label > 0].min()
-        self.most_uses = int(min(_MOST_USES * max(1, unevenness / 2), _MOST_USES_IF_UNEVEN))
+        most_uses = _MOST_USES_IN_LARGE_TEXT if is_large(collection) else _MOST_USES
+        self.most_uses = int(min(most_uses * max(1, unevenness / 2), _MOST_USES_IF_UNEVEN))
 
         self.words, self.counts = self._common_words(min_count)
         self.names = collection.words.take(self.words).strings()

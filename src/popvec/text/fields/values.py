@@ -31,6 +31,8 @@ def cell_text(value: Any) -> str:
     """A value as a spreadsheet shows it."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if is_blank(value):
         return ""
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():

@@ -30,7 +30,7 @@ def read_jsonl(part: Part, reading: Reading) -> Iterator[Record]:
 
 
 def _parse(line: str) -> dict[str, Any]:
-    if re.match(r"\[\s*(\{|$)", line):
+    if line[0] == "[" and re.match(r"\[\s*(\{|$)", line):
         raise ValueError("this is a JSON array, not an object on each line. Convert it, as with: jq -c '.[]' in.json")
     try:
         value = _DECODER.decode(line)
@@ -43,6 +43,8 @@ def _parse(line: str) -> dict[str, Any]:
         ) from None
     if not isinstance(value, dict):
         raise ValueError('this is not a JSON object. Write one on each line, like {"text": "..."}')
+    if line.count("{") + line.count("[") <= DEEPEST_NESTING:
+        return value
     level: list[Any] = [value]
     for _ in range(DEEPEST_NESTING):
         inside = (item for outer in level for item in (outer.values() if isinstance(outer, dict) else outer))

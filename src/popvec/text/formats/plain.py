@@ -26,7 +26,9 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
     def announced(data: bytes) -> Chunk:
         if reading.on_records:
             first_lines = lines.of_documents_ending_in(data)
-            reading.on_records(RecordRun(fields, first_lines, is_plain_text=True, passed_over=reading.passed_over))
+            count = len(first_lines)
+            if count:
+                reading.on_records(RecordRun([fields] * count, first_lines, [reading.passed_over] * count, True))
         return Chunk(data)
 
     rest = b""

@@ -31,12 +31,12 @@ class Place(NamedTuple):
 
 
 class RecordRun(NamedTuple):
-    """Records in a row that share their fields, with the line at which each begins, or 0 where there are no lines."""
+    """Records in a row, from one file and with fields of the same names. Each list has an item for each record."""
 
-    fields: Fields
-    lines: Sequence[int]
+    fields: Sequence[Fields]
+    lines: Sequence[int]  # where it begins, or 0 if its file has no lines
+    passed_over: Sequence[int]  # how many documents before it `where` did not take
     is_plain_text: bool = False
-    passed_over: int = 0  # documents so far that `where` did not take
 
 
 @dataclass(frozen=True)
