@@ -23,6 +23,17 @@ def topical_texts(count=600, seed=0):
     return [" ".join(rng.choice(words if rng.random() < 0.6 else FILLERS) for _ in range(12)) for words in topics]
 
 
+def moved(text):
+    """Now "mouse" is a part of a vehicle."""
+    return text.replace("mouse", "cat").replace("brakes", "Mouse")
+
+
+def dated(count=1500, seed=0, changes_in=1930):
+    years = random.Random(seed).choices(range(1900, 1950), k=count)
+    texts = topical_texts(count, seed)
+    return [{"year": y, "text": moved(text) if y >= changes_in else text} for y, text in zip(years, texts)]
+
+
 def zipf_documents(count, vocabulary=300, longest=30, seed=0):
     rng = np.random.default_rng(seed)
     weights = 1 / np.arange(1, vocabulary + 1)

@@ -153,3 +153,26 @@ def test_tables_and_figures_keep_words_as_text(cli, tmp_path):
     assert Path("b.png").read_bytes().startswith(b"\x89PNG")
     assert cli("horizon", "m", "tea", "--plot", "tree.gif").failed(".png", code=2)
     assert cli("similar", "m", "tea", "--corpus", "odd.txt", "-o", "odd.txt").failed("would be lost")
+
+
+def test_intervals_cover_what_corpora_of_that_size_give_on_average():
+    others = ["coffee", "juice", "cup", "dog", "car", "the"]
+    samples = [topical_texts(150, seed) for seed in range(60)]
+    models = [popvec.build(texts, dim=0, method="count") for texts in samples]
+    scores = np.array([[model.similarity("tea", other) for other in others] for model in models])
+    rows = [popvec.intervals(model, "tea", others, corpus=texts) for model, texts in zip(models[:20], samples)]
+    lows, highs = np.array([[(row.low, row.high) for row in found] for found in rows]).transpose(2, 0, 1)
+    assert np.mean((lows <= scores.mean(axis=0)) & (scores.mean(axis=0) <= highs)) >= 0.9
+    assert np.mean((highs - lows) / (2 * 1.96 * scores.std(axis=0))) < 1.6
+
+
+def test_bias_corrects_for_every_word_that_was_ranked(saved, monkeypatch):
+    def significant(p, *words, **options):
+        monkeypatch.setattr("popvec.stats.resampling.StandardErrors.p_values", lambda *_: np.array(p))
+        found = popvec.bias(
+            popvec.load(saved), *words, a="tea", b="dog", corpus=topical_texts(), resamples=5, **options
+        )
+        return [row.significant for row in found]
+
+    assert significant([0.01, 0.03, 0.04], "cup,car,cat") == [True, False, False]
+    assert significant([0.001, 0.01], n=1) == [True, False]  # the two ends of 38 words

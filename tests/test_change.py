@@ -1,26 +1,14 @@
 import datetime
 import json
-import random
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TOPICS, topical_texts, write_lines
+from helpers import TOPICS, dated, moved, topical_texts, write_lines
 
 import popvec
 from popvec.text.fields.dates import year_of
 from popvec.text.fields.values import cell_text
-
-
-def moved(text):
-    """Now "mouse" is a part of a vehicle."""
-    return text.replace("mouse", "cat").replace("brakes", "Mouse")
-
-
-def dated(count=1500, seed=0, changes_in=1930):
-    years = random.Random(seed).choices(range(1900, 1950), k=count)
-    texts = topical_texts(count, seed)
-    return [{"year": y, "text": moved(text) if y >= changes_in else text} for y, text in zip(years, texts)]
 
 
 def test_a_planted_change_is_found_dated_and_explained(cli, tmp_path):
@@ -66,7 +54,8 @@ def test_too_few_units_are_named_and_still_ranked(cli, tmp_path):
     result = cli("compare", "in.jsonl", "--by", "late", "--unit", "decade", "--json")
     assert "5 units there are too few" in result.err and result.json[0]["word"] == "mouse"
     assert not any(row["significant"] for row in result.json)
-    assert cli("compare", "in.jsonl", "--by", "decade").failed("5 values", "--group")
+    assert cli("compare", "in.jsonl", "--by", "decade").code == 0
+    assert cli("compare", "in.jsonl", "--by", "late", "--where", "late=True").failed("has 1 value")
     chosen = cli("compare", "in.jsonl", "--by", "decade", "--group", 194, "--group", 190, "--json", "--plot", "c.png")
     assert (chosen.json[0]["word"], chosen.json[0]["group_a"]) == ("mouse", "194") and "other groups" in chosen.err
     assert cli("compare", "in.jsonl", "--by", "party").failed("no field 'party'", "decade")

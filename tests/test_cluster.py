@@ -4,12 +4,14 @@ import subprocess
 import sys
 import time
 
+import psutil
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 from helpers import run_process, same_model, write_lines, zipf_documents
 
 import popvec
 from popvec.base.progress import Progress
+from popvec.model.workspaces import open_workspace
 
 DOCUMENTS = zipf_documents(20_000, 1500)
 
@@ -104,3 +106,30 @@ def test_an_absent_scheduler_or_package_is_explained(cli, corpus, monkeypatch):
     assert cli("build", corpus, "-o", "m", "--cluster", "tcp://127.0.0.1:9").failed("dask scheduler")
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert cli("build", corpus, "-o", "m", "--cluster", "local").failed('pip install ".[cluster]"')
+
+
+def test_local_workers_start_with_their_settings_and_leave_the_callers_alone(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    before = dict(os.environ)
+    with open_workspace({"cluster": "local", "threads": 1}) as workspace:
+        (pid,) = workspace.run(os.getpid, [()])
+        at_its_start = psutil.Process(pid).environ()
+    assert at_its_start["MALLOC_TRIM_THRESHOLD_"] == str(2**27) and dict(os.environ) == before
+
+
+def test_a_build_gives_up_when_its_last_worker_is_gone(corpus, monkeypatch, caplog):
+    monkeypatch.setattr("popvec.base.cluster._CHECK_SECONDS", 0.1)
+    begin = Progress.stage
+    with LocalCluster(n_workers=1, processes=False, host="127.0.0.1", dashboard_address=None) as alone:
+
+        def stop_then_begin(progress, name, total=None):
+            if name == "Counting":
+                monkeypatch.setattr("popvec.base.cluster._WORKER_SECONDS", 1)
+                alone.scale(0)
+                alone.sync(alone._correct_state)
+            return begin(progress, name, total)
+
+        monkeypatch.setattr(Progress, "stage", stop_then_begin)
+        with pytest.raises(popvec.ResourceError, match="no worker for 1 second"):
+            popvec.build(corpus, cluster=alone.scheduler_address)
+    assert "no worker left" in caplog.text

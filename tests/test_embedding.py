@@ -1,5 +1,7 @@
 import json
+import pickle
 import runpy
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -94,3 +96,31 @@ def test_the_transformer_in_a_search(saved):
 )
 def test_examples(name, holds):
     assert holds(runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{name}.py")))
+
+
+def test_an_inherited_split_that_joins_all_the_lines_is_named(cli, corpus):
+    popvec.build(topical_texts(), split="paragraph", dim=4, output="m")
+    for call in (
+        ["embed", "m", corpus, "-o", "e.npz"],
+        ["search", "m", "tea", "--corpus", corpus],
+        ["update", "m", corpus],
+    ):
+        assert "the model was built with --split paragraph" in cli(*call).err
+        assert "was built with" not in cli(*call, "--split", "paragraph").err
+
+
+def test_the_transformer_keeps_an_index_refuses_a_table_and_outlives_its_folder(tmp_path):
+    import pandas
+
+    texts = pandas.Series(topical_texts(50)).sample(frac=1, random_state=0)
+    popvec.build(topical_texts(), dim=4, output=tmp_path / "m")
+    vectorizer = TextVectorizer(tmp_path / "m").set_output(transform="pandas")
+    frame = vectorizer.fit_transform(texts)
+    assert frame.index.equals(texts.index) and frame.equals(vectorizer.transform(texts.to_frame()))
+    with pytest.raises(popvec.InputError, match="2 columns"):
+        vectorizer.transform(pandas.DataFrame({"tea": texts, "dog": texts}))
+    pickled = pickle.dumps(vectorizer)
+    shutil.rmtree(tmp_path / "m")
+    assert pickle.loads(pickled).transform(texts).equals(frame)
+    with pytest.raises(popvec.ModelError, match="counts were in"):
+        pickle.loads(pickled).model_.contexts("tea")

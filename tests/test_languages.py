@@ -130,3 +130,12 @@ def test_found_phrases_follow_npmi_and_keep_updates_exact(cli, tmp_path):
 def test_a_missing_extra_gives_its_install_command(cli, corpus, monkeypatch, module, flags, extra):
     monkeypatch.setitem(sys.modules, module, None)
     assert cli("build", corpus, "-o", "m", *flags.split()).failed(f'pip install ".[{extra}]"')
+
+
+def test_a_typed_word_is_always_stemmed_and_the_models_own_words_are_not():
+    model = popvec.build(
+        [t.replace("tea", "experiments").replace("dog", "experimental") for t in topical_texts()], stem="english"
+    )
+    assert (model["experiment"] == model.vectors[model.words.index("experi")]).all()
+    assert (model["experimental"] == model.vectors[model.words.index("experiment")]).all()
+    assert all((model[word] == vector).all() for word, vector in zip(model.words, model.vectors))

@@ -153,3 +153,11 @@ def test_python_sources_that_cannot_be_text(corpus):
     for source, phrase in [*cases, (Path("absent"), "no such file"), (["one", "two"] * 9, "single token"), (3, "int")]:
         with pytest.raises(popvec.InputError, match=phrase):
             popvec.build(source)
+
+
+def test_words_taken_for_documents_are_refused_or_noted():
+    words = "the cat sat on the mat".split() * 20
+    with pytest.raises(popvec.InputError, match=r"98% of the tokens.*\[tokens\]"):
+        popvec.build([*words, "well-known"])
+    (note,) = popvec.build(words + ["the cat sat"] * 20, dim=2).report.notices
+    assert note.startswith("67% of the tokens")

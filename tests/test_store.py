@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import random
 import resource
 import shutil
@@ -15,6 +16,7 @@ from helpers import command, run_process, same_model, snapshot, topical_texts, w
 
 import popvec
 from popvec.base.memory import container_room, parse_size
+from popvec.base.workspace import all_cores
 from popvec.store.folder import ModelFolder
 
 
@@ -198,3 +200,35 @@ def test_a_containers_limit_is_found(tmp_path, line, file):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert container_room(tmp_path, tmp_path / "self") == 1_000_000
+
+
+def test_memory_in_use_is_not_counted_as_free(tmp_path):
+    files = {"self": "0::/", "memory.max": "1000", "memory.current": "700", "memory.stat": "anon 5\ninactive_file 100"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text + "\n")
+    assert container_room(tmp_path, tmp_path / "self") == 400
+
+
+def test_threads_keep_to_a_containers_quota(monkeypatch):
+    monkeypatch.setattr("loky.backend.context._cpu_count_cgroup", lambda _: 1)  # what it makes of cpu.max
+    assert all_cores.__wrapped__() == 1
+
+
+@pytest.mark.parametrize("role", ["vectors", "plain", "frequencies", "sources"])
+def test_damage_is_never_copied_under_a_fresh_checksum(corpus, tmp_path, role):
+    popvec.build(corpus, dim=8, output=tmp_path / "m")
+    (path,) = (tmp_path / "m").glob(f"{role}.*")
+    data = path.read_bytes()
+    path.write_bytes(data[:-1] + bytes([data[-1] ^ 1]))
+    copies = [
+        lambda model: model.save(tmp_path / "new"),
+        lambda model: model.update(["a b"], refit=False, output=tmp_path / "new"),
+    ]
+    if role == "sources":
+        copies += [lambda model: model.refit(), lambda model: popvec.merge([model, model])]
+    else:
+        copies += [lambda model: model.export(tmp_path / "new"), lambda model: model.to_gensim(), pickle.dumps]
+    for copy in copies:
+        with pytest.raises(popvec.ModelError, match=f"{path.name} is damaged"):
+            copy(popvec.load(tmp_path / "m"))
+    assert not (tmp_path / "new").exists()

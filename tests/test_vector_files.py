@@ -126,3 +126,12 @@ def test_duplicates_are_reported_and_counts_are_not_pretended(cli, tmp_path):
     ):
         assert cli(*call).failed("needs a model's counts")
     assert cli("export", "v", "-o", "v.npz").code == 0
+
+
+@pytest.mark.parametrize("text", ["tea  1 0\ncup  0 1\n", "tea 1  0\ncup\t0 \t1\n", "2 2\ntea   1  0\ncup 0 1\n"])
+def test_runs_of_spaces_part_fields_and_only_what_is_known_is_said(tmp_path, text):
+    (tmp_path / "v.vec").write_text(text)
+    model = popvec.load(tmp_path / "v.vec")
+    assert (model.words, model.vectors.tolist()) == (["tea", "cup"], [[1, 0], [0, 1]])
+    known = {name: value for name, value in vars(model.settings).items() if value is not None}
+    assert known == {"dim": 2, "measure": "cosine", "subwords": False}

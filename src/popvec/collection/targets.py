@@ -38,7 +38,12 @@ class Target(NamedTuple):
 
 def is_sampled(places: Array, shares: Array | float) -> Array:
     """Takes a share of the occurrences at random, by a hash of their places, and so the same ones on every run."""
-    return mix(places.astype(np.uint64) + GOLDEN) >> np.uint64(40) < np.asarray(shares) * (1 << 24)
+    return mix(places.astype(np.uint64) + GOLDEN) >> np.uint64(40) < sampling_limits(shares)
+
+
+def sampling_limits(shares: Array | float) -> Array:
+    """The 24-bit hashes under which these shares of places lie."""
+    return np.ceil(np.minimum(shares, 1) * (1 << 24)).astype(np.uint32)
 
 
 def find_targets(collection: Collection, typed: Sequence[str]) -> list[Target]:

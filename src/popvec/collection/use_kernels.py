@@ -7,11 +7,23 @@ import numpy as np
 
 from popvec.base.arrays import Array, Out
 from popvec.base.float_rows import LANES, row_operations
-from popvec.base.intrinsics import prefetch, unsigned
+from popvec.base.hashing import GOLDEN
+from popvec.base.intrinsics import mix, prefetch, unsigned
 from popvec.base.jit import inline, kernel
 
 _CACHED_ROWS = 1000  # the commonest words come first, and stay in the cache
 _add_scaled, _ = row_operations(LANES)
+
+
+@kernel
+def find_sampled(tokens: Array, first: int, stop: int, start: int, limits: Array, found: Out) -> int:
+    """List the offsets whose place, start + offset, hashes under its word's limit, as `is_sampled` would take them."""
+    count = 0
+    for offset in range(first, stop):
+        if tokens[offset] >= 0 and limits[unsigned(tokens[offset])]:
+            found[count] = offset
+            count += mix(np.uint64(start + offset) + GOLDEN) >> np.uint64(40) < limits[unsigned(tokens[offset])]
+    return count
 
 
 @kernel

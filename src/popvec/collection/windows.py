@@ -8,7 +8,7 @@ import numpy as np
 from popvec.base.arrays import Array, spans_by_size, starts_of
 from popvec.base.workspace import Workspace
 from popvec.collection.collection import Collection
-from popvec.collection.targets import Target, is_sampled
+from popvec.collection.targets import Target, sampling_limits
 from popvec.collection.uses import ContextVectors
 
 _MOST_BATCH_BYTES = 1 << 28
@@ -61,13 +61,15 @@ class WindowReader(NamedTuple):
         collection, window = self.collection, self.window
         numbers = np.full(collection.words.size + 1, -1, np.int32)
         numbers[words] = np.arange(len(words))
-        is_wanted, shares = numbers >= 0, most_uses / collection.frequencies[words]
+        limits = np.zeros(collection.words.size, np.uint32)
+        limits[words] = sampling_limits(most_uses / collection.frequencies[words])
 
         def sampled(stretch: slice) -> tuple[int, Array, Array]:
             start = stretch.start - window
             tokens = collection.tokens(start, stretch.stop + window)
-            offsets = window + np.flatnonzero(is_wanted[tokens[window:-window]] & collection.by_token(chosen, stretch))
-            return start, tokens, offsets[is_sampled(start + offsets, shares[numbers[tokens[offsets]]])]
+            offsets = np.empty(len(tokens), np.int64)
+            offsets = offsets[: use_kernels.find_sampled(tokens, window, len(tokens) - window, start, limits, offsets)]
+            return start, tokens, offsets[chosen[collection.records_at(start + offsets)]]
 
         starts = starts_of(room)
         cursors = starts[:-1].copy()

@@ -14,13 +14,15 @@ import numpy as np
 from popvec.analysis.change.design import Design
 from popvec.base.arrays import Array, aligned_zeros, normalised, spans
 from popvec.base.workspace import Workspace
-from popvec.collection.uses import distance_weights, text_sums, without_own_words
+from popvec.collection.uses import distance_weights, is_large, text_sums, without_own_words
 from popvec.collection.windows import Sample, WindowReader
 from popvec.stats.mean_difference import CentredCells, Differences, mean_differences
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 
 _JACKKNIFE_GROUPS = 20
-_TESTED_AXES = 50  # the permutations take most of the time, and the later axes add little power to them
+# The permutations take most of the time, and the later axes add little power to them.
+_TESTED_AXES = 50
+_TESTED_AXES_IN_LARGE_TEXT = 32
 _SIDE_CELLS = 1 << 20  # of the matrix of blocks by divisions, at a time
 
 
@@ -52,10 +54,11 @@ class Measurer:
     def __init__(self, reader: WindowReader, design: Design, workspace: Workspace) -> None:
         self.reader = reader
         self.design = design
+        self._tested_axes = _TESTED_AXES_IN_LARGE_TEXT if is_large(reader.collection) else _TESTED_AXES
         sums = text_sums(reader.collection, design.block_of_record, reader.contexts, workspace)
         text = CentredCells.of(sums[:, :-1], sums[:, -1], design.blocks.strata)
         self._drift = self._differences(text, design.labellings[:, :1], design.contrasts).vectors
-        leading = CentredCells.of(sums[:, :-1][:, :_TESTED_AXES], sums[:, -1], design.blocks.strata)
+        leading = CentredCells.of(sums[:, :-1][:, : self._tested_axes], sums[:, -1], design.blocks.strata)
         permuted = [
             self._differences(leading, design.labellings[:, span], design.tested_contrasts).vectors
             for span in self._labelling_spans(len(sums))
@@ -139,7 +142,7 @@ class Measurer:
     def permutation_statistics(self, words: BlockSums) -> Array:
         """For each word and each labelling, the true one first: the largest of the contrasts' statistics."""
         labellings, contrasts = self.design.labellings, self.design.tested_contrasts
-        cells = self._centred(words._replace(sums=words.sums[..., :_TESTED_AXES]))
+        cells = self._centred(words._replace(sums=words.sums[..., : self._tested_axes]))
         largest = np.empty((len(words.blocks), labellings.shape[1]), np.float32)
         width = words.blocks.shape[1]
         for span in self._labelling_spans(width):
@@ -192,5 +195,5 @@ class Measurer:
         return mean_differences(cells, self.design.sides(labellings, contrasts))
 
     def _labelling_spans(self, blocks: int) -> list[slice]:
-        columns = max(blocks, _TESTED_AXES) * len(self.design.tested_contrasts)
+        columns = max(blocks, self._tested_axes) * len(self.design.tested_contrasts)
         return spans(self.design.labellings.shape[1], max(1, _SIDE_CELLS // columns))

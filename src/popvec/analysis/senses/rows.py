@@ -41,9 +41,9 @@ class Use(NamedTuple):
 class Senses(Findings[Sense]):
     """A row for each sense. `uses` lists every occurrence of the word, with its sense."""
 
-    def __init__(self, rows: Iterable[Sense], uses: list[Use], methods: Methods, **summary: Any) -> None:
+    def __init__(self, rows: Iterable[Sense], every_use: list[Use], methods: Methods, **summary: Any) -> None:
         super().__init__(rows, Sense, plot_senses, methods, **summary)
-        self.uses = uses
+        self.uses = every_use
 
     def save_uses(self, path: PathLike) -> None:
         """Write `uses` as a table, in any format that `save` writes."""
