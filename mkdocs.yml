@@ -27,6 +27,7 @@ nav:
       - bias.md
       - groups.md
       - change.md
+      - regression.md
       - uncertainty.md
       - search.md
   - Reference:

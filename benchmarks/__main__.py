@@ -13,6 +13,8 @@ SUITES = [
     "growth",
     "formats",
     "analyses",
+    "agreement",
+    "planted",
     "trained",
     "limits",
     "comparison",

@@ -117,6 +117,9 @@ class Bench:
             path.write_text(run_popvec("tokenize", self.text(name)).out, encoding="utf-8")
         return path
 
+    def paragraphs(self, name: str) -> list[str]:
+        return self.tokens(name).read_text(encoding="utf-8").splitlines()
+
     def build(self, name: str, *arguments: object) -> Run:
         """A whole `popvec build` process, into the folder `name`."""
         shutil.rmtree(self.work / name, ignore_errors=True)

@@ -7,8 +7,6 @@ import scipy.stats
 
 import popvec
 from benchmarks.bench import FIVE_SETS, Bench, run_python
-from popvec.base.workspace import Workspace
-from popvec.derive.contexts import first_order
 
 
 def paper_presets(bench: Bench) -> None:
@@ -75,23 +73,23 @@ def exact_counts(bench: Bench) -> None:
 
 def first_order_error(bench: Bench) -> None:
     """`contexts` from the default projection against exact counts, for 100 of the 30,000 commonest words."""
-    tables = []
-    for method in ("pop", "count"):
-        model = popvec.build(bench.text("wiki-16"), method=method, dim=1, subwords=False)
-        with Workspace() as workspace:
-            tables.append(first_order(model.contents.counts, model.settings, model.words[150:30000:300], workspace))
-    estimate, exact = tables
-    assert np.array_equal(estimate.contexts.hashes, exact.contexts.hashes)
-    met, listed = exact.counts > 0, [np.argsort(-(table.counts * table.ppmi))[:, :20] for table in tables]
-    bench.check("No estimate is too low", bool((estimate.counts >= exact.counts).all()))
-    bench.note("Pairs that occur: estimate exact", f"{np.mean(estimate.counts[met] == exact.counts[met]):.1%}")
-    bench.note(
-        "Pairs that occur: median error of PPMI, bits", f"{np.median(np.abs(estimate.ppmi - exact.ppmi)[met]):.3f}"
+    projected, counted = (
+        popvec.build(bench.text("wiki-16"), method=method, dim=1, subwords=False) for method in ("pop", "count")
     )
-    bench.note("Pairs that never occur: estimate above 0", f"{np.mean(estimate.counts[~met] > 0):.3%}")
-    bench.note("Top 20: shared with the exact list", f"{np.mean([len(set(a) & set(b)) for a, b in zip(*listed)]):.1f}")
-    false = ~np.take_along_axis(met, listed[0], axis=1)
-    bench.note("Top 20: lists with a word that never occurs there", f"{false.any(axis=1).mean():.0%}")
+    words, contexts = counted.words[150:30000:300], list(counted.words)
+    estimate, exact = (model.first_order.co_occurrences.among(words, contexts)[0] for model in (projected, counted))
+    met = exact > 0
+    bench.check("No estimate is too low", bool((estimate >= exact).all()))
+    bench.note("Pairs that occur: estimate exact", f"{np.mean(estimate[met] == exact[met]):.1%}")
+    bench.note("Pairs that never occur: estimate above 0", f"{np.mean(estimate[~met] > 0):.3%}")
+
+    shared, with_false_context = [], []
+    for word, is_met in zip(words, met):
+        listed, true = ({row.word for row in model.contexts(word, n=20)} for model in (projected, counted))
+        shared.append(len(listed & true))
+        with_false_context.append(not listed <= {contexts[at] for at in np.flatnonzero(is_met)})
+    bench.note("Top 20: shared with the exact list", f"{np.mean(shared):.1f}")
+    bench.note("Top 20: lists with a word that never occurs there", f"{np.mean(with_false_context):.0%}")
 
 
 PARTS = [paper_presets, kendall, lsa, exact_counts, first_order_error]

@@ -114,13 +114,15 @@ def test_local_workers_start_with_their_settings_and_leave_the_callers_alone(mon
     with open_workspace({"cluster": "local", "threads": 1}) as workspace:
         (pid,) = workspace.run(os.getpid, [()])
         at_its_start = psutil.Process(pid).environ()
-    assert at_its_start["MALLOC_TRIM_THRESHOLD_"] == str(2**27) and dict(os.environ) == before
+    changed = {name for name, _ in os.environ.items() ^ before.items()}
+    assert at_its_start["MALLOC_TRIM_THRESHOLD_"] == str(2**27)
+    assert changed <= {"__DASK_PARENT_PID"}  # Dask's own mark
 
 
 def test_a_build_gives_up_when_its_last_worker_is_gone(corpus, monkeypatch, caplog):
     monkeypatch.setattr("popvec.base.cluster._CHECK_SECONDS", 0.1)
     begin = Progress.stage
-    with LocalCluster(n_workers=1, processes=False, host="127.0.0.1", dashboard_address=None) as alone:
+    with LocalCluster(n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as alone:
 
         def stop_then_begin(progress, name, total=None):
             if name == "Counting":

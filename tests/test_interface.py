@@ -4,6 +4,7 @@ import ast
 import inspect
 import pickle
 import pydoc
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -38,7 +39,7 @@ CALLS = {
 @pytest.mark.parametrize("name", CALLS)
 def test_options_are_shown_and_a_wrong_one_is_refused_by_name(saved, name):
     shown = pydoc.render_doc(getattr(popvec, name, None) or getattr(popvec.Model, name))
-    assert "`memory`: Most memory" in shown and "Unpack[" in shown
+    assert "`memory`: Most memory" in shown and re.search(r"\*\*options: .*Options\b", shown)
     for option, value in {"memory": "nonsense", "threads": "2", "thraeds": 2}.items():
         with pytest.raises(popvec.SettingsError, match=option) as refused:
             CALLS[name](popvec.load(saved), **{option: value})
@@ -73,9 +74,7 @@ def test_no_message_of_the_library_spells_out_a_flag():
         for_the_command = [node for node in ast.walk(tree) if getattr(node, "arg", None) == "command"]
         allowed = {inner for node in for_the_command for inner in ast.walk(node)}
         texts = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in allowed]
-        spelled += [
-            (path.name, text) for text in texts if isinstance(text, str) and " --" in f" {text}".replace("---", "")
-        ]
+        spelled += [(path.name, text) for text in texts if isinstance(text, str) and re.search("--[a-z]", text)]
     assert not spelled
 
 

@@ -12,7 +12,7 @@ import popvec
 @pytest.fixture(scope="module")
 def records():
     rng, made = random.Random(0), []
-    for number, text in enumerate(topical_texts(900)):
+    for number, text in enumerate(topical_texts(900, seed=2)):
         speaker = number % 30
         text = (moved(text) if speaker % 3 == 2 else text).lower().replace("the", "unknown")
         made.append({"speaker": speaker, "party": "DIR"[speaker % 3], "age": rng.randint(30, 70), "text": text})

@@ -150,6 +150,22 @@ def test_permuted_residuals_give_a_uniform_p_and_find_an_effect(rng):
     assert [regression.permutation_p(observations(rng, effect=3), column, 99) for column in (1, 2)] == [0.01, 0.01]
 
 
+@pytest.mark.parametrize("third_group_is_apart", [False, True])
+def test_p_stays_uniform_in_many_dimensions_beside_other_columns(rng, third_group_is_apart):
+    """A long vector's squared length varies little, so a small bias in the permutations would show."""
+    groups, p = np.arange(24) % 3, []
+    for _ in range(200):
+        responses = rng.normal(size=(24, 200))
+        others = rng.normal(size=(24, 4))
+        if third_group_is_apart:
+            responses[groups < 2, 5:] = 0
+            others = others[:, :0]
+        design = np.column_stack([np.ones(24), groups == 1, groups == 2, others])
+        observed = regression.Observations(responses, design, np.ones(24), np.arange(24), True)
+        p.append(regression.permutation_p(observed, 1, 39, rival_columns=[2]))
+    assert np.mean(np.array(p) <= 0.05) <= 0.09 and 0.42 < np.mean(p) < 0.6
+
+
 def test_the_ridge_finds_a_transform_from_many_rows_and_keeps_to_the_identity_with_few(rng):
     true = 3 * np.eye(20) + rng.normal(size=(20, 20)) * 0.2
 

@@ -49,9 +49,9 @@ def show_shifts(found: "Findings[Any]", sides: Mapping[str, str], were_asked: bo
     was_tested = "units" in summary
     if was_tested:
         say(
-            f"Of {counted(summary['tested'], 'word')}, {summary['stand_out']:,} stand out. {summary['significant']:,} "
-            f"are significant at 5% for all at once, by {summary['shuffles']:,} shuffles of "
-            f"{counted(summary['units'], 'unit')}."
+            f"Tested {counted(summary['tested'], 'word')} by {summary['shuffles']:,} shuffles of "
+            f"{counted(summary['units'], 'unit')}. Significant at 5% for all at once: {summary['significant']:,}. "
+            f"Standing out: {summary['stand_out']:,}."
         )
     if as_json:
         show_json(rows)

@@ -83,6 +83,7 @@ def merge(
     """The model of all these models' text. Vectors are derived as for the first, unless options say otherwise."""
     from popvec.model.jobs import run_job
     from popvec.model.options import merge_settings
+    from popvec.store.folder import remove_old_files
 
     parts, named_settings = [], []
     if not isinstance(models, str | Path | Model):
@@ -93,7 +94,11 @@ def merge(
     if not parts:
         raise SettingsError("merge takes a list of models, or of their paths.", option="models")
     settings = merge_settings(named_settings, options)
-    return Model(*run_job(lambda job: job.merge(parts, settings), options, output, force))
+    merged = Model(*run_job(lambda job: job.merge(parts, settings), options, output, force))
+    parts.clear()  # the output may have replaced one of them, and Windows removes no file that is open
+    if output is not None:
+        remove_old_files(Path(output))
+    return merged
 
 
 @takes_options

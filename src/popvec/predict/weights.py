@@ -54,11 +54,13 @@ def _warm_start(words: Array, contexts: Array, start: Start, has_biases: bool, p
         )
     unknown = len(words) - len(known)
     if unknown:
-        progress.notice(f"{option('init')} lacks {counted(unknown, 'word')} of {len(words):,}, which begin at random.")
+        progress.notice(
+            f"{option('init')} lacks {counted(unknown, 'word')} of {len(words):,}. Such words begin at random."
+        )
     dropped = len(start.vectors) - len(np.unique(start.rows[known]))
     if dropped:
         progress.notice(
-            f"{counted(dropped, 'word')} of {option('init')} are not in this text's vocabulary, and get no vector."
+            f"This text's vocabulary lacks {counted(dropped, 'word')} of {option('init')}. Such words get no vector."
         )
     groups: Sequence[Array] = [known[span] for span in spans(len(known), ROWS)]
     if start.contexts is not None and not has_biases:

@@ -1,5 +1,6 @@
 """Least squares with a vector as the response, where a coefficient's squared length is what is estimated."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -72,11 +73,12 @@ def debiased_errors(observed: Observations) -> StandardErrors:
     return jackknife_errors(left_out)
 
 
-def permutation_p(observed: Observations, column: int, permutations: int) -> float:
+def permutation_p(observed: Observations, column: int, permutations: int, rival_columns: Sequence[int] = ()) -> float:
     """Permute, by unit, the residuals of the regression without this column (after Freedman and Lane 1983).
 
     Units trade their mean residuals. Where the covariate also varies within a unit, that part changes sign at random.
-    The statistic is studentised, so that units may differ in size.
+    The statistic is studentised, so that units may differ in size. `rival_columns` are the other levels of the same
+    field. A unit that lies wholly in those is not in the comparison and may vary otherwise, so it keeps its place.
     """
     others, weights, units = np.delete(observed.design, column, axis=1), observed.weights, observed.units
     influence = _influence(others, weights)
@@ -88,13 +90,23 @@ def permutation_p(observed: Observations, column: int, permutations: int) -> flo
     within = sum_by_unit((weights * covariate)[:, None] * (residuals - means[units]), units)
     mean_squares, within_squares = np.sum(means**2, axis=1), np.sum(within**2)
 
+    is_compared = ~observed.design[:, list(rival_columns)].any(axis=1)
+    traded = np.unique(units[is_compared])
+
+    # The true loadings are orthogonal to what is constant in each unit. Permuted ones must be too, or p is too small.
+    of_units = others[np.unique(units, return_index=True)[1]]
+    constants = of_units[:, (of_units[units] == others).all(axis=0)]
+    onto_constants = _influence(constants, np.bincount(units, weights))
+
     random, count = np.random.default_rng(0), len(means)
     statistics = np.empty(1 + permutations)
     loadings, signs = between, np.ones(count)
     for number in range(len(statistics)):
         total = loadings @ means + signs @ within
         statistics[number] = total @ total / (loadings**2 @ mean_squares + within_squares + 1e-300)
-        loadings, signs = random.permutation(between), random.choice([-1.0, 1.0], count)
+        loadings, signs = between.copy(), random.choice([-1.0, 1.0], count)
+        loadings[traded] = random.permutation(between[traded])
+        loadings -= loadings @ constants @ onto_constants
     return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
 
 

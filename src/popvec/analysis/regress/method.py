@@ -189,7 +189,8 @@ def _coefficients(
     for column, covariate in enumerate(covariates, 1):
         # The predicted use at each end, with the other fields at their averages.
         ends = np.array([average, average])
-        ends[:, [at for at, other in enumerate(covariates, 1) if other.field == covariate.field]] = 0
+        rivals = [at for at, other in enumerate(covariates, 1) if other.field == covariate.field and at != column]
+        ends[:, rivals] = 0
         ends[:, column] = covariate.ends
         at_baseline, at_level = normalised(ends @ fitted.coefficients) @ vectors.T
         debiased = float(fitted.debiased[column])
@@ -201,7 +202,7 @@ def _coefficients(
                 float(fitted.estimates[column]),
                 debiased,
                 *errors.interval(column, debiased),
-                p=regression.permutation_p(observed, column, shuffles),
+                p=regression.permutation_p(observed, column, shuffles, rivals),
                 neighbours_baseline=peculiar_words(np.where(is_target, -np.inf, at_baseline), at_level, names),
                 neighbours_level=peculiar_words(np.where(is_target, -np.inf, at_level), at_baseline, names),
             )

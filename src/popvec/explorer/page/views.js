@@ -8,9 +8,10 @@ const WORD = [{ name: "word", label: "Word" }];
 const listing = (table, rows, title, hint, columns, more = {}) =>
   panel({ table, rows, title, hint, content: wordTable(rows, columns), draw: (width) => charts.bars(rows, title, width), ...more });
 
-function passage({ text, match, source, date }) {
-  const at = match ? text.indexOf(match, Math.min(text.lastIndexOf(match), text.startsWith("…") ? 60 : 0)) : -1;
-  const parts = at < 0 ? text : [text.slice(0, at), html("mark", {}, match), text.slice(at + match.length)];
+function passage({ text, start, end, source, date }) {
+  const characters = Array.from(text); // The offsets count code points, which a string's own indices do not.
+  const piece = (first, stop) => characters.slice(first, stop).join("");
+  const parts = [piece(0, start), html("mark", {}, piece(start, end)), piece(end)];
   const from = [date && [isolated(date), " · "], isolated(source)];
   return html("li", {}, html("p", { dir: "auto" }, parts), html("p", { class: "source" }, from));
 }
