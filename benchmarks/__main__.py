@@ -28,6 +28,9 @@ parser.add_argument("--work", type=Path, default=Path(__file__).parent / "work",
 parser.add_argument("--only", nargs="+", metavar="PART", help="run only these functions of the suites")
 parser.add_argument("--epochs", type=int, help="time only so many of a peer's epochs, and scale; it then has no scores")
 parser.add_argument("--reuse-peers", action="store_true", help="take the peers' last results from --work")
+parser.add_argument(
+    "--shared-machine", action="store_true", help="a peer's time is its processor time over the cores, which favours it"
+)
 parser.add_argument("--glove-python", default=sys.executable, help="a Python that has glove-python-binary")
 parser.add_argument("--corpus", help="figures: your own text, instead of wiki-47")
 options = parser.parse_args()

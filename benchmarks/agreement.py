@@ -71,7 +71,7 @@ def rated_senses(bench: Bench) -> None:
             (at, record["position"]): record["sense"] for at, record in enumerate(records) if record["word"] == word
         }
         for k, scores in ((len(set(gold.values())), given), (None, automatic)):
-            found = popvec.senses(path, word, model=model, k=k)
+            found = popvec.senses(path, word, model=model, k=k, tokens="whitespace")  # as the positions count
             pairs = [(gold[use[:2]], use.sense or 0) for use in found.uses if use[:2] in gold]
             scores.append(adjusted_rand_score(*zip(*pairs)))
             bench.note(f"{word}, {len(found)} senses: {len(pairs):,} of {len(gold):,} uses", f"{scores[-1]:.3f}")

@@ -33,8 +33,9 @@ _MEASURE = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 code = subprocess.call(sys.argv[3:], timeout=float(sys.argv[2]))
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {peak}")
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+open(sys.argv[1], "w").write(f"{time.perf_counter() - start} {peak} {usage.ru_utime + usage.ru_stime}")
 sys.exit(code)
 """
 
@@ -44,6 +45,7 @@ class Run(NamedTuple):
     peak: float  # resident bytes, mapped pages included
     out: str
     err: str
+    processor_seconds: float
 
     @property
     def json(self) -> Any:
@@ -76,8 +78,8 @@ def run_python(
             raise TimeoutError
         if done.returncode:
             raise RuntimeError(done.stderr)
-        seconds, peak = map(float, measures.read().split())
-    return Run(seconds, peak, done.stdout, done.stderr)
+        seconds, peak, processor_seconds = map(float, measures.read().split())
+    return Run(seconds, peak, done.stdout, done.stderr, processor_seconds)
 
 
 def run_popvec(*arguments: object, **options: Any) -> Run:
@@ -141,7 +143,10 @@ class Bench:
             record.write_text(json.dumps(run))
             self._peers_run.add(stem)
         run = Run(*json.loads(record.read_text()))
-        return Peer(run.seconds + run.json["untimed"], run.peak, run.json["bytes"], vectors, not run.json["untimed"])
+        seconds = run.seconds + run.json["untimed"]
+        if self.options.shared_machine:
+            seconds *= run.processor_seconds / all_cores() / run.seconds
+        return Peer(seconds, run.peak, run.json["bytes"], vectors, not run.json["untimed"])
 
     def scores(self, model: Path, plain: bool = False) -> dict[str, float]:
         """Each of the five sets, their mean, and the analogies."""

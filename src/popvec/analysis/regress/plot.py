@@ -12,6 +12,7 @@ def plot_coefficients(figure: Any, found: Any) -> None:
     labels = [f"{row.field}: {row.baseline} → {row.level}" for row in rows]
     scale = "debiased squared length, with its 95% interval (blue: p ≤ .05)"
     axes = listing(figure, labels, f"How the use of {label(found.summary['word'])} moves", scale, width=11)
+    axes.locator_params(axis="x", nbins=5)
     axes.axvline(0, color=GREY, linewidth=0.8)
     dots(axes, rows, [BLUE if row.p <= SIGNIFICANCE else GREY for row in rows], value="debiased")
     notes_at_right(

@@ -18,7 +18,7 @@ _USES_FOR_A_SENSE = 10
 _FITTED_USES = 5000
 _USES_AT_A_TIME = 20_000
 _AXES = 10
-_ADJACENT_WEIGHT = 0.4  # against the topic's 1; tuned on the Senseval words
+_ADJACENT_WEIGHT = 0.55  # against the topic's 1; tuned on the Senseval words
 
 
 class SenseClusters(NamedTuple):
