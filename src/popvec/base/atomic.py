@@ -3,7 +3,6 @@
 import gc
 import os
 import re
-import secrets
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -64,7 +63,7 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
         target = path.resolve()
         prefix = f".{target.name[:50]}."
         _remove_abandoned(target.parent, prefix)
-        partial = target.with_name(f"{prefix}{os.getpid()}-{secrets.token_hex(4)}.partial")
+        partial = target.with_name(f"{prefix}{os.getpid()}-{os.urandom(4).hex()}.partial")
         try:
             with partial.open("xb") as file:
                 yield file

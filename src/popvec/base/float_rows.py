@@ -4,13 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import numba
 from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
 
 from popvec.base.arrays import Array
 from popvec.base.intrinsics import I32, I64, first_item, prefetch, spread
+from popvec.base.jit import cgutils, inline, intrinsic, numba
 
 LANES = 16
 _FLOATS = ir.VectorType(ir.FloatType(), LANES)
@@ -102,7 +100,7 @@ class TableRows:
         self.builder.store(self.plus_product(self.builder.load(total), left, right), total)
 
 
-@register_jitable(forceinline=True, _nrt=False)
+@inline
 def fetch_row(table: Array, row: int) -> None:
     """Start to load a whole row into the cache."""
     for lane in range(0, table.shape[1], LANES):

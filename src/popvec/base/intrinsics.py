@@ -2,18 +2,16 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
 
 from popvec.base.hashing import MIX_FIRST, MIX_SECOND
+from popvec.base.jit import cgutils, inline, intrinsic, numba
 
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 
-@register_jitable
+@inline
 def mix(value: Any) -> Any:
     """SplitMix64's finaliser on one uint64. It must agree with `hashing.mix`."""
     value = (value ^ (value >> np.uint64(30))) * MIX_FIRST
@@ -68,14 +66,19 @@ def copy_items(_: Any, target: Any, at: Any, source: Any, start: Any, count: Any
     return numba.void(target, numba.int64, source, numba.int64, numba.int64), emit
 
 
+def emit_prefetch(builder: Any, pointer: Any) -> None:
+    """Emit the instruction that starts to load a cache line."""
+    kind = ir.FunctionType(ir.VoidType(), [I8.as_pointer(), I32, I32, I32])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [builder.bitcast(pointer, I8.as_pointer()), I32(0), I32(3), I32(1)])
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to load an item into the cache. An index out of bounds is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        kind = ir.FunctionType(ir.VoidType(), [I8.as_pointer(), I32, I32, I32])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [_item(context, builder, signature, args, I8), I32(0), I32(3), I32(1)])
+        emit_prefetch(builder, _item(context, builder, signature, args, I8))
 
     return numba.void(array, numba.int64), emit
 

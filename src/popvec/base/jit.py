@@ -1,87 +1,93 @@
-"""The decorator for kernels. Only modules named `*_kernels` import this, and with it Numba."""
+"""The decorators for kernels. Only modules named `*_kernels` use them.
+
+Numba compiles a kernel once, and its machine code is kept on disk. Later runs load that code without importing Numba,
+which would take as long as a small build does. So nothing here, or in a kernel's module, may touch Numba on import.
+"""
 
 import functools
+import importlib
 import inspect
-import zlib
+import threading
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
-import numba
 import numpy as np
-from numba.core import event
-from numba.extending import register_jitable
 
-from popvec.base import float_rows, hashing, intrinsics
+from popvec.base import machine_code
 from popvec.base.arrays import Out
-from popvec.base.progress import log
+from popvec.base.machine_code import ArgumentType
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# Kernels allocate nothing, so Numba's reference counting would only slow their loops.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
-
-# Numba notices an edit to a kernel's own file only. This goes into its cache's file names.
-_SHARED_SOURCE = zlib.crc32(
-    b"".join(Path(str(f)).read_bytes() for f in (__file__, float_rows.__file__, hashing.__file__, intrinsics.__file__))
-)
-
-_uncached: list[str] = []
+_SCALAR_TYPES = {int: "int64", float: "float64", bool: "bool"}
+_preparing = threading.Lock()
 
 
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    said = False
+class _ImportedOnUse:
+    """Stands for a module that only the compiler needs."""
 
-    def on_start(self, started: Any) -> None:
-        if self.said or not started.data["dispatcher"].py_func.__module__.startswith("popvec."):
-            return
-        self.said = True
-        if _uncached:
-            log.info("Compiling kernels. No cache folder is writable: set NUMBA_CACHE_DIR to one to do this only once.")
-        else:
-            log.info("Compiling kernels for this machine. It happens once; later runs reuse the work.")
+    def __init__(self, name: str) -> None:
+        self._name = name
 
-    def on_end(self, _: Any) -> None:
-        pass
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(importlib.import_module(self._name), attribute)
 
 
-event.register("numba:compile", _CompileNotice())
+numba: Any = _ImportedOnUse("numba")
+cgutils: Any = _ImportedOnUse("numba.core.cgutils")
+
+
+class Helper:
+    """A function that kernels call. The compiler puts Numba's form of it in its place."""
+
+    def __init__(self, function: Callable[..., Any], is_intrinsic: bool) -> None:
+        self.function = function
+        self.is_intrinsic = is_intrinsic
+
+
+def inline(function: Callable[P, R]) -> Callable[P, R]:
+    """A helper for kernels, written in Python."""
+    return cast(Callable[P, R], Helper(function, is_intrinsic=False))
+
+
+def intrinsic(definition: Callable[..., Any]) -> Any:
+    """A helper for kernels that emits LLVM's instructions, as `numba.extending.intrinsic` describes."""
+    return Helper(definition, is_intrinsic=True)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
-    """Compile a function over arrays on first use, cache it on disk, and run it without the GIL.
+    """Compile a function over arrays and numbers on first use, keep it on disk, and run it without the GIL.
 
-    Arrays that are not annotated `Out` are passed read-only, so one compiled version serves
-    fresh and memory-mapped data alike.
+    Arrays that are not annotated `Out` are read-only to it, so one compiled version serves fresh and memory-mapped
+    data alike.
     """
-    function.__qualname__ += f"_{_SHARED_SOURCE:08x}"
-    try:
-        compiled = numba.njit(nogil=True, cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Numba found no folder to write to
-        _uncached.append(function.__name__)
-        compiled = numba.njit(nogil=True, **_OPTIONS)(function)
-    # Before it reads its cache, Numba imports all that compiling would need, SciPy included. That takes
-    # most of a second, and cached kernels that allocate nothing use none of it.
-    cache: Any = getattr(compiled, "_cache", None)
-    if hasattr(cache, "_load_overload"):
-        cache.load_overload = cache._load_overload  # noqa: SLF001 (Numba has no public way)
-    is_written = [parameter.annotation is Out for parameter in inspect.signature(function).parameters.values()]
+    annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
+    versions: dict[tuple[ArgumentType, ...], Callable[..., Any]] = {}
 
     @functools.wraps(function)
-    def call(*args: Any) -> Any:
-        return compiled(*[arg if out else _read_only(arg) for arg, out in zip(args, is_written, strict=True)])
+    def call(*arguments: Any) -> Any:
+        types = tuple(_type_of(*pair) for pair in zip(arguments, annotations, strict=True))
+        if types not in versions:
+            with _preparing:
+                if types not in versions:
+                    versions[types] = machine_code.prepare(function, types)
+        return versions[types](*arguments)
 
     return cast(Callable[P, R], call)
 
 
-def inline(function: Callable[P, R]) -> Callable[P, R]:
-    """A helper for kernels in the same file."""
-    return cast(Callable[P, R], register_jitable(forceinline=True, **_OPTIONS)(function))
+def _type_of(argument: Any, annotation: Any) -> ArgumentType:
+    if not isinstance(argument, np.ndarray):
+        return ArgumentType(_SCALAR_TYPES[annotation])
+    is_written = annotation is Out
+    if is_written and not argument.flags.writeable:
+        raise ValueError("A kernel was given a read-only array to write to.")
+    return ArgumentType(_name_of(argument.dtype), argument.ndim, argument.flags.c_contiguous, is_written)
 
 
-def _read_only(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        value = value.view(np.ndarray)
-        value.setflags(write=False)
-    return value
+@functools.cache
+def _name_of(dtype: np.dtype[Any]) -> str:
+    if not dtype.isnative:
+        raise ValueError("A kernel was given an array in another machine's byte order.")
+    return dtype.name

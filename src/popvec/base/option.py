@@ -47,6 +47,7 @@ class Option:
     scope: Scope | None = None
     needs: Condition | None = None
     default_is_off: bool = False  # then any method accepts the default value
+    new_default: Any = None  # what a new model gets, where that is not what a stored model without the setting has
 
     def checked(self, name: str, value: Any) -> Any:
         """The value in its stored form, or an error that names the option."""

@@ -39,6 +39,7 @@ class CountOptions(TypedDict, total=False):
     context: str | None
     window: int | None
     window_weights: str | None
+    positions: int | None
     width: int | None
     nonzeros: int | None
     alpha: float | None
@@ -65,6 +66,10 @@ class DeriveOptions(TypedDict, total=False):
     power: float | None
     iterations: int | None
     subwords: bool | None
+    spelling: str | None
+    spelling_share: float | None
+    local_centring: float | None
+    counts: bool | None
     measure: str | None
 
 

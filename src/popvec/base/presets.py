@@ -25,8 +25,10 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper": _PAPER,
     "paper-raw": _PAPER | {"width": 1000, "nonzeros": 4, "weighting": "none", "measure": "kendall"},
     "paper-tuned": _PAPER | {"width": 20000, "nonzeros": 1, "smoothing": 0.75, "shift": 2.0},
-    "best": {"method": "skipgram", "warm_start": True, "epochs": 1, "learning_rate": 0.025, "subwords": True},
+    "best": {"positions": 2, "dim": 600, "power": 0.5, "iterations": 4, "spelling_share": 1.4, "local_centring": 0.6},
 }
+# What "best" means beside an option of training.
+_BEST_TRAINED = {"method": "skipgram", "warm_start": True, "epochs": 1, "learning_rate": 0.025, "subwords": True}
 _DOCUMENT_WEIGHTINGS = ("tf", "tf-idf", "bm25")
 
 
@@ -34,7 +36,7 @@ def choose_settings(given: Mapping[str, Any], preset: str | None = None, stored:
     """Options override a preset, which overrides the method's defaults or a model's stored settings."""
     chosen = dict(given)
     if preset is not None:
-        chosen = PRESETS[checks.one_of("preset", preset, PRESETS)] | chosen
+        chosen = _preset(preset, given) | chosen
     if stored:
         values = vars(stored) | chosen
     else:
@@ -47,7 +49,7 @@ def choose_settings(given: Mapping[str, Any], preset: str | None = None, stored:
     if values.get("dim") and values.get("measure") == "l1" and "measure" not in given:
         values["measure"] = "cosine"
 
-    settings = Settings(**values)
+    settings = _with_new_defaults(Settings(**values), chosen, stored)
     for name in given:
         reason = why_unused(name, settings)
         if reason:
@@ -55,8 +57,27 @@ def choose_settings(given: Mapping[str, Any], preset: str | None = None, stored:
     _check_combination(settings)
 
     # A preset's settings that this method does not use must not keep it from merging with another.
-    unused = [name for name in settings.of_stages("count") if why_unused(name, settings)]
-    return settings.changed({name: OPTIONS[name].default for name in unused})
+    may_be_unused = [*settings.of_stages("count"), "spelling", "spelling_share", "local_centring"]
+    return settings.changed({name: OPTIONS[name].default for name in may_be_unused if why_unused(name, settings)})
+
+
+def _preset(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    name = checks.one_of("preset", name, PRESETS)
+    method = METHODS.get(given.get("method", ""))
+    asks_for_training = (method and method.trains_on) or any(OPTIONS[key].stage == "train" for key in given)
+    if name == "best" and asks_for_training:
+        return _BEST_TRAINED
+    return PRESETS[name]
+
+
+def _with_new_defaults(settings: Settings, chosen: Mapping[str, Any], stored: Settings | None) -> Settings:
+    """A stored model keeps what it has, unless the setting had no meaning for it until now."""
+    changes = {}
+    for name, declared in OPTIONS.items():
+        is_open = name not in chosen and (stored is None or why_unused(name, stored))
+        if declared.new_default is not None and is_open:
+            changes[name] = declared.new_default
+    return settings.changed(changes)
 
 
 def why_unused(name: str, settings: Settings) -> str:

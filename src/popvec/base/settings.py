@@ -54,6 +54,11 @@ _PMI = Condition(
     lambda settings: settings.weighting in ("pmi", "ppmi"), lambda: f"it belongs to {option('weighting')} pmi and ppmi"
 )
 _SVD = Condition(lambda settings: settings.dim > 0, lambda: f"there is no SVD with {option('dim', 0)}")
+_SUBWORDS = Condition(lambda settings: settings.subwords, lambda: f"it belongs to {option('subwords', True)}")
+_ONE_COLUMN_EACH = Condition(
+    lambda settings: settings.context == "window" and settings.nonzeros == 1 and not settings.alpha,
+    lambda: f"it needs a window, {option('nonzeros', 1)} and {option('alpha', 0)}",
+)
 _NEGATIVE_SAMPLING = Condition(
     lambda settings: settings.loss == "negative", lambda: "it belongs to negative sampling, not the full softmax"
 )
@@ -64,7 +69,7 @@ class Settings:
     """How a model was made. `None` means that a setting is off, follows from the others, or is not known."""
 
     # A stored model that lacks a setting gets the default below, so these defaults never change.
-    # To give new models another value, put it in the method's `defaults`.
+    # To give new models another value, declare a `new_default`.
     input_format: str | None = _setting(
         None,
         "read",
@@ -110,6 +115,15 @@ class Settings:
         "Count nearer words more, or all alike.",
         scope=_COUNTING_WINDOWS,
         needs=_WINDOW,
+    )
+    positions: int = _setting(
+        0,
+        "count",
+        whole(0, 5),
+        "Also count the words this near by their exact place, which tells of grammar.",
+        scope=Scope(("pop",)),
+        needs=_ONE_COLUMN_EACH,
+        default_is_off=True,
     )
     width: int = _setting(65536, "count", whole(1, 2**22), "Columns of the index vectors.", scope=_PROJECTIONS)
     nonzeros: int = _setting(1, "count", whole(1, 256), "Non-zero entries in each index vector.", scope=_PROJECTIONS)
@@ -170,6 +184,25 @@ class Settings:
         None, "derive", whole(2, 100), "Rounds of the randomised SVD.", scope=_COUNT_MODELS, needs=_SVD
     )
     subwords: bool = _setting(True, "derive", SWITCH, "Blend in spelling, which also serves unseen words.")
+    spelling: str = _setting(
+        "mean",
+        "derive",
+        choice("ridge mean"),
+        "How the vectors of character n-grams are found.",
+        needs=_SUBWORDS,
+        new_default="ridge",
+    )
+    spelling_share: float | None = _setting(
+        None, "derive", real(0, 10), "How much spelling a common word takes. Default: 0.9 for ridge.", needs=_SUBWORDS
+    )
+    local_centring: float | None = _setting(
+        None,
+        "derive",
+        real(0, 1),
+        "Subtract this share of the centre of each word's cluster. Default: 0.3 for ridge.",
+        needs=_SUBWORDS,
+    )
+    counts: bool = _setting(True, "derive", SWITCH, "Keep the counts, which update, merge, refit and contexts need.")
     measure: str = _setting(
         "cosine", "derive", choice("cosine pearson kendall l1"), "The model's own measure of likeness."
     )

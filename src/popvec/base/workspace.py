@@ -94,6 +94,10 @@ class Workspace:
         while waiting:
             yield waiting.popleft().result()
 
+    def start(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        """Begin one task on this process's threads, and go on."""
+        return self._pool.submit(function, *arguments)
+
     def each(self, function: Callable[[T], object], items: Iterable[T]) -> None:
         """Call a function on this process's threads, for its effect."""
         deque(self.local(function, ((item,) for item in items)), maxlen=0)

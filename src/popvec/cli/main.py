@@ -1,11 +1,13 @@
 """The entry point. It imports little before it is ready for Ctrl-C."""
 
+import atexit
 import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 
 from popvec.base.terminal import say
 
@@ -23,7 +25,7 @@ def main() -> None:
     """Run the command that this process was given, and exit."""
     # An import that is interrupted may report some other error, and until it ends there is nothing to clean up.
     _on_interrupt(lambda *_: _exit_interrupted())
-    gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
+    gc.set_threshold(200_000)  # importing and compiling make many objects and little garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
@@ -46,8 +48,21 @@ def main() -> None:
         code = INTERRUPTED  # a library that was being imported has turned the interruption into another error
     if code == INTERRUPTED:
         _exit_interrupted()
-    gc.freeze()  # spares the interpreter a slow last collection
-    sys.exit(code)
+    _exit_quickly(code)
+
+
+def _exit_quickly(code: int) -> None:
+    """Tearing down the interpreter would be a tenth of a small job's time. Exit handlers still run."""
+    atexit._run_exitfuncs()  # noqa: SLF001 (there is no public way)
+    try:
+        with suppress(BrokenPipeError):  # a reader such as `head` has had enough
+            print(end="", flush=True)
+    except OSError as error:
+        say(f"Error: cannot write the result: {error.strerror}.")
+        code = 1
+    with suppress(OSError):
+        print(end="", file=sys.stderr, flush=True)
+    os._exit(code)
 
 
 def _on_interrupt(handler: Callable[..., None] | signal.Handlers) -> None:

@@ -99,7 +99,7 @@ def load_for_text(path: Path, options: dict[str, Any], corpus: list[str] | None)
 
 def _annotation(name: str, stored: bool) -> Any:
     declared, help, declaration = ALL_OPTIONS[name], describe(name), flag(name)
-    shown_default = declared.default
+    shown_default = declared.new_default or declared.default
     if declared.kind is SWITCH and declared.default:
         declaration += f"/{flag(f'no_{name}')}"
         shown_default = "on"

@@ -1,7 +1,7 @@
 """A model's counts. They are the sum of one or more segments, and each segment is cut into shards."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,8 @@ def stored_width(settings: Settings) -> int | None:
     """The number of columns in the stored rows, or None where columns are keyed by their context."""
     if METHODS[settings.method].stores_exact_counts:
         return None
+    if settings.positions:  # a second band of columns holds the contexts by their exact place
+        return 2 * settings.width
     return settings.width
 
 
@@ -69,12 +71,19 @@ class Counts:
     floats: bool = False  # each value holds the bits of a float32
     document_keys: Array = field(default_factory=lambda: NO_KEYS)  # in order, where columns are documents
     sources: Array = field(default_factory=lambda: NO_KEYS)  # fingerprints of the files counted
+    dropped_digest: str | None = None  # if the segments were dropped, the digest that they had
 
     @property
     def digest(self) -> str:
         """A checksum of the counts, which does not depend on how they are divided into segments and shards."""
+        if self.dropped_digest:
+            return self.dropped_digest
         rows = sum(summary.digest for segment in self.segments for summary in segment.summaries)
         return f"{(rows + self.documents * int(GOLDEN)) & MASK:016x}"
+
+    def without_segments(self) -> "Counts":
+        """The totals alone."""
+        return replace(self, segments=[], dropped_digest=self.digest)
 
     def shards(self) -> Iterator[Shard]:
         """Load every segment's shards, one at a time."""

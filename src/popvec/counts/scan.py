@@ -3,30 +3,25 @@
 import functools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans_by_size
-from popvec.base.errors import SettingsError
+from popvec.base.arrays import Array
 from popvec.base.held import Held
-from popvec.base.memory import Budget
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
 from popvec.base.wording import worded
 from popvec.base.workspace import Workspace
 from popvec.counts.combine import as_one_segment
-from popvec.counts.counts import Counts, Segment
+from popvec.counts.counts import Counts
+from popvec.counts.on_workers import can_be_read_again, count_on_workers
 from popvec.counts.phrases import find_phrases
 from popvec.counts.scanners import CO_OCCURRENCES, FOLLOWING_WORDS, Scanner
-from popvec.counts.shard import NO_KEYS, Shard, Summary
 from popvec.text.blocks import Tally, read_blocks, with_phrases
-from popvec.text.corpus import Corpus, fingerprint, split_part
-from popvec.text.sources.parts import Part
+from popvec.text.corpus import Corpus, fingerprint
 from popvec.text.tokens.tokenise import Block, Blocks, no_blocks
 
-_LEAST_TASK_BYTES = 1 << 16
 _CUT_OFFS = ("context_min_count", "context_max_count", "drop_top_contexts")
 
 
@@ -34,7 +29,7 @@ def count_corpus(corpus: Corpus, settings: Settings, workspace: Workspace, scann
     """Read and count a corpus in one pass."""
     with workspace.progress.stage("Counting", corpus.size) as advance:
         if workspace.remote and scanner.runs_on_workers:
-            counts, tally = _count_on_workers(corpus, settings, workspace, scanner)
+            counts, tally = count_on_workers(corpus, settings, workspace, scanner)
         else:
             tally = Tally()
             blocks = read_blocks(corpus, settings, workspace, tally, advance)
@@ -57,7 +52,7 @@ class Passes:
         self.tally = Tally()
         self._spooled: list[Held[Block]] = []
         self._spool_on_disk = scanner.keeps_text
-        self._remote = workspace.remote and scanner.runs_on_workers
+        self._remote = workspace.remote and scanner.runs_on_workers and can_be_read_again(corpus)
         if not self._remote:
             with workspace.progress.stage("Reading", corpus.size) as advance:
                 self._spool(read_blocks(corpus, settings, workspace, self.tally, advance))
@@ -70,7 +65,7 @@ class Passes:
         """Make one pass, which the progress report calls `stage`."""
         with self.workspace.progress.stage(stage):
             if self._remote:
-                counts, self.tally = _count_on_workers(self.corpus, settings, self.workspace, scanner)
+                counts, self.tally = count_on_workers(self.corpus, settings, self.workspace, scanner)
                 return counts
             return scanner.scan(self.blocks(), settings, self.workspace, self.tally)
 
@@ -174,54 +169,3 @@ def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Worksp
         only = tuple(sorted(frequent))
     lists = {"stop_contexts": tuple(sorted(stopped)) or None, "only_contexts": only}
     return settings.changed(lists | dict.fromkeys(_CUT_OFFS))
-
-
-def _count_on_workers(
-    corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner
-) -> tuple[Counts, Tally]:
-    if corpus.items is not None or not all(part.url or (part.path and part.path.is_file()) for part in corpus.parts):
-        raise SettingsError(
-            "A cluster's workers read files themselves. Save the text as files that they can all reach."
-        )
-    settings = replace(settings, metadata=settings.metadata and str(Path(settings.metadata).absolute()))
-    # A task's text makes about one batch.
-    bytes_per_lane = -(-(corpus.size or 0) // workspace.lanes)
-    task_bytes = max(_LEAST_TASK_BYTES, min(workspace.task_budget.stage // 4, bytes_per_lane))
-    files = [replace(part, path=part.path and part.path.absolute()) for part in corpus.parts]
-    parts = [piece for part in files for piece in split_part(part, settings, task_bytes)]
-    sizes = [task_bytes if part.url else part.size for part in parts]  # a URL gets a task to itself
-    groups = spans_by_size(np.array(sizes), task_bytes)
-    tasks = ((parts[group], settings, workspace.task_budget, scanner) for group in groups)
-
-    tally = Tally()
-    segments = []
-    document_keys = [NO_KEYS]
-    for shards, report in workspace.keep(_count_parts, tasks):
-        for summaries in report.summaries:
-            segments.append(Segment(shards[: len(summaries)], summaries))
-            shards = shards[len(summaries) :]
-        tally.add(report.tally)
-        document_keys.append(report.document_keys)
-        for notice in report.notices:
-            workspace.progress.notice(notice)
-    return Counts(segments, tally.tokens, tally.documents, document_keys=np.concatenate(document_keys)), tally
-
-
-class _Report(NamedTuple):
-    """What a worker sends back. The shards themselves stay with it."""
-
-    summaries: list[list[Summary]]  # a list for each segment
-    tally: Tally
-    document_keys: Array
-    notices: list[str]
-
-
-def _count_parts(
-    parts: list[Part], settings: Settings, budget: Budget, scanner: Scanner
-) -> tuple[list[Shard], _Report]:
-    tally = Tally()
-    with Workspace(1, budget) as workspace:
-        blocks = read_blocks(Corpus(parts), settings, workspace, tally)
-        counts = scanner.scan(blocks, settings, workspace, tally)
-    summaries = [segment.summaries for segment in counts.segments]
-    return list(counts.shards()), _Report(summaries, tally, counts.document_keys, workspace.progress.notices)

@@ -55,15 +55,37 @@ def _drain_all(sums: Array, columns: Array, values: Array, at: int) -> int:
     return at
 
 
+@inline
+def _add_by_place(
+    stream: Array, centre: int, reach: int, marking: bool, sums: Array, marks: Array, upper: Array
+) -> None:
+    """Count the tokens within `reach` in the second half of the columns, each place shifting them its own way."""
+    width = len(sums) // 2
+    shift = width // (2 * reach)
+    for side in range(2):
+        for distance in range(1, reach + 1):
+            column = np.int64(stream[unsigned(centre + (2 * side - 1) * distance)])
+            if column < 0:
+                break
+            if column < width:
+                column += (side * reach + distance - 1) * shift
+                if column < width:
+                    column += width
+                sums[unsigned(column)] += 1
+                if marking:
+                    _mark(column, marks, upper)
+
+
 @kernel
 def sum_windows(
-    stream: Array, positions: Array, firsts: Array, lasts: Array, weights: Array, first_step: int,
+    stream: Array, positions: Array, firsts: Array, lasts: Array, weights: Array, first_step: int, reach: int,
     sums: Out, marks: Out, upper: Out, starts: Out, columns: Out, values: Out,
 ) -> None:  # fmt: skip
     """Row r sums the columns around positions[firsts[r] : lasts[r]], by weights[distance].
 
     `stream` holds each token's column, and -1 between documents and at both ends.
     The last column of `sums` takes the contexts that are left out. A `first_step` of 1 looks only to the right.
+    Tokens within `reach` are also counted by their exact place.
     """
     window = len(weights) - 1
     at = 0
@@ -87,6 +109,8 @@ def sum_windows(
                     sums[unsigned(column)] += weights[unsigned(distance)]
                     if marking:
                         _mark(column, marks, upper)
+            if reach:
+                _add_by_place(stream, centre, reach, marking, sums, marks, upper)
             if weights[0]:
                 sums[stream[centre]] += weights[0]
                 if marking:

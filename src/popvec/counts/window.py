@@ -11,7 +11,7 @@ from popvec.base.methods import METHODS
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.batch import Batch
-from popvec.counts.counts import Segment, shard_bits
+from popvec.counts.counts import Segment, shard_bits, stored_width
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import PIECE, Rows, accumulator, multiply
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack, shard_bounds
@@ -64,7 +64,9 @@ def _columns(hashes: Array, order: Array, settings: Settings) -> _Columns:
     method = METHODS[settings.method]
     if method.index_vectors == "positive" and settings.nonzeros == 1 and not settings.alpha:
         # Each index vector is a single 1, so co-occurrences can be counted straight into its column.
-        return _Columns(index_vectors(hashes, settings).columns.view(np.int32), settings.width, NO_KEYS)
+        width = stored_width(settings)
+        assert width is not None
+        return _Columns(index_vectors(hashes, settings).columns.view(np.int32), width, NO_KEYS)
     keys, ranks = np.unique(hashes[order], return_inverse=True)
     of_context = np.empty(len(hashes), np.int32)
     of_context[order] = ranks
@@ -105,7 +107,7 @@ def count_batch(
     counted = np.where(are_targets(words, settings)[order], frequencies, 0)
 
     # Upper bounds on each row's entries, before and after projection, and on any one count.
-    most_summed = np.minimum(counted * max(1, 2 * (len(weights) - 1)), columns.width)
+    most_summed = np.minimum(counted * max(1, 2 * (len(weights) - 1 + settings.positions)), columns.width)
     most_stored = most_summed
     if columns.projection:
         most_stored = np.minimum(most_summed * settings.nonzeros, settings.width)
@@ -119,7 +121,7 @@ def count_batch(
             lasts = firsts[span] + counted[span]
             sums, marks, upper = accumulator(columns.width + 1, most_in_a_cell)
             sum_kernels.sum_windows(
-                stream, positions, firsts[span], lasts, weights, first_step,
+                stream, positions, firsts[span], lasts, weights, first_step, settings.positions,
                 sums, marks, upper,
                 rows.starts, rows.columns, rows.values,
             )  # fmt: skip

@@ -109,11 +109,17 @@ class CoOccurrences:
         sums = shard.frequencies
         if settings.targets is None:
             pieces = shard.pieces(np.arange(shard.words.size), own_columns(shard, self.width))
-            sums = np.concatenate([np.empty(0, np.int64), *(piece.sum_by_row(piece.values) for piece in pieces)])
+            sums = np.concatenate([np.empty(0, np.int64), *map(self._window_sums, pieces)])
         sums = sums * are_contexts(shard.words, settings).astype(float)
         index = index_vectors(shard.hashes, settings)
         projected_total = sums @ index.sum_by_row(index.values)
         return _Sums(_look_up(shard.hashes, sums, self.contexts.hashes), sums.sum(), projected_total)
+
+    def _window_sums(self, rows: Rows) -> Array:
+        """Each row's sum, without the columns that count contexts by their exact place."""
+        if self.settings.positions:
+            return rows.sum_by_row(rows.values * (rows.columns < self.settings.width))
+        return rows.sum_by_row(rows.values)
 
     def best(self, words: list[str], merit: Merit, n: int) -> FirstOrder:
         """Contexts that all these words share, among them the `n` of most merit and any that tie with those."""
@@ -162,12 +168,13 @@ class CoOccurrences:
             words_in_shard = np.diff(shard_bounds(key, self._bits))  # 1 for this word's shard, and 0 for the others
             shard = self._shards[int(words_in_shard.argmax())]
             row = np.flatnonzero(shard.hashes == key)[:1]
-            _, columns, values = shard.rows(row, own_columns(shard, self.width))
-            totals[number] = values.sum() * self._undo_projection
+            stored = shard.rows(row, own_columns(shard, self.width))
+            _, columns, values = stored
+            totals[number] = self._window_sums(stored).sum() * self._undo_projection
             if self._index is None:
                 counts[number] = _look_up(shard.keys[columns], values, self.contexts.hashes)
                 continue
-            cells = np.zeros(self.settings.width, np.int64)
+            cells = np.zeros(self.width or 0, np.int64)
             cells[columns] = values
             bounds = cells[self._index.columns] // self._index.values  # one for each entry of each index vector
             counts[number] = bounds.reshape(self.contexts.size, -1).min(axis=1)

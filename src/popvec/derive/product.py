@@ -12,7 +12,7 @@ from popvec.derive.product_kernels import BLOCK, PANEL
 
 
 class Tiles(NamedTuple):
-    """A sparse matrix cut into blocks of columns. `starts` has a place for each row and, within it, each block."""
+    """A sparse matrix cut into blocks of columns. `starts` has a place for each block and, within it, each row."""
 
     starts: Array
     entries: Array
@@ -39,12 +39,14 @@ def tile(pieces: Iterable[Rows], rows: int, columns: int, most_entries: int, flo
         bits = piece.values.view(np.uint32)
         kernels.tile_rows(piece.starts, piece.columns, bits, floor_bits, blocks, starts[done * blocks :], entries)
         done += len(piece.starts) - 1
-    return Tiles(starts, entries[: starts[-1]])
+    tiles = Tiles(np.empty_like(starts), scratch("tiles by block", int(starts[-1]), np.uint32))
+    kernels.order_by_block(starts, entries, rows, *tiles)
+    return tiles
 
 
 def transposed(tiles: Tiles, rows: int, stripes: list[slice]) -> list[Tiles]:
     """Each stripe of columns, as rows. A stripe begins at a block's edge."""
-    block_sizes = np.diff(tiles.starts).reshape(rows, -1).sum(axis=0)
+    block_sizes = np.diff(tiles.starts).reshape(-1, rows).sum(axis=1)
     unused = np.empty(len(tiles.entries), np.uint32)
     result = []
     for stripe in stripes:

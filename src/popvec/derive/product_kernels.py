@@ -2,36 +2,36 @@
 
 The product is bound by how fast the second-level cache delivers rows of the dense factor. So that factor
 is cut into panels of PANEL columns and blocks of BLOCK rows, which fit there, and is rounded to 16-bit
-floats, two to a uint32: columns j and j + PANEL / 2. Sums stay in registers, as 32-bit floats.
+floats, two to a uint32: columns j and j + PANEL / 2. A panel's sums, as 32-bit floats, fit AVX2's registers.
 A sparse entry is one uint32: a float32 whose lowest bits hold its column within the block.
 """
 
 from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import I32, I64, first_item, prefetch, spread, unsigned
-from popvec.base.jit import kernel
+from popvec.base.intrinsics import I32, I64, copy_items, emit_prefetch, first_item, prefetch, spread, unsigned
+from popvec.base.jit import cgutils, intrinsic, kernel, numba
 
-PANEL = 128
+PANEL = 64
 BLOCK_BITS = 11
 BLOCK = 1 << BLOCK_BITS
 _HALF = PANEL // 2
 _COLUMN = BLOCK - 1
+_AHEAD = 48  # entries whose rows of the panel are on their way to the cache
 
 
 @intrinsic
-def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any, out: Any, row: Any) -> Any:
+def _add_row(
+    _: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any, out: Any, row: Any, ahead: Any
+) -> Any:
     """out[row] += entries[start:stop] @ panel[first:]. LLVM splits the vectors to fit any processor."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         entries, panel, out = (first_item(context, builder, signature, args, position) for position in (0, 3, 5))
-        _, start, stop, _, first, _, row = args
+        _, start, stop, _, first, _, row, ahead = args
         floats = ir.VectorType(ir.FloatType(), _HALF)
         integers = ir.VectorType(I32, _HALF)
         block = builder.gep(panel, [builder.mul(first, I64(_HALF))])
@@ -40,11 +40,17 @@ def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any
             place = builder.add(builder.mul(row, I64(PANEL)), I64(offset))
             targets.append(builder.bitcast(builder.gep(out, [place]), floats.as_pointer()))
         totals = [cgutils.alloca_once_value(builder, builder.load(target, align=4)) for target in targets]
-        with cgutils.for_range_slice(builder, start, stop, I64(1)) as (index, _):
-            entry = builder.load(builder.gep(entries, [index]))
+
+        def panel_row(entry: Any) -> Any:
             column = builder.zext(builder.and_(entry, I32(_COLUMN)), I64)
-            source = builder.bitcast(builder.gep(block, [builder.mul(column, I64(_HALF))]), integers.as_pointer())
-            pairs = builder.load(source, align=4)
+            return builder.gep(block, [builder.mul(column, I64(_HALF))])
+
+        with cgutils.for_range_slice(builder, start, stop, I64(1)) as (index, _):
+            coming = panel_row(builder.load(builder.gep(entries, [builder.add(index, ahead)])))
+            for line in range(0, _HALF, 16):
+                emit_prefetch(builder, builder.gep(coming, [I64(line)]))
+            entry = builder.load(builder.gep(entries, [index]))
+            pairs = builder.load(builder.bitcast(panel_row(entry), integers.as_pointer()), align=4)
             value = spread(builder, builder.bitcast(entry, ir.FloatType()), _HALF)
             # The upper float is used as it lies: `pack_panel` allowed for the bits below it.
             for total, half in zip(totals, (builder.shl(pairs, integers([16] * _HALF)), pairs)):
@@ -53,26 +59,22 @@ def _add_row(_: Any, entries: Any, start: Any, stop: Any, panel: Any, first: Any
         for total, target in zip(totals, targets):
             builder.store(builder.load(total), target, align=4)
 
-    return numba.void(entries, numba.int64, numba.int64, panel, numba.int64, out, numba.int64), emit
+    return numba.void(entries, numba.int64, numba.int64, panel, numba.int64, out, numba.int64, numba.int64), emit
 
 
 @kernel
 def add_product(starts: Array, entries: Array, panel: Array, out: Out) -> None:
-    """out += tiles @ panel. `starts` has a place for each row and, within it, each block."""
+    """out += tiles @ panel. `starts` has a place for each block and, within it, each row."""
     rows = len(out)
     blocks = (len(starts) - 1) // rows
     for block in range(blocks):
         for row in range(rows):
-            coming = np.int64(starts[unsigned(min(row + 2, rows - 1) * blocks + block)])
-            prefetch(entries, coming)
-            prefetch(entries, coming + 16)
             for line in range(0, PANEL, 16):
-                prefetch(out, (row + 2) * PANEL + line)
-            prefetch(starts, (row + 8) * blocks + block)
-            start = starts[unsigned(row * blocks + block)]
-            stop = starts[unsigned(row * blocks + block + 1)]
+                prefetch(out, (row + 3) * PANEL + line)
+            start = np.int64(starts[unsigned(block * rows + row)])
+            stop = np.int64(starts[unsigned(block * rows + row + 1)])
             if start < stop:
-                _add_row(entries, start, stop, panel, block * BLOCK, out, row)
+                _add_row(entries, start, stop, panel, block * BLOCK, out, row, min(_AHEAD, len(entries) - stop))
 
 
 @kernel
@@ -111,6 +113,7 @@ def tile_rows(
 ) -> None:
     """Append rows to tiles that end at tile_starts[0]; the rest of it starts as zeros.
 
+    Here `tile_starts` has a place for each row and, within it, each block. `order_by_block` turns that round.
     Only entries larger than `floor`, the bits of a float32, are kept.
     """
     at = np.int64(tile_starts[0])
@@ -127,28 +130,42 @@ def tile_rows(
 
 
 @kernel
+def order_by_block(starts: Array, entries: Array, rows: int, new_starts: Out, new_entries: Out) -> None:
+    """Put each block's tiles together, so that the product reads its entries in one stream."""
+    blocks = (len(starts) - 1) // rows
+    at = 0
+    for block in range(blocks):
+        for row in range(rows):
+            prefetch(starts, (row + 16) * blocks + block)
+            prefetch(entries, np.int64(starts[unsigned(min(row + 8, rows - 1) * blocks + block)]))
+            start = np.int64(starts[unsigned(row * blocks + block)])
+            size = np.int64(starts[unsigned(row * blocks + block + 1)]) - start
+            new_starts[unsigned(block * rows + row)] = at
+            copy_items(new_entries, at, entries, start, size)
+            at += size
+    new_starts[blocks * rows] = at
+
+
+@kernel
 def transpose_tiles(
     starts: Array, entries: Array, rows: int, first_block: int, cursors: Out, new_starts: Out, new_entries: Out
 ) -> None:
     """The columns from `first_block` on, as rows. There are at most BLOCK rows, so they make one block."""
-    blocks = (len(starts) - 1) // rows
     columns = len(new_starts) - 1
     at = 0
     for left in range(0, columns, BLOCK):
-        block = first_block + (left >> BLOCK_BITS)
+        first_tile = (first_block + (left >> BLOCK_BITS)) * rows
         for column in range(BLOCK):
             cursors[column] = 0
-        for row in range(rows):
-            prefetch(entries, np.int64(starts[min(row + 4, rows - 1) * blocks + block]))
-            for entry in range(starts[row * blocks + block], starts[row * blocks + block + 1]):
-                cursors[unsigned(entries[unsigned(entry)] & _COLUMN)] += 1
+        for entry in range(starts[first_tile], starts[first_tile + rows]):
+            cursors[unsigned(entries[unsigned(entry)] & _COLUMN)] += 1
         for column in range(min(BLOCK, columns - left)):
             new_starts[left + column] = at
             size = np.int64(cursors[column])
             cursors[column] = at
             at += size
         for row in range(rows):
-            for entry in range(starts[row * blocks + block], starts[row * blocks + block + 1]):
+            for entry in range(starts[first_tile + row], starts[first_tile + row + 1]):
                 packed = np.int64(entries[unsigned(entry)])
                 new_entries[cursors[unsigned(packed & _COLUMN)]] = (packed & ~_COLUMN) | row
                 cursors[unsigned(packed & _COLUMN)] += 1

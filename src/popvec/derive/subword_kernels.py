@@ -7,28 +7,80 @@ from popvec.base.float_rows import row_operations
 from popvec.base.hashing import GOLDEN
 from popvec.base.intrinsics import mix, prefetch, unsigned
 from popvec.base.jit import kernel
-from popvec.derive.spelling import GRAM_PRIOR, LONGEST_GRAM, SHORTEST_GRAM
+from popvec.derive.spelling import GRAM_PRIOR, LONGEST_GRAM
 
 SLICE = 32  # dimensions at a time, so that a large vocabulary's share stays in the cache
 _add_scaled, _clear = row_operations(SLICE)
 
 
 @kernel
-def list_grams(characters: Array, starts: Array, word_bits: int, pairs: Out) -> int:
+def list_grams(characters: Array, starts: Array, shortest: int, word_bits: int, pairs: Out) -> int:
     """List every n-gram of every marked word, and return how many there are.
 
     An item of `pairs` has the n-gram's hash in its high bits, and the word's number in its lowest `word_bits`.
     """
     count = 0
     for word in range(len(starts) - 1):
-        for first in range(starts[word], starts[word + 1] - SHORTEST_GRAM + 1):
+        for first in range(starts[word], starts[word + 1] - shortest + 1):
             state = GOLDEN
             for size in range(1, min(LONGEST_GRAM, starts[word + 1] - first) + 1):
                 state = mix(state ^ np.uint64(characters[first + size - 1]))
-                if size >= SHORTEST_GRAM:
+                if size >= shortest:
                     pairs[count] = (state << np.uint64(word_bits)) | np.uint64(word)
                     count += 1
     return count
+
+
+@kernel
+def group_grams(pairs: Array, word_bits: int, least_words: int, starts: Out, members: Out) -> int:
+    """From sorted pairs, list the distinct words of each n-gram that has enough. Gives the number of those n-grams."""
+    bits = np.uint64(word_bits)
+    count = 0
+    end = 0
+    for at in range(len(pairs)):
+        members[unsigned(end)] = pairs[at] & ((np.uint64(1) << bits) - np.uint64(1))
+        is_last = at + 1 == len(pairs)
+        if is_last or pairs[unsigned(at + 1)] != pairs[at]:
+            end += 1
+        if is_last or pairs[unsigned(at + 1)] >> bits != pairs[at] >> bits:
+            if end - starts[unsigned(count)] >= least_words:
+                count += 1
+                starts[unsigned(count)] = end
+            end = starts[unsigned(count)]
+    return count
+
+
+@kernel
+def subtract_gram_vectors(
+    starts: Array, members: Array, weights: Array, steps: Array, gram: Out, residuals: Out
+) -> None:
+    """For each n-gram in turn: its vector is its step times its words' weighted residuals, and comes off those."""
+    for number in range(len(steps)):
+        _clear(gram, 0)
+        for member in range(starts[number], starts[number + 1]):
+            coming = np.int64(members[unsigned(min(member + 24, len(members) - 1))]) * SLICE
+            for line in range(0, SLICE, 16):
+                prefetch(residuals, coming + line)
+            word = members[unsigned(member)]
+            _add_scaled(gram, 0, residuals, word, weights[word])
+        for member in range(starts[number], starts[number + 1]):
+            _add_scaled(residuals, members[unsigned(member)], gram, 0, -steps[number])
+
+
+@kernel
+def blend_fitted(
+    plain: Array, first: int, inverse_lengths: Array, centre: Array, shares: Array, residuals: Array, out: Out
+) -> None:
+    """Write SLICE columns, from `first` on, of each centred vector plus its share of what its n-grams account for."""
+    for row in range(len(plain)):
+        for line in range(0, SLICE + 1, 16):
+            prefetch(plain, (row + 8) * len(centre) + first + line)
+            prefetch(out, (row + 8) * len(centre) + first + line)
+        factor = inverse_lengths[row, 0]
+        share = shares[row]
+        for column in range(min(SLICE, len(centre) - first)):
+            centred = plain[row, unsigned(first + column)] * factor - centre[unsigned(first + column)]
+            out[row, unsigned(first + column)] = centred + share * (centred - residuals[row, column])
 
 
 @kernel
@@ -51,6 +103,8 @@ def add_gram_vectors(starts: Array, members: Array, vectors: Array, gram: Out, s
 def centre_slice(plain: Array, first: int, inverse_lengths: Array, centre: Array, vectors: Out) -> None:
     """Write SLICE columns, from `first` on, of the normalised and centred vectors."""
     for row in range(len(plain)):
+        for line in range(0, SLICE + 1, 16):
+            prefetch(plain, (row + 8) * len(centre) + first + line)
         factor = inverse_lengths[row, 0]
         for column in range(min(SLICE, len(centre) - first)):
             vectors[row, column] = plain[row, unsigned(first + column)] * factor - centre[unsigned(first + column)]

@@ -202,9 +202,17 @@ def _ranked(found: list[_Found], segment: Segment) -> RankedWords:
     frequencies = np.concatenate([part.frequencies for part in found])
     sizes = np.concatenate([part.sizes for part in found])
     rows = np.concatenate([part.rows for part in found])
-    strings = packed.strings()
-    by_text = np.array(sorted(range(len(strings)), key=strings.__getitem__))
-    order = by_text[np.argsort(-frequencies[by_text], kind="stable")]
+    order = _by_frequency_then_text(packed, frequencies)
     shard_starts = starts_of(np.array([part.words.size for part in found]))
-    words = [strings[row] for row in order.tolist()]
+    words = packed.take(order).strings()
     return RankedWords(words, frequencies[order], packed, np.argsort(order), sizes, segment, shard_starts, rows)
+
+
+def _by_frequency_then_text(words: Words, frequencies: Array) -> Array:
+    """The words' order. Their first bytes nearly decide it, and Python's sort is quick on what is nearly sorted."""
+    places = words.starts[:-1, None] + np.arange(8)
+    first_bytes = np.where(places < words.starts[1:, None], words.text.take(places, mode="clip"), np.uint8(0))
+    nearly = np.argsort(first_bytes.view(">u8").ravel())
+    strings = words.take(nearly).strings()
+    by_text = nearly[sorted(range(len(strings)), key=strings.__getitem__)]
+    return by_text[np.argsort(-frequencies[by_text], kind="stable")]

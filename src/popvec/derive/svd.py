@@ -1,6 +1,7 @@
 """Truncated SVD by randomised subspace iteration (after Halko, Martinsson and Tropp 2011)."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from popvec.derive import product
 from popvec.derive.matrix import Bands, Matrix
 
 _OVERSAMPLING = 1.25
+_SKETCH_STEP = 128
 _DENSE_ROWS = 1024  # a block of dense work; fixed, so that sums add in one order
 # A matrix with a side this short, and this few cells, goes to LAPACK whole.
 _EXACT_SIDE = 512
@@ -46,7 +48,8 @@ def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thi
     column_count = len(matrix.columns)
     if min(row_count, column_count) <= _EXACT_SIDE and row_count * column_count <= _EXACT_CELLS:
         return _exact(matrix.dense(rows), dim)
-    sketch = min(product.padded(int(dim * _OVERSAMPLING)), row_count, column_count)  # the subspace's dimension
+    wanted = -(-int(dim * _OVERSAMPLING) // _SKETCH_STEP) * _SKETCH_STEP
+    sketch = min(wanted, row_count, column_count)  # the subspace's dimension
     width = product.padded(sketch)
     needed = width * (6 * row_count + 2 * column_count + 60 * width)
     workspace.budget.check_stage(
@@ -140,11 +143,30 @@ def _normalised_gram(gram: Array) -> tuple[Array, Array]:
     return gram * scale * scale[:, None], scale
 
 
+def _triangular_inverse(lower: Array) -> Array:
+    """By halves, which is several times as quick as NumPy's inverse of a general matrix."""
+    half = len(lower) // 2
+    if half < 32:
+        return np.linalg.inv(lower)
+    first, last = _triangular_inverse(lower[:half, :half]), _triangular_inverse(lower[half:, half:])
+    return np.block([[first, np.zeros((half, len(last)))], [-last @ lower[half:, :half] @ first, last]])
+
+
+def _whitening(gram: Array) -> Array:
+    """The W for which Wᵀ gram W is the identity, without any direction that comes from rounding alone."""
+    with suppress(np.linalg.LinAlgError):
+        inverse = _triangular_inverse(np.linalg.cholesky(gram))
+        if np.sum(inverse**2) < 1 / _ROUNDING:  # that is the sum of 1 / eigenvalue, so none is too small
+            return inverse.T
+    eigenvalues, eigenvectors = np.linalg.eigh(gram)
+    return eigenvectors / np.sqrt(np.where(eigenvalues > _ROUNDING, eigenvalues, np.inf))
+
+
 def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspace) -> None:
     """Cholesky QR. A slight ridge keeps it from failing where the rank falls short."""
     gram = _gram(lambda span: image[span, :sketch].astype(np.float64), len(image), workspace)
     gram, scale = _normalised_gram(gram)
-    inverse = np.linalg.inv(np.linalg.cholesky(gram + 1e-10 * np.eye(sketch)))
+    inverse = _triangular_inverse(np.linalg.cholesky(gram + 1e-10 * np.eye(sketch)))
     transform = np.pad((inverse * scale).T, (0, image.shape[1] - sketch)).astype(np.float32)
     workspace.each(lambda span: product.pack(image[span] @ transform, basis[:, span]), spans(len(image), _DENSE_ROWS))
 
@@ -161,9 +183,9 @@ def _svd_within_span(columns: Array, image: Array, dim: int, workspace: Workspac
     """The SVD of A within the span of Z, given the image A Z: its values, and the W for which V = Z W."""
     gram = _gram(lambda span: product.unpack(columns[:, span]), columns.shape[1], workspace)
     gram, scale = _normalised_gram(gram)
-    eigenvalues, eigenvectors = np.linalg.eigh(gram)
-    whitening = scale[:, None] * eigenvectors / np.sqrt(np.where(eigenvalues > _ROUNDING, eigenvalues, np.inf))
-    gram = _gram(lambda span: image[span].astype(np.float64), len(image), workspace)
-    squares, directions = np.linalg.eigh(whitening.T @ gram @ whitening)
+    whitened = workspace.start(_whitening, gram)
+    image_gram = _gram(lambda span: image[span].astype(np.float64), len(image), workspace)
+    whitening = scale[:, None] * whitened.result()
+    squares, directions = np.linalg.eigh(whitening.T @ image_gram @ whitening)
     rank = min(dim, int(np.sum(squares > max(_NEGLIGIBLE**2 * squares[-1], 1e-40))))
     return np.sqrt(squares[::-1][:rank]), whitening @ directions[:, ::-1][:, :rank]

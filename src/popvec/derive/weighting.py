@@ -10,9 +10,10 @@ from popvec.counts.dense_rows import as_floats
 from popvec.counts.rows import Rows
 from popvec.derive.survey import Columns
 
-# These two are tuned. The form of the weighting is from Stratos, Collins and Hsu 2015.
+# These three are tuned. The form of the weighting is from Stratos, Collins and Hsu 2015.
 _ROOT_ROW_POWER = 0.35
 _ROOT_COLUMN_POWER = 0.3
+_POSITION_WEIGHT = 0.7
 # The customary values.
 _BM25_K1 = 1.2
 _BM25_B = 0.75
@@ -49,9 +50,12 @@ def log(rows: Rows, columns: Columns, settings: Settings) -> Array:
     return np.log2(1 + none(rows, columns, settings))
 
 
-def root(rows: Rows, columns: Columns, _: Settings) -> Array:
-    """sqrt(count) / (row sum^0.35 * column sum^0.3)"""
-    values = _scaled(rows, columns, _row_sums(rows) ** (-2 * _ROOT_ROW_POWER), columns.powers(-2 * _ROOT_COLUMN_POWER))
+def root(rows: Rows, columns: Columns, settings: Settings) -> Array:
+    """sqrt(count) / (row sum^0.35 * column sum^0.3), and 0.7 times that for a context in its exact place."""
+    by_column = columns.powers(-2 * _ROOT_COLUMN_POWER)
+    if settings.positions:
+        by_column = np.where(columns.keys < settings.width, by_column, by_column * _POSITION_WEIGHT**2)
+    values = _scaled(rows, columns, _row_sums(rows) ** (-2 * _ROOT_ROW_POWER), by_column)
     return np.sqrt(values, out=values)
 
 

@@ -38,7 +38,7 @@ class FirstOrderQueries:
     @functools.cached_property
     def co_occurrences(self) -> CoOccurrences:
         """Made in one pass over the counts, when first needed."""
-        return CoOccurrences(self._contents.counts, self._contents.settings)
+        return CoOccurrences(self._contents.usable_counts(), self._contents.settings)
 
     def contexts(self, word: str, n: int, sort: str) -> list[Context]:
         """The `n` best contexts of a word."""

@@ -12,6 +12,7 @@ import numpy as np
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.paths import PathLike, Source
+from popvec.base.precompile import helpers_if_compiling
 from popvec.base.progress import Report, counted, some_of
 from popvec.base.settings import Settings
 from popvec.base.wording import option
@@ -33,6 +34,8 @@ from popvec.text.blocks import Tally
 from popvec.text.corpus import Corpus, find_corpus, fingerprint
 from popvec.text.tokens.normalise import tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
+
+_BYTES_FOR_AN_ENTRY = 13  # in the packed counts and the SVD's tiles together, with room to spare
 
 
 class Outcome(NamedTuple):
@@ -112,10 +115,11 @@ class Job:
         """A model of this text. Training begins from `init`, if there is one."""
         corpus = find_corpus(source, settings, self.progress)
         scanner = RECIPES[settings.method].scanner
-        counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
-        self._check_text(corpus, settings, is_all_of_it=True)
-        # The table of fields described these files, and says nothing of later ones.
-        return self._with_vectors(counts, replace(settings, metadata=None), tool_versions(settings), blocks, init)
+        with helpers_if_compiling(self.workspace.threads):
+            counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
+            self._check_text(corpus, settings, is_all_of_it=True)
+            # The table of fields described these files, and says nothing of later ones.
+            return self._with_vectors(counts, replace(settings, metadata=None), tool_versions(settings), blocks, init)
 
     def build_tokenised(self, blocks: Blocks, tally: Tally, settings: Settings) -> Contents:
         """A model of text that has been read already."""
@@ -127,20 +131,20 @@ class Job:
         """The old model with this text added or removed. Without `refit`, it keeps its old vectors."""
         settings, workspace = old.settings, self.workspace
         reading = update_settings(settings, options, remove)
-        old.verify_counts()
+        old_counts = old.usable_counts()
         self._notice_tools(old.tools, tool_versions(settings))
         corpus = corpus_for_model(source, reading, options, self.progress)
         if not remove:
-            self._notice_files_held(old.counts, corpus, reading)
+            self._notice_files_held(old_counts, corpus, reading)
         counts, self.tally = count_corpus(corpus, reading, workspace, RECIPES[settings.method].scanner)
         self._check_text(corpus, settings, is_all_of_it=False)
 
         if remove:
-            counts = combine.difference(old.counts, counts, settings, workspace)
+            counts = combine.difference(old_counts, counts, settings, workspace)
             if not counts.tokens:
                 raise InputError("That is all of the model's text, so nothing was removed. Delete the model instead.")
         else:
-            counts = combine.total([old.counts, counts])
+            counts = combine.total([old_counts, counts])
         if refit:
             return self._with_vectors(counts, settings, old.tools)
         if remove:
@@ -150,8 +154,8 @@ class Job:
 
     def merge(self, parts: Sequence[Contents], settings: Settings) -> Contents:
         """The model of all these models' text."""
+        counts = combine.total([part.usable_counts() for part in parts])
         for part in parts:
-            part.verify_counts()
             self._notice_tools(parts[0].tools, part.tools)
         sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
         shared = len(sources) - len(np.unique(sources))
@@ -159,12 +163,11 @@ class Job:
             self.progress.notice(
                 f"These models have {counted(shared, 'input file')} in common, which the sum counts twice."
             )
-        return self._with_vectors(combine.total([part.counts for part in parts]), settings, parts[0].tools)
+        return self._with_vectors(counts, settings, parts[0].tools)
 
     def refit(self, old: Contents, settings: Settings) -> Contents:
         """The old counts with new vectors."""
-        old.verify_counts()
-        return self._with_vectors(old.counts, settings, old.tools)
+        return self._with_vectors(old.usable_counts(), settings, old.tools)
 
     def _check_text(self, corpus: Corpus, settings: Settings, is_all_of_it: bool) -> None:
         self.tally.check(corpus, self.progress)
@@ -179,7 +182,9 @@ class Job:
         blocks: Blocks = no_blocks,
         init: Embeddings | None = None,
     ) -> Contents:
-        counts = self._as_stored(counts, settings)
+        counts = combine.as_one_segment(counts, settings, self.workspace)
+        if self.writer and settings.counts:
+            counts = self._stored(counts, self.writer)
         material = Material(counts, settings, self.workspace, self._allocate, blocks)
         start = init
         if settings.warm_start:
@@ -195,20 +200,18 @@ class Job:
             self.progress.notice(
                 f"The model began from {option('init')}, which it does not keep, so these vectors begin at random."
             )
+        if not settings.counts:
+            counts = counts.without_segments()
         return Contents(settings, tools, counts, vectors, counts.digest)
 
-    def _as_stored(self, counts: Counts, settings: Settings) -> Counts:
-        """One segment, on its way to disk while the vectors are derived."""
-        counts = combine.as_one_segment(counts, settings, self.workspace)
-        if not self.writer:
+    def _stored(self, counts: Counts, writer: ModelWriter) -> Counts:
+        """Write the counts while the vectors are derived or, if the SVD needs their memory, before."""
+        is_memory_scarce = _BYTES_FOR_AN_ENTRY * counts.segments[0].entries > self.workspace.budget.kept
+        if self.workspace.remote or not is_memory_scarce:
+            writer.begin_counts(counts)
             return counts
         with self.progress.stage("Storing"):
-            counts = self.writer.write_counts(counts)
-        # The SVD's tiles make better use of scarce memory: they are read many times.
-        is_memory_scarce = 6 * counts.segments[0].stored_as.size > self.workspace.budget.kept
-        if is_memory_scarce and not self.workspace.remote:
-            return self.writer.read_back(counts)
-        return counts
+            return writer.read_back(writer.write_counts(counts))
 
     def _allocate(self, role: str, shape: tuple[int, ...], dtype: Any) -> Array:
         if self.writer:

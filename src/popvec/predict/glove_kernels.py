@@ -2,14 +2,12 @@
 
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
 from popvec.base.float_rows import LANES, TableRows, fetch_row, sum_of_lanes
 from popvec.base.intrinsics import spread, unsigned
-from popvec.base.jit import kernel
+from popvec.base.jit import intrinsic, kernel, numba
 
 
 @intrinsic

@@ -6,16 +6,13 @@ rows at a time stay in registers while the input rows pass by.
 
 from typing import Any
 
-import numba
 import numpy as np
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from popvec.base.arrays import Array, Out
 from popvec.base.float_rows import LANES, TableRows, fetch_row, sum_of_lanes
 from popvec.base.hashing import GOLDEN
 from popvec.base.intrinsics import I64, first_item, mix, spread, unsigned
-from popvec.base.jit import inline, kernel
+from popvec.base.jit import cgutils, inline, intrinsic, kernel, numba
 
 GROUP = 6
 SPARE_ROWS = 3  # each lane has a row of zeros, one for CBOW's mean, and one for a copy of that mean

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import xxhash
 
 from popvec.base.arrays import Array, release_pages
+from popvec.base.errors import ModelError
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.counts.counts import Counts
 from popvec.derive.vectors import SparseRows, Subwords, Vectors
 from popvec.store.manifest import StoredFile, damaged
@@ -53,6 +55,16 @@ class Contents:
     def verify_counts(self) -> None:
         """Call this before the counts are used. Their shards are verified one by one, as they are read."""
         self._verify(count_arrays(self.counts).values())
+
+    def usable_counts(self) -> Counts:
+        """The counts, for a job that needs more than their totals."""
+        if not self.settings.counts:
+            raise ModelError(
+                f"This needs the model's counts, and it was made with {option('counts', False)}. "
+                "Build it again from its text, without that."
+            )
+        self.verify_counts()
+        return self.counts
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds copies of the arrays, which have no checksums."""

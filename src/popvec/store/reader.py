@@ -3,6 +3,7 @@
 import json
 import struct
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -88,17 +89,22 @@ def _contents(folder: Path, manifest: dict[str, Any]) -> Contents:
             )
         counted = manifest["counts"]
         derived = manifest["vectors"]
+        settings = Settings(**manifest["settings"])
+        count_arrays = map_arrays(counted["files"])
         counts = Counts(
             [_opened(folder, entry, open_segment) for entry in counted["segments"]],
             counted["tokens"],
             counted["documents"],
             floats=counted["values"] == "float32",
-            **map_arrays(counted["files"]),
+            document_keys=count_arrays["document_keys"],
+            sources=count_arrays["sources"],
         )
+        if not settings.counts:
+            counts = replace(counts, dropped_digest=counted["digest"])
         words = _opened(folder, derived["files"]["words"], _read_words)
         vectors = vectors_from_arrays(words, derived["dim"], map_arrays(derived["files"]))
         return Contents(
-            Settings(**manifest["settings"]),
+            settings,
             manifest["tools"],
             counts,
             vectors,

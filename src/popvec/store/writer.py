@@ -3,7 +3,7 @@
 import io
 import json
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -23,6 +23,7 @@ from popvec.store.segment_file import open_segment, write_segment
 
 Write = Callable[[bytes | memoryview], int]
 _WRITTEN_BYTES = 1 << 24  # at a time
+_CLOSING_SECONDS = 2
 
 
 class ModelWriter:
@@ -33,15 +34,20 @@ class ModelWriter:
         self._segments = 0
         self._allocated: dict[str, Array] = {}
         self._written: list[StoredFile] = []
-        self._background = ThreadPoolExecutor(2, "popvec-sync")
+        self._background = ThreadPoolExecutor(4, "popvec-write")
         self._syncing: list[Future[None]] = []
+        self._counts_begun: Future[Counts] | None = None
+        self._is_closed = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._is_closed = True
         self._allocated.clear()
         self._background.shutdown(wait=False, cancel_futures=True)
+        if self._counts_begun:  # its file must be closed before it is removed
+            wait([self._counts_begun], _CLOSING_SECONDS)
 
     def allocate(self, role: str, shape: tuple[int, ...], dtype: Any) -> Array:
         """An array of zeros that is mapped from its final file, so that it need not be copied there."""
@@ -62,6 +68,10 @@ class ModelWriter:
         """The same counts, each segment with the record of its file here."""
         return replace(counts, segments=[self._write_segment(segment) for segment in counts.segments])
 
+    def begin_counts(self, counts: Counts) -> None:
+        """Start to write the counts that `write` will be given."""
+        self._counts_begun = self._background.submit(self.write_counts, counts)
+
     def read_back(self, counts: Counts) -> Counts:
         """Counts that were written here, now read from their files, which frees their memory."""
         return replace(counts, segments=[open_segment(self.folder.path, old.stored_as) for old in counts.segments])
@@ -69,7 +79,10 @@ class ModelWriter:
     def write(self, contents: Contents) -> Path:
         """Write whatever the folder lacks, and give the path of a draft of the manifest."""
         contents.verify_counts()
-        counts = self.write_counts(contents.counts)
+        if self._counts_begun:
+            counts = self._counts_begun.result()
+        else:
+            counts = self.write_counts(contents.counts)
         count_files = {role: self._write_array(role, array) for role, array in count_arrays(counts).items()}
         manifest = {
             "format": "popvec",
@@ -142,6 +155,8 @@ class ModelWriter:
         with path.open("xb") as file:
 
             def write(data: bytes | memoryview) -> int:
+                if self._is_closed:  # the job has failed, and this is a thread in the background
+                    raise CancelledError
                 checksum.update(data)
                 return file.write(data)
 

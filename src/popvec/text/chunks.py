@@ -22,6 +22,9 @@ _RECORD_SIZE = 500  # what a record's other fields count for, beside its text
 
 def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
     """The text of each of the corpus's files or Python objects, in order."""
+    if corpus.chunks is not None:
+        yield from corpus.chunks
+        return
     settings = reading.settings
     conditions = Conditions(reading)
     if corpus.items is not None:

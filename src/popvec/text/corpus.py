@@ -23,6 +23,7 @@ from popvec.text.formats.python_objects import rows_of
 from popvec.text.sources.parts import Part, url_name
 from popvec.text.sources.remote import is_url, list_url
 from popvec.text.sources.streams import COMPRESSIONS
+from popvec.text.tokens.tokenise import Chunk
 
 _OFFICE_FILES = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".epub", ".xls", ".ods")
 _SAMPLES = 16  # places in a file that its fingerprint reads
@@ -35,6 +36,7 @@ class Corpus:
 
     parts: list[Part] = field(default_factory=list)
     items: Iterable[Any] | None = None  # texts, token lists or records, instead of files
+    chunks: list[Chunk] | None = None  # text that another process has read
     split_is_inherited: bool = False  # from a model's settings, and not from the caller
 
     @property

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from popvec.base.wording import option
 from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
-from popvec.text.sources.streams import text_chunks
+from popvec.text.sources.streams import utf8_chunks
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, last_boundary
 
 # UTF-8 for the white space that a blank line may hold, no-break and ideographic spaces among it.
@@ -33,10 +33,10 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
 
     rest = b""
     is_open = False  # whether the last chunk ended inside a document
-    for number, text in enumerate(text_chunks(part, reading)):
+    for number, (text, utf8) in enumerate(utf8_chunks(part, reading)):
         if number == 0 and reading.checks_left:
             _suggest_option(text, part, reading)
-        data = rest + text.encode(errors="replace")
+        data = rest + utf8
         if split == "line":
             data = data.replace(b"\n", END_OF_DOCUMENT)
         elif split == "paragraph":

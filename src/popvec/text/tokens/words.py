@@ -70,8 +70,11 @@ class Words(NamedTuple):
 
     def strings(self) -> list[str]:
         """The words as Python strings."""
-        text = self.text.tobytes()
-        return [text[start:stop].decode() for start, stop in pairwise(self.starts.tolist())]
+        text = self.text[self.starts[0] : self.starts[-1]]
+        if self.size > 1 and text.all():  # one call decodes them all, with a zero byte between each two
+            return np.insert(text, self.starts[1:-1] - self.starts[0], 0).tobytes().decode().split("\0")
+        whole = self.text.tobytes()
+        return [whole[start:stop].decode() for start, stop in pairwise(self.starts.tolist())]
 
 
 class WordTable:
