@@ -12,6 +12,8 @@ SUITES = [
     "tuning",
     "growth",
     "formats",
+    "documents",
+    "ids",
     "analyses",
     "agreement",
     "planted",
@@ -32,6 +34,7 @@ parser.add_argument(
     "--shared-machine", action="store_true", help="a peer's time is its processor time over the cores, which favours it"
 )
 parser.add_argument("--glove-python", default=sys.executable, help="a Python that has glove-python-binary")
+parser.add_argument("--html", type=Path, default="/usr/share/doc/postgresql-doc-15/html", help="a folder of pages")
 parser.add_argument("--corpus", help="figures: your own text, instead of wiki-47")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):

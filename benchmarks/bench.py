@@ -2,11 +2,15 @@
 
 import argparse
 import hashlib
+import io
 import json
+import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
+import tarfile
 import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,6 +29,7 @@ FIVE_SETS = [
 ]
 SET_NAMES = ["MEN", "WordSim", "MTurk", "Rare Words", "SimLex"]
 ANALOGIES = "questions-words.txt"
+BASELINE = "69a44ed"  # the first release
 _ALL_EPOCHS = 99
 _WIKI_FILES = {"wiki-16": 2, "wiki-47": 6}
 
@@ -122,11 +127,29 @@ class Bench:
     def paragraphs(self, name: str) -> list[str]:
         return self.tokens(name).read_text(encoding="utf-8").splitlines()
 
-    def build(self, name: str, *arguments: object) -> Run:
+    def build(self, name: str, *arguments: object, env: dict[str, str] | None = None) -> Run:
         """A whole `popvec build` process, into the folder `name`."""
         shutil.rmtree(self.work / name, ignore_errors=True)
-        run = run_popvec("build", *arguments, "-o", self.work / name, "--json")
-        return self.build(name, *arguments) if "Compiling" in run.err else run
+        run = run_popvec("build", *arguments, "-o", self.work / name, "--json", env=env)
+        return self.build(name, *arguments, env=env) if "Compiling" in run.err else run
+
+    def baseline(self) -> dict[str, str]:
+        """An environment in which popvec is the first release, taken from this repository's history."""
+        folder = self.work / BASELINE
+        if not folder.exists():
+            call = ["git", "archive", BASELINE, "src"]
+            archive = subprocess.run(call, cwd=Path(__file__).parents[1], capture_output=True, check=True).stdout
+            with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+                files.extractall(folder, filter="data")
+        return os.environ | {"PYTHONPATH": str(folder / "src")}
+
+    def analogy_sections(self) -> dict[str, Path]:
+        """The questions about meaning, and those about word forms, as a file each."""
+        meanings, first_heading, forms = (self.gold / ANALOGIES).read_text(encoding="utf-8").partition(": gram1")
+        paths = {"semantic": self.work / "semantic.txt", "syntactic": self.work / "syntactic.txt"}
+        for path, text in zip(paths.values(), (meanings, first_heading + forms)):
+            path.write_text(text, encoding="utf-8")
+        return paths
 
     def peer(self, name: str, corpus: str = "wiki-16", epochs: int | None = None) -> Peer:
         """GloVe, or one of `peers.GENSIM`. Each runs once in a benchmark."""
@@ -149,12 +172,15 @@ class Bench:
         return Peer(seconds, run.peak, run.json["bytes"], vectors, not run.json["untimed"])
 
     def scores(self, model: Path, plain: bool = False) -> dict[str, float]:
-        """Each of the five sets, their mean, and the analogies."""
-        results = popvec.evaluate(
-            popvec.load(model), [self.gold / name for name in (*FIVE_SETS, ANALOGIES)], plain=plain
-        )
-        *five, analogies = (result.score or 0.0 for result in results)
-        return {**dict(zip(SET_NAMES, five)), "mean": sum(five) / len(five), "analogies": analogies}
+        """Each of the five sets, their mean, and the analogies: all of them, and by section."""
+        sections = self.analogy_sections()
+        files = [*(self.gold / name for name in FIVE_SETS), *sections.values()]
+        results = popvec.evaluate(popvec.load(model), files, plain=plain)
+        scores = {name: result.score or 0.0 for name, result in zip([*SET_NAMES, *sections], results)}
+        five = {name: scores.pop(name) for name in SET_NAMES}
+        covered = [result.covered for result in results[len(five) :]]
+        analogies = statistics.fmean(scores.values(), covered)
+        return {**five, "mean": statistics.fmean(five.values()), "analogies": analogies, **scores}
 
     def note_scores(self, name: str, model: Path, plain: bool = False) -> dict[str, float]:
         scores = self.scores(model, plain)

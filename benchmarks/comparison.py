@@ -1,4 +1,4 @@
-"""popvec beside gensim and fastText on wiki-16: a table, and the README's chart."""
+"""popvec beside gensim and fastText on wiki-16 and wiki-47: a table for each, and the README's chart."""
 
 from matplotlib.figure import Figure
 
@@ -11,22 +11,33 @@ OURS = {
 }
 
 
-def table_and_chart(bench: Bench) -> None:
+def _table(bench: Bench, corpus: str) -> dict[str, tuple[float, dict[str, float]]]:
+    """Print the table, and give each tool's time and scores."""
     rows = {}
     for name, flags in OURS.items():
-        run = median_run([bench.build("compared", bench.text("wiki-16"), *flags) for _ in range(1 if flags else 3)])
+        run = median_run([bench.build("compared", bench.text(corpus), *flags) for _ in range(1 if flags else 3)])
         rows[name] = run.seconds, run.peak, folder_bytes(bench.work / "compared"), bench.scores(bench.work / "compared")
     for name in GENSIM:
-        peer = bench.peer(name)
+        peer = bench.peer(name, corpus)
         rows[f"gensim {name}"] = peer.seconds, peer.peak, peer.size, bench.scores(peer.vectors) if peer.is_whole else {}
-    print("| | Time | Peak | On disk |", " | ".join([*SET_NAMES, "Mean", "Analogies"]), "|")
+    measures = " | ".join([*SET_NAMES, "Mean", "Analogies", "Semantic", "Syntactic"])
+    print(f"| {corpus} | Time | Peak | On disk | {measures} |")
     for name, (seconds, peak, size, scores) in rows.items():
         cells = [name, f"{seconds:,.0f} s", f"{peak / GB:.2f} GB", f"{size / GB:.2f} GB"]
         print("|", " | ".join([*cells, *(f"{score:.3f}".lstrip("0") for score in scores.values())]), "|")
-    _chart({name: (row[0], row[3]) for name, row in rows.items() if row[3]}).savefig(
-        bench.work / "comparison.png", dpi=130
-    )
+    return {name: (row[0], row[3]) for name, row in rows.items() if row[3]}
+
+
+def small_corpus(bench: Bench) -> None:
+    _chart(_table(bench, "wiki-16")).savefig(bench.work / "comparison.png", dpi=130)
     bench.note("The chart", bench.work / "comparison.png")
+
+
+def large_corpus(bench: Bench) -> None:
+    scores = {name: scores for name, (_, scores) in _table(bench, "wiki-47").items()}
+    if "gensim fastText" in scores:
+        lead = scores["popvec"]["syntactic"] - scores["gensim fastText"]["syntactic"]
+        bench.target("Word-form analogies, over fastText's", lead, least=0)
 
 
 def _chart(points: dict[str, tuple[float, dict[str, float]]]) -> Figure:
@@ -50,4 +61,4 @@ def _chart(points: dict[str, tuple[float, dict[str, float]]]) -> Figure:
     return figure
 
 
-PARTS = [table_and_chart]
+PARTS = [small_corpus, large_corpus]

@@ -54,7 +54,7 @@ def routes(bench: Bench) -> None:
 
     cluster = bench.build("other", text, "--cluster", "local", "--threads", 2)
     bench.note("--cluster local, two workers", f"{cluster.seconds:.1f} s; {cluster.stages}")
-    bench.target("Cluster: time over the threaded build's", cluster.seconds / free.seconds, most=2)
+    bench.target("Cluster: time over the threaded build's", cluster.seconds / free.seconds, most=1.3)
     bench.check(
         "Cluster: same digest and export", expected == (cluster.json["counts_digest"], bench.export_checksum("other"))
     )
@@ -69,21 +69,22 @@ def routes(bench: Bench) -> None:
     bench.check("Removing it again: same digest and export", expected == (undone, bench.export_checksum("other")))
 
 
-def ten_times(bench: Bench) -> None:
-    text = bench.work / "wiki-470.txt"
+def two_billion(bench: Bench) -> None:
+    text = bench.work / "generated.txt"
     if not text.exists():
-        lengthen(bench.tokens("wiki-47"), 10, text.with_suffix(".part"))
+        lengthen(bench.tokens("wiki-47"), 42, text.with_suffix(".part"))
         text.with_suffix(".part").rename(text)
     small, base = (bench.build(name, bench.text(name)) for name in ("wiki-16", "wiki-47"))
     large = bench.build("other", text, "--memory", "4G")
-    describe(bench, "Ten times wiki-47, --memory 4G", large, "other", text)
+    describe(bench, "Two billion tokens, --memory 4G", large, "other", text)
     runs, sizes = [small, base, large], [stored(bench.work / name) for name in ("wiki-16", "wiki-47", "other")]
     for label, steps in (("real text", (0, 1)), ("generated", (1, 2))):
         longer = math.log(runs[steps[1]].json["tokens"] / runs[steps[0]].json["tokens"])
         powers = [math.log(after / before) / longer for before, after in zip(*(sizes[step] for step in steps))]
         bench.note(f"Growth in {label}: words; entries", "; ".join(f"tokens^{power:.2f}" for power in powers))
-    bench.target("Peak, GB", large.peak / GB, most=5)
-    bench.target("Time over wiki-47's", large.seconds / base.seconds, most=12)
+    bench.target("Peak, GB", large.peak / GB, most=4)
+    bench.target("Minutes", large.seconds / 60, most=10)
+    bench.target("Time for a token, over wiki-47's", large.seconds / base.seconds / 42, most=1.2)
     shutil.rmtree(bench.work / "other")
 
 
@@ -129,4 +130,4 @@ def kills(bench: Bench) -> None:
     bench.target("Whole models after 200 kills", whole, least=200)
 
 
-PARTS = [routes, ten_times, kills]
+PARTS = [routes, two_billion, kills]

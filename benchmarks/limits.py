@@ -13,6 +13,7 @@ from benchmarks.bench import GB, Bench, folder_bytes, median_run, run_python
 from popvec.base.workspace import all_cores
 
 FITTED, SKETCH, THINNED_PASSES = 15_000, 384, 5 / 4  # as in derive/dense.py and derive/svd.py
+CLUSTERED, CLUSTERS = 20_000, 200  # as in derive/local_centring.py
 
 
 def best_seconds(work: Callable[[], object]) -> float:
@@ -41,13 +42,13 @@ def stages(bench: Bench) -> None:
     limits = {
         # The text in and out of the decoder; each token's id and place written and read, and its window's cache lines.
         "Counting": (3 * text + (24 + 128) * tokens + packed) / bandwidth,
-        "Storing": 2 * packed / bandwidth,
         "Vocabulary": packed / bandwidth,
         "Weighting": (packed + 4 * fitted) / bandwidth,
         "SVD": SKETCH * (2 * fitted * (1 + THINNED_PASSES) + SKETCH * (width + 9 * FITTED)) / flops,
         "Projecting": 2 * dim * (rest + SKETCH * (width + FITTED)) / flops,
         "Subwords": 4 * dim * (3 * grams + 4 * len(model)) / bandwidth,
-        "Saving": (folder_bytes(bench.work / "wiki-16") - packed) / bandwidth,
+        "Centring": 4 * dim * CLUSTERS * (len(model) + 4 * CLUSTERED) / flops,
+        "Saving": (folder_bytes(bench.work / "wiki-16") + packed) / bandwidth,
     }
     for stage, seconds in run.json["seconds"].items():
         bench.note(f"{stage}: measured; limit", f"{seconds:.2f} s; {limits[stage]:.2f} s")

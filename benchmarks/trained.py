@@ -51,9 +51,9 @@ def memory(bench: Bench) -> None:
 
 
 def warm_start(bench: Bench) -> None:
-    """The suite `comparison` has it on wiki-16."""
-    _note(bench, "best", bench.build("best", bench.text("wiki-47"), "--preset", "best"))
-    bench.note_scores("  without subwords", bench.work / "best", plain=True)
+    flags = "--method", "skipgram", "--warm-start", "--epochs", 1, "--learning-rate", 0.025, "--subwords"
+    _note(bench, "warm", bench.build("warm", bench.text("wiki-47"), *flags))
+    bench.note_scores("  without subwords", bench.work / "warm", plain=True)
 
 
 def other_methods(bench: Bench) -> None:

@@ -1,5 +1,6 @@
 """A slow, plain-Python tokeniser and counter, written from docs/format.md. The kernels must match it exactly."""
 
+import re
 import unicodedata
 from collections import Counter, defaultdict
 from fractions import Fraction
@@ -38,6 +39,8 @@ def cut_words(text):
 
 def tokenise(text, keep_case=False, tokens="words"):
     """It normalises the whole text first, where the product cuts first."""
+    text = re.sub("[ſĲĳﬀ-ﬆ０-９Ａ-Ｚａ-ｚ]", lambda letter: unicodedata.normalize("NFKC", letter[0]), text)
+    text = re.sub(r"\u00ad[ \t]*\r?\n[ \t]*(?=\S)", "", text)
     text = unicodedata.normalize("NFC", "".join(c for c in text if c not in INVISIBLE))
     words = [word.replace("’", "'") for word in (text.split() if tokens == "whitespace" else cut_words(text))]
     words = words if keep_case else [unicodedata.normalize("NFC", word.lower()) for word in words]
@@ -121,7 +124,20 @@ def stored_rows(documents, settings):
             for column, value in vectors[context].items():
                 row[column] += count * value
         result[word] = {column: value for column, value in row.items() if value}
+    for word, column in columns_by_place(documents, settings):
+        result[word][column] = result[word].get(column, 0) + 1
     return result
+
+
+def columns_by_place(documents, settings):
+    reach, width = settings.positions, settings.width
+    offsets = [*range(-1, -reach - 1, -1), *range(1, reach + 1)]
+    for tokens in documents:
+        for at, word in enumerate(tokens):
+            for slot, offset in enumerate(offsets):
+                if 0 <= at + offset < len(tokens) and tokens[at + offset] not in (settings.stop_contexts or ()):
+                    (column,) = index_vector(word_hash(tokens[at + offset]), settings)
+                    yield word, width + (column + slot * (width // len(offsets))) % width
 
 
 def digest(documents, settings):

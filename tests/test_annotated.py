@@ -63,8 +63,8 @@ def test_mistakes_are_named(cli, tmp_path):
     assert cli("tokenize", "a.vert", "--layer", "lemma", "--columns", "word,_,_,_,lemma").failed(
         "line 3", "no column 5"
     )
-    assert "--input-format vertical" in cli("tokenize", "a.xml").err
-    assert cli("tokenize", "a.xml", "--layer", "lemma").failed("CoNLL-U or vertical", code=2)
+    assert "--input-format vertical" in cli("tokenize", "a.xml", "--input-format", "text").err
+    assert cli("tokenize", "a.xml", "--input-format", "text", "--layer", "lemma").failed("CoNLL-U, vertical", code=2)
     assert cli("tokenize", "a.conllu").failed("line 15")
 
 

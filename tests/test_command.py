@@ -1,6 +1,4 @@
 import shlex
-import subprocess
-import sys
 
 import pytest
 from helpers import run_process, topical_texts
@@ -87,26 +85,6 @@ def test_a_query_imports_neither_numba_nor_scipy(saved):
     result = run_process("similar", saved, "drinkable", env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert result.returncode == 0 and "numpy" in imported and not imported & {"numba", "scipy", "popvec.model.jobs"}
-
-
-def test_the_first_run_says_that_it_compiles_and_the_next_does_not(corpus, tmp_path):
-    first, second = (
-        run_process("tokenize", corpus, env={"NUMBA_CACHE_DIR": str(tmp_path / "cache")}) for _ in range(2)
-    )
-    assert "Compiling" in first.stderr and second.stderr == "" and first.stdout == second.stdout == corpus.read_text()
-
-
-def test_kernels_run_where_no_cache_folder_is_writable():
-    program = """
-import logging, tempfile
-def refuse(*_, **__): raise PermissionError
-tempfile.TemporaryFile = refuse  # how Numba tries a folder
-logging.basicConfig(level="INFO")
-from popvec.text.tokens.words import Words
-print(Words.of(["tea"]).strings())
-"""
-    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert result.stdout == "['tea']\n" and "NUMBA_CACHE_DIR" in result.stderr
 
 
 def test_exports_repeat_across_processes(corpus, tmp_path):

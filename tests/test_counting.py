@@ -20,6 +20,8 @@ RECIPES = [
     {"width": 64, "window": 3, "seed": 2**64 - 1},
     {"width": 500, "nonzeros": 3, "alpha": 0.5, "window_weights": "flat"},
     {"window": 40},
+    {"positions": 2, "width": 50, "stop_contexts": ["w1"]},
+    {"positions": 3, "window": 1},
     {"method": "count", "stop_contexts": ["w0", "W1"], "targets": ["w0", "w2", "w5"]},
     {"only_contexts": ["w3", "w4"]},
     {"method": "ri"},

@@ -7,8 +7,10 @@ from helpers import TOPICS, same_model, topical_texts, write_lines, zipf_documen
 
 import popvec
 from popvec.base.arrays import normalised
+from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
 from popvec.derive import product
+from popvec.derive.local_centring import centre_locally
 
 SMALL = zipf_documents(300, 60)
 LARGE = zipf_documents(6000, 1500)
@@ -92,8 +94,8 @@ def test_the_sparse_product_equals_scipys(shape):
     (turned,) = product.transposed(tiles, shape[0], [slice(0, shape[1])])
     for matrix, own in ((sparse, tiles), (sparse.T, turned)):
         dense, panels = (
-            rng.standard_normal((matrix.shape[1], 128), np.float32),
-            product.empty_panels(matrix.shape[1], 128),
+            rng.standard_normal((matrix.shape[1], product.PANEL), np.float32),
+            product.empty_panels(matrix.shape[1], product.PANEL),
         )
         product.pack(dense, panels)
         np.testing.assert_allclose(product.unpack(panels), dense, rtol=2**-7)
@@ -136,8 +138,8 @@ def test_few_words_give_fewer_dimensions_and_a_notice():
     assert "30 dimensions, not 300" in model.report.notices[0]
 
 
-def test_subwords_follow_their_definition():
-    model = popvec.build(topical_texts() + ["nanananana 語語語語 drinker"] * 6, dim=40)
+def test_subwords_by_means_follow_their_definition():
+    model = popvec.build(topical_texts() + ["nanananana 語語語語 drinker"] * 6, dim=40, spelling="mean")
     centred = normalised(model.plain_vectors) - normalised(model.plain_vectors).mean(axis=0)
 
     def grams(word):
@@ -151,6 +153,56 @@ def test_subwords_follow_their_definition():
         expected = centred[row] + (0.25 + 100 / (100 + model.frequencies[row])) * spelled(word)
         np.testing.assert_allclose(model.vectors[row], expected, atol=1e-5)
     np.testing.assert_allclose(model["Drinkable"], spelled("drinkable"), atol=1e-5)
+
+
+def gram_order(gram):
+    state = reference.GOLDEN
+    for character in gram:
+        state = reference.mix(state ^ ord(character))
+    return state
+
+
+def test_subwords_by_ridge_are_a_sweep_of_coordinate_descent():
+    model = popvec.build(LARGE[:1500] + ["nanananana banana nanas"] * 6, dim=40, local_centring=0)
+    centred = normalised(model.plain_vectors) - normalised(model.plain_vectors).mean(axis=0)
+    having = {}
+    for row, word in enumerate(model.words):
+        marked = f"\x02{word}\x03"
+        for gram in {marked[at : at + n] for n in (3, 4, 5, 6) for at in range(len(marked) + 1 - n)}:
+            having.setdefault(gram, []).append(row)
+
+    weights, residuals = model.frequencies / (model.frequencies + 30), centred.copy()
+    for gram in sorted(having, key=lambda gram: gram_order(gram) << len(model).bit_length() & reference.MASK):
+        rows = having[gram]
+        if len(rows) >= 3:
+            residuals[rows] -= 0.7 * weights[rows] @ residuals[rows] / (weights[rows].sum() + 30)
+    shares = 0.9 + 300 / (100 + model.frequencies[:, None])
+    assert np.abs(centred - residuals).max() > 0.01
+    np.testing.assert_allclose(model.vectors, centred + shares * (centred - residuals), atol=1e-5)
+
+
+def test_local_centring_takes_out_a_share_of_what_a_cluster_has_in_common():
+    rng = np.random.default_rng(0)
+    kinds = np.arange(150) // 50  # so each of the three clusters begins from a word of another kind
+    points = normalised(np.eye(30)[kinds] + rng.normal(0, 0.05, (150, 30))).astype(np.float32)
+    centred = points.copy()
+    with Workspace() as workspace:
+        centre_locally(centred, 0.4, workspace)
+    centres = np.array([points[kinds == kind].mean(axis=0) for kind in range(3)])
+    np.testing.assert_allclose(centred, points - 0.4 * centres[kinds], atol=2e-3)
+
+
+def test_the_best_preset_is_exactly_updatable_and_counts_contexts_as_the_default_does():
+    options = {"preset": "best", "dim": 20}
+    model = popvec.build(LARGE[:900], **options).update(LARGE[900:1500])
+    assert same_model(model, popvec.build(LARGE[:1500], **options))
+    assert model.contexts("w3") == popvec.build(LARGE[:1500], dim=4).contexts("w3")
+
+
+def test_positions_tell_apart_words_that_differ_only_in_their_side():
+    texts = [f"left w{n}" for n in range(20)] * 5 + [f"w{n} right" for n in range(20)] * 5
+    assert popvec.build(texts, dim=0).similarity("left", "right") == pytest.approx(1)
+    assert popvec.build(texts, dim=0, positions=1).similarity("left", "right") < 0.9
 
 
 @pytest.mark.parametrize("dim", [0, 3])

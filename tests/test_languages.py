@@ -52,13 +52,15 @@ def test_stop_words_go_before_stemming_and_queries_are_stemmed(tmp_path, cli):
     assert "the" not in model and "drinking" not in model.words and (model["Drinking"] == model["drink"]).all()
     with pytest.raises(KeyError, match="stop words"):
         model.similar("The")
-    assert cli("tokenize", "absent", "--stop-words", "german").failed("built-in list")
+    assert cli("tokenize", "absent", "--stop-words", "klingon").failed("built-in list")
     assert cli("build", "absent", "-o", "m", "--stem", "klingon").failed("german", code=2)
 
 
 def test_subwords_leave_words_of_one_or_two_characters_as_they_were():
     names = [chr(0x4E00 + n) + chr(0x5000 + n % 7) * (n % 2) for n in range(300)]
-    model = popvec.build([[names[int(word[1:])] for word in words] for words in zipf_documents(1500)], dim=20)
+    model = popvec.build(
+        [[names[int(word[1:])] for word in words] for words in zipf_documents(1500)], dim=20, local_centring=0
+    )
     centred = normalised(model.plain_vectors) - normalised(model.plain_vectors).mean(axis=0)
     np.testing.assert_allclose(normalised(model.vectors), normalised(centred), atol=1e-5)
 

@@ -104,7 +104,7 @@ def test_a_build_finishes_when_nothing_listens_to_its_messages(corpus, tmp_path)
     assert len(popvec.load(tmp_path / "m", verify=True)) == 40
 
 
-@pytest.mark.parametrize("module", ["numpy", "numba"])
+@pytest.mark.parametrize("module", ["numpy", "llvmlite"])
 def test_ctrl_c_during_an_import_is_no_traceback(corpus, tmp_path, module):
     environment = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     arguments = command("build", "-", "-o", tmp_path / "m")

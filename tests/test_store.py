@@ -232,3 +232,17 @@ def test_damage_is_never_copied_under_a_fresh_checksum(corpus, tmp_path, role):
         with pytest.raises(popvec.ModelError, match=f"{path.name} is damaged"):
             copy(popvec.load(tmp_path / "m"))
     assert not (tmp_path / "new").exists()
+
+
+def test_a_model_without_counts_answers_alike_and_says_what_it_cannot_do(cli, corpus, tmp_path):
+    whole = cli("build", corpus, "-o", "whole", "--json").json
+    light = cli("build", corpus, "-o", "light", "--no-counts", "--json").json
+    assert light["counts_digest"] == whole["counts_digest"] and not light["vectors_behind"]
+    assert not list((tmp_path / "light").glob("*.counts"))
+    assert cli("similar", "light", "tea").out == cli("similar", "whole", "tea").out
+    needing = ["update light corpus.txt", "refit light", "merge whole light -o sum", "contexts light tea"]
+    for call in needing:
+        assert cli(*call.split()).failed("needs the model's counts", "--no-counts")
+    assert cli("refit", "whole", "--no-counts").code == 0 and not list((tmp_path / "whole").glob("*.counts"))
+    popvec.load("whole", verify=True).save("copy")
+    assert same_model(popvec.load("copy"), popvec.load("light"))

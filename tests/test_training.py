@@ -162,10 +162,11 @@ def test_a_warm_start_begins_from_any_vectors(cli, corpus, saved):
         assert cli(*refused).failed("--init")
 
 
-def test_the_best_preset_is_the_default_model_and_then_one_epoch():
+def test_the_best_preset_with_an_option_of_training_is_the_default_model_and_then_one_epoch():
     texts, flags = topical_texts(), {"method": "skipgram", "epochs": 1, "learning_rate": 0.025, "subwords": True}
     assert same_model(
-        popvec.build(texts, preset="best", dim=8), popvec.build(texts, init=popvec.build(texts, dim=8), **flags)
+        popvec.build(texts, preset="best", epochs=1, dim=8),
+        popvec.build(texts, init=popvec.build(texts, dim=8), **flags),
     )
     assert popvec.build(texts, preset="best").similar("tea", 1, plain=True)[0].word in TOPICS["drink"]
 

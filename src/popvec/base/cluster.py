@@ -115,6 +115,12 @@ class ClusterWorkspace(Workspace):
             parts = self._client.map(_part, range(count), whole=whole, pure=False, priority=1)
             yield [OnWorker(part) for part in parts], result
 
+    def for_many_passes(self, size: int) -> Workspace:
+        """Every pass on the workers sends them a dense factor, which pays only if they have more cores than we do."""
+        if self.lanes > self.threads or size > self.budget.kept:
+            return self
+        return self._opened.enter_context(Workspace(self.threads, self.budget, self.temp_dir, self.progress))
+
     def share(self, value: T) -> Held[T]:
         """Send an argument that many tasks need to the cluster, once."""
         # Unlike scattered data, a task's argument stays with the scheduler, and so outlives any worker.

@@ -39,7 +39,7 @@ def describe(name: str) -> str:
     """An option's help, with its choices."""
     declared = ALL_OPTIONS[name]
     if declared.kind.choices:
-        return f"{declared.help} One of: {', '.join(declared.kind.choices)}."
+        return f"{declared.help} Choices: {', '.join(declared.kind.choices)}."
     return declared.help
 
 

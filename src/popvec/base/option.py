@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
@@ -84,6 +85,32 @@ def choice(names: str) -> Kind:
     return Kind("str", str, "NAME", lambda name, value: checks.one_of(name, value, choices), choices)
 
 
+def several_of(names: str) -> Kind:
+    """Any of these names: in a list, or with commas between them."""
+    choices = tuple(names.split())
+
+    def check(name: str, value: Any) -> tuple[str, ...] | None:
+        typed = re.findall(r"[^\s,]+", ",".join(_texts(name, value)).lower())
+        plurals = [item if item in choices or f"{item}s" not in choices else f"{item}s" for item in typed]
+        return tuple(sorted({checks.one_of(name, item, choices) for item in plurals})) or None
+
+    return Kind("str | Sequence[str]", list[str], "KIND", check, choices)
+
+
+def _language(name: str, value: Any) -> str:
+    return checks.text(name, value).strip().lower()
+
+
+def _pattern(name: str, value: Any) -> str:
+    import regex
+
+    try:
+        regex.compile(checks.text(name, value))
+    except regex.error as error:
+        raise checks.refusal(name, f"is no regular expression: {error}.") from None
+    return value
+
+
 def _switch(name: str, value: Any) -> bool:
     if not isinstance(value, bool):
         raise checks.refusal(name, f"takes True or False, not {value!r}.")
@@ -131,6 +158,8 @@ def _encoding(name: str, value: Any) -> str:
 
 SWITCH = Kind("bool", bool, "", _switch)
 NAME = Kind("str", str, "NAME", checks.text)
+LANGUAGE = Kind("str", str, "CODE", _language)
+PATTERN = Kind("str", str, "REGEX", _pattern)
 ENCODING = Kind("str", str, "NAME", _encoding)
 PATH = Kind("PathLike", str, "FILE", _path)
 FIELDS = Kind("str | Sequence[str]", list[str], "TEXT", _texts)

@@ -17,6 +17,11 @@ class ReadOptions(TypedDict, total=False):
     split: str | None
     encoding: str | None
     encoding_errors: str | None
+    extract: bool | None
+    quotes: bool | None
+    baskets: bool | None
+    group_by: str | None
+    skip_bad_files: bool | None
 
 
 class TokenOptions(TypedDict, total=False):
@@ -25,6 +30,11 @@ class TokenOptions(TypedDict, total=False):
     tokens: str | None
     keep_case: bool | None
     language: str | None
+    keep: str | Sequence[str] | None
+    token_pattern: str | None
+    numbers: str | None
+    fold: bool | None
+    join_hyphenated: bool | None
     layer: str | None
     stop_words: PathLike | Iterable[str] | None
     stem: str | None

@@ -26,6 +26,15 @@ PRESETS: dict[str, dict[str, Any]] = {
     "paper-raw": _PAPER | {"width": 1000, "nonzeros": 4, "weighting": "none", "measure": "kendall"},
     "paper-tuned": _PAPER | {"width": 20000, "nonzeros": 1, "smoothing": 0.75, "shift": 2.0},
     "best": {"positions": 2, "dim": 600, "power": 0.5, "iterations": 4, "spelling_share": 1.4, "local_centring": 0.6},
+    "ids": {
+        "tokens": "whitespace",
+        "keep_case": True,
+        "fold": False,
+        "baskets": True,
+        "subwords": False,
+        "window": 5,
+        "dim": 128,
+    },
 }
 # What "best" means beside an option of training.
 _BEST_TRAINED = {"method": "skipgram", "warm_start": True, "epochs": 1, "learning_rate": 0.025, "subwords": True}
@@ -104,6 +113,11 @@ def _check_combination(settings: Settings) -> None:
     if settings.stem and settings.layer == "lemma-pos":
         raise checks.refusal(
             "stem", f"would take the tags of {option('layer', 'lemma-pos')} for endings. Leave out one of them."
+        )
+    if settings.keep and (settings.token_pattern or settings.tokens == "whitespace"):
+        raise checks.refusal(
+            "keep",
+            f"has no meaning beside {option('token_pattern')} or {option('tokens', 'whitespace')}. Leave it out.",
         )
     if settings.subwords and not settings.dim:
         raise checks.refusal(

@@ -10,8 +10,10 @@ from popvec.base.option import (
     CONDITIONS,
     ENCODING,
     FIELDS,
+    LANGUAGE,
     NAME,
     PATH,
+    PATTERN,
     SWITCH,
     WORDS,
     Condition,
@@ -21,6 +23,7 @@ from popvec.base.option import (
     Stage,
     choice,
     real,
+    several_of,
     whole,
 )
 from popvec.base.wording import option
@@ -73,7 +76,7 @@ class Settings:
     input_format: str | None = _setting(
         None,
         "read",
-        choice("text jsonl csv tsv xlsx parquet conllu vertical"),
+        choice("text jsonl csv tsv xlsx parquet conllu vertical html epub markdown xml pdf docx odt"),
         "Format of the input. Default: by extension.",
     )
     field: tuple[str, ...] = _setting(("text",), "read", FIELDS, "The field that holds a record's text. Repeatable.")
@@ -89,16 +92,37 @@ class Settings:
     encoding_errors: str = _setting(
         "strict", "read", choice("strict replace"), "Stop at undecodable bytes, or replace them."
     )
+    extract: bool = _setting(
+        False, "read", SWITCH, "Take the prose out of HTML, XML, Markdown and the like.", new_default=True
+    )
+    quotes: bool = _setting(True, "read", SWITCH, "In CSV and TSV, quotes enclose a cell. Without this they are text.")
+    baskets: bool = _setting(False, "read", SWITCH, "A CSV file has no header, and each cell of a row is a token.")
+    group_by: str | None = _setting(
+        None, "read", NAME, "Rows with one value of this field are a document, and each row's text is one token."
+    )
+    skip_bad_files: bool = _setting(False, "read", SWITCH, "Go on past a damaged file, and list those skipped.")
 
     tokens: str = _setting("words", "tokenise", choice("words whitespace icu"), "How text is cut into tokens.")
     keep_case: bool = _setting(False, "tokenise", SWITCH, "Do not lower-case.")
     language: str | None = _setting(
-        None, "tokenise", choice("tr az"), "Lower-case I and İ as Turkish and Azerbaijani do."
+        None, "tokenise", LANGUAGE, "An ISO code, like fr: its elision, casing, segmenter and stop list."
     )
+    keep: WordList = _setting(
+        None,
+        "tokenise",
+        several_of("hyphens underscores dots signs hashtags mentions emoji"),
+        "What else belongs to a token. Repeatable.",
+    )
+    token_pattern: str | None = _setting(None, "tokenise", PATTERN, "A regular expression that each token matches.")
+    numbers: str = _setting("keep", "tokenise", choice("keep drop merge"), "What becomes of tokens that are numbers.")
+    fold: bool = _setting(
+        False, "tokenise", SWITCH, "Spell ligatures, long s and full-width letters plainly.", new_default=True
+    )
+    join_hyphenated: bool = _setting(False, "tokenise", SWITCH, "Rejoin words that a hyphen breaks at a line's end.")
     layer: str = _setting(
         "form", "tokenise", choice("form lemma lemma-pos"), "What a token is, in an annotated corpus."
     )
-    stop_words: WordList = _setting(None, "tokenise", WORDS, "Leave out these words: a file, or english.")
+    stop_words: WordList = _setting(None, "tokenise", WORDS, "Leave out these words: a file, a language, or auto.")
     stem: str | None = _setting(None, "tokenise", NAME, "Stem with Snowball for this language, like english.")
     phrases: WordList = _setting(None, "tokenise", WORDS, "Join phrases into words: a file of them, or auto.")
     phrase_threshold: float | None = _setting(None, "tokenise", real(0, 1), "auto: the least NPMI. Default: 0.5.")

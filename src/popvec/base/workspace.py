@@ -117,6 +117,10 @@ class Workspace:
 
         return self.local(run_and_hold, tasks)
 
+    def for_many_passes(self, size: int) -> "Workspace":
+        """Where `size` bytes that are multiplied again and again are best kept."""
+        return self
+
     def share(self, value: T) -> Held[T]:
         """An argument that many tasks need."""
         return InMemory(value)

@@ -100,9 +100,9 @@ def load_for_text(path: Path, options: dict[str, Any], corpus: list[str] | None)
 def _annotation(name: str, stored: bool) -> Any:
     declared, help, declaration = ALL_OPTIONS[name], describe(name), flag(name)
     shown_default = declared.new_default or declared.default
-    if declared.kind is SWITCH and declared.default:
+    if declared.kind is SWITCH and (shown_default or name == "baskets"):
         declaration += f"/{flag(f'no_{name}')}"
-        shown_default = "on"
+        shown_default = shown_default and "on"
     if isinstance(shown_default, tuple):
         shown_default = ", ".join(shown_default) or None
     if not stored and shown_default is not None and shown_default is not False:

@@ -9,6 +9,7 @@ import numpy as np
 from popvec.base.arrays import Array, starts_of
 from popvec.base.rows import WithLaterFields
 from popvec.collection.collection import Collection
+from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.phrases import PhraseJoiner
 from popvec.text.tokens.tokenise import END_OF_TOKEN, Block, locate_tokens
 from popvec.text.tokens.words import Words
@@ -57,7 +58,8 @@ class Passages:
         start, stop = int(starts[first]), int(stops[first + length - 1])
 
         def shown(data: bytes) -> str:
-            return re.sub(r"\s+", " ", data.replace(END_OF_TOKEN, between_tokens).decode(errors="ignore"))
+            data = data.replace(END_OF_TOKEN, between_tokens).replace(WORD_JOINER, b"")
+            return re.sub(r"\s+", " ", data.decode(errors="ignore"))
 
         before = shown(text[max(0, start - _READ_BYTES) : start]).lstrip()
         after = shown(text[stop : stop + _READ_BYTES]).rstrip()

@@ -30,6 +30,8 @@ def text_settings(options: Mapping[str, Any], model: Model | None) -> Settings:
     if model is None:
         return settings
     inherited = model.embeddings.corpus_settings.of_stages("tokenise")
+    if settings.language and settings.tokens == "icu":
+        del inherited["tokens"]
     return settings.changed({name: value for name, value in inherited.items() if name not in given})
 
 

@@ -1,6 +1,7 @@
 """The records of a collection as they were written: their text, their ids and where each stands."""
 
 import bisect
+import sys
 from array import array
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from popvec.base.spool import Spool
 from popvec.text.fields.record_ids import RunIds
 from popvec.text.sources.parts import RecordRun
+from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk
 
 
@@ -21,6 +23,7 @@ class Records:
         self._starts = array("q", [0])
         self._lines = array("q")  # 0 where the id is the better thing to cite
         self._is_plain_text = array("b")
+        self._citations: dict[int, str] = {}  # a page, chapter or paragraph, where a format has no lines
         # The tokeniser's chunks. Cutting a record in the same places gives the same tokens.
         self._chunk_starts: list[int] = []
         self._has_given_tokens: list[bool] = []
@@ -32,6 +35,9 @@ class Records:
         """Take the next records' ids and lines."""
         count = len(run.lines)
         self.input_numbers.extend([number + before for number, before in enumerate(run.passed_over, len(self.ids))])
+        if run.cited_by and not named.are_from_field:
+            for record, fields in enumerate(run.fields, len(self.ids)):
+                self._citations[record] = sys.intern(f"{fields['file']}, {run.cited_by} {fields[run.cited_by]}")
         self.ids += named.ids
         self._is_plain_text.extend([run.is_plain_text] * count)
         if named.are_from_field or "file" not in run.fields[0]:
@@ -70,8 +76,8 @@ class Records:
         """What to cite for a place in a record: its id, or else its file and the line of that place."""
         line = self._lines[record]
         if not line:
-            return self.ids[record]
+            return self._citations.get(record, self.ids[record])
         if self._is_plain_text[record]:
-            line += text_before.lstrip().count(b"\n")
+            line += text_before.lstrip().count(b"\n") + text_before.count(WORD_JOINER)
         file, _, _ = self.ids[record].rpartition(":")
         return f"{file}:{line}"

@@ -100,9 +100,10 @@ class Bands:
     transpose of each of its stripes. Each row of a product is summed by a single task.
     """
 
-    def __init__(self, matrix: Matrix, rows: Array, floor: float) -> None:
+    def __init__(self, matrix: Matrix, rows: Array, floor: float, entries: int) -> None:
+        """About `entries` of the rows' weights exceed `floor`."""
         vocabulary = matrix.vocabulary
-        self.workspace = matrix.workspace
+        self.workspace = matrix.workspace.for_many_passes(8 * entries)
         self.bands = spans_by_size(vocabulary.sizes[rows], _BAND_ENTRIES, BLOCK)
         blocks_per_stripe = -(-product.blocks_in(len(matrix.columns)) // _MOST_STRIPES)
         self.stripes = spans(len(matrix.columns), BLOCK * blocks_per_stripe)
@@ -110,7 +111,10 @@ class Bands:
             (matrix.weigher, vocabulary.select(rows[band]), vocabulary.sizes[rows[band]].sum(), floor, self.stripes)
             for band in self.bands
         )
-        self.tiles = [parts for parts, _ in self.workspace.keep(_tile_band, tasks)]
+        if self.workspace is matrix.workspace:
+            self.tiles = [parts for parts, _ in self.workspace.keep(_tile_band, tasks)]
+        else:
+            self.tiles = [list(map(self.workspace.hold, parts)) for parts, _ in matrix.workspace.run(_tile_band, tasks)]
 
     def times(self, panels: Array, out: Array) -> None:
         """out = rows @ panels, as float32."""

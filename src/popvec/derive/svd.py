@@ -56,11 +56,11 @@ def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thi
         needed, f"The SVD of {row_count:,} rows by {column_count:,} columns", f"lower {option('dim')}"
     )
     with workspace.progress.stage("Weighting"):
-        floor = 0.0
+        floor, kept = 0.0, matrix.vocabulary.sizes[rows].sum()
         if thinned:
-            kept = max(_LEAST_KEPT, _KEPT_SHARE * matrix.vocabulary.sizes[rows].sum())
+            kept = max(_LEAST_KEPT, _KEPT_SHARE * kept)
             floor = matrix.floor_keeping(rows, kept)
-        bands = Bands(matrix, rows, floor)
+        bands = Bands(matrix, rows, floor, int(kept))
 
     # With the basis Q, each iteration makes the columns Z = Aᵀ Q and the image A Z, which gives the next Q.
     basis = _random_signs(row_count, sketch, seed)

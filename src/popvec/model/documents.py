@@ -12,7 +12,7 @@ from popvec.base.paths import Source
 from popvec.base.progress import counted
 from popvec.model.options import reading_settings
 from popvec.model.workspaces import corpus_for_model, open_workspace
-from popvec.space.documents import embed_blocks, word_weights
+from popvec.space.documents import embed_blocks, split_unknown, word_weights
 from popvec.space.embeddings import Embeddings
 from popvec.store.columnar import Batch
 from popvec.text.blocks import Tally, read_blocks
@@ -33,6 +33,9 @@ def embedded_batches(
     """Documents' vectors, with each one's number of known words and, given `ids`, its id."""
     vocabulary = embeddings.vocabulary
     settings = reading_settings(replace(embeddings.settings, where=()), options)
+    finds_joined_words = vocabulary.has_joined_words
+    if finds_joined_words:
+        settings = replace(settings, keep=("underscores",))
     by_word = word_weights(weights, vocabulary.frequencies, len(vocabulary))
     tally = Tally()
     waiting_ids = deque[str]()
@@ -52,6 +55,8 @@ def embedded_batches(
             )
         with progress.stage("Embedding", corpus.size) as advance:
             blocks = read_blocks(corpus, settings, workspace, tally, advance, name_records if ids else None)
+            if finds_joined_words:
+                blocks = (split_unknown(block, vocabulary.rows_of_tokens) for block in blocks)
             space = embeddings.space(plain)
             for vectors, known in embed_blocks(blocks, vocabulary.rows_of_tokens, space, by_word, workspace):
                 total += len(known)

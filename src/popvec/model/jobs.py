@@ -32,7 +32,7 @@ from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally
 from popvec.text.corpus import Corpus, find_corpus, fingerprint
-from popvec.text.tokens.normalise import tool_versions
+from popvec.text.tokens.normalise import folded, tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
 _BYTES_FOR_AN_ENTRY = 13  # in the packed counts and the SVD's tiles together, with room to spare
@@ -118,8 +118,9 @@ class Job:
         with helpers_if_compiling(self.workspace.threads):
             counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
             self._check_text(corpus, settings, is_all_of_it=True)
-            # The table of fields described these files, and says nothing of later ones.
-            return self._with_vectors(counts, replace(settings, metadata=None), tool_versions(settings), blocks, init)
+            # These two were for these files, and say nothing of later ones.
+            settings = replace(settings, metadata=None, skip_bad_files=False)
+            return self._with_vectors(counts, settings, tool_versions(settings), blocks, init)
 
     def build_tokenised(self, blocks: Blocks, tally: Tally, settings: Settings) -> Contents:
         """A model of text that has been read already."""
@@ -157,6 +158,8 @@ class Job:
         counts = combine.total([part.usable_counts() for part in parts])
         for part in parts:
             self._notice_tools(parts[0].tools, part.tools)
+        if len({part.settings.fold for part in parts}) > 1:
+            self._notice_unfolded([part.counts for part in parts if not part.settings.fold])
         sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
         shared = len(sources) - len(np.unique(sources))
         if shared:
@@ -230,6 +233,15 @@ class Job:
             self.progress.notice(
                 f"The model already holds {some_of(held)}, which now counts twice. Undo that with "
                 f"{option('remove', True)}."
+            )
+
+    def _notice_unfolded(self, parts: list[Counts]) -> None:
+        words = (word for counts in parts for shard in counts.shards() for word in shard.words.strings())
+        unfolded = sorted({word for word in words if not word.isascii() and folded(word) != word})
+        if unfolded:
+            self.progress.notice(
+                f"One model folds ligatures and long s and another does not, so {counted(len(unfolded), 'word')} "
+                f"stay apart from their plain spelling: {some_of(unfolded)}. To join them, build that model again."
             )
 
     def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,7 @@ from popvec.base.settings import OPTIONS, Settings
 from popvec.base.wording import option
 from popvec.space.embeddings import Embeddings
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.tokens.languages import UNSPACED, language_code, stop_list
 from popvec.text.tokens.normalise import LONGEST_PHRASE, stemmed, tool_versions
 from popvec.text.tokens.stop_words import STOP_LISTS
 from popvec.text.word_lists import has_separators, listed_lines, read_word_list
@@ -25,36 +27,53 @@ _PHRASE_THRESHOLD = 0.5
 
 def build_settings(options: Mapping[str, Any], preset: str | None = None) -> Settings:
     """The settings of a new model, with its lists of words read and normalised."""
-    given = given_settings(options)
+    given = _with_language(given_settings(options))
     lists = {name: value for name, value in given.items() if OPTIONS[name].kind is WORDS}
     settings = choose_settings(given | dict.fromkeys(lists, ()), preset)
     tool_versions(settings)  # a missing package is refused before any text is read
     stemmed([], settings)  # and so is a wrong language
     if "stop_words" in lists:
-        stop_words = read_word_list(_stop_list(lists.pop("stop_words")), replace(settings, stem=None))
+        stop_words = read_word_list(
+            _stop_list(lists.pop("stop_words"), settings.language), replace(settings, stem=None)
+        )
         settings = replace(settings, stop_words=stop_words)
     settings = _with_phrases(settings, lists.pop("phrases", None))
     return settings.changed({name: read_word_list(value, settings) for name, value in lists.items()})
 
 
-def _stop_list(source: Any) -> Any:
-    """A built-in list, if the source names one."""
+def _stop_list(source: Any, language: str | None) -> Any:
+    """A language's list, if the source names one or is "auto"."""
+    if source is True:
+        source = "auto"
     if not isinstance(source, str) or has_separators(source):
         return source
-    is_built_in = source.lower() in STOP_LISTS
     if os.path.isfile(source):  # noqa: PTH113
-        if is_built_in:
+        if source.lower() in STOP_LISTS:
             log.warning("The stop words are read from the file %s, not from the built-in list of that name.", source)
         return source
-    if is_built_in:
-        words = STOP_LISTS[source.lower()].split()
-        return words + [word.capitalize() for word in words]
-    if not os.path.lexists(source):
+    if source.lower() != "auto":
+        language = None
+        with suppress(SettingsError):
+            language = language_code(source)
+    elif language is None:
+        raise checks.refusal("stop_words", f"auto takes the list of {option('language')}. Give that too.")
+    words = stop_list(language) if language else []
+    if not words and not os.path.lexists(source):
         raise InputError(
-            f"{option('stop_words', source)}: there is no such file, and the only built-in list is english.",
+            f"{option('stop_words', source)}: there is no such file, and no built-in list for that language.",
             option="stop_words",
         )
-    return source
+    return words + [word.capitalize() for word in words] or source
+
+
+def _with_language(given: dict[str, Any]) -> dict[str, Any]:
+    """The options with the language as its code, and with the segmenter that it needs."""
+    if "language" not in given:
+        return given
+    code = language_code(given["language"].strip())
+    if code in UNSPACED:
+        return {"tokens": "icu"} | given | {"language": code}
+    return given | {"language": code}
 
 
 def _with_phrases(settings: Settings, source: Any) -> Settings:
@@ -147,7 +166,7 @@ def merge_settings(parts: Sequence[tuple[str, Settings]], options: Mapping[str, 
         _check_adds(settings, "be merged")
         for key, value in settings.of_stages("tokenise", "count").items():
             wanted = getattr(first, key)
-            if value != wanted:
+            if value != wanted and key != "fold":  # the merge says so if that made a difference
                 differences.append(f"{option(key)} is {_shown(wanted)} in {first_name} and {_shown(value)} in {name}")
     if differences:
         raise ModelError(

@@ -77,6 +77,14 @@ def describe_tokenising(settings: Settings) -> str:
     steps = [f"split into tokens {_TOKENISERS[settings.tokens]}"]
     if settings.layer != "form":
         steps = [f'read as the annotated layer "{settings.layer}"']
+    elif settings.token_pattern:
+        steps = [f"split into the tokens that match {settings.token_pattern}"]
+    elif settings.keep:
+        steps[0] += f", keeping {', '.join(settings.keep)}"
+    if settings.language:
+        steps[0] += f" (language: {settings.language})"
+    if settings.numbers != "keep":
+        steps.append({"drop": "cleared of numbers", "merge": "given one token for all numbers"}[settings.numbers])
     if not settings.keep_case:
         steps.append("put in lower case")
     if settings.stop_words:

@@ -6,11 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.base import checks
-from popvec.base.arrays import Array
+from popvec.base.arrays import Array, starts_of
 from popvec.base.workspace import Workspace
 from popvec.space import measures
 from popvec.space.space import Space
+from popvec.text.tokens.normalise import JOINED_BY
 from popvec.text.tokens.tokenise import END, Block
+from popvec.text.tokens.words import Words
 
 _SIF = 1e-3  # a word of this relative frequency gets half weight (Arora, Liang and Ma 2017)
 _TASK_CELLS = 1 << 21
@@ -34,6 +36,18 @@ def word_weights(kind: str, frequencies: Array | None, words: int) -> Array:
     if frequencies is None:
         frequencies = 1 / np.arange(1, words + 1)
     return _SIF / (_SIF + frequencies / frequencies.sum())
+
+
+def split_unknown(block: Block, row_of: Callable[[list[str]], Array]) -> Block:
+    """The block with each token like new_jersey that has no row cut at its underscores."""
+    words = block.words.strings()
+    is_unknown = row_of(words) < 0
+    pieces = [word.split(JOINED_BY) if unknown else [word] for word, unknown in zip(words, is_unknown)]
+    sizes = np.array([*map(len, pieces), 1])  # the last is END's
+    firsts = np.append(starts_of(sizes)[:-2], END)
+    token_starts = starts_of(sizes[block.ids])
+    ids = np.repeat(firsts[block.ids] - token_starts[:-1], sizes[block.ids]) + np.arange(token_starts[-1])
+    return Block(ids.astype(np.int32), *Words.of(piece for of_word in pieces for piece in of_word))
 
 
 def embed_blocks(

@@ -4,6 +4,7 @@ import difflib
 import fnmatch
 import functools
 import itertools
+import numbers
 import re
 from collections.abc import Iterator, Sequence
 
@@ -12,6 +13,7 @@ import numpy as np
 from popvec.base.arrays import Array
 from popvec.base.errors import UnknownWordError
 from popvec.base.settings import Settings
+from popvec.text.tokens.languages import without_elided_word
 from popvec.text.tokens.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
 
 NO_ROW = -1
@@ -47,7 +49,7 @@ class Vocabulary:
         return iter(self.words)
 
     def __contains__(self, word: object) -> bool:
-        return isinstance(word, str) and self.row(word) is not None
+        return isinstance(word, str | numbers.Integral) and self.row(word) is not None  # type: ignore[arg-type]
 
     def row(self, word: str) -> int | None:
         """The row of a word as someone typed it."""
@@ -94,6 +96,8 @@ class Vocabulary:
 
     def spelling(self, word: str) -> str:
         """The word as the vocabulary spells it, if it is there, and otherwise as a build would."""
+        if isinstance(word, numbers.Integral):  # an id
+            word = str(word)
         if not isinstance(word, str):
             raise TypeError(f"A word is a str, not {type(word).__name__}.")
         settings = self.settings
@@ -108,12 +112,22 @@ class Vocabulary:
             pieces = [piece for piece in re.split(r"[\s_-]+", typed) if piece not in (settings.stop_words or ())]
             candidates.append(JOINED_BY.join(stemmed(pieces, settings)))
         candidates += [typed, typed.replace(" ", JOINED_BY)]
+        candidates += stemmed([without_elided_word(typed, settings.language)], settings)
         candidates += [form for candidate in candidates for form in self._other_forms(candidate)]
         return self._first_known(candidates) or as_built
 
+    @functools.cached_property
+    def has_joined_words(self) -> bool:
+        """Whether it has rows such as new_york, which its own settings would never find in a text."""
+        settings = self.settings
+        splits_them = settings.tokens != "whitespace" and not (
+            settings.keep or settings.token_pattern or settings.phrases
+        )
+        return splits_them and any(JOINED_BY in word for word in self.words)
+
     def is_stop_word(self, word: str) -> bool:
         """Whether the tokeniser leaves this typed word out."""
-        return normalise(word, self.settings) in (self.settings.stop_words or ())
+        return normalise(str(word), self.settings) in (self.settings.stop_words or ())
 
     def frequency(self, row: int) -> int | None:
         """How often a row's word occurs, if that is known."""
@@ -135,7 +149,7 @@ class Vocabulary:
             return -round(likeness, 1), -(self.frequency(row) or 0), row
 
         near = sorted(difflib.get_close_matches(spelled, of_like_length, 20, 0.6), key=nearest_then_commonest)
-        return UnknownWordError(word[:LONGEST_WORD], list(dict.fromkeys(in_other_case + near))[:_SUGGESTIONS])
+        return UnknownWordError(str(word)[:LONGEST_WORD], list(dict.fromkeys(in_other_case + near))[:_SUGGESTIONS])
 
     @functools.cached_property
     def _rows(self) -> dict[str, int]:

@@ -11,13 +11,13 @@ from popvec.base.progress import Advance, Progress, counted, some_of
 from popvec.base.settings import Settings
 from popvec.base.wording import option, worded
 from popvec.base.workspace import Workspace
+from popvec.text.advice import advice_on
 from popvec.text.chunks import corpus_chunks
 from popvec.text.corpus import Corpus
 from popvec.text.sources.parts import Reading, RecordRun
 from popvec.text.tokens.normalise import LONGEST_WORD
 from popvec.text.tokens.phrases import PhraseJoiner
-from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
-from popvec.text.tokens.unspaced import is_mostly_unspaced
+from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, PADDING, Block, Chunk, tokenise
 
 BLOCK_BYTES = 1 << 22
 _LONE_SHARE_NOTED = 0.5
@@ -112,6 +112,7 @@ def read_blocks(
     Every record ends with an END, even an empty one. `on_records` is called for a record before its END comes.
     """
     reading = Reading(settings, workspace.progress, advance, on_records, on_text, corpus.split_is_inherited)
+    reading.threads = workspace.threads
     return with_phrases(_tokenised(corpus, reading, workspace, tally), settings, tally)
 
 
@@ -157,22 +158,9 @@ def _with_notices(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
     for chunk in chunks:
         if reading.on_text:
             reading.on_text(chunk.data.removesuffix(PADDING), chunk.tokens_given)
-        if reading.settings.tokens == "words" and not chunk.tokens_given and is_mostly_unspaced(chunk.data[:8192]):
-            reading.progress.notice(
-                "This text is mostly in a script that has no spaces between words, so whole clauses count as words. "
-                f"Pass {option('tokens', 'icu')} to segment it."
-            )
-        if chunk.tokens_given and _has_more_spaces_than_tokens(chunk.data[:8192]):
-            reading.progress.notice(
-                "A list is taken as one document's tokens, but most of these hold spaces. "
-                "If they are sentences, join each list into one text."
-            )
+        for advice in advice_on(chunk, reading.settings):
+            reading.progress.notice(advice)
         yield chunk
-
-
-def _has_more_spaces_than_tokens(sample: bytes) -> bool:
-    tokens = sample.count(END_OF_TOKEN) + sample.count(END_OF_DOCUMENT) - len(PADDING)
-    return sample.count(b" ") > max(1, tokens)
 
 
 def documents(blocks: Iterable[Block]) -> Iterator[tuple[list[str], bool]]:

@@ -1,21 +1,27 @@
 """A corpus as chunks of text: archives opened, fields attached, and `where` applied."""
 
+import itertools
 from collections.abc import Iterable, Iterator
+from typing import Any
 
-from popvec.base.errors import InputError, SettingsError
+from popvec.base.errors import SettingsError
 from popvec.base.progress import NoProgress, counted, some_of
 from popvec.base.wording import option
-from popvec.text.corpus import Corpus, skipped_files
+from popvec.text.corpus import Corpus
 from popvec.text.fields.metadata import FileTable
 from popvec.text.fields.where import Conditions
-from popvec.text.formats.known import FORMATS, format_of, is_hidden
+from popvec.text.formats.baskets import grouped
+from popvec.text.formats.documents.document import Document
+from popvec.text.formats.known import FORMATS, holds_baskets, records_of
 from popvec.text.formats.plain import read_plain
 from popvec.text.formats.python_objects import python_records
-from popvec.text.formats.records import Record, record_chunks
+from popvec.text.formats.records import Record, record_chunks, text_chunks_in_bulk
+from popvec.text.parsed_ahead import with_documents
 from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
+from popvec.text.unpacking import files_to_read
 
-DEEPEST_ARCHIVE = 4
+_FILES_NAMED = 20
 _MOST_WAITING = 1 << 18  # characters or tokens
 _RECORD_SIZE = 500  # what a record's other fields count for, beside its text
 
@@ -28,15 +34,17 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
     settings = reading.settings
     conditions = Conditions(reading)
     if corpus.items is not None:
-        yield from record_chunks(_chosen(python_records(corpus.items, reading), {}, conditions), reading)
+        yield from _chunks_of(python_records(corpus.items, reading), {}, conditions)
     table = None
     if settings.metadata:
         table = FileTable(settings.metadata, settings.encoding)
     without_row: list[str] = []
-    for part in _unpacked(corpus.parts, reading):
+    document_bytes = sum(part.size for part in corpus.parts if FORMATS[part.format].is_document)
+    files = files_to_read(corpus.parts, reading)
+    for part, document in with_documents(files, reading, document_bytes, _needs_fields(conditions)):
         if settings.layer != "form" and not FORMATS[part.format].annotated:
             raise SettingsError(
-                f"{option('layer', settings.layer)} needs a CoNLL-U or vertical file; {part.name} is read as "
+                f"{option('layer', settings.layer)} needs a CoNLL-U, vertical or TEI file; {part.name} is read as "
                 f"{part.format}."
             )
         file_fields = {"file": part.name}
@@ -46,21 +54,75 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
                 without_row.append(part.name)
             else:
                 file_fields.update(row)
-        yield from _part_chunks(part, file_fields, conditions)
+        if document:
+            yield from _document_chunks(document, file_fields, conditions)
+        else:
+            yield from _part_chunks(part, file_fields, conditions)
+    for note, names in reading.files_by_note.items():
+        reading.progress.notice(f"{note} {some_of(names, _FILES_NAMED)}.")
     if without_row:
         reading.progress.notice(
             f"{settings.metadata} has no row for {counted(len(without_row), 'file')}: {some_of(without_row)}."
         )
 
 
+def _needs_fields(conditions: Conditions) -> bool:
+    return bool(conditions or conditions.reading.on_records or conditions.reading.settings.group_by)
+
+
+def _document_chunks(document: Document, file_fields: Fields, conditions: Conditions) -> Iterator[Chunk]:
+    """A table of fields overrides what a file says of itself."""
+    reading, paragraphs = conditions.reading, document.paragraphs
+    own_fields = document.own_fields or [{}] * len(paragraphs)
+    if not paragraphs:
+        return
+    if reading.settings.split in ("document", "file"):
+        first = {name: value for name, value in own_fields[0].items() if name not in ("speaker", "who")}
+        paragraphs, own_fields = [_as_one(paragraphs)], [first]
+    elif not _needs_fields(conditions):
+        yield from text_chunks_in_bulk(paragraphs, reading)
+        return
+    overridden = {name.casefold() for name in file_fields} - {document.cited_by}
+
+    def record(text: str | list[str], own: Fields, line: int) -> Record:
+        said = {**document.fields, **own}
+        return Record(text, {name: said[name] for name in said if name.casefold() not in overridden}, line=line)
+
+    records = map(record, paragraphs, own_fields, document.lines or itertools.repeat(0))
+    yield from record_chunks(_chosen(records, file_fields, conditions, document.cited_by), reading)
+
+
+def _as_one(paragraphs: list[Any]) -> str | list[str]:
+    if isinstance(paragraphs[0], str):
+        return "\n\n".join(paragraphs)
+    return [token for tokens in paragraphs for token in tokens]
+
+
+def _chunks_of(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Chunk]:
+    reading = conditions.reading
+    if reading.settings.group_by:
+        # The conditions choose rows, and it is the groups that `on_records` hears of.
+        name = file_fields.get("file", "The input")
+        records = grouped(_passing(records, file_fields, conditions), reading.settings.group_by, name, reading)
+    return record_chunks(_chosen(records, file_fields, conditions), reading)
+
+
+def _passing(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Record]:
+    name = file_fields.get("file", "The input")
+    for record in records:
+        if not conditions or conditions.hold_for({**file_fields, **record.fields}, name, record.line):
+            yield record
+        else:
+            conditions.reading.left_out += 1
+
+
 def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Iterator[Chunk]:
     reading = conditions.reading
     format = FORMATS[part.format]
-    if format.text_alone and not conditions and not reading.on_records:
+    if format.text_alone and not _needs_fields(conditions) and not holds_baskets(part, reading.settings):
         yield from format.text_alone(part, reading)
     elif format.records:
-        records = format.records(part, reading)
-        yield from record_chunks(_chosen(records, file_fields, conditions), reading)
+        yield from _chunks_of(records_of(part, reading), file_fields, conditions)
     elif not conditions.hold_for(file_fields, part.name):
         reading.left_out += 1
         reading.advance(part.size)
@@ -71,13 +133,15 @@ def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Ite
         yield from read_plain(part, reading, file_fields)
 
 
-def _chosen(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Record]:
+def _chosen(
+    records: Iterable[Record], file_fields: Fields, conditions: Conditions, cited_by: str | None = None
+) -> Iterator[Record]:
     """The records that pass the conditions. The others are counted."""
     reading, has_conditions = conditions.reading, bool(conditions)
     if not has_conditions and not reading.on_records:
         yield from records
         return
-    waiting = _Waiting(reading)
+    waiting = _Waiting(reading, cited_by)
     for record in records:
         fields = {**file_fields, **record.fields}
         if has_conditions and not conditions.hold_for(fields, file_fields.get("file", "The input"), record.line):
@@ -93,8 +157,9 @@ def _chosen(records: Iterable[Record], file_fields: Fields, conditions: Conditio
 class _Waiting:
     """Records that are held back, so that `on_records` hears of many at once. That is several times quicker."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, cited_by: str | None) -> None:
         self._reading = reading
+        self._cited_by = cited_by
         self._clear()
 
     def _clear(self) -> None:
@@ -122,38 +187,7 @@ class _Waiting:
 
     def released(self) -> list[Record]:
         if self._fields and self._reading.on_records:
-            self._reading.on_records(RecordRun(self._fields, self._lines, self._passed_over))
+            self._reading.on_records(RecordRun(self._fields, self._lines, self._passed_over, cited_by=self._cited_by))
         records = self._records
         self._clear()
         return records
-
-
-def _unpacked(parts: Iterable[Part], reading: Reading, depth: int = 0) -> Iterator[Part]:
-    """The parts, with each archive replaced by its members."""
-    for part in parts:
-        if not FORMATS[part.format].members:
-            yield part
-            continue
-        if depth == DEEPEST_ARCHIVE:
-            raise InputError(
-                f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first.",
-                path=part.name,
-            )
-        yield from _unpacked(_members(part, reading), reading, depth + 1)
-
-
-def _members(archive: Part, reading: Reading) -> Iterator[Part]:
-    members = FORMATS[archive.format].members
-    skipped = []
-    assert members is not None
-    for name, stream in members(archive):
-        format = format_of(name, reading.settings)
-        if stream and format and not is_hidden(name):
-            yield Part(None, format, member=(f"{archive.name}/{name}", stream))
-        else:
-            skipped.append(name)
-    reading.advance(archive.size)
-    if skipped:
-        reading.progress.notice(
-            f"In {archive.name}, skipped {skipped_files(skipped)}. To read such files, pass {option('input_format')}."
-        )

@@ -17,15 +17,17 @@ from popvec.base.paths import MANIFEST, Names, Source
 from popvec.base.progress import Progress, counted, some_of
 from popvec.base.settings import Settings
 from popvec.base.wording import option
+from popvec.text.formats import gutenberg
 from popvec.text.formats.known import format_of, is_hidden
 from popvec.text.formats.plain import BLANK_LINES
 from popvec.text.formats.python_objects import rows_of
 from popvec.text.sources.parts import Part, url_name
 from popvec.text.sources.remote import is_url, list_url
-from popvec.text.sources.streams import COMPRESSIONS
+from popvec.text.sources.streams import COMPRESSIONS, first_text
 from popvec.text.tokens.tokenise import Chunk
 
-_OFFICE_FILES = (".doc", ".docx", ".odt", ".rtf", ".pdf", ".epub", ".xls", ".ods")
+_OFFICE_FILES = (".doc", ".rtf", ".xls", ".ods")
+_NEVER_PLAIN = (".docx", ".odt", ".pdf", ".epub")
 _SAMPLES = 16  # places in a file that its fingerprint reads
 _SAMPLE_BYTES = 1 << 16
 
@@ -101,11 +103,12 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
             parts += [_part(file, settings) for file in found if not _is_metadata(file, settings)]
     if skipped:
         passed_over = skipped_files(skipped)
+        remedy = option("input_format")
+        if not settings.extract:
+            remedy += f", or for documents {option('extract', True)}"
         if not parts:
-            raise InputError(
-                f"There is nothing to read but {passed_over}. Say what they hold with {option('input_format')}."
-            )
-        progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {option('input_format')}.")
+            raise InputError(f"There is nothing to read but {passed_over}. Say what they hold with {remedy}.")
+        progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {remedy}.")
     if not parts:
         raise InputError("The folder is empty: there are no files to read.")
     times_named = Counter(part.path for part in parts if part.path)
@@ -167,8 +170,10 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 def _part(path: Path, settings: Settings) -> Part:
     if path.suffix.lower() in _OFFICE_FILES and not settings.input_format:
         raise InputError(
-            f"{path}: popvec does not read {path.suffix} files. Save it as plain text, CSV or .xlsx.", path=path
+            f"{path}: popvec does not read {path.suffix} files. Save it as .docx, .xlsx, CSV or plain text.", path=path
         )
+    if path.suffix.lower() in _NEVER_PLAIN:
+        settings = replace(settings, extract=True)
     note_input(path)
     size = 0
     if path.is_file():
@@ -205,10 +210,16 @@ def _first_document_end(data: bytes, by_line: bool) -> int:
     return 0
 
 
+def _is_gutenberg_book(part: Part, settings: Settings) -> bool:
+    return settings.extract and part.format == "text" and gutenberg.begins_a_book(first_text(part))
+
+
 def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
     """Ranges of about `size` bytes that end between documents, if the file can be entered in the middle."""
     by_line = part.format == "jsonl" or (part.format == "text" and settings.split == "line")
     by_paragraph = part.format == "text" and settings.split == "paragraph"
+    if settings.group_by or settings.skip_bad_files or (part.size > size and _is_gutenberg_book(part, settings)):
+        return [part]
     if not part.path or part.suffix in COMPRESSIONS or settings.encoding != "utf-8" or not (by_line or by_paragraph):
         return [part]
     cuts = [0]

@@ -31,6 +31,8 @@ def cell_text(value: Any) -> str:
     """A value as a spreadsheet shows it."""
     if isinstance(value, str):
         return value
+    if isinstance(value, bytes):
+        return value.decode(errors="replace")
     if type(value) is int:
         return str(value)
     if is_blank(value):

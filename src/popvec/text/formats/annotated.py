@@ -11,11 +11,6 @@ SENTENCE, PARAGRAPH, DOCUMENT, FILE = range(4)
 _LEVELS = {"line": SENTENCE, "paragraph": PARAGRAPH, "document": DOCUMENT, "file": FILE}
 _RUN = 1 << 14  # tokens held at a time
 
-# MEN writes -n, -v and -j. These are Universal Dependencies' tags, and the beginnings of Penn's and TreeTagger's.
-_UNIVERSAL = {"NOUN": "n", "PROPN": "n", "VERB": "v", "AUX": "v", "ADJ": "j", "ADV": "r"}
-_PENN = {"NN": "n", "NP": "n", "VB": "v", "VH": "v", "VV": "v", "JJ": "j", "RB": "r"}
-_NO_LEMMA = ("", "_", "<unknown>")
-
 
 class Boundary(NamedTuple):
     """A sentence, paragraph or document ends or begins. `fields` hold for the tokens after it."""
@@ -23,17 +18,6 @@ class Boundary(NamedTuple):
     level: int
     fields: Fields
     line: int
-
-
-def token_of(layer: str, form: str, lemma: str, tag: str) -> str:
-    """The token for this layer: the form, the lemma, or the lemma with its part of speech, like dog-n."""
-    if layer == "form":
-        return form
-    if lemma in _NO_LEMMA:
-        lemma = form
-    if layer == "lemma" or tag in ("", "_"):
-        return lemma
-    return f"{lemma}-{_UNIVERSAL.get(tag) or _PENN.get(tag[:2]) or tag.lower()}"
 
 
 def gathered(events: Iterable[str | Boundary], split: str) -> Iterator[Record]:

@@ -6,6 +6,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
+from popvec.base.wording import option
 from popvec.text.fields.values import find_field
 from popvec.text.formats.records import LONGEST_RECORD, record_chunks
 from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, table_records
@@ -36,7 +37,8 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
         if declared:
             separators = declared[1]
             top = top[1:]
-    rows_by_separator = {separator: _top_rows(top, separator) for separator in separators}
+    quotes = reading.settings.quotes
+    rows_by_separator = {separator: _top_rows(top, separator, quotes) for separator in separators}
     headers = {}
     for separator, top_rows in rows_by_separator.items():
         header = find_header(top_rows, is_header)
@@ -49,26 +51,23 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
     separator = _likeliest_separator(headers, rows_by_separator, part)
     header = headers[separator]
     body = itertools.chain((item for item in top if item[0] > header.number), numbered)
-    if len(header.cells) > 1:
-        rows = _Rows(body, separator, len(header.cells), part)
-    else:
-        rows = _Rows(body, _NO_SEPARATOR, len(header.cells), part)
+    rows = _Rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part, reading)
     yield Table(part.name, header, rows, part.place, has_rival(header, rows_by_separator[separator]))
 
 
-def split_line(line: str, separator: str) -> list[str]:
+def split_line(line: str, separator: str, quotes: bool = True) -> list[str]:
     """One line's cells, without quotes or spaces around them. A space as separator stands for any white space."""
     if separator == " ":
         line = " ".join(line.split())
     cells = line.split(separator)
-    if '"' in line and len(line) < csv.field_size_limit():
+    if quotes and '"' in line and len(line) < csv.field_size_limit():
         cells = next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "))
     return [cell.strip() for cell in cells]
 
 
-def _top_rows(top: list[tuple[int, str]], separator: str) -> list[Row]:
+def _top_rows(top: list[tuple[int, str]], separator: str, quotes: bool) -> list[Row]:
     """Split each line by itself, so that a stray quote in a title cannot hide the header."""
-    return [Row(number, split_line(line[:65536], separator)) for number, line in top]
+    return [Row(number, split_line(line[:65536], separator, quotes)) for number, line in top]
 
 
 def _likeliest_separator(headers: dict[str, Row], top_rows: dict[str, list[Row]], part: Part) -> str:
@@ -113,11 +112,15 @@ def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
 class _Rows(Iterator[Row]):
     """The rows below the header. A regular expression splits the usual ones, and `csv` the rest."""
 
-    def __init__(self, numbered: Iterable[tuple[int, str]], separator: str, width: int, part: Part) -> None:
+    def __init__(
+        self, numbered: Iterable[tuple[int, str]], separator: str, width: int, part: Part, reading: Reading
+    ) -> None:
         self.source = iter(numbered)
         self.separator = separator
         self.width = width
         self.part = part
+        self.reading = reading
+        self.has_noted_quotes = False
         self.taken: list[tuple[int, str]] = []  # the lines of the row being read
         self.again: deque[tuple[int, str]] = deque()  # lines that were read ahead, and come before the source's next
         # The usual row has the header's width, and quotes only around cells. `csv` takes three times as long over it.
@@ -127,7 +130,7 @@ class _Rows(Iterator[Row]):
     def usual_texts(self, columns: list[int]) -> list[bytes]:
         """These columns' text in the next rows, for as long as each is a usual row on one short line."""
         texts: list[bytes] = []
-        if self.again:
+        if self.again or not self.reading.settings.quotes:
             return texts
         size = 0
         first_group = columns[0] + 1
@@ -153,22 +156,35 @@ class _Rows(Iterator[Row]):
         else:
             first = next(self.source)
         number, line = first
-        if '"' not in line:
+        if '"' not in line or not self.reading.settings.quotes:
             return Row(number, line.split(self.separator))
         self.taken.clear()
         match = self.usual(line) or self.usual(self._until_quotes_pair(first))
         if match:
+            self._note_swallowed_rows(number)
             return Row(number, list(map(_unquoted, match.groups())))
         self._start_over()
         try:
             reader = csv.reader(self._lines(first), delimiter=self.separator, strict=True, skipinitialspace=True)
-            return Row(number, next(reader))
+            cells = next(reader)
+            self._note_swallowed_rows(number)
+            return Row(number, cells)
         except csv.Error as error:
             fault = _fault(line, self.separator, self.width, error)
             if fault:
                 raise self.part.place(number).error(f"{fault}.") from error
             self._start_over()
             return Row(number, line.split(self.separator))
+
+    def _note_swallowed_rows(self, number: int) -> None:
+        """A quote that opens one row and happens to close in a later one makes a single row of them all."""
+        could_be_rows = all(line.count(self.separator) == self.width - 1 for _, line in self.taken)
+        if len(self.taken) > 1 and self.width > 1 and could_be_rows and not self.has_noted_quotes:
+            self.has_noted_quotes = True
+            self.reading.progress.notice(
+                f"{self.part.place(number)}: a quoted cell runs over {len(self.taken)} lines, each of which could be a "
+                f"row. If the quotes in this file are only text, pass {option('quotes', False)}."
+            )
 
     def _lines(self, item: tuple[int, str] | None) -> Iterator[str]:
         """This line and those after it. They are noted as taken, so that they can be put back."""

@@ -3,19 +3,21 @@
 import functools
 from collections.abc import Callable, Iterator
 from pathlib import PurePath
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
-from popvec.base.settings import Settings
+from popvec.base.settings import OPTIONS, Settings
+from popvec.text.formats.baskets import read_baskets
 from popvec.text.formats.conllu import read_conllu
 from popvec.text.formats.delimited import delimited_chunks, delimited_tables
+from popvec.text.formats.documents.parsing import DOCUMENT_FORMATS
 from popvec.text.formats.jsonl import read_jsonl
 from popvec.text.formats.parquet import read_parquet
 from popvec.text.formats.records import Record
 from popvec.text.formats.table import table_records
 from popvec.text.formats.vertical import read_vertical
 from popvec.text.formats.xlsx import xlsx_tables
-from popvec.text.sources.archives import tar_members, zip_members
-from popvec.text.sources.parts import Part, Reading
+from popvec.text.sources.archives import Member, tar_members, zip_members
+from popvec.text.sources.parts import Part, Reading, innermost
 from popvec.text.sources.streams import COMPRESSIONS
 from popvec.text.tokens.tokenise import Chunk
 
@@ -25,35 +27,57 @@ class Format(NamedTuple):
 
     extensions: tuple[str, ...]
     records: Callable[[Part, Reading], Iterator[Record]] | None = None  # plain text is not cut into records
-    members: Callable[[Part], Iterator[tuple[str, IO[bytes] | None]]] | None = None  # of an archive
+    members: Callable[[Part], Iterator[Member]] | None = None  # of an archive
     text_alone: Callable[[Part, Reading], Iterator[Chunk]] | None = None  # quicker, where no field is needed
     annotated: bool = False
+    is_document: bool = False  # parsed whole, by `documents.parsing`
 
 
 FORMATS = {
-    "text": Format((".txt", ".text", ".md")),
+    "text": Format((".txt", ".text")),
     "jsonl": Format((".jsonl", ".ndjson", ".json"), read_jsonl),
     "csv": Format((".csv",), functools.partial(table_records, delimited_tables), text_alone=delimited_chunks),
     "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables), text_alone=delimited_chunks),
     "xlsx": Format((".xlsx", ".xlsm"), functools.partial(table_records, xlsx_tables)),
     "parquet": Format((".parquet", ".pq"), read_parquet),
-    "conllu": Format((".conllu", ".conll"), read_conllu, annotated=True),
+    "conllu": Format((".conllu", ".conllup", ".conll"), read_conllu, annotated=True),
     "vertical": Format((".vert", ".vrt", ".vertical"), read_vertical, annotated=True),
     "zip": Format((".zip",), members=zip_members),
-    "tar": Format((".tar", ".tgz"), members=tar_members),
+    "tar": Format((".tar", ".tgz", ".txz", ".tbz2", ".tbz", ".tzst"), members=tar_members),
+    **{
+        name: Format(format.extensions, annotated=name == "xml", is_document=True)
+        for name, format in DOCUMENT_FORMATS.items()
+    },
 }
 
 
 def format_of(name: str, settings: Settings) -> str | None:
     """What `input_format` says, or else the extension under any compression. An archive is always opened."""
-    path = PurePath(name.lower())
+    path = PurePath(innermost(name).lower())
     extensions = {path.suffix}
     if path.suffix in COMPRESSIONS:
         extensions.add(PurePath(path.stem).suffix)
     named = next((key for key, known in FORMATS.items() if extensions & set(known.extensions)), None)
     if named and FORMATS[named].members:
         return named
+    if named and FORMATS[named].is_document and not settings.extract:
+        named = "text" if ".md" in extensions else None
     return settings.input_format or named
+
+
+def records_of(part: Part, reading: Reading) -> Iterator[Record]:
+    """The records of a part whose format has them."""
+    read = FORMATS[part.format].records
+    assert read is not None
+    if holds_baskets(part, reading.settings):
+        read = read_baskets
+    return read(part, reading)
+
+
+def holds_baskets(part: Part, settings: Settings) -> bool:
+    """Naming a field says that a table has a header."""
+    names_a_field = settings.group_by or settings.field != OPTIONS["field"].default
+    return settings.baskets and part.format in ("csv", "tsv") and not names_a_field
 
 
 def is_hidden(inner_path: str) -> bool:

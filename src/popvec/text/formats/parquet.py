@@ -1,6 +1,8 @@
 """Parquet, a batch of rows at a time."""
 
+import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from popvec.base.errors import InputError, require
 from popvec.text.fields.values import find_field
@@ -17,7 +19,7 @@ def parquet_rows(part: Part, reading: Reading, wanted: tuple[str, ...] = ()) -> 
         try:
             table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
             columns: list[str] | None = [find_field(name, table.schema_arrow.names) for name in wanted]
-            if not wanted or reading.settings.where or reading.on_records:
+            if not wanted or reading.settings.where or reading.settings.group_by or reading.on_records:
                 columns = None  # all of them
             for batch in table.iter_batches(512, columns=columns, use_threads=False):
                 reading.advance(part.size * len(batch) / table.metadata.num_rows)
@@ -30,8 +32,13 @@ def parquet_rows(part: Part, reading: Reading, wanted: tuple[str, ...] = ()) -> 
 
 def read_parquet(part: Part, reading: Reading) -> Iterator[Record]:
     """A record for each row."""
+    # A partitioned data set keeps a column's value in the name of a folder, like party=Whig.
+    folders = [name.partition("=") for name in re.split(r"[/\\]", part.name)[:-1] if "=" in name]
+    partition = {name: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for name, _, value in folders}
     try:
         for fields in parquet_rows(part, reading, reading.settings.field):
+            if partition:
+                fields = {**partition, **fields}
             yield Record(text_of(fields, reading.settings.field), fields)
     except LookupError as error:
         raise no_text(Place(part.name), error) from error

@@ -3,11 +3,13 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from popvec.base.wording import option
+from popvec.text.formats import gutenberg
 from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
 from popvec.text.sources.streams import utf8_chunks
+from popvec.text.tokens.line_ends import open_break
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, last_boundary
 
 # UTF-8 for the white space that a blank line may hold, no-break and ideographic spaces among it.
@@ -33,7 +35,7 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
 
     rest = b""
     is_open = False  # whether the last chunk ended inside a document
-    for number, (text, utf8) in enumerate(utf8_chunks(part, reading)):
+    for number, (text, utf8) in enumerate(_prose(part, reading)):
         if number == 0 and reading.checks_left:
             _suggest_option(text, part, reading)
         data = rest + utf8
@@ -49,6 +51,16 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
             yield announced(head)
     if rest or is_open or split in ("file", "document"):
         yield announced(rest + END_OF_DOCUMENT)
+
+
+def _prose(part: Part, reading: Reading) -> Iterator[tuple[str, bytes]]:
+    chunks = utf8_chunks(part, reading)
+    first = next(chunks)
+    chunks = chain([first], chunks)
+    if not (reading.settings.extract and gutenberg.begins_a_book(first[0])):
+        return chunks
+    reading.note_file(gutenberg.NOTE, part.name)
+    return ((text, text.encode(errors="replace")) for text in gutenberg.book_alone(text for text, _ in chunks) if text)
 
 
 class _FirstLines:
@@ -86,12 +98,18 @@ def _cut(data: bytes, reading: Reading) -> tuple[bytes, bytes]:
     if cut or len(data) < _ENDLESS_WORD:
         return data[:cut], data[cut:]
     last_line = data.rfind(b"\n")
-    if last_line >= 0 and _OPEN_LINE.fullmatch(data, last_line + 1):  # it may turn out to be a blank line
+    may_be_blank = last_line >= 0 and _OPEN_LINE.fullmatch(data, last_line + 1)
+    if may_be_blank and open_break(data, last_line, reading.settings) is None:
         return data[:last_line], b"\n"
     cut = last_boundary(data, reading.settings)
     if cut:
         return data[:cut], data[cut:]
     return b"", data[: _ENDLESS_WORD // 2].decode(errors="ignore").encode()
+
+
+def looks_vertical(text: str) -> bool:
+    """Whether the start of a file has a sentence's tag, and then a token with tabs after it."""
+    return _VERTICAL.search(text) is not None
 
 
 def _suggest_option(text: str, part: Part, reading: Reading) -> None:
@@ -100,7 +118,9 @@ def _suggest_option(text: str, part: Part, reading: Reading) -> None:
     width = 0
     if reading.settings.split == "line":
         width = _wrapped_width(text.split("\n")[:-1])
-    if _VERTICAL.search(text):
+    if not reading.settings.extract and part.suffix in (".html", ".htm", ".xml", ".md"):
+        advice = f"is read as plain text, markup and all. To read only its prose, pass {option('extract', True)}."
+    elif looks_vertical(text):
         advice = (
             "looks like a vertical file, with a token on each line. If it is, pass "
             f"{option('input_format', 'vertical')}."

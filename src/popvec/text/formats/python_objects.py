@@ -3,14 +3,19 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
+from popvec.base.arrays import Array, spans
 from popvec.base.errors import InputError
 from popvec.text.fields.values import is_blank
-from popvec.text.formats.records import Record, no_text, text_of
+from popvec.text.formats.records import Record, as_tokens, no_text, text_of
 from popvec.text.sources.parts import Place, Reading
 
 
 def rows_of(source: Any) -> Iterable[Any]:
     """A data frame's rows as dicts, since iterating over it would give its columns. Anything else as it is."""
+    if isinstance(source, np.ndarray) and source.ndim == 2 and source.dtype.kind in "iu":
+        return _rows_of_ids(source)
     if hasattr(source, "iter_rows"):  # Polars
         return source.iter_rows(named=True)
     if hasattr(source, "itertuples"):  # pandas
@@ -18,6 +23,13 @@ def rows_of(source: Any) -> Iterable[Any]:
     if hasattr(source, "to_batches"):  # Arrow
         return (row for batch in source.to_batches(1024) for row in batch.to_pylist())
     return source
+
+
+def _rows_of_ids(ids: Array) -> Iterator[list[str]]:
+    """Each distinct id is spelled once for many rows, and not once for each of its uses."""
+    for span in spans(len(ids), 1 + (1 << 20) // max(1, ids.shape[1])):
+        distinct, places = np.unique(ids[span], return_inverse=True)
+        yield from distinct.astype(str).astype(object)[places].tolist()
 
 
 def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
@@ -39,16 +51,12 @@ def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
 
 
 def _tokens(item: Any, number: int) -> list[str]:
-    if isinstance(item, list):
-        tokens = item
-    elif isinstance(item, Iterable) and not isinstance(item, bytes | bytearray):
-        tokens = list(item)
-    else:
-        tokens = [item]
-    wrong = [kind.__name__ for kind in set(map(type, tokens)) if not issubclass(kind, str)]
-    if wrong:
+    try:
+        if not isinstance(item, Iterable) or isinstance(item, bytes | bytearray):
+            raise TypeError(type(item).__name__)
+        return as_tokens(item)
+    except TypeError as error:
         raise InputError(
-            f"Document {number} holds a value of type {min(wrong)}. "
-            "Give each document as a str, or as a list of str tokens."
-        )
-    return tokens
+            f"Document {number} holds a value of type {error}. "
+            "Give each document as a str, or as a list of tokens that are str or whole numbers."
+        ) from None

@@ -1,10 +1,13 @@
 """Documents that come one by one, with their fields."""
 
+import numbers
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from popvec.base.arrays import Array, spans
 from popvec.base.errors import InputError
 from popvec.base.wording import option
 from popvec.text.fields.values import cell_text, find_field, is_blank
@@ -29,19 +32,63 @@ def text_of(fields: Fields, wanted: Sequence[str]) -> str | list[str]:
     values = [fields[name if name in fields else find_field(name, fields)] for name in wanted]
     if len(values) == 1 and isinstance(values[0], str):
         return values[0]
+    values = [_decoded(value, name) for name, value in zip(wanted, values)]
     lists = [value for value in values if isinstance(value, list | tuple | np.ndarray)]
     filled = [value for value in values if not is_blank(value)]
-    if lists and len(lists) == len(filled) and all(isinstance(token, str) for tokens in lists for token in tokens):
-        return [token for tokens in lists for token in tokens]
+    if lists and len(lists) == len(filled):
+        with suppress(TypeError):
+            return [token for items in lists for token in as_tokens(items)]
     for name, value in zip(wanted, values):
         if isinstance(value, Iterable) and not isinstance(value, str):
             raise LookupError(f"the field {name!r} holds {str(value)[:40]}, not text or a list of tokens")
     return "\n".join(map(cell_text, filled))
 
 
+def _decoded(value: Any, name: str) -> Any:
+    """Some programs store text as bytes."""
+    if not isinstance(value, bytes):
+        return value
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        raise LookupError(f"the field {name!r} holds bytes that are not UTF-8 text") from None
+
+
+def as_tokens(items: Sequence[Any] | Array) -> list[str]:
+    """Strings as they are, and whole numbers as their digits. Anything else but a missing value is a TypeError."""
+    tokens = items.tolist() if isinstance(items, np.ndarray) else list(items)
+    kinds = set(map(type, tokens))
+    if kinds <= {str}:
+        return tokens
+    if kinds == {int}:
+        return list(map(str, tokens))
+    tokens = [token for token in tokens if not is_blank(token)]
+    for token in tokens:
+        if isinstance(token, bool) or not isinstance(token, str | numbers.Integral):
+            raise TypeError(type(token).__name__)
+    return list(map(str, tokens))
+
+
 def no_text(place: Place, error: LookupError) -> InputError:
     """The error for a record that lacks the field of its text."""
     return place.error(f"{error}. Name the text's field with {option('field')}.")
+
+
+def _joined(texts: Sequence[str], marker: bytes) -> bytes:
+    """Encoding them in one call is several times as quick."""
+    joined = "\0".join(texts).encode(errors="replace")
+    if joined.count(b"\0") == len(texts) - 1:
+        return joined.replace(b"\0", marker)
+    return marker.join([text.encode(errors="replace") for text in texts])
+
+
+def text_chunks_in_bulk(texts: list[Any], reading: Reading) -> Iterator[Chunk]:
+    """Like `record_chunks`, for documents whose fields are not needed."""
+    for span in spans(len(texts), 256):
+        if isinstance(texts[0], str) and sum(map(len, texts[span])) <= 4 * _PIECE:
+            yield Chunk(_joined([*texts[span], ""], END_OF_DOCUMENT))
+        else:
+            yield from record_chunks((Record(text, {}) for text in texts[span]), reading)
 
 
 def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk]:
@@ -52,7 +99,7 @@ def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk
             continue
         if not isinstance(text, str):
             for start in range(0, len(text) or 1, _PIECE):
-                tokens = END_OF_TOKEN.join([token.encode(errors="replace") for token in text[start : start + _PIECE]])
+                tokens = _joined(text[start : start + _PIECE], END_OF_TOKEN)
                 if continues or start + _PIECE < len(text):
                     yield Chunk(tokens + END_OF_TOKEN, True)
                 else:

@@ -1,34 +1,45 @@
 """Vertical files, as ukWaC, the Corpus Workbench and Sketch Engine have them: a token on each line, among tags."""
 
+import html
+import html.entities
 import re
 from collections.abc import Iterator
 
 from popvec.base.errors import SettingsError
 from popvec.base.wording import option
-from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered, token_of
+from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered
+from popvec.text.formats.layers import token_of
 from popvec.text.formats.records import Record
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.sources.streams import lines
 
-_TAG = re.compile(r"<(/?)([A-Za-z_?!][\w.:-]*)([^\t]*)>\s*")
-_ATTRIBUTE = re.compile(r"""(?<![\w.:-])([\w.:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)')""")
+_TAG = re.compile(r"<(/?)([A-Za-z_?!][\w.:-]*)([^\t<>]*(?:\t[^<>]*=[^<>]*)?|[^\t]*)>\s*")
+_ATTRIBUTE = re.compile(r"""(?<![\w.:-])([\w.:-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s"']+))""")
 _LEVELS = {
     "s": SENTENCE,
     "sentence": SENTENCE,
+    "u": PARAGRAPH,
+    "sp": PARAGRAPH,
     "p": PARAGRAPH,
     "paragraph": PARAGRAPH,
     "doc": DOCUMENT,
     "text": DOCUMENT,
 }
 _COLUMNS = {"form": "word", "tag": "pos"}  # other names for the same
-_ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "&quot;": '"', "&apos;": "'"}
-_ENTITY = re.compile("|".join(_ENTITIES))
+_ENTITY = re.compile(r"&#?\w+;")
+
+
+def _character(entity: str) -> str:
+    """Only a whole entity counts, where `html.unescape` would also find &not in &nothing;."""
+    if entity[1] == "#":
+        return html.unescape(entity)
+    return html.entities.html5.get(entity[1:], entity)
 
 
 def _unescaped(text: str) -> str:
     if "&" not in text:
         return text
-    return _ENTITY.sub(lambda entity: _ENTITIES[entity[0]], text)
+    return _ENTITY.sub(lambda entity: _character(entity[0]), text)
 
 
 def read_vertical(part: Part, reading: Reading) -> Iterator[Record]:
@@ -53,10 +64,8 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
             if tag[1]:  # a closing tag
                 attributes[name] = {}
             else:
-                attributes[name] = {
-                    key: _unescaped(double_quoted or single_quoted)
-                    for key, double_quoted, single_quoted in _ATTRIBUTE.findall(tag[3])
-                }
+                found = _ATTRIBUTE.findall(tag[3].removesuffix("/"))
+                attributes[name] = {key: _unescaped("".join(spellings)) for key, *spellings in found}
             if name in _LEVELS:
                 fields = {key: value for of_tag in reversed(attributes.values()) for key, value in of_tag.items()}
                 yield Boundary(_LEVELS[name], fields, number)
@@ -64,7 +73,7 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
         if not line.strip():
             yield Boundary(SENTENCE, fields, number)
             continue
-        cells = _unescaped(line).split("\t")
+        cells = line.split("\t")
         if min(places) < 0:
             shown = ", ".join(f"{n}: {cell[:20]!r}" for n, cell in enumerate(cells[:12], 1))
             raise SettingsError(
@@ -76,7 +85,7 @@ def _events(part: Part, reading: Reading) -> Iterator[str | Boundary]:
             raise part.place(number).error(
                 f"there is no column {max(places) + 1}. Mend the line, or {option('columns')}."
             )
-        form, lemma, pos, *_ = [cells[place].strip() for place in places] + ["", ""]
+        form, lemma, pos, *_ = [_unescaped(cells[place]).strip() for place in places] + ["", ""]
         if needed[-1] == "lempos":  # Sketch Engine's dog-n
             pos = ""
             if "-" in lemma[1:]:

@@ -1,18 +1,39 @@
 """The members of zip and tar archives, one open stream at a time."""
 
+import os
 import tarfile
 import zipfile
 from collections.abc import Iterator
-from typing import IO, Self
+from typing import IO, NamedTuple, Self
 
 from popvec.base.errors import InputError
+from popvec.text.sources.inflation import MOST_INFLATION, is_inflated
 from popvec.text.sources.parts import Part
 from popvec.text.sources.streams import opened, seekable
 
 
-def zip_members(part: Part) -> Iterator[tuple[str, IO[bytes]]]:
+class Member(NamedTuple):
+    """A file in an archive. A link has no stream."""
+
+    name: str
+    stream: IO[bytes] | None
+    size: int
+
+
+def check_inflation(name: str, unpacked_bytes: int, stored_bytes: int) -> None:
+    """Refuse an archive that is past the limit."""
+    if is_inflated(unpacked_bytes, stored_bytes):
+        raise InputError(
+            f"{name} unpacks to more than the limit of {MOST_INFLATION} times its size, which no ordinary text does. "
+            "If you trust it, unpack it first.",
+            path=name,
+        )
+
+
+def zip_members(part: Part) -> Iterator[Member]:
     """Each file's name and stream, in the order of the names."""
     with seekable(part) as file, zipfile.ZipFile(file) as archive:
+        check_inflation(part.name, sum(member.file_size for member in archive.infolist()), file.seek(0, os.SEEK_END))
         for member in sorted(archive.infolist(), key=lambda member: member.filename):
             if member.is_dir():
                 continue
@@ -22,7 +43,7 @@ def zip_members(part: Part) -> Iterator[tuple[str, IO[bytes]]]:
                 name = f"{part.name}/{member.filename}"
                 raise InputError(f"{name}: {error}. Unpack the archive first.", path=name) from error
             with stream:
-                yield member.filename, stream
+                yield Member(member.filename, stream, member.file_size)
 
 
 class _WholeHeader(tarfile.TarInfo):
@@ -38,15 +59,15 @@ class _WholeHeader(tarfile.TarInfo):
             raise tarfile.ReadError(error) from error
 
 
-def tar_members(part: Part) -> Iterator[tuple[str, IO[bytes] | None]]:
-    """Each member's name and stream, in the stored order. A link has no stream."""
+def tar_members(part: Part) -> Iterator[Member]:
+    """Each member's name and stream, in the stored order."""
     with opened(part) as (stream, _):
         with tarfile.open(fileobj=stream, mode="r|", tarinfo=_WholeHeader) as archive:
             for member in archive:
                 name = member.name.removeprefix("./")
                 if member.isfile():
-                    yield name, archive.extractfile(member)
+                    yield Member(name, archive.extractfile(member), member.size)
                 elif not member.isdir():
-                    yield name, None
+                    yield Member(name, None, 0)
         while stream.read(1 << 20):  # read to the end, so that the compressed stream's checksum is checked
             pass

@@ -37,6 +37,7 @@ class RecordRun(NamedTuple):
     lines: Sequence[int]  # where it begins, or 0 if its file has no lines
     passed_over: Sequence[int]  # how many documents before it `where` did not take
     is_plain_text: bool = False
+    cited_by: str | None = None  # the field that says where a record stands, in a format without lines
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class Part:
     @property
     def suffix(self) -> str:
         """The name's last extension, in lower case."""
-        return PurePosixPath(self.name).suffix.lower()
+        return PurePosixPath(innermost(self.name)).suffix.lower()
 
     def place(self, line: int) -> Place:
         """Names one of this part's lines by its number in the file."""
@@ -73,8 +74,18 @@ class Part:
         return Place(self.name, line)
 
 
+def innermost(name: str) -> str:
+    """Of a chain such as zip://a.txt::file:///z.zip, the file that is read."""
+    if "://" in name:
+        return name.partition("::")[0]
+    return name
+
+
 def url_name(url: str) -> str:
     """A URL as it may be shown: without its query or password, which may be secrets."""
+    inner, link, outer = url.partition("::")
+    if link and not inner.startswith(("http", "ftp")):
+        return f"{inner}::{url_name(outer)}"
     scheme, _, rest = url.partition("://")
     if scheme not in ("http", "https", "ftp"):
         return url
@@ -97,3 +108,9 @@ class Reading:
     left_out: int = 0  # records and plain files that `where` did not take
     passed_over: int = 0  # the same, with each document of a plain file counted if there is an `on_records`
     seen_values: Counter[str] = field(default_factory=Counter)  # what those had instead, as FIELD=VALUE
+    threads: int = 1  # how many documents may be parsed at once
+    files_by_note: dict[str, list[str]] = field(default_factory=dict)
+
+    def note_file(self, note: str, name: str) -> None:
+        """Add a file to those that one notice will list at the end. `note` is the words before the list."""
+        self.files_by_note.setdefault(note, []).append(name)

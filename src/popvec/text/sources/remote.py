@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 from popvec.base.errors import InputError, PopvecError, ResourceError, require
@@ -42,8 +43,8 @@ def _explained(url: str) -> Iterator[None]:
 
 
 def list_url(url: str) -> Iterator[tuple[str, str | None]]:
-    """Each file's URL and, if it was found in a folder, its path from there. A web address is one file."""
-    if url.lower().startswith(_WEB):
+    """Each file's URL and, if it was found in a folder, its path from there. A web address or a chain is one file."""
+    if url.lower().startswith(_WEB) or "::" in url:
         yield url, None
         return
     with _explained(url):
@@ -87,12 +88,23 @@ def open_url(url: str) -> Iterator[IO[bytes]]:
             from aiohttp import ClientTimeout
 
             # aiohttp's default gives up on any download after five minutes.
-            client = {"timeout": ClientTimeout(total=None, sock_connect=30, sock_read=120), "trust_env": True}
-            file = fsspec.filesystem("http", client_kwargs=client).open(url, "rb", block_size=0)
+            client: dict[str, Any] = {
+                "timeout": ClientTimeout(total=None, sock_connect=30, sock_read=120),
+                "trust_env": True,
+            }
+            if PurePosixPath(url_name(url)).suffix.lower() in (".gz", ".tgz"):
+                client["auto_decompress"] = False  # many servers call such a file's own compression their encoding
+                client["headers"] = {"Accept-Encoding": "identity"}
+            # An address that is quoted already goes out as it is, since a signature covers its exact bytes.
+            is_quoted = url.isascii() and " " not in url
+            system = fsspec.filesystem("http", client_kwargs=client, encoded=is_quoted)
+            file = system.open(url, "rb", block_size=0)
         else:
             system, path = fsspec.url_to_fs(url)
             file = system.open(path, "rb")
             if getattr(system, "local_file", False):
                 note_input(path)
+            elif "::" in url:
+                note_input(url.rpartition("::")[2].removeprefix("file://"))
     with file:
         yield io.BufferedReader(_Download(file, url), 1 << 20)

@@ -23,28 +23,40 @@ from popvec.base.progress import Advance
 from popvec.base.wording import option
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.sources.remote import open_url
+from popvec.text.sources.xz import open_xz
 
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
 
+
+def _open_zstd(stored: IO[bytes]) -> Any:
+    """With the largest window, which `zstd --long=31` uses. Memory is taken only for the window that a file has."""
+    window = zstd.DecompressionParameter.window_log_max
+    return zstd.open(stored, options={window: window.bounds()[1]})
+
+
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".gz": gzip.open,
     ".tgz": gzip.open,
     ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zst": zstd.open,
-    ".zstd": zstd.open,
+    ".tbz": bz2.open,
+    ".tbz2": bz2.open,
+    ".xz": open_xz,
+    ".txz": open_xz,
+    ".zst": _open_zstd,
+    ".zstd": _open_zstd,
+    ".tzst": _open_zstd,
 }
 _DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
 _READ = 1 << 16  # bytes at a time: decoding is quickest inside the cache
 
 
 @contextmanager
-def opened(part: Part) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+def opened(part: Part, to_its_end: bool = True, as_stored: bool = False) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
     """The part's decompressed stream and the stored one, with their failures explained."""
-    decompressor = COMPRESSIONS.get(part.suffix)
+    decompressor = None if as_stored else COMPRESSIONS.get(part.suffix)
     with ExitStack() as stack:
         if part.url:
             stored = stack.enter_context(open_url(part.url))
@@ -71,7 +83,8 @@ def opened(part: Part) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             if decompressor:
                 stream = stack.enter_context(decompressor(stored))
             yield stream, stored
-            if decompressor and stored.read(_READ).strip(b"\0"):  # bz2 and lzma stop in silence at a bad later stream
+            # bz2 stops in silence at a bad later stream.
+            if decompressor and to_its_end and stored.read(_READ).strip(b"\0"):
                 raise EOFError("what follows its first part cannot be read")
         except _DAMAGE as error:
             raise InputError(
@@ -92,6 +105,14 @@ def seekable(part: Part) -> Iterator[IO[bytes]]:
             shutil.copyfileobj(stream, spooled)
             spooled.seek(0)
             yield spooled
+
+
+def first_text(part: Part) -> str:
+    """The start of a file, to see what it holds. It is empty for a part that can be read only once."""
+    if not part.url and not (part.path and part.size):
+        return ""
+    with opened(part, to_its_end=False) as (stream, _):
+        return stream.read(_READ).decode(errors="replace")
 
 
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:

@@ -6,6 +6,7 @@ import unicodedata
 from popvec.base.errors import SettingsError, require
 from popvec.base.settings import Settings
 from popvec.base.wording import option
+from popvec.text.tokens.languages import DOTLESS_I
 
 LONGEST_WORD = 1000  # bytes of UTF-8, after normalising
 
@@ -19,17 +20,36 @@ _INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
 _ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
 _SPECIAL = {"'": APOSTROPHE, "’": APOSTROPHE, "\u200c": JOINER, "\u200d": JOINER}
 _BY_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK}
+_FOLDED_POINTS = [
+    *map(ord, "ſĲĳ"),
+    *range(0xFB00, 0xFB07),
+    *range(0xFF10, 0xFF1A),
+    *range(0xFF21, 0xFF3B),
+    *range(0xFF41, 0xFF5B),
+]
+_FOLDED = {point: unicodedata.normalize("NFKC", chr(point)) for point in _FOLDED_POINTS}
+_NUMBER = re.compile(r"\d+(?:[.,:/'-]\d+)*")
+_NUMBERS_BECOME = {"drop": "", "merge": "<number>"}
 
 
 def normalise(word: str, settings: Settings) -> str:
     """The word in NFC, with a plain apostrophe, and in lower case unless `keep_case` is set."""
+    if settings.fold:
+        word = folded(word)
     word = composed(word).replace("’", "'")
+    if settings.numbers != "keep" and _NUMBER.fullmatch(word):
+        return _NUMBERS_BECOME[settings.numbers]
     if settings.keep_case:
         return word
     if has_dotless_i(settings):
         word = word.replace("I", "ı").replace("İ", "i")
     # A small letter can compose with an accent where its capital cannot, as in ǰ.
     return unicodedata.normalize("NFC", word.lower())
+
+
+def folded(word: str) -> str:
+    """The word with plain letters for ligatures, long s, and full-width letters and digits."""
+    return word.translate(_FOLDED)
 
 
 def composed(text: str) -> str:
@@ -39,7 +59,7 @@ def composed(text: str) -> str:
 
 def has_dotless_i(settings: Settings) -> bool:
     """Whether I is lower-cased to ı, as in Turkish and Azerbaijani."""
-    return settings.language is not None or (settings.stem or "").lower() in ("turkish", "tr", "tur")
+    return settings.language in DOTLESS_I or (settings.stem or "").lower() in ("turkish", "tr", "tur")
 
 
 def stemmed(words: list[str], settings: Settings) -> list[str]:

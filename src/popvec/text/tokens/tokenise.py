@@ -8,7 +8,10 @@ import numpy as np
 
 from popvec.base.arrays import Array, scratch
 from popvec.base.settings import Settings
+from popvec.text.tokens.languages import elision
+from popvec.text.tokens.line_ends import open_break, rejoined
 from popvec.text.tokens.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
+from popvec.text.tokens.patterns import matched_spans, matched_tokens, pattern_for
 from popvec.text.tokens.unspaced import segmented
 from popvec.text.tokens.words import Words, are_listed
 
@@ -69,7 +72,7 @@ class Located(NamedTuple):
 
 def tokenise(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped]:
     """A chunk's tokens, normalised and without stop words."""
-    data, mode = _prepared(chunk, settings)
+    _, data, mode = _prepared(chunk, settings)
     ids, words, unfinished = _raw_tokens(data, mode, settings)
     block, skipped, _ = _normalised(ids, words, unfinished, settings)
     return block, skipped
@@ -79,26 +82,42 @@ def locate_tokens(chunk: Chunk, settings: Settings) -> Located:
     """Like `tokenise`, for a chunk with no END_OF_DOCUMENT in it, and with each token's place."""
     from popvec.text.tokens import tokenise_kernels
 
-    data, mode = _prepared(chunk, settings)
+    text, data, mode = _prepared(chunk, settings)
     ids, words, unfinished = _raw_tokens(data, mode, settings)
-    starts, stops = np.empty((2, len(ids)), np.int64)
-    tokenise_kernels.find_spans(data, _classes_for(data, mode), starts, stops)
+    if mode == "given" and not chunk.tokens_given:
+        starts, stops = np.array(list(matched_spans(text, pattern_for(text, settings))), np.int64).reshape(-1, 2).T
+    else:
+        starts, stops = np.empty((2, len(ids)), np.int64)
+        tokenise_kernels.find_spans(data, _classes_for(data, mode), starts, stops)
     block, _, is_word_kept = _normalised(ids.copy(), words, unfinished, settings)
     is_kept = is_word_kept[ids]
-    return Located(block, data[: -len(PADDING)].tobytes(), starts[is_kept], stops[is_kept])
+    return Located(block, text.removesuffix(PADDING), starts[is_kept], stops[is_kept])
 
 
-def _prepared(chunk: Chunk, settings: Settings) -> tuple[Array, str]:
-    """The bytes for the kernel, and the mode in which it reads them."""
-    text = chunk.data
-    mode = settings.tokens
-    if chunk.tokens_given:
-        mode = "given"
-    if mode == "icu":
+def _prepared(chunk: Chunk, settings: Settings) -> tuple[bytes, Array, str]:
+    """The text with its words rejoined and parted; the bytes for the kernel; and the mode in which it reads them."""
+    text = data = chunk.data
+    mode = "given"
+    if not chunk.tokens_given:
+        text = data = _parted(rejoined(text, settings), settings)
+        pattern = pattern_for(text, settings)
+        if pattern:
+            data = matched_tokens(text, pattern)
+        else:
+            mode = settings.tokens
+    if not data.endswith(PADDING):
+        data += PADDING
+    return text, np.frombuffer(data, np.uint8), mode
+
+
+def _parted(text: bytes, settings: Settings) -> bytes:
+    """Put END_OF_TOKEN between the words that the language writes without a space."""
+    apostrophes = elision(settings.language)
+    if apostrophes and not settings.token_pattern:
+        text = apostrophes.sub("\\g<0>\udcfe", text.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+    if settings.tokens == "icu":
         text = segmented(text)
-    if not text.endswith(PADDING):
-        text += PADDING
-    return np.frombuffer(text, np.uint8), mode
+    return text
 
 
 def _raw_tokens(data: Array, mode: str, settings: Settings) -> tuple[Array, Words, Array]:
@@ -106,7 +125,10 @@ def _raw_tokens(data: Array, mode: str, settings: Settings) -> tuple[Array, Word
     all_in_python = bool(settings.stem) or has_dotless_i(settings)
     fold = _ascii_fold(mode, settings.keep_case or all_in_python)
     ids, words, is_ascii = _scan(data, fold, _classes_for(data, mode))
-    return ids, words, np.flatnonzero(all_in_python | ~is_ascii | (words.lengths > LONGEST_WORD))
+    is_unfinished = all_in_python | ~is_ascii | (words.lengths > LONGEST_WORD)
+    if settings.numbers != "keep":
+        is_unfinished |= np.isin(words.text[words.starts[:-1]], list(b"0123456789"))
+    return ids, words, np.flatnonzero(is_unfinished)
 
 
 def last_boundary(data: bytes, settings: Settings) -> int:
@@ -114,7 +136,13 @@ def last_boundary(data: bytes, settings: Settings) -> int:
     from popvec.text.tokens import tokenise_kernels
 
     array = np.frombuffer(data, np.uint8)
-    cut = tokenise_kernels.last_boundary(array, _classes_for(array, settings.tokens))
+    mode = settings.tokens
+    if settings.keep or settings.token_pattern:
+        mode = "whitespace"
+    cut = tokenise_kernels.last_boundary(array, _classes_for(array, mode))
+    hyphen = open_break(data, cut, settings)
+    if hyphen is not None:
+        cut = tokenise_kernels.last_boundary(array[:hyphen], _classes_for(array, mode))
     # To ICU, pages without a space or a stop are not one word. Cutting them anywhere splits one word at most.
     if not cut and settings.tokens == "icu":
         return len(data)

@@ -1,0 +1,216 @@
+"""TEI P5, and P4: the body of each text, in one reading, with its header's facts and its speakers as fields."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from lxml import etree
+
+from popvec.base.wording import option
+from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
+from popvec.text.formats.documents.trees import Element, any_namespace, local_name, text_at
+from popvec.text.formats.layers import token_of
+
+_XML = "{http://www.w3.org/XML/1998/namespace}"
+_NOT_THE_TEXT = any_namespace(
+    "note fw del surplus desc figDesc castList listBibl index interp interpGrp spanGrp witDetail metamark formula "
+    "binaryObject front back"
+)
+_READINGS = {"choice": ("corr", "reg", "expan"), "app": ("lem", "rdg")}  # by preference
+_SPEECHES = frozenset(["sp", "u"])
+_PARAGRAPHS = frozenset(["p", "ab", "lg", "head", "item", "row", "label", "opener", "closer", "trailer", "byline"])
+_DIVISIONS = frozenset(["div", "div1", "div2", "div3", "div4", "body", "list", "table"])
+_SPACED = frozenset(["l", "s", "w", "cell", "gap", "space", "pause", "dateline", "salute", "signed", "addrLine"])
+_BREAKS = frozenset(["lb", "pb", "cb"])
+_JOIN = "\ufdd0"  # no character, and so in no text
+_JOINED = re.compile(rf"(?<![\s{_JOIN}])[-\u00ad\u2010¬⸗]?\s*{_JOIN}[\s{_JOIN}]*|{_JOIN}")
+_NOTE_MARK = re.compile(r"\W*\d*\W*")
+# Where a header may give the text's own date, by preference. The digital edition's comes last.
+_DATES = (
+    ".//{*}profileDesc/{*}creation//{*}date",
+    ".//{*}sourceDesc//{*}bibl[@type='firstEdition']//{*}date",
+    "{*}standOff//{*}event[@type='written']",
+    "{*}standOff//{*}event[@type='premiere']",
+    "{*}standOff//{*}event[@type='print']",
+    ".//{*}settingDesc//{*}date",
+    ".//{*}correspAction[@type='sent']/{*}date",
+    ".//{*}sourceDesc//{*}bibl[@type='originalSource']//{*}date",
+    ".//{*}sourceDesc//{*}bibl[@type='printSource']//{*}date",
+    ".//{*}sourceDesc//{*}date",
+    ".//{*}docDate",
+    ".//{*}publicationStmt/{*}date",
+)
+
+
+def read_tei(root: Element, request: Request, document: Document) -> None:
+    """Add the paragraphs of each text. A speech or a stanza is one paragraph."""
+    names = {
+        person.get(f"{_XML}id") or person.get("id"): _name(person)
+        for person in root.iter(*any_namespace("person personGrp role"))
+    }
+    for text in root.iter(*any_namespace("TEI TEI.2")):
+        if text.find("{*}text") is None:
+            continue
+        fields = _header_fields(text)
+        body = text.find("{*}text")
+        etree.strip_elements(body, *_NOT_THE_TEXT, with_tail=False)
+        _choose_readings(body)
+        _drop_note_marks(body)
+        _Walker(document, fields, names, request.layer).walk(body)
+    if request.layer != "form" and not document.paragraphs:
+        raise BadDocumentError(f"it has no <w> elements, and so no lemmas. Leave out {option('layer')}.")
+
+
+def _header_fields(text: Element) -> dict[str, str]:
+    author = text.find(".//{*}titleStmt/{*}author")
+    return filled(
+        title=text_at(text, "titleStmt/title"),
+        author=None if author is None else _name(author),
+        date=_date(text),
+        language=text.get(f"{_XML}lang"),
+    )
+
+
+def _date(text: Element) -> str | None:
+    for path in _DATES:
+        holders = text.findall("{*}teiHeader")
+        if "standOff" in path:
+            holders = [text]
+        elif "docDate" in path:
+            holders = text.findall("{*}text/{*}front")
+        for date in (date for holder in holders for date in holder.iterfind(path)):
+            value = date.get("when") or date.get("from") or date.get("notBefore") or "".join(date.itertext())
+            if re.search(r"\d", value):
+                return value
+    return None
+
+
+def _name(person: Element) -> str:
+    parts = [text_at(person, part) for part in ("forename", "surname")]
+    if any(parts):
+        return " ".join(parts).strip()
+    return text_at(person, "persName") or text_at(person, "name") or " ".join((person.text or "").split())
+
+
+def _choose_readings(body: Element) -> None:
+    for choice in list(body.iter(*any_namespace(" ".join(_READINGS)))):
+        preferred = (child for name in _READINGS[local_name(choice)] for child in choice.iterfind(f"{{*}}{name}"))
+        chosen = next(preferred, next(iter(choice), None))
+        if chosen is not None:
+            choice[:] = [chosen]
+            choice.text = chosen.tail = None
+
+
+def _is_outermost(element: Element) -> bool:
+    return next(element.iterancestors(element.tag), None) is None
+
+
+def _drop_note_marks(body: Element) -> None:
+    for reference in body.iter("{*}ref"):
+        if reference.get("target", "").startswith("#") and _NOTE_MARK.fullmatch(reference.text or ""):
+            reference.text = None
+
+
+@dataclass
+class _Open:
+    """A paragraph that is being gathered."""
+
+    fields: Mapping[str, str]
+    line: int
+    pieces: list[str] = field(default_factory=list)
+
+
+class _Walker:
+    def __init__(self, document: Document, fields: dict[str, str], names: Mapping[str, str], layer: str) -> None:
+        self._document = document
+        self._fields = fields
+        self._names = names
+        self._layer = layer
+        self._open = [_Open(fields, 0)]  # a stage direction opens a second, and the speech goes on after it
+        self._wholes = 0  # how many speeches and stanzas are open; nothing inside one ends the paragraph
+
+    def walk(self, body: Element) -> None:
+        walker = etree.iterwalk(body, events=("start", "end"))
+        takes_text = self._layer == "form"
+        for event, element in walker:
+            name = local_name(element)
+            if event == "end":
+                self._end(name, element)
+                text = element.tail
+            elif name == "speaker" or (name == "w" and not takes_text and self._took_lemma(element)):
+                walker.skip_subtree()
+                continue
+            else:
+                self._start(name, element)
+                text = element.text
+            if text and takes_text:
+                self._open[-1].pieces.append(text)
+        self._finish()
+
+    def _start(self, name: str, element: Element) -> None:
+        if name in _BREAKS:
+            self._add(_JOIN if element.get("break") == "no" else " ")
+        elif name == "stage" and _is_outermost(element):
+            self._add(" ")
+            self._open.append(_Open(self._fields, element.sourceline))
+        elif name in _SPEECHES:
+            self._finish()
+            self._open[-1] = _Open(self._fields | self._speaker(element), element.sourceline)
+        elif name in _PARAGRAPHS or name in _DIVISIONS:
+            self._part(element)
+        elif name in _SPACED and element.get("join") not in ("left", "both"):
+            self._add(" ")
+        self._wholes += name in _SPEECHES or name == "lg"
+
+    def _end(self, name: str, element: Element) -> None:
+        self._wholes -= name in _SPEECHES or name == "lg"
+        if name == "stage" and _is_outermost(element):
+            self._finish()
+            self._open.pop()
+        elif name in _SPEECHES:
+            self._finish()
+            self._open[-1].fields = self._fields
+        elif name in _PARAGRAPHS or name in _DIVISIONS:
+            self._part(element)
+        elif name == "w" and element.get("join") in ("right", "both"):
+            self._add(_JOIN)
+        elif name in _SPACED and name != "w":
+            self._add(" ")
+
+    def _part(self, element: Element) -> None:
+        if self._wholes:
+            self._add(" ")
+        else:
+            self._finish()
+            self._open[-1].line = element.sourceline
+
+    def _add(self, mark: str) -> None:
+        if self._layer == "form":
+            self._open[-1].pieces.append(mark)
+
+    def _took_lemma(self, word: Element) -> bool:
+        lemma = word.get("lemma") or word.get("hw") or ""
+        if not lemma and word.find("{*}w") is not None:
+            return False
+        tag = word.get("pos") or word.get("type") or word.get("ana", "").lstrip("#")
+        form = "".join("".join(word.itertext()).split())
+        self._open[-1].pieces.append(token_of(self._layer, form, lemma, tag))
+        return True
+
+    def _speaker(self, speech: Element) -> dict[str, str]:
+        ids = [pointer.lstrip("#") for pointer in speech.get("who", "").split()]
+        named = ", ".join(self._names.get(id) or id for id in ids)
+        return filled(speaker=named or text_at(speech, "speaker").rstrip(".:"), who=" ".join(ids))
+
+    def _finish(self) -> None:
+        current = self._open[-1]
+        paragraph: str | list[str] = current.pieces
+        if self._layer == "form":
+            paragraph = "".join(current.pieces).strip()
+            if _JOIN in paragraph:
+                paragraph = _JOINED.sub("", paragraph)
+        current.pieces = []
+        if paragraph:
+            self._document.paragraphs.append(paragraph)
+            self._document.lines.append(current.line)
+            self._document.own_fields.append(current.fields)

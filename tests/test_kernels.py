@@ -1,0 +1,82 @@
+"""Compiling kernels, keeping their machine code, and calling it."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import run_process
+
+from popvec.base import machine_code
+from popvec.base.arrays import Array, Out
+from popvec.base.jit import kernel
+
+ONE_KERNEL = """
+import logging
+logging.basicConfig(level="INFO")
+import numpy as np
+from popvec.text.tokens.word_kernels import renumber
+renumber(np.array([1, 0]), np.array([5, 6]), out := np.zeros(2, int))
+print(out)
+"""
+
+
+def run_program(program, cache):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, env=env)
+    assert result.stdout == "[6 5]\n", result.stderr
+    return result.stderr
+
+
+def test_compiling_is_announced_and_a_damaged_file_is_compiled_again(tmp_path):
+    assert "Compiling" in run_program(ONE_KERNEL, tmp_path)
+    assert run_program(ONE_KERNEL, tmp_path) == ""
+    (file,) = tmp_path.glob("popvec/*")
+    file.write_bytes(file.read_bytes()[:-20])
+    assert "Compiling" in run_program(ONE_KERNEL, tmp_path)
+
+
+def test_kernels_run_where_no_cache_folder_is_writable(tmp_path):
+    (tmp_path / "file").touch()
+    assert "NUMBA_CACHE_DIR" in run_program(ONE_KERNEL, tmp_path / "file")
+
+
+def test_a_build_imports_neither_numba_nor_scipy(corpus, tmp_path):
+    for _ in range(2):
+        result = run_process("build", corpus, "-o", tmp_path / "m", "--force", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0 and "llvmlite" in imported and not imported & {"numba", "scipy"}
+
+
+def test_the_helpers_have_the_list_of_a_builds_kernels_and_can_compile_from_it(tmp_path):
+    tool = Path(__file__).parents[1] / "tools" / "write_kernel_list.py"
+    assert subprocess.run([sys.executable, tool, "--check"]).returncode == 0
+    helper = [sys.executable, "-m", "popvec.base.precompile", "0", "1000"]  # its share is the last kernel alone
+    subprocess.run(helper, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, check=True)
+    (file,) = tmp_path.glob("popvec/*")
+    assert any((folder / file.name).exists() for folder in machine_code._folders())
+
+
+def scaled_sum(table: Array, factor: float, negate: bool, count: int, out: Out):
+    total = 0.0
+    for row in range(count):
+        out[row] = table[row, 1] * factor * (1 - 2 * negate)
+        total += out[row]
+    return total, count > 2, count
+
+
+@pytest.mark.parametrize("can_link", [True, False])
+def test_arguments_and_results_of_each_kind(can_link, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("Symbols not found")
+
+    if not can_link:
+        monkeypatch.setattr(machine_code, "_link", refuse)
+    compiled, out = kernel(scaled_sum), np.zeros(3, np.float32)
+    table = np.arange(24, dtype=np.int16).reshape(6, 4)[::2, ::-1]
+    assert compiled(table, 0.5, True, 3, out) == (-15, True, 3) and out.tolist() == [-1, -5, -9]
+    out.setflags(write=False)
+    with pytest.raises(ValueError, match="read-only"):
+        compiled(table, 0.5, True, 3, out)
