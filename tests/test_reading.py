@@ -149,7 +149,7 @@ def test_undecodable_bytes_can_be_replaced(cli, tmp_path):
 def test_python_sources_that_cannot_be_text(corpus):
     used = iter(TEXTS)
     list(used)
-    cases = [(used, "exhausted"), ([], "empty"), ([str(corpus)], "pathlib.Path"), ([b"a"], "bytes"), ([[1]], "int")]
+    cases = [(used, "exhausted"), ([], "empty"), ([str(corpus)], "pathlib.Path"), ([b"a"], "bytes"), ([1, 2], "int")]
     for source, phrase in [*cases, (Path("absent"), "no such file"), (["one", "two"] * 9, "single token"), (3, "int")]:
         with pytest.raises(popvec.InputError, match=phrase):
             popvec.build(source)
