@@ -15,6 +15,7 @@ SUITES = [
     "documents",
     "ids",
     "analyses",
+    "uses",
     "agreement",
     "planted",
     "trained",

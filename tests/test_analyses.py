@@ -1,5 +1,6 @@
 import csv
 import itertools
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -55,7 +56,10 @@ def test_synonym_files_load_in_lucenes_own_parser(cli, saved, tmp_path):
     ]
     if not jars or not shutil.which("java"):
         pytest.skip("needs Java and Debian's liblucene8-java")
-    pairs = {(row["word"], row["synonym"]) for row in cli("synonyms", saved, "-o", "synonyms.txt", "--json").json}
+    pairs = {
+        (row["word"], row["synonym"])
+        for row in cli("synonyms", saved, "-o", "synonyms.txt", "--contrasts", "--json").json
+    }
     awkward = [("#tag", "a,b"), ("x=>y", "back\\slash"), ("new york", "纽约")]
     with Path("synonyms.txt").open("a", encoding="utf-8") as file:
         file.write(as_solr(([word], [other]) for word, other in awkward))
@@ -65,12 +69,40 @@ def test_synonym_files_load_in_lucenes_own_parser(cli, saved, tmp_path):
     assert pairs and {rule for rule in rules if rule[0] != rule[1]} == pairs | set(awkward)
 
 
+def test_rules_from_real_text_load_under_lucenes_analysers(sotu, tmp_path):
+    jars = [
+        str(jar) for kind in ("core", "analyzers-common") for jar in Path("/usr/share/java").glob(f"lucene-{kind}-8*")
+    ]
+    if not jars or not shutil.which("java"):
+        pytest.skip("needs Java and Debian's liblucene8-java")
+    rules = popvec.synonyms(sotu, vocabulary=3000, contrasts=True).text()
+    rules += as_solr([(["bank of england", "×", "bank"], ["it's", "lender"])])
+    assert rules.endswith("bank => bank, lender\n") and not re.search(r"(?m)^(the|\d+) =>", rules)
+    (tmp_path / "rules.txt").write_text(rules, encoding="utf-8")
+    for analyser in ("standard", "english"):
+        call = ["java", "-cp", ":".join(jars), Path(__file__).with_name("ReadSynonyms.java"), "rules.txt", analyser]
+        assert subprocess.run(call, cwd=tmp_path, capture_output=True, check=True).stdout.count(b"\n") > 1000
+
+
 def test_a_thesaurus_gets_new_terms_and_keeps_all_it_had(cli, saved):
     import rdflib
 
     Path("in.ttl").write_text(SKOS)
     assert cli("synonyms", saved, "--terms", "in.ttl").failed("de, en", "--label-language")
-    result = cli("synonyms", saved, "--terms", "in.ttl", "--label-language", "en", "-n", 3, "-o", "out.rdf", "--json")
+    result = cli(
+        "synonyms",
+        saved,
+        "--terms",
+        "in.ttl",
+        "--label-language",
+        "en",
+        "-n",
+        3,
+        "--contrasts",
+        "-o",
+        "out.rdf",
+        "--json",
+    )
     assert "gryphon" in result.err and len(result.json) == 6
     for row in result.json:
         assert row["synonym"] in set(TOPICS["drink" if row["word"] == "Tea" else "animal"]) - {"coffee", "dog"}

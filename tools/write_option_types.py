@@ -9,7 +9,7 @@ PATH = Path(__file__).parents[1] / "src" / "popvec" / "base" / "option_types.py"
 
 _HEAD = '''"""The options of each stage, typed for editors. `make options` writes this file, so do not edit it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypedDict
 
 from popvec.base.paths import PathLike

@@ -1,11 +1,15 @@
 from .analysis.bias.method import bias as bias
 from .analysis.change.method import change as change
 from .analysis.change.method import compare as compare
+from .analysis.concordance.collocates import collocates as collocates
+from .analysis.concordance.lines import concordance as concordance
 from .analysis.concordance.method import Concordance as Concordance
 from .analysis.evaluate.method import evaluate as evaluate
+from .analysis.extend.method import extend as extend
 from .analysis.horizon.method import horizon as horizon
 from .analysis.intervals.method import intervals as intervals
 from .analysis.regress.method import regress as regress
+from .analysis.scale.method import scale as scale
 from .analysis.search.index import SearchIndex as SearchIndex
 from .analysis.search.index import search as search
 from .analysis.senses.method import senses as senses

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar, get_args
 
 from popvec.base import checks
 from popvec.base.errors import SettingsError
+from popvec.base.gensim_names import explaining_gensims_arguments
 from popvec.base.option import WORDS, Stage
 from popvec.base.resources import RESOURCES
 from popvec.base.settings import OPTIONS
@@ -32,7 +33,7 @@ def takes_options(function: Callable[P, R]) -> Callable[P, R]:
 
     listing = "\n".join(f"- `{name}`: {describe(name)}" for name in allowed)
     call.__doc__ = f"{inspect.getdoc(function) or ''}\n\nOptions:\n\n{listing}"
-    return call
+    return explaining_gensims_arguments(call)
 
 
 def describe(name: str) -> str:

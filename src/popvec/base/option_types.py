@@ -1,6 +1,6 @@
 """The options of each stage, typed for editors. `make options` writes this file, so do not edit it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypedDict
 
 from popvec.base.paths import PathLike
@@ -68,6 +68,7 @@ class DeriveOptions(TypedDict, total=False):
     """How counts become vectors."""
 
     min_count: int | None
+    max_words: int | None
     weighting: str | None
     smoothing: float | None
     shift: float | None
@@ -93,6 +94,7 @@ class TrainOptions(TypedDict, total=False):
     negative_exponent: float | None
     sample: float | None
     warm_start: bool | None
+    keep_init_words: bool | None
     racing: bool | None
     x_max: float | None
 
@@ -104,4 +106,4 @@ class ResourceOptions(TypedDict, total=False):
     memory: int | str | None
     temp_dir: PathLike | None
     cluster: str | None
-    progress: bool | None
+    progress: bool | Callable[[str, float | None], object] | None

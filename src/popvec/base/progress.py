@@ -12,7 +12,10 @@ from popvec.base.terminal import is_interactive, say
 log = logging.getLogger("popvec")
 log.addHandler(logging.NullHandler())
 
+_SECONDS_BETWEEN_CALLS = 0.1
+
 Advance = Callable[[float], None]
+Listener = Callable[[str, float | None], object]  # told a stage, and the share of it that is done if that is known
 T = TypeVar("T")
 
 
@@ -76,8 +79,9 @@ class Report:
 class Progress:
     """The stages and notices of one job."""
 
-    def __init__(self, shown: bool = False) -> None:
+    def __init__(self, shown: bool = False, listener: Listener | None = None) -> None:
         self.shown = shown
+        self.listener = listener
         self.seconds: dict[str, float] = {}
         self.notices: list[str] = []
         self.losses: list[float] = []
@@ -103,6 +107,9 @@ class Progress:
         if self.shown and is_interactive():
             with _bar(name, total, lambda: self.status) as advance:
                 yield advance
+        elif self.listener:
+            yield _telling(self.listener, name, total)
+            self.listener(name, 1.0)
         else:
             yield lambda _: None
         seconds = time.perf_counter() - start
@@ -116,6 +123,20 @@ class NoProgress(Progress):
 
     def notice(self, message: str) -> None:
         """Drop the notice."""
+
+
+def _telling(listener: Listener, name: str, total: float | None) -> Advance:
+    done, told_at = 0.0, 0.0
+
+    def advance(amount: float) -> None:
+        nonlocal done, told_at
+        done += amount
+        if time.monotonic() > told_at + _SECONDS_BETWEEN_CALLS:
+            told_at = time.monotonic()
+            listener(name, min(done / total, 1.0) if total else None)
+
+    advance(0)
+    return advance
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from popvec.base.workspace import MOST_THREADS
 
 _SIZE = Kind("int | str", str, "SIZE", lambda _, value: parse_size(value))
 _ADDRESS = Kind("str", str, "local|ADDRESS", lambda name, value: checks.text(name, value or ""))
-_ANY_TRUTH = Kind("bool", bool, "", lambda _, value: bool(value))
+_ANY_TRUTH = Kind("bool | Callable[[str, float | None], object]", bool, "", lambda _, value: bool(value))
 
 RESOURCES = {
     "threads": Option(None, "resources", whole(1, MOST_THREADS), "How many to work on. Default: all cores."),
@@ -20,5 +20,10 @@ RESOURCES = {
     "cluster": Option(
         None, "resources", _ADDRESS, "Work on Dask: on new local processes, or at a scheduler's address."
     ),
-    "progress": Option(None, "resources", _ANY_TRUTH, "Show stages and notes on standard error."),
+    "progress": Option(
+        None,
+        "resources",
+        _ANY_TRUTH,
+        "Show stages and notes on standard error; or a function to call with each stage and the share of it done.",
+    ),
 }

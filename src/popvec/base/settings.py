@@ -188,6 +188,7 @@ class Settings:
     )
 
     min_count: int = _setting(5, "derive", whole(1), "Rarer words get no vector.")
+    max_words: int | None = _setting(None, "derive", whole(1), "Only so many of the commonest words get vectors.")
     weighting: str = _setting(
         "root",
         "derive",
@@ -258,6 +259,9 @@ class Settings:
     )
     warm_start: bool = _setting(
         False, "train", SWITCH, "Begin from the default model of the same text.", scope=_WORD2VEC
+    )
+    keep_init_words: bool = _setting(
+        False, "train", SWITCH, "Keep the starting model's words that this text lacks, as they are.", scope=_TRAINED
     )
     racing: bool = _setting(
         False,

@@ -17,7 +17,7 @@ from popvec.model.model import Model
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 VectorsPath = Annotated[
     Path,
-    Argument(metavar="MODEL", help="A model's folder, or a word2vec, GloVe or .vec file."),
+    Argument(metavar="MODEL", help="A model's folder, or a word2vec, GloVe or fastText file."),
 ]
 WordErrors = Annotated[
     str,
@@ -34,6 +34,7 @@ Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 HowMany = Annotated[int, Option("-n", help="How many to list.")]
 Measure = Annotated[str | None, Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
 Plain = Annotated[bool, Option("--plain", help="Use the vectors without the share that spelling has in them.")]
+Combine = Annotated[str, Option(help="add (3CosAdd) or multiply (3CosMul).")]
 SomeWords = Annotated[list[str] | None, Argument("[WORD]...", "The words to ask about.")]
 WordList = Annotated[str | None, Option("--words", metavar="LIST", help="Words to ask about: a file, or with commas.")]
 Target = Annotated[

@@ -35,11 +35,21 @@ class Option:
 
 class _GroupedCommand(click.Command):
     details: dict[str | None, Argument | Option]
+    essentials: Sequence[str] = ()  # the options that -h shows, if it does not show them all
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        context.meta["is_brief"] = bool(self.essentials) and "--help" not in arguments
+        return super().parse_args(context, arguments)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         groups = defaultdict(list)
+        is_brief = context.meta.get("is_brief")
         for parameter in self.get_params(context):
             details = self.details.get(parameter.name)
+            if is_brief and isinstance(parameter, click.Option):
+                if parameter.name not in self.essentials:
+                    continue
+                details = None
             if isinstance(details, Argument):
                 groups["Arguments"].append((details.metavar, details.help))
             elif isinstance(parameter, click.Option):
@@ -47,6 +57,19 @@ class _GroupedCommand(click.Command):
         for name, records in groups.items():
             with formatter.section(name):
                 formatter.write_dl(records)
+        if is_brief:
+            formatter.write_paragraph()
+            formatter.write_text(f"popvec {self.name} --help lists all the options.")
+
+
+def with_essentials(*names: str) -> Callable[[Command], Command]:
+    """For a command with many options: those that -h shows."""
+
+    def mark(command: Command) -> Command:
+        vars(command)["essentials"] = names
+        return command
+
+    return mark
 
 
 def as_command(function: Command) -> click.Command:
@@ -58,6 +81,7 @@ def as_command(function: Command) -> click.Command:
 
     command = _GroupedCommand(function.__name__, callback=call, help=function.__doc__)
     command.details = {}
+    command.essentials = getattr(function, "essentials", ())
     for parameter in inspect.signature(function).parameters.values():
         kind, details = parameter.annotation, None
         if get_origin(kind) is Annotated:

@@ -7,12 +7,19 @@ from popvec.base.inputs import tracking_inputs
 from popvec.base.progress import notices_shown
 from popvec.base.terminal import printable, say
 from popvec.base.wording import naming_flags
-from popvec.cli.commands import command_names, load_command
+from popvec.cli.commands import Purpose, command_names, load_command, purpose_of
 from popvec.cli.main import INTERRUPTED
 from popvec.cli.parsing import as_command
 
 
 class _Group(click.Group):
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for purpose in Purpose:
+            names = [name for name in self.commands if purpose_of(name) is purpose]
+            with formatter.section(purpose.value):
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(90)) for name in names])
+
     def invoke(self, context: click.Context) -> object:
         """Click would quote an argument raw, and turn Ctrl-C into an ordinary failure."""
         try:

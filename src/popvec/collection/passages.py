@@ -14,8 +14,9 @@ from popvec.text.tokens.phrases import PhraseJoiner
 from popvec.text.tokens.tokenise import END_OF_TOKEN, Block, locate_tokens
 from popvec.text.tokens.words import Words
 
-_REACH = 90  # characters on each side
-_READ_BYTES = 4000  # on each side, which gives that many characters unless most of it is white space
+REACH = 90  # characters on each side
+MOST_REACH = 5000
+_BYTES_FOR_A_CHARACTER = 40  # so many are read, which is enough unless nearly all is white space
 
 
 class _Passage(NamedTuple):
@@ -49,7 +50,7 @@ class Passages:
         self._latest: tuple[int, _Offsets] | None = None
         self._lock = threading.Lock()
 
-    def at(self, place: int, length: int = 1) -> Passage:
+    def at(self, place: int, length: int = 1, reach: int = REACH) -> Passage:
         """The passage around the `length` tokens from this place on."""
         collection = self._collection
         record = int(collection.records_at(np.array(place)))
@@ -61,12 +62,12 @@ class Passages:
             data = data.replace(END_OF_TOKEN, between_tokens).replace(WORD_JOINER, b"")
             return re.sub(r"\s+", " ", data.decode(errors="ignore"))
 
-        before = shown(text[max(0, start - _READ_BYTES) : start]).lstrip()
-        after = shown(text[stop : stop + _READ_BYTES]).rstrip()
-        if len(before) > _REACH:
-            before = "…" + (before[-_REACH:].partition(" ")[2] or before[-_REACH:])
-        if len(after) > _REACH:
-            after = (after[:_REACH].rpartition(" ")[0] or after[:_REACH]) + "…"
+        before = shown(text[max(0, start - reach * _BYTES_FOR_A_CHARACTER) : start]).lstrip()
+        after = shown(text[stop : stop + reach * _BYTES_FOR_A_CHARACTER]).rstrip()
+        if len(before) > reach:
+            before = "…" + (before[-reach:].partition(" ")[2] or before[-reach:])
+        if len(after) > reach:
+            after = (after[:reach].rpartition(" ")[0] or after[:reach]) + "…"
         match = shown(text[start:stop])
         source = collection.records.source(record, text[:start])
         return Passage(before + match + after, match, source, start=len(before), end=len(before) + len(match))

@@ -17,6 +17,7 @@ from popvec.model.options import build_settings
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.corpus import find_corpus
 from popvec.text.fields.record_ids import RecordIds
+from popvec.text.fields.values import other_fields
 from popvec.text.sources.parts import RecordRun
 from popvec.text.tokens.tokenise import Block
 
@@ -44,8 +45,12 @@ def read_collection(
     id_field: str | None = None,
     watch_other_fields: bool = False,
     split_is_inherited: bool = False,
+    all_fields: list[dict[str, str]] | None = None,
 ) -> Collection:
-    """`fields` are kept as `columns`. Of a tuple of names, the first that a record has is kept, under the first."""
+    """`fields` are kept as `columns`. Of a tuple of names, the first that a record has is kept, under the first.
+
+    Each record's fields are also added to `all_fields`, if that is given.
+    """
     wanted = [(names,) if isinstance(names, str) else names for names in fields if names]
     columns = ColumnReader(wanted, watch_other_fields)
     records, ids = Records(workspace.spool()), RecordIds(id_field)
@@ -55,6 +60,8 @@ def read_collection(
         named = ids.name(run)
         records.add_run(run, named)
         columns.add(run.fields, named.first_place)
+        if all_fields is not None:
+            all_fields.extend(other_fields(fields, settings.field) for fields in run.fields)
 
     def blocks() -> Iterator[Block]:
         for source in sources:

@@ -103,9 +103,16 @@ class ContextVectors:
         return self.padded[:, : self.width]
 
     @classmethod
+    def of_rows(cls, collection: Collection, words: Array, vectors: Array) -> "ContextVectors":
+        """A given vector for each of these words."""
+        contexts = cls._of_zeros(words, vectors.shape[1], collection)
+        contexts.table[:-1] = vectors
+        return contexts
+
+    @classmethod
     def unchanged(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
         """The model's plain vectors as they are."""
-        words, model_rows = _shared_words(collection, model, workspace)
+        words, model_rows = shared_words(collection, model, workspace)
         vectors = model.embeddings.plain_dense_rows()
         contexts = cls._of_zeros(words, vectors.shape[1], collection)
         for span in spans(len(words), _ROWS):
@@ -118,7 +125,7 @@ class ContextVectors:
 
         The last column holds that weight. The others are this text's principal axes, the greatest first.
         """
-        words, model_rows = _shared_words(collection, model, workspace)
+        words, model_rows = shared_words(collection, model, workspace)
         vectors = model.embeddings.plain_dense_rows()
         weights = _HALF_WEIGHT / (_HALF_WEIGHT + collection.frequencies[words] / collection.frequencies.sum())
         shares = weights * collection.frequencies[words] / (weights @ collection.frequencies[words])
@@ -158,7 +165,7 @@ class ContextVectors:
         return sums[:, : self.width]
 
 
-def _shared_words(collection: Collection, model: Model, workspace: Workspace) -> tuple[Array, Array]:
+def shared_words(collection: Collection, model: Model, workspace: Workspace) -> tuple[Array, Array]:
     """The collection's words that the model has, commonest first, and their rows there."""
     parts = spans(collection.words.size, 1 << 16)
     look_up = model.vocabulary.rows_in_any_case

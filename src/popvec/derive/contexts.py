@@ -17,10 +17,11 @@ from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import Rows
 from popvec.counts.shard import Shard, own_columns, shard_bounds
 from popvec.counts.window import are_contexts, are_targets
+from popvec.stats.association import log_dice
 from popvec.text.tokens.words import Words
 
-# Scores each context from its counts and PPMI. A higher count must never lower the score.
-Merit = Callable[[Array, Array], Array]
+# Scores each context from its counts, PPMI and logDice. A higher count must never lower the score.
+Merit = Callable[[Array, Array, Array], Array]
 _FIRST_CHECKED = 512  # how many contexts beyond those asked for have their bounds tightened at first
 
 
@@ -30,6 +31,7 @@ class FirstOrder(NamedTuple):
     contexts: Words
     counts: Array  # a row for each word
     ppmi: Array  # unsmoothed, in bits
+    log_dice: Array
 
 
 def why_no_co_occurrences(settings: Settings) -> str:
@@ -83,6 +85,7 @@ class CoOccurrences:
                 context_sums += part.by_context
                 total += part.total
                 projected_total += part.projected_total
+        self._context_sums = context_sums * (total / projected_total if settings.targets is None else 1)
         self._context_shares = context_sums / total
         self._undo_projection = total / projected_total  # the factor from a stored row's sum to its co-occurrences
         self._has_row = are_targets(self.contexts, settings)
@@ -128,7 +131,12 @@ class CoOccurrences:
         places = np.flatnonzero(counts.all(axis=0))
         counts = counts[:, places]
         expected = totals[:, None] * self._context_shares[places]
-        merits = merit(counts, _ppmi(counts, expected))
+
+        def measures(chosen: Array | slice) -> tuple[Array, Array, Array]:
+            dice = log_dice(counts[:, chosen], totals[:, None], self._context_sums[places[chosen]])
+            return counts[:, chosen], _ppmi(counts[:, chosen], expected[:, chosen]), dice
+
+        merits = merit(*measures(slice(None)))
 
         # Tightening a bound reads the context's row, and can only lower its merit. So tighten those of the leaders,
         # in growing batches, until every leader has been checked. Exact counts need no check.
@@ -141,10 +149,10 @@ class CoOccurrences:
             lowered = self._tightened(asked, counts[:, batch], places[batch])
             counts[:, batch] = lowered
             checked[batch] = True
-            merits[batch] = np.where(lowered.all(axis=0), merit(lowered, _ppmi(lowered, expected[:, batch])), -1)
+            merits[batch] = np.where(lowered.all(axis=0), merit(*measures(batch)), -np.inf)
             batch_size *= 4
             best = _highest(merits, n)
-        return FirstOrder(self.contexts.take(places[best]), counts[:, best], _ppmi(counts[:, best], expected[:, best]))
+        return FirstOrder(self.contexts.take(places[best]), *measures(best))
 
     def among(self, words: list[str], contexts: list[str]) -> tuple[Array, Array]:
         """Each word's counts with these contexts, NaN for one that is not a context; and each word's total."""
@@ -159,6 +167,31 @@ class CoOccurrences:
         hashes = self.contexts.hashes[places]
         found = np.array([_look_up(hashes, row, wanted) for row in counts], np.float64)
         return np.where(np.isin(wanted, hashes), found, np.nan), totals
+
+    def association_of_pairs(self, words: list[str], firsts: Array, seconds: Array) -> Array:
+        """For pairs of these words: their count over the geometric mean of their totals. NaN if that is not known."""
+        asked = Words.of(words)
+        both_ways = np.append(firsts, seconds), np.append(seconds, firsts)
+        order = np.argsort(both_ways[0], kind="stable")
+        pair_starts = starts_of(np.bincount(both_ways[0], minlength=len(words)))
+        index = index_vectors(asked.hashes, self.settings) if self.width else None
+        by_hash, counts, totals = np.argsort(asked.hashes), np.zeros(len(order)), np.zeros(len(words))
+        for shard, of_shard in zip(
+            self._shards, np.split(by_hash, shard_bounds(asked.hashes[by_hash], self._bits)[1:-1])
+        ):
+            columns = own_columns(shard, self.width)
+            for word, row in zip(of_shard, np.searchsorted(shard.hashes, asked.hashes[of_shard])[:, None]):
+                stored, pairs = shard.rows(row, columns), order[pair_starts[word] : pair_starts[word + 1]]
+                totals[word] = self._window_sums(stored).sum() * self._undo_projection
+                others = both_ways[1][pairs]
+                if index is None:
+                    counts[pairs] = _look_up(shard.keys[stored.columns], stored.values, asked.hashes[others])
+                else:
+                    wanted, values = (part.reshape(len(words), -1)[others] for part in (index.columns, index.values))
+                    counts[pairs] = (_look_up(stored.columns, stored.values, wanted) // values).min(axis=1)
+        is_context = are_contexts(asked, self.settings)
+        together = np.fmin(*np.where(is_context[both_ways[1]], counts, np.nan).reshape(2, -1))
+        return together / np.sqrt(np.maximum(totals[firsts] * totals[seconds], 1))
 
     def _read_rows(self, asked: Words) -> tuple[Array, Array]:
         """From each word's row: its count with every context (in a projection, an upper bound), and its total."""

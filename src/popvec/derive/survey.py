@@ -1,7 +1,7 @@
 """One pass over the counts, for the vocabulary and the column sums."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -110,6 +110,8 @@ class _Found(NamedTuple):
 def survey(counts: Counts, width: int | None, settings: Settings, workspace: Workspace) -> tuple[RankedWords, Columns]:
     """Find the words that get vectors, and sum the columns of their rows. `counts` must be one segment."""
     (segment,) = counts.segments
+    if settings.max_words:
+        settings = replace(settings, min_count=_count_for_cap(segment, settings, workspace))
     found: list[_Found] = []
     sums: list[tuple[Array, Array]] = []  # pairs of column keys and their sums
     words = 0
@@ -136,7 +138,33 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
         copies = times[np.searchsorted(distinct, keys)]
         column_sums = column_sums / copies
     columns = Columns(keys, column_sums.astype(np.float64, copy=False), copies, counts.documents, width)
+    if settings.max_words and words > settings.max_words:
+        found = _first_ranks(found, settings.max_words)
     return _ranked(found, segment), columns
+
+
+def _count_for_cap(segment: Segment, settings: Settings, workspace: Workspace) -> int:
+    """The frequency of the last word that `max_words` lets in, or the minimum count if that is higher."""
+    tasks = ((shard, settings) for shard in segment.shards)
+    frequencies = np.sort(np.concatenate(list(workspace.run(_frequencies_of_targets, tasks))))[::-1]
+    return int(frequencies[: settings.max_words].min(initial=2**62)) if len(frequencies) else settings.min_count
+
+
+def _frequencies_of_targets(held: Held[Shard], settings: Settings) -> Array:
+    shard = held.get()
+    return shard.frequencies[are_targets(shard.words, settings) & (shard.frequencies >= settings.min_count)]
+
+
+def _first_ranks(found: list[_Found], count: int) -> list[_Found]:
+    """Words that tie at the cap go by their text."""
+    frequencies = np.concatenate([part.frequencies for part in found])
+    ranks = np.argsort(_by_frequency_then_text(Words.joined([part.words for part in found]), frequencies))
+    by_part = np.split(ranks, starts_of(np.array([part.words.size for part in found]))[1:-1])
+    kept = [np.flatnonzero(of_part < count) for of_part in by_part]
+    return [
+        _Found(part.words.take(rows), part.frequencies[rows], part.sizes[rows], part.rows[rows])
+        for part, rows in zip(found, kept)
+    ]
 
 
 def _survey_shards(

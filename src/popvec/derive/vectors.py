@@ -12,6 +12,7 @@ from popvec.base.settings import Settings
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts
+from popvec.derive.hashed_grams import HashedGrams
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 from popvec.text.tokens.words import Words
 
@@ -46,6 +47,7 @@ class Vectors:
     singular_values: Array | None = None
     documents: Array | None = None  # where the columns are documents, a row for each
     contexts: Array | None = None  # what word2vec learned for each word as a context
+    ngrams: HashedGrams | None = None  # of a fastText model
 
 
 class Start(NamedTuple):

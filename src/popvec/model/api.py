@@ -4,11 +4,13 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
+from popvec.base import checks
 from popvec.base.errors import SettingsError
 from popvec.base.inputs import note_input, tracking_inputs
 from popvec.base.keywords import takes_options
 from popvec.base.paths import MANIFEST, PathLike, Source
 from popvec.base.settings import Settings
+from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.model.model import Model
 from popvec.model.option_sets import BuildOptions, RefitOptions, TokenizeOptions
@@ -37,6 +39,8 @@ def build(
 
     settings = build_settings(options, preset)
     start = None
+    if settings.keep_init_words and init is None:
+        raise checks.refusal("keep_init_words", f"belongs to {option('init')}. Give that too, or leave it out.")
     if init is not None:
         start = as_model(init, settings.encoding_errors).embeddings
         settings = warm_settings(settings, start, dim_given=options.get("dim") is not None)
@@ -44,7 +48,7 @@ def build(
 
 
 def load(path: PathLike, *, verify: bool = False, encoding_errors: str = "strict") -> Model:
-    """Open a saved model, memory-mapped, or read a word2vec, GloVe or .vec file.
+    """Open a saved model, memory-mapped, or read a word2vec, GloVe or fastText file.
 
     `verify` first checks a model's files against their checksums. `encoding_errors="replace"` reads a file
     whose words are not all UTF-8.

@@ -3,10 +3,12 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
 
+from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.paths import Source
 from popvec.base.progress import counted
@@ -15,11 +17,15 @@ from popvec.model.workspaces import corpus_for_model, open_workspace
 from popvec.space.documents import embed_blocks, split_unknown, word_weights
 from popvec.space.embeddings import Embeddings
 from popvec.store.columnar import Batch
-from popvec.text.blocks import Tally, read_blocks
+from popvec.text.blocks import Tally, read_blocks, tokens_of_texts
 from popvec.text.corpus import Corpus
 from popvec.text.fields.record_ids import RecordIds
+from popvec.text.fields.values import other_fields
 from popvec.text.formats.known import FORMATS
 from popvec.text.sources.parts import RecordRun
+
+_OWN_COLUMNS = ("id", "_id", "known", "vector", "file")  # the id names the file
+_REACH = 30  # tokens on each side of a use
 
 
 def embedded_batches(
@@ -29,8 +35,9 @@ def embedded_batches(
     plain: bool,
     options: Mapping[str, Any],
     ids: RecordIds | None = None,
+    unseen: bool = False,
 ) -> Iterator[Batch]:
-    """Documents' vectors, with each one's number of known words and, given `ids`, its id."""
+    """Documents' vectors, with each one's number of known words and, given `ids`, its id and its fields."""
     vocabulary = embeddings.vocabulary
     settings = reading_settings(replace(embeddings.settings, where=()), options)
     finds_joined_words = vocabulary.has_joined_words
@@ -39,11 +46,14 @@ def embedded_batches(
     by_word = word_weights(weights, vocabulary.frequencies, len(vocabulary))
     tally = Tally()
     waiting_ids = deque[str]()
+    waiting_fields = deque[dict[str, str]]()
+    field_names: list[str] | None = None
     total = without_known_words = 0
 
     def name_records(run: RecordRun) -> None:
         assert ids is not None
         waiting_ids.extend(ids.name(run).ids)
+        waiting_fields.extend(other_fields(fields, settings.field) for fields in run.fields)
 
     with open_workspace(options) as workspace:
         progress = workspace.progress
@@ -58,10 +68,18 @@ def embedded_batches(
             if finds_joined_words:
                 blocks = (split_unknown(block, vocabulary.rows_of_tokens) for block in blocks)
             space = embeddings.space(plain)
-            for vectors, known in embed_blocks(blocks, vocabulary.rows_of_tokens, space, by_word, workspace):
+            guess = embeddings.guess_vectors if unseen and not plain else None
+            for vectors, known in embed_blocks(blocks, vocabulary.rows_of_tokens, space, by_word, workspace, guess):
                 total += len(known)
                 without_known_words += int(np.sum(known == 0))
-                yield {"id": [waiting_ids.popleft() for _ in known if ids], "known": known}, vectors
+                records = [waiting_fields.popleft() for _ in known if ids]
+                names = [name for name in dict.fromkeys(chain.from_iterable(records)) if name not in _OWN_COLUMNS]
+                if field_names is None:
+                    field_names = names
+                for name in sorted(set(names).difference(field_names)):
+                    progress.notice(f"The field {name!r} is left out, since none of the first documents has it.")
+                columns = {name: [fields.get(name, "") for fields in records] for name in field_names}
+                yield {"id": [waiting_ids.popleft() for _ in known if ids], "known": known, **columns}, vectors
         tally.report(progress)
         if not total:
             raise InputError(f"There is nothing to embed: {corpus.name} is empty.")
@@ -69,6 +87,26 @@ def embedded_batches(
             progress.notice(
                 f"{counted(without_known_words, 'document')} of {total:,} had no word of the vocabulary, and got zeros."
             )
+
+
+def vector_from_uses(embeddings: Embeddings, texts: list[str], word: str) -> Array:
+    """From the words near each use. A text without the word, such as a definition, counts whole."""
+    target, *documents = tokens_of_texts([word, *texts], embeddings.corpus_settings)
+    contexts: list[str] = []
+    for tokens in documents:
+        is_target = np.zeros(len(tokens), np.bool_)
+        for at in range(len(tokens)):
+            if tokens[at : at + len(target)] == target:
+                is_target[at : at + len(target)] = True
+        is_near = np.ones(len(tokens), np.bool_)
+        if is_target.any():
+            is_near = np.convolve(is_target, np.ones(2 * _REACH + 1))[_REACH:-_REACH] > 0
+        contexts += compress(tokens, is_near & ~is_target)
+    rows = embeddings.vocabulary.rows_in_any_case(contexts)
+    if not np.any(rows >= 0):
+        raise InputError(f"The model has none of the words around {word!r} in these texts. Give more of them.")
+    a_la_carte = embeddings.a_la_carte
+    return a_la_carte.length * a_la_carte.directions(a_la_carte.contexts(rows[rows >= 0]).sum(axis=0))
 
 
 def _may_have_lemmas(corpus: Corpus) -> bool:

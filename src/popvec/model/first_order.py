@@ -15,15 +15,16 @@ from popvec.space.vocabulary import Vocabulary
 from popvec.store.contents import Contents
 
 
-def _score(counts: Array, ppmi: Array) -> Array:
+def _score(counts: Array, ppmi: Array, _: Array) -> Array:
     """Count times PPMI; for several words, the geometric mean of those."""
     return (counts * ppmi).prod(axis=0) ** (1 / len(counts))
 
 
 _MERITS: dict[str, Merit] = {
+    "log_dice": lambda counts, ppmi, dice: dice[0],
     "score": _score,
-    "count": lambda counts, _: counts[0].astype(np.float64),
-    "ppmi": lambda _, ppmi: ppmi[0],
+    "count": lambda counts, ppmi, dice: counts[0].astype(np.float64),
+    "ppmi": lambda counts, ppmi, dice: ppmi[0],
 }
 
 
@@ -42,18 +43,25 @@ class FirstOrderQueries:
 
     def contexts(self, word: str, n: int, sort: str) -> list[Context]:
         """The `n` best contexts of a word."""
-        merit = _MERITS[checks.one_of("sort", sort, _MERITS)]
+        merit = _MERITS[checks.one_of("sort", str(sort).replace("-", "_"), _MERITS)]
         found = self._candidates([word], merit, n)
-        (counts,), (ppmi,) = found.counts, found.ppmi
+        _, (counts,), (ppmi,), (dice,) = found
         return [
-            Context(text, int(counts[at]), float(ppmi[at]), float(counts[at] * ppmi[at]), self._are_estimates)
-            for text, at in _best(found, merit(found.counts, found.ppmi), counts > 0, n)
+            Context(
+                text,
+                int(counts[at]),
+                float(ppmi[at]),
+                float(counts[at] * ppmi[at]),
+                self._are_estimates,
+                log_dice=float(dice[at]),
+            )
+            for text, at in _best(found, merit(*found[1:]), counts > 0, n)
         ]
 
     def shared_contexts(self, a: str, b: str, n: int) -> list[SharedContext]:
         """The `n` contexts that are most typical of both words."""
         found = self._candidates([a, b], _score, n)
-        scores = _score(found.counts, found.ppmi)
+        scores = _score(*found[1:])
         shared = []
         for text, at in _best(found, scores, scores > 0, n):
             count_a, count_b = found.counts[:, at].tolist()

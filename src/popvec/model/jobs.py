@@ -21,6 +21,7 @@ from popvec.counts import combine
 from popvec.counts.counts import Counts
 from popvec.counts.scan import count_corpus, count_new_corpus
 from popvec.derive.vectors import Material, Start, without_absent_words
+from popvec.model.init_words import with_words_of
 from popvec.model.methods import RECIPES
 from popvec.model.options import update_settings
 from popvec.model.workspaces import corpus_for_model, open_workspace
@@ -194,7 +195,11 @@ class Job:
             start = self._default_embeddings(blocks, counts, settings)
         if start:
             material = replace(material, start_for=functools.partial(_start_from, start))
+        if init and settings.keep_init_words:  # the trained rows are copied, so they must not take the final files
+            material = replace(material, allocate=lambda _, shape, dtype: self.workspace.array(shape, dtype))
         vectors = RECIPES[settings.method].make_vectors(material)
+        if init and settings.keep_init_words:
+            vectors = with_words_of(init, vectors)
 
         tools = dict(tools)
         if init:

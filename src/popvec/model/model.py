@@ -3,14 +3,16 @@
 What reads text or writes files is imported on first use, so that a query starts quickly.
 """
 
-from collections.abc import Iterator, Sized
+from collections.abc import Iterable, Iterator, Sequence, Sized
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 import numpy as np
 
+from popvec.base import checks
 from popvec.base.arrays import Array
-from popvec.base.errors import ModelError, require
+from popvec.base.errors import InputError, ModelError, require
+from popvec.base.gensim_names import ATTRIBUTES, explaining_gensims_arguments
 from popvec.base.inputs import FileId, tracking_inputs
 from popvec.base.keywords import takes_options
 from popvec.base.paths import PathLike, Source
@@ -22,6 +24,7 @@ from popvec.model.option_sets import CorpusOptions, RefitOptions
 from popvec.space.answers import Context, Neighbours, Score, SharedContext
 from popvec.space.embeddings import Embeddings
 from popvec.space.measures import Matrix, dense
+from popvec.space.queries import Among, Queries, Terms, joined_terms
 from popvec.space.vocabulary import Vocabulary
 from popvec.store.contents import Contents
 from popvec.store.manifest import Origin
@@ -216,26 +219,104 @@ class Model:
         """Whether the word is in the vocabulary. Others may still get a vector from their spelling."""
         return word in self.vocabulary
 
-    def __getitem__(self, word: str) -> Array:
-        """The word's vector."""
-        return self.embeddings.look_up([word], plain=False).vectors[0]
+    def __getitem__(self, word: str | int | Iterable[str]) -> Array:
+        """The word's vector or, for a list of words, a row for each."""
+        if isinstance(word, str) or not isinstance(word, Iterable):
+            return self.embeddings.look_up([word], plain=False).vectors[0]  # type: ignore[list-item]
+        return Queries(self.embeddings, None, plain=False).resolve(word).vectors
 
-    def similar(self, word: str, n: int = 10, *, measure: str | None = None, plain: bool = False) -> Neighbours:
-        """The `n` nearest other words. `plain` leaves spelling out."""
-        return self.embeddings.similar(word, n, measure, plain)
+    if not TYPE_CHECKING:  # or every misspelt attribute would pass a type checker
 
-    def similarity(self, a: str, b: str, *, measure: str | None = None, plain: bool = False) -> Score:
-        """How alike two words are: by default the cosine of their vectors, from -1 to 1."""
-        return self.embeddings.similarity(a, b, measure, plain)
+        def __getattr__(self, name: str) -> Any:
+            if name in ATTRIBUTES:
+                raise AttributeError(f"{name!r} is gensim's name. In popvec, use {ATTRIBUTES[name]}.")
+            raise AttributeError(f"'Model' object has no attribute {name!r}", name=name, obj=self)
+
+    @explaining_gensims_arguments
+    def similar(
+        self,
+        word: Terms | None = None,
+        n: int = 10,
+        *,
+        positive: Terms | None = None,
+        negative: Terms | None = None,
+        among: Among = None,
+        combine: str = "add",
+        measure: str | None = None,
+        plain: bool = False,
+    ) -> Neighbours:
+        """The `n` words nearest to a word, a vector, or the mean of several, with `negative` ones subtracted.
+
+        `among` limits the answers to so many commonest words, or to a list. `combine="multiply"` is 3CosMul.
+        `plain` leaves spelling out.
+        """
+        return Queries(self.embeddings, measure, plain).similar(
+            joined_terms(word, positive), negative, n, among, combine
+        )
+
+    def similar_to_each(
+        self, words: Terms, n: int = 10, *, among: Among = None, measure: str | None = None, plain: bool = False
+    ) -> list[Neighbours]:
+        """The neighbours of each word, or of each row of a matrix: many times as quick as a loop."""
+        return Queries(self.embeddings, measure, plain).similar_to_each(words, n, among)
+
+    def similarity(self, a: Terms, b: Terms, *, measure: str | None = None, plain: bool = False) -> Score:
+        """How alike two words are, or two lists of words: by default the cosine of their vectors, from -1 to 1."""
+        return Queries(self.embeddings, measure, plain).similarity(a, b)
+
+    def similarities(
+        self, word: Terms, others: Terms | None = None, *, measure: str | None = None, plain: bool = False
+    ) -> Array:
+        """A word's similarity to each of the others, or to each of `words`."""
+        return Queries(self.embeddings, measure, plain).scores(word, others)
+
+    def text_similarity(self, a: str, b: str, *, weights: str = "sif", plain: bool = False) -> Score:
+        """How alike two texts are: the cosine of the vectors that `embed` gives them."""
+        vectors = self.embed(
+            [{"text": checks.text("a", a)}, {"text": checks.text("b", b)}], field="text", weights=weights, plain=plain
+        )
+        for text, vector in zip((a, b), vectors):
+            if not vector.any():
+                raise InputError(f"The model has no word of the text {text[:60]!r}. Give another.")
+        return self.similarity(*vectors, measure="cosine", plain=plain)
 
     def analogy(
-        self, a: str, b: str, c: str, n: int = 10, *, measure: str | None = None, plain: bool = False
+        self,
+        a: str,
+        b: str,
+        c: str,
+        n: int = 10,
+        *,
+        combine: str = "add",
+        measure: str | None = None,
+        plain: bool = False,
     ) -> Neighbours:
-        """`a` is to `b` as `c` is to these, by 3CosAdd."""
-        return self.embeddings.analogy([a, b, c], n, measure, plain)
+        """`a` is to `b` as `c` is to these: by 3CosAdd or, with `combine="multiply"`, by 3CosMul."""
+        return self.similar([b, c], n, negative=[a], combine=combine, measure=measure, plain=plain)
 
-    def contexts(self, word: str, n: int = 10, *, sort: str = "score") -> list[Context]:
-        """The words that occur near this one, by "score", "count" or "ppmi". A projection's are estimates."""
+    def rank(self, word: str, other: str, *, measure: str | None = None, plain: bool = False) -> int:
+        """The place of `other` among the word's neighbours, from 1."""
+        return Queries(self.embeddings, measure, plain).rank(word, other)
+
+    def by_centrality(self, words: Sequence[str], *, measure: str | None = None, plain: bool = False) -> Neighbours:
+        """The words with their similarity to the mean of them all, the most central first."""
+        return Queries(self.embeddings, measure, plain).by_centrality(words)
+
+    def odd_one_out(self, words: Sequence[str], *, measure: str | None = None, plain: bool = False) -> str:
+        """The word that is least like the others."""
+        return self.by_centrality(words, measure=measure, plain=plain)[-1].word
+
+    def vector_from(self, texts: str | Iterable[str], word: str) -> Array:
+        """A vector for a word from a few texts that use it, even a single sentence. The word may be unseen."""
+        from popvec.model.documents import vector_from_uses
+
+        return vector_from_uses(self.embeddings, [texts] if isinstance(texts, str) else list(texts), word)
+
+    def contexts(self, word: str, n: int = 10, *, sort: str = "log_dice") -> list[Context]:
+        """The words that occur near this one, by "log_dice", "score", "count" or "ppmi".
+
+        A count is a sum of window weights, and in a projection an estimate. `popvec.collocates` gives true counts.
+        """
         return self.first_order.contexts(word, n, sort)
 
     def explain(self, a: str, b: str, n: int = 10) -> list[SharedContext]:
@@ -244,12 +325,18 @@ class Model:
 
     @takes_options
     def embed(
-        self, source: Source, *, weights: str = "sif", plain: bool = False, **options: Unpack[CorpusOptions]
+        self,
+        source: Source,
+        *,
+        weights: str = "sif",
+        plain: bool = False,
+        unseen: bool = False,
+        **options: Unpack[CorpusOptions],
     ) -> Array:
         """A row for each document: the weighted mean of its words' unit vectors, or zeros if it has no known word.
 
         `source` is as for `build`, so one text goes in a list. `weights` is "sif", which plays down common words,
-        or "mean".
+        or "mean". With `unseen`, a word that is not in the model counts too, by its spelling.
         """
         from popvec.model.documents import embedded_batches
         from popvec.store.export import check_dense_fits
@@ -258,7 +345,7 @@ class Model:
             return np.empty((0, self.dim), np.float32)
         if isinstance(source, Sized) and not isinstance(source, str):
             check_dense_fits(len(source), self.dim, "documents")
-        batches = embedded_batches(self.embeddings, source, weights, plain, options)
+        batches = embedded_batches(self.embeddings, source, weights, plain, options, unseen=unseen)
         return np.concatenate([vectors for _, vectors in batches])
 
     # Changing and saving it
@@ -318,8 +405,12 @@ class Model:
         with tracking_inputs(self.read_from):
             return export(Path(path), format, self.words, self.embeddings.space(plain).rows, spaces_as)
 
-    def to_gensim(self, *, plain: bool = False) -> Any:
-        """A copy of the vectors as gensim's `KeyedVectors`, with their words' counts."""
+    def to_gensim(self, *, plain: bool = False, also: Iterable[str] = ()) -> Any:
+        """A copy of the vectors as gensim's `KeyedVectors`, with their words' counts.
+
+        It has no vectors for unseen words: `FastTextKeyedVectors` makes every word the mean of its n-grams' rows in a
+        hashed table, and popvec's words are no such means. Name any that you will need as `also`.
+        """
         from popvec.store.export import check_dense_fits
 
         check_dense_fits(len(self), self.dim)
@@ -328,6 +419,11 @@ class Model:
         if isinstance(self._contents, Contents):
             self._contents.verify_vectors()
             keyed.expandos["count"] = np.array(self.frequencies)
+        unseen = [word for word in dict.fromkeys(also) if word not in keyed]
+        if unseen:
+            keyed.add_vectors(unseen, Queries(self.embeddings, None, plain).resolve(unseen).vectors)
+            if isinstance(self._contents, Contents):
+                keyed.expandos["count"] = np.pad(self.frequencies, (0, len(unseen)))
         return keyed
 
 

@@ -16,7 +16,8 @@ from popvec.text.corpus import Corpus, find_corpus
 @contextmanager
 def open_workspace(options: Mapping[str, Any], spill_path: Path | None = None) -> Iterator[Workspace]:
     """`spill_path` serves if the options name no folder, since the system's temporary one is often in memory."""
-    progress = Progress(shown=bool(options.get("progress")))
+    wanted = options.get("progress")
+    progress = Progress(listener=wanted) if callable(wanted) else Progress(shown=bool(wanted))
     threads, budget = options.get("threads"), Budget.of(options.get("memory"))
     with ExitStack() as stack:
         if progress.shown:

@@ -8,6 +8,7 @@ from popvec.base.settings import Settings
 from popvec.derive.contexts import FirstOrder
 from popvec.derive.vectors import Vectors
 from popvec.predict.stream import chances_of_staying
+from popvec.stats.association import log_dice
 from popvec.text.tokens.words import Words
 
 
@@ -32,7 +33,9 @@ def predicted_pairs(vectors: Vectors, settings: Settings, rows: Array) -> FirstO
     trained_on = frequencies * chances_of_staying(frequencies, settings.sample)
     counts = np.rint(chances * frequencies[rows, None] * (settings.window + 1)).astype(np.int64)
     ppmi = np.log2(np.maximum(chances * trained_on.sum() / trained_on, 1))
-    return FirstOrder(Words.of(vectors.words), counts, ppmi)
+    totals = frequencies * (settings.window + 1)
+    dice = log_dice(counts, totals[rows, None], totals)
+    return FirstOrder(Words.of(vectors.words), counts, ppmi, dice)
 
 
 def mean_chance(vectors: Vectors, words: Array, contexts: Array) -> Array:

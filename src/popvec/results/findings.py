@@ -38,8 +38,14 @@ class Findings(list[Row]):
         self._methods = methods
 
     def records(self) -> list[dict[str, Any]]:
-        """The rows as plain dicts, for JSON or a data frame."""
-        return plain(list(self))
+        """The rows as plain dicts, for JSON or a data frame. A document's `fields` become keys of their own."""
+        records = plain(list(self))
+        if "fields" not in self._columns:
+            return records
+        fields = [record.pop("fields") for record in records]
+        names = list(dict.fromkeys(name for of_record in fields for name in of_record))
+        keys = [f"field_{name}" if name in self._columns else name for name in names]
+        return [record | dict(zip(keys, map(of_record.get, names))) for record, of_record in zip(records, fields)]
 
     def methods(self) -> str:
         """How these findings were made, as a paragraph for a paper, with references."""
@@ -49,7 +55,9 @@ class Findings(list[Row]):
 
     def save(self, path: PathLike) -> None:
         """Write the rows as .csv, .tsv, .xlsx, .md or .tex. Any other extension gets CSV, with a note."""
-        self._save_table(Path(path), flat_table(self.records(), self._columns))
+        records = self.records()
+        columns = records[0] if records and "fields" in self._columns else self._columns
+        self._save_table(Path(path), flat_table(records, columns))
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Draw the rows, and give the Matplotlib figure. With `path`, save it as PNG, SVG or PDF."""

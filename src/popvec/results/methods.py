@@ -34,7 +34,9 @@ class Methods:
         info, settings = model.info(), model.settings
         size = f"{counted(len(model), 'word')} in {counted(model.dim, 'dimension')}"
         facts = {"dimensions": model.dim, "tokens": info["tokens"], "window": None}
-        if info["tokens"] is None:
+        if "extended" in info["tools"]:
+            facts["vectors"] = f"Word vectors ({size}) were ready-made ones, extended with a corpus."
+        elif info["tokens"] is None:
             facts["vectors"] = f"Word vectors were read from a file of {size}."
         else:
             contexts = "documents as contexts"

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+from popvec.base.rows import WithLaterFields
+
 
 class Neighbour(NamedTuple):
     """A word, and its similarity to the query or, under a measure of distance, its distance."""
@@ -31,14 +33,18 @@ class Score(float):
         return score
 
 
-class Context(NamedTuple):
-    """A word that occurs near another. `count` is in the model's window weights, and `score` is count * ppmi."""
-
+class _Context(NamedTuple):
     word: str
     count: int  # type: ignore[assignment]
     ppmi: float
     score: float
     estimated: bool
+
+
+class Context(WithLaterFields, _Context):
+    """A word that occurs near another. `count` is a sum of the model's window weights, and `score` is count * ppmi."""
+
+    log_dice: float
 
 
 class SharedContext(NamedTuple):

@@ -1,12 +1,12 @@
 """Documents as weighted means of their words' normalised vectors."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from popvec.base import checks
-from popvec.base.arrays import Array, starts_of
+from popvec.base.arrays import Array, normalised, starts_of
 from popvec.base.workspace import Workspace
 from popvec.space import measures
 from popvec.space.space import Space
@@ -51,23 +51,32 @@ def split_unknown(block: Block, row_of: Callable[[list[str]], Array]) -> Block:
 
 
 def embed_blocks(
-    blocks: Iterable[Block], row_of: Callable[[list[str]], Array], space: Space, weights: Array, workspace: Workspace
+    blocks: Iterable[Block],
+    row_of: Callable[[list[str]], Array],
+    space: Space,
+    weights: Array,
+    workspace: Workspace,
+    guess: Callable[[list[str]], Array] | None = None,
 ) -> Iterator[Embedded]:
-    """A row for each END, in order. A document without a known word gets zeros."""
+    """A row for each END, in order. A document without a known word gets zeros. `guess` serves unseen words."""
     lengths = space.lengths(centred=False)
     dim = space.rows.shape[1]
     # A word's factor both normalises its vector and weights it.
     factors = (weights / np.where(lengths > 0, lengths, np.inf)).astype(np.float32)
     documents_per_task = max(1, _TASK_CELLS // dim)
 
-    def tasks() -> Iterator[tuple[Array, ...]]:
+    def tasks() -> Iterator[tuple[Any, ...]]:
         for block in blocks:
-            rows = np.append(row_of(block.words.strings()), -1)
+            words = block.words.strings()
+            rows = np.append(row_of(words), -1)
+            terms = rows, factors[rows], weights[rows], space.rows
+            if guess and isinstance(space.rows, np.ndarray):
+                terms = _with_guesses(words, guess, *terms)
             ends = np.flatnonzero(block.ids == END)
             for ids in np.split(block.ids, ends[documents_per_task::documents_per_task]):
-                yield ids, rows, factors[rows], weights[rows]
+                yield ids, *terms
 
-    def add_up(ids: Array, rows: Array, block_factors: Array, block_weights: Array) -> list[Array]:
+    def add_up(ids: Array, rows: Array, block_factors: Array, block_weights: Array, table: Any) -> list[Array]:
         """Each document's sum of vectors, sum of weights and number of known tokens. The last is still open."""
         from popvec.space import document_kernels
 
@@ -76,7 +85,7 @@ def embed_blocks(
         totals = np.zeros(count)
         known = np.zeros(count, np.int64)
         if isinstance(space.rows, np.ndarray):
-            vectors = space.rows.reshape(-1)
+            vectors = table.reshape(-1)
             document_kernels.sum_documents(ids, rows, block_factors, block_weights, vectors, sums, totals, known)
             return [sums, totals, known]
 
@@ -98,3 +107,16 @@ def embed_blocks(
         if len(known):
             sums /= np.where(totals > 0, totals, 1).astype(np.float32)[:, None]
             yield Embedded(sums, known)
+
+
+def _with_guesses(
+    words: list[str], guess: Callable[[list[str]], Array], rows: Array, factors: Array, weights: Array, vectors: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The same four for a table of the block's own, which has a row for each word. An unseen word has full weight."""
+    unseen = np.flatnonzero(rows[:-1] < 0)
+    table = vectors[rows]
+    table[unseen] = normalised(guess([words[at] for at in unseen]))
+    factors[unseen] = weights[unseen] = 1
+    own_rows = np.where(table.any(axis=1), np.arange(len(table)), -1)
+    own_rows[-1] = -1
+    return own_rows, factors, weights, table

@@ -1,4 +1,4 @@
-"""A vocabulary with its vectors, and the questions that need nothing more."""
+"""A vocabulary with its vectors."""
 
 import functools
 from collections.abc import Sequence
@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from popvec.base import checks
-from popvec.base.arrays import Array, normalised
+from popvec.base.arrays import Array
 from popvec.base.errors import ModelError
 from popvec.base.presets import checked_measure
 from popvec.base.progress import log
@@ -17,9 +16,9 @@ from popvec.base.settings import Settings
 from popvec.base.wording import make_dense_vectors
 from popvec.derive.spelling import Speller
 from popvec.derive.vectors import SparseRows, Vectors
-from popvec.space.answers import Neighbour, Neighbours, Score
+from popvec.space.a_la_carte import ALaCarte, known_or_zipf
 from popvec.space.measures import dense
-from popvec.space.space import DISTANCES, Space
+from popvec.space.space import Space
 from popvec.space.vocabulary import Vocabulary
 
 
@@ -113,25 +112,21 @@ class Embeddings:
                 vectors.append(self.space(plain).vector(row))
         return Found(vectors, tuple(guessed))
 
-    def similar(self, word: str, n: int, measure: str | None, plain: bool) -> Neighbours:
-        """The `n` nearest other words."""
-        (query,), guessed = self.look_up([word], plain)
-        return Neighbours(self._nearest(query, [word], n, self.measure(measure), plain), guessed)
+    def guess_vectors(self, spellings: Sequence[str]) -> Array:
+        """A vector for each unseen word, from its character n-grams. It is zeros where they say nothing."""
+        vectors = self.vectors
+        if vectors.ngrams is not None:
+            return vectors.ngrams.mean_vectors(spellings)
+        if self._speller is None:
+            return np.zeros((len(spellings), vectors.dim), np.float32)
+        return self._speller.vectors(spellings)
 
-    def similarity(self, a: str, b: str, measure: str | None, plain: bool) -> Score:
-        """How alike two words are."""
-        (first, second), guessed = self.look_up([a, b], plain)
-        (score,) = self.space(plain).paired(first[None], second[None], self.measure(measure))
-        return Score(score, guessed)
-
-    def analogy(self, words: Sequence[str], n: int, measure: str | None, plain: bool) -> Neighbours:
-        """For three words a, b and c: the words nearest to b - a + c."""
-        vectors, guessed = self.look_up(words, plain)
-        measure = self.measure(measure)
-        if measure not in DISTANCES:
-            vectors = list(normalised(np.array(vectors)))
-        a, b, c = vectors
-        return Neighbours(self._nearest(b - a + c, words, n, measure, plain), guessed)
+    @functools.cached_property
+    def a_la_carte(self) -> ALaCarte:
+        """For vectors of words from their uses."""
+        if isinstance(self.vectors.rows, SparseRows):
+            raise ModelError(f"The model has no dense vectors. {make_dense_vectors()}")
+        return ALaCarte(self.blended.rows, known_or_zipf(self.vocabulary.frequencies, len(self.vocabulary)))
 
     @functools.cached_property
     def _speller(self) -> Speller | None:
@@ -141,20 +136,13 @@ class Embeddings:
         return Speller(self.vectors.words, self.plain.rows, subwords.centre)
 
     def _guess(self, word: str, plain: bool) -> Array:
-        vector = None
-        if self._speller and not plain and not self.vocabulary.is_stop_word(word):
-            vector = self._speller.vector(self.vocabulary.spelling(word))
-        if vector is None:
+        if plain or self.vocabulary.is_stop_word(word):
             raise self.vocabulary.unknown(word)
+        (vector,) = self.guess_vectors([self.vocabulary.spelling(word)])
+        if not vector.any():
+            raise self.vocabulary.unknown(word)
+        slips = self.vocabulary.slips(word)
+        if slips:
+            log.warning("Did you mean %s?", " or ".join(map(repr, slips[:3])))
         log.warning("%r is not in the vocabulary, so its vector is a guess from its spelling.", word)
         return vector
-
-    def _nearest(self, query: Array, asked: Sequence[str], n: int, measure: str, plain: bool) -> list[Neighbour]:
-        n = checks.whole_number("n", n)
-        if not query.any():
-            log.warning(
-                "The vector asked about is all zeros, as for a word that has no contexts, so nothing is near it."
-            )
-        excluded = [row for row in map(self.vocabulary.row, asked) if row is not None]
-        nearest = self.space(plain).nearest(query, measure, n, excluded)
-        return [Neighbour(self.vocabulary.words[row], score) for row, score in nearest]

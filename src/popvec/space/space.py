@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans, spans_by_size
+from popvec.base.arrays import Array, normalised, spans, spans_by_size
 from popvec.base.workspace import all_cores
 from popvec.space import measures
 from popvec.space.measures import Matrix
@@ -65,6 +65,15 @@ class Space:
         candidates = np.flatnonzero(order_by <= np.partition(order_by, last)[last])
         rows = candidates[np.argsort(order_by[candidates], kind="stable")][: last + 1].tolist()
         return [(row, float(scores[row])) for row in rows if row not in excluded][:count]
+
+    def table(self, queries: Array, measure: str) -> Array:
+        """A row of `scores` for each query."""
+        if measure != "cosine" or not isinstance(self.rows, np.ndarray):
+            return np.array([self.scores(query, measure) for query in queries])
+        lengths = self.lengths(centred=False)
+        table = normalised(queries) @ self.rows.T
+        table /= np.where(lengths > 0, lengths, np.inf).astype(np.float32)
+        return np.clip(table, -1, 1, out=table)
 
     def paired(self, left: Matrix, right: Matrix, measure: str) -> Array:
         """Each row of `left` against the same row of `right`."""

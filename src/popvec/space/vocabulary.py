@@ -19,6 +19,7 @@ from popvec.text.tokens.normalise import JOINED_BY, LONGEST_WORD, normalise, ste
 NO_ROW = -1
 _SCANS = 12  # for the few look-ups of one query, scanning the list is quicker than making a dict
 _SUGGESTIONS = 5
+_LONGEST_SLIP = 60
 
 
 class Stem(str):
@@ -135,6 +136,20 @@ class Vocabulary:
             return None
         return int(self.frequencies[row])
 
+    def slips(self, word: str) -> list[str]:
+        """The words that this one is a slip away from, commonest first: a letter, two swapped, or a mark at its end."""
+        typed = normalise(str(word), self.settings)[:_LONGEST_SLIP]
+        trimmed = re.sub(r"^\W+|\W+$", "", typed)
+        if trimmed != typed and self.exact_row(trimmed) is not None:
+            return [trimmed]
+        cuts = [(typed[:at], typed[at:]) for at in range(len(typed) + 1)]
+        swapped = {start + end[1::-1] + end[2:] for start, end in cuts}
+        edits = [f"{re.escape(start)}(?:.?{re.escape(end[1:])}|.{re.escape(end)})" for start, end in cuts]
+        is_one_edit = re.compile("|".join(edits)).fullmatch
+        of_like_length = (other for other in self.words if abs(len(other) - len(typed)) <= 1 and other != typed)
+        near = [other for other in of_like_length if other in swapped or (len(typed) > 3 and is_one_edit(other))]
+        return sorted(near, key=lambda other: other not in swapped)  # two swapped letters are the surest sign
+
     def unknown(self, word: str) -> UnknownWordError:
         """The error for a word that has no row, with the reason or with near spellings."""
         if self.is_stop_word(word):
@@ -149,7 +164,9 @@ class Vocabulary:
             return -round(likeness, 1), -(self.frequency(row) or 0), row
 
         near = sorted(difflib.get_close_matches(spelled, of_like_length, 20, 0.6), key=nearest_then_commonest)
-        return UnknownWordError(str(word)[:LONGEST_WORD], list(dict.fromkeys(in_other_case + near))[:_SUGGESTIONS])
+        return UnknownWordError(
+            str(word)[:LONGEST_WORD], list(dict.fromkeys(in_other_case + self.slips(word) + near))[:_SUGGESTIONS]
+        )
 
     @functools.cached_property
     def _rows(self) -> dict[str, int]:

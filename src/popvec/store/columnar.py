@@ -1,5 +1,6 @@
 """Vectors as Parquet and NumPy's .npz, and the files of TensorBoard's projector."""
 
+import re
 import shutil
 import tempfile
 import zipfile
@@ -68,8 +69,10 @@ def write_npz(file: IO[bytes], batches: Iterable[Batch]) -> None:
         with archive.open("vectors.npy", "w", force_zip64=True) as member:
             columns = write_npy(member, batches)
         for name, values in columns.items():
-            if name != "known":
-                name += "s"  # words, ids
+            if name in ("word", "id"):
+                name += "s"
+            elif name != "known":
+                name = "field_" + re.sub(r"\W", "_", name)
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.array(values), allow_pickle=False)
 

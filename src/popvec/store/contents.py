@@ -12,6 +12,7 @@ from popvec.base.errors import ModelError
 from popvec.base.settings import Settings
 from popvec.base.wording import option
 from popvec.counts.counts import Counts
+from popvec.derive.hashed_grams import HashedGrams
 from popvec.derive.vectors import SparseRows, Subwords, Vectors
 from popvec.store.manifest import StoredFile, damaged
 
@@ -60,8 +61,8 @@ class Contents:
         """The counts, for a job that needs more than their totals."""
         if not self.settings.counts:
             raise ModelError(
-                f"This needs the model's counts, and it was made with {option('counts', False)}. "
-                "Build it again from its text, without that."
+                f"This needs the model's counts, and it was made with {option('counts', False)}, or by extend. "
+                "Build one from its text that keeps them."
             )
         self.verify_counts()
         return self.counts
@@ -97,6 +98,8 @@ def vector_arrays(vectors: Vectors) -> dict[str, Array]:
         arrays["vectors"] = vectors.rows
     if vectors.subwords:
         arrays |= vectors.subwords._asdict()
+    if vectors.ngrams:
+        arrays |= vectors.ngrams._asdict()
     return {role: array for role, array in arrays.items() if array is not None}
 
 
@@ -123,4 +126,5 @@ def vectors_from_arrays(words: list[str], dim: int, arrays: Mapping[str, Array])
         singular_values=arrays.get("singular_values"),
         documents=arrays.get("documents"),
         contexts=arrays.get("contexts"),
+        ngrams=HashedGrams(arrays["gram_table"], arrays["gram_lengths"]) if "gram_table" in arrays else None,
     )

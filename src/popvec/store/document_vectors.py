@@ -25,20 +25,22 @@ def _delimited(separator: str) -> Callable[[IO[bytes], Iterable[Batch]], None]:
     def write(file: IO[bytes], batches: Iterable[Batch]) -> None:
         for number, (labels, vectors) in enumerate(batches):
             if not number:
-                file.write(cells(*labels, *(f"v{n}" for n in range(vectors.shape[1]))) + b"\n")
-            for name, known, row in zip(labels["id"], labels["known"], text_rows(vectors)):
-                file.write(cells(as_text_cell(name), known) + row.replace(b" ", separator.encode()) + b"\n")
+                file.write(cells(*map(as_text_cell, labels), *(f"v{n}" for n in range(vectors.shape[1]))) + b"\n")
+            for values, row in zip(zip(*labels.values()), text_rows(vectors)):
+                file.write(
+                    cells(*(as_text_cell(str(value)) for value in values))
+                    + row.replace(b" ", separator.encode())
+                    + b"\n"
+                )
 
     return write
 
 
 def _write_jsonl(file: IO[bytes], batches: Iterable[Batch]) -> None:
     for labels, vectors in batches:
-        for name, known, row in zip(labels["id"], labels["known"], text_rows(vectors)):
-            file.write(
-                b'{"id": %b, "known": %d, "vector": [%b]}\n'
-                % (json.dumps(name).encode(), known, row[1:].replace(b" ", b","))
-            )
+        for values, row in zip(zip(*labels.values()), text_rows(vectors)):
+            opening = json.dumps(dict(zip(labels, values)), default=int).removesuffix("}").encode()
+            file.write(b'%b, "vector": [%b]}\n' % (opening, row[1:].replace(b" ", b",")))
 
 
 WRITERS: dict[str, Callable[[IO[bytes], Iterable[Batch]], Any]] = {

@@ -1,9 +1,10 @@
-"""Reading other tools' vectors: word2vec text and binary, GloVe, and fastText's .vec."""
+"""Reading other tools' vectors: word2vec text and binary, GloVe, and fastText's .vec and .bin."""
 
 import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from popvec.base.progress import counted, log, some_of
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.derive.vectors import Vectors
+from popvec.store import fasttext
 from popvec.text.sources.parts import Part
 from popvec.text.sources.streams import opened
 
@@ -22,10 +24,9 @@ _READ = 1 << 22
 _LONGEST_ROW = 1 << 26
 _HEADER = re.compile(rb"\s*(\d{1,12})[ \t]+(\d{1,9})[ \t]*(?:\r\n?|\n)")
 _NUMBER = re.compile(rb"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?|[-+]?(?:nan|inf|infinity)", re.IGNORECASE)
-_ACCEPTED = "A model is a popvec folder, or a file of vectors: word2vec text or binary, GloVe, or fastText's .vec."
+_ACCEPTED = "A model is a popvec folder, or a file of vectors: word2vec text or binary, GloVe, or fastText."
 _OTHER_FILES = {
     rb"\x80[\x02-\x05]": "a pickle, and popvec never unpickles. If it is gensim's, call save_word2vec_format there",
-    rb"\xba\x16\x4f\x2f": "a native fastText model. Give the .vec file that comes with it",
     rb"PK\x03\x04": "a zip or .npz archive. If it holds such a file, unpack it",
     rb"PAR1|\x93NUMPY": "a Parquet or NumPy file. Export the vectors as word2vec instead",
     rb"\xff\xfe|\xfe\xff": "UTF-16 text. Save it as UTF-8",
@@ -36,6 +37,10 @@ def read_vector_file(path: Path, errors: str) -> Vectors:
     """The vectors in a file whose format is told from its bytes. `errors` is how words are decoded."""
     with opened(Part(path, "vectors")) as (stream, _):
         head = stream.read(_READ).removeprefix(b"\xef\xbb\xbf")
+        if head.startswith(fasttext.MAGIC):
+            native = fasttext.read_fasttext(head, stream, path)
+            names = _decoded(native.words, errors, path)
+            return replace(_checked(names, native.vectors(names), path), ngrams=native.grams)
         for magic, what in _OTHER_FILES.items():
             if re.match(magic, head):
                 raise ModelError(f"{path} is {what}. {_ACCEPTED}", path=path)

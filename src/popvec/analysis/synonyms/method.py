@@ -1,19 +1,30 @@
 """Related words for a search engine, and new terms for a thesaurus."""
 
 import itertools
-from collections.abc import Iterable, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
-from popvec.analysis.synonyms.rows import Proposals, Synonyms
+from popvec.analysis.synonyms import review
+from popvec.analysis.synonyms.kinds import CONTRAST, SYNONYM, VARIANT, is_searchable, kinds_of, stop_words_of
+from popvec.analysis.synonyms.rows import Proposal, Synonyms
 from popvec.analysis.synonyms.thesaurus import Concept, Terms, Thesaurus, read_thesaurus
 from popvec.base import checks
 from popvec.base.arrays import Array, normalised
 from popvec.base.errors import InputError, SettingsError
+from popvec.base.keywords import takes_options
+from popvec.base.paths import PathLike, Source
 from popvec.base.progress import counted, log, some_of
 from popvec.base.wording import option
+from popvec.collection.passages import Passages
+from popvec.collection.reading import read_collection
+from popvec.model.api import as_model
 from popvec.model.model import Model
+from popvec.model.option_sets import CorpusOptions
+from popvec.model.options import reading_settings
+from popvec.model.workspaces import open_workspace
 from popvec.results.findings import analysis
 from popvec.results.methods import Methods
 from popvec.space.lists import known_words
@@ -25,14 +36,27 @@ from popvec.text.word_lists import WordSource
 _CURVE = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4, 12.8)  # related words for each word, in the plot
 _PROPOSALS = 5
 _MOST_PAIRS = 5_000_000
+_KINDS = " Pairs were labelled as variants by their spelling, and as contrasts if they often occur together."
 _REFERENCES = ["Rekabsaz, Lupu and Hanbury (2017), Exploration of a Threshold for Similarity, ECIR"]
 
 Term = tuple[int, ...]  # the rows of its words
 
 
+class _Found(NamedTuple):
+    """For each concept: the rows of its terms of one word, and the rows proposed for it, with their cosines."""
+
+    thesaurus: Thesaurus
+    own_rows: list[list[int]]
+    rows: list[Array]
+    scores: list[Array]
+    methods: Methods
+    summary: dict[str, Any]
+
+
 @analysis
+@takes_options
 def synonyms(
-    model: Model,
+    model: Model | PathLike,
     words: WordSource | None = None,
     *,
     terms: Terms | None = None,
@@ -41,13 +65,23 @@ def synonyms(
     n: int | None = None,
     vocabulary: int = VOCABULARY,
     label_language: str | None = None,
+    contrasts: bool = False,
+    corpus: Source | None = None,
+    **options: Unpack[CorpusOptions],
 ) -> Synonyms:
     """The words related to `words`, or to each of the `vocabulary` commonest, and at most `n` for each.
 
     The `threshold` on their cosine is by default the one that gives a word `per_word` related words on average.
     With `terms` (a term list, a SKOS file, a dict or lists of terms), the rows are each concept's `n` best new
     terms, and `summary["hidden"]` says how often a known term is found again when it is hidden.
+
+    Each row has a `kind`. Files for search engines leave out the kind "contrast", unless `contrasts` is set.
+    `corpus` adds a passage for each word, which makes the table a review sheet. Give an edited sheet (.csv or .xlsx)
+    in place of the model to read it back.
     """
+    if not isinstance(model, Model) and Path(model).suffix.lower() in review.EXTENSIONS:
+        return review.read_review(Path(model), contrasts)
+    model = as_model(model, options.get("encoding_errors") or "strict")
     if n is not None:
         checks.whole_number("n", n)
     if threshold is not None:
@@ -61,24 +95,65 @@ def synonyms(
     if model.settings.stem or model.settings.layer == "lemma-pos":
         log.warning("This model's words are stems or tagged lemmas. A search engine must cut its text the same way.")
     if terms is not None:
-        return _new_terms(model, related, read_thesaurus(terms, label_language), threshold, n or _PROPOSALS)
-    return _related_words(model, related, words, threshold, per_word, n)
+        found = _new_terms(model, related, read_thesaurus(terms, label_language), threshold, n or _PROPOSALS)
+    else:
+        found = _related_words(model, related, words, threshold, per_word, n)
+    synonyms = Synonyms(found.thesaurus, _labelled(model, found), found.methods, contrasts, **found.summary)
+    if corpus is not None:
+        _add_passages(synonyms, model, corpus, options)
+    return synonyms
+
+
+def _labelled(model: Model, found: _Found) -> list[list[Proposal]]:
+    """A proposal for a concept is a contrast if it is one to any of its words, and else a variant if it is that."""
+    pairs = [(own, row) for owns, rows in zip(found.own_rows, found.rows) for row in rows.tolist() for own in owns]
+    kinds = iter(kinds_of(model, *np.array(pairs, np.int64).reshape(-1, 2).T))
+    proposed: list[list[Proposal]] = []
+    for owns, rows, scores in zip(found.own_rows, found.rows, found.scores):
+        proposed.append([])
+        for row, score in zip(rows.tolist(), scores.tolist()):
+            of_pairs = list(itertools.islice(kinds, len(owns)))
+            kind = next((kind for kind in (CONTRAST, VARIANT) if kind in of_pairs), SYNONYM)
+            proposed[-1].append(Proposal(_as_written(model.vocabulary, row), score, kind))
+    return proposed
+
+
+def _add_passages(found: Synonyms, model: Model, corpus: Source, options: Mapping[str, Any]) -> None:
+    with open_workspace(options) as workspace:
+        collection = read_collection([corpus], reading_settings(model.embeddings.corpus_settings, options), workspace)
+        first_places = np.full(collection.words.size + 1, -1)
+        for stretch in collection.stretches()[::-1]:
+            words, places = np.unique(collection.tokens(stretch.start, stretch.stop), return_index=True)
+            first_places[words] = stretch.start + places
+        numbers = {word: collection.vocabulary.row(word) for row in found for word in (row.word, row.synonym)}
+        used = sorted((int(first_places[number]), word) for word, number in numbers.items() if number is not None)
+        passages = Passages(collection)
+        texts = {word: passages.at(place).text for place, word in used if place >= 0}
+    found[:] = [row._replace(word_passage=texts.get(row.word), synonym_passage=texts.get(row.synonym)) for row in found]
+
+
+def _searchable(model: Model, related: Related) -> Array:
+    stop_words = stop_words_of(model)
+    return np.array([is_searchable(_as_written(model.vocabulary, row), stop_words) for row in range(related.size)])
 
 
 def _related_words(
     model: Model, related: Related, words: WordSource | None, threshold: float | None, per_word: float, n: int | None
-) -> Synonyms:
+) -> _Found:
     vocabulary = model.vocabulary
-    rows = np.arange(related.size)
+    may_stand = _searchable(model, related)
+    rows = np.flatnonzero(may_stand)
     if words is not None:
         rows = known_words(vocabulary, words, "the words").rows
     calibrated, *curve = related.thresholds(np.array([per_word, *_CURVE])).tolist()
     if threshold is None:
         threshold = calibrated
 
-    concepts, proposed, without_any = [], [], []
+    concepts, own_rows, proposed, scores, without_any = [], [], [], [], []
     pairs = 0
     for row, others, cosines in related.above(rows, threshold):
+        if words is None or (row < related.size and may_stand[row]):
+            others, cosines = others[may_stand[others]], cosines[may_stand[others]]
         pairs += len(others[:n])
         if pairs > _MOST_PAIRS:
             raise checks.refusal(
@@ -87,7 +162,9 @@ def _related_words(
         name = _as_written(vocabulary, row)
         if len(others):
             concepts.append(Concept(name, [name]))
-            proposed.append(_proposals(vocabulary, others[:n], cosines[:n]))
+            own_rows.append([row])
+            proposed.append(others[:n])
+            scores.append(cosines[:n])
         else:
             without_any.append(name)
     if words is not None and without_any:
@@ -97,20 +174,26 @@ def _related_words(
         )
 
     procedure = f"Words among the {related.size:,} commonest are related if their cosine is at least {threshold:.3f}."
+    procedure += _KINDS
     summary = {"threshold": threshold, "curve": list(zip(curve, _CURVE)), "words": len(rows)}
-    return Synonyms(Thesaurus(concepts), proposed, Methods.of_model(model, procedure, _REFERENCES), **summary)
+    return _Found(
+        Thesaurus(concepts), own_rows, proposed, scores, Methods.of_model(model, procedure, _REFERENCES), summary
+    )
 
 
-def _new_terms(model: Model, related: Related, thesaurus: Thesaurus, threshold: float | None, n: int) -> Synonyms:
-    proposed, missing, ranks = [], [], []
+def _new_terms(model: Model, related: Related, thesaurus: Thesaurus, threshold: float | None, n: int) -> _Found:
+    own_rows, proposed, cosines, missing, ranks = [], [], [], [], []
+    may_stand = _searchable(model, related)
     for concept in thesaurus.concepts:
         rows_by_term = {term: _rows_of_term(model.vocabulary, term) for term in concept.terms}
         missing += [term for term, rows in rows_by_term.items() if not rows]
         known = list(dict.fromkeys(filter(None, rows_by_term.values())))
-        scores = _nearness(related, known)
+        scores = np.where(may_stand, _nearness(related, known), -np.inf) if known else np.empty(0)
         best = np.argsort(-scores, kind="stable")[:n]
         best = best[scores[best] >= (-1 if threshold is None else threshold)]
-        proposed.append(_proposals(model.vocabulary, best, scores[best]))
+        own_rows.append([term[0] for term in known if len(term) == 1])
+        proposed.append(best)
+        cosines.append(scores[best])
         ranks += _ranks_when_hidden(related, known)
     if len(missing) == sum(len(concept.terms) for concept in thesaurus.concepts):
         raise InputError(f"The model has none of these terms: {some_of(missing, 10)}. Check the list and its language.")
@@ -122,8 +205,8 @@ def _new_terms(model: Model, related: Related, thesaurus: Thesaurus, threshold: 
         recall, reciprocal_rank = np.mean(np.array(ranks) <= n), np.mean(1 / np.array(ranks))
         hidden = {"terms": len(ranks), "n": n, "recall": float(recall), "mean_reciprocal_rank": float(reciprocal_rank)}
     procedure = f"For each concept, the {n} words nearest by cosine to the mean of its terms were proposed."
-    methods = Methods.of_model(model, procedure, [])
-    return Synonyms(thesaurus, proposed, methods, threshold=threshold, missing=missing, hidden=hidden)
+    summary = {"threshold": threshold, "missing": missing, "hidden": hidden}
+    return _Found(thesaurus, own_rows, proposed, cosines, Methods.of_model(model, procedure + _KINDS, []), summary)
 
 
 def _nearness(related: Related, terms: Sequence[Term]) -> Array:
@@ -158,10 +241,6 @@ def _rows_of_term(vocabulary: Vocabulary, term: str) -> Term:
     if not all(word in vocabulary for word in words):
         return ()
     return tuple(map(vocabulary.required_row, words))
-
-
-def _proposals(vocabulary: Vocabulary, rows: Iterable[int], scores: Array) -> Proposals:
-    return [(_as_written(vocabulary, row), score) for row, score in zip(rows, scores.tolist())]
 
 
 def _as_written(vocabulary: Vocabulary, row: int) -> str:

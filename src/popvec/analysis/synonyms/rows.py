@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from popvec.analysis.synonyms.kinds import CONTRAST
 from popvec.analysis.synonyms.plot import plot_synonyms
 from popvec.analysis.synonyms.thesaurus import RDF_FORMATS, Thesaurus, as_skos, as_solr
 from popvec.base import checks
 from popvec.base.atomic import write_text
 from popvec.base.inputs import tracking_inputs
 from popvec.base.paths import PathLike
+from popvec.base.rows import WithLaterFields
 from popvec.base.wording import option
 from popvec.results.findings import Findings
 from popvec.results.methods import Methods
@@ -18,26 +20,54 @@ from popvec.results.tables import WRITERS
 FORMATS = ("csv", "solr", "elasticsearch", "skos")
 _BY_EXTENSION = dict.fromkeys(WRITERS, "csv") | dict.fromkeys(RDF_FORMATS, "skos") | {".txt": "solr"}
 
-Proposals = list[tuple[str, float]]  # terms, each with its cosine
+
+class Proposal(NamedTuple):
+    """A term, its cosine and its kind."""
+
+    term: str
+    score: float
+    kind: str
 
 
-class Synonym(NamedTuple):
-    """`word` is a word of the model, or a concept's name."""
-
+class _Synonym(NamedTuple):
     word: str
     synonym: str
     score: float
 
 
-class Synonyms(Findings[Synonym]):
-    """Findings that can also be written for a search engine or a thesaurus."""
+class Synonym(WithLaterFields, _Synonym):
+    """`word` is a word of the model, or a concept's name. `kind` is "variant", "synonym" or "contrast".
 
-    def __init__(self, thesaurus: Thesaurus, proposed: Sequence[Proposals], methods: Methods, **summary: Any) -> None:
+    Given a corpus, each of the two words has a passage that uses it.
+    """
+
+    kind: str
+    word_passage: str | None
+    synonym_passage: str | None
+
+
+class Synonyms(Findings[Synonym]):
+    """Findings that can also be written for a search engine or a thesaurus, by default without the contrasts."""
+
+    def __init__(
+        self,
+        thesaurus: Thesaurus,
+        proposed: Sequence[list[Proposal]],
+        methods: Methods | None,
+        contrasts: bool,
+        **summary: Any,
+    ) -> None:
         by_concept = zip(thesaurus.concepts, proposed)
-        rows = (Synonym(concept.name, term, score) for concept, terms in by_concept for term, score in terms)
+        rows = (
+            Synonym(concept.name, term, score, kind=kind)
+            for concept, terms in by_concept
+            for term, score, kind in terms
+        )
         super().__init__(rows, Synonym, plot_synonyms, methods, **summary)
         self._thesaurus = thesaurus
-        self._proposed = proposed
+        self._proposed = [
+            [(term, score) for term, score, kind in terms if contrasts or kind != CONTRAST] for terms in proposed
+        ]
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write a table, a synonym file for Solr and Elasticsearch (.txt), or SKOS (.ttl, .rdf, .nt)."""

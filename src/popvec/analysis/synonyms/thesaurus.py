@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from popvec.base.errors import InputError, require
 from popvec.base.inputs import note_input
 from popvec.base.paths import PathLike
+from popvec.base.progress import log, some_of
 from popvec.base.wording import option
 from popvec.text.word_lists import listed_lines, split_entries
 
@@ -22,6 +23,12 @@ RDF_FORMATS = {
     ".n3": "turtle",
 }
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_LUCENE_STOP_WORDS = frozenset(
+    """
+    a an and are as at be but by for if in into is it no not of on or such that the their then there these they this to
+    was will with
+    """.split()  # noqa: SIM905
+)
 _OWN_CONCEPTS = "urn:popvec:concept:"
 
 Terms = PathLike | Mapping[str, Sequence[str]] | Iterable[str | Sequence[str]]
@@ -57,7 +64,10 @@ def read_thesaurus(source: Terms, language: str | None) -> Thesaurus:
 
 def _terms_in(line: str) -> list[str]:
     """The line may be a rule of Solr's, with => between its sides and a backslash before a mark that is text."""
-    return split_entries(re.sub(r"(?<!\\)=>", ",", line), more_separators="|", escapes=True)
+    without_boosts = re.sub(r"(?<!\\)\|\s*\d*\.?\d+\s*(?=,|=>|$)", "", line)  # as in television|0.9
+    # An escape is matched whole, so that in a\=>b there is no arrow.
+    one_list = re.sub(r"(\\.)|=>", lambda match: match[1] or ",", without_boosts)
+    return split_entries(one_list, more_separators="|", escapes=True)
 
 
 def _read_skos(path: Path, language: str | None) -> Thesaurus:
@@ -73,17 +83,14 @@ def _read_skos(path: Path, language: str | None) -> Thesaurus:
         ) from error
     kinds = skos.prefLabel, skos.altLabel, skos.hiddenLabel
     nodes = {node for kind in kinds for node in graph.subjects(kind)}
-    nodes -= {node for kind in (skos.ConceptScheme, skos.Collection) for node in graph.subjects(rdflib.RDF.type, kind)}
+    no_concepts = skos.ConceptScheme, skos.Collection, skos.OrderedCollection
+    nodes -= {node for kind in no_concepts for node in graph.subjects(rdflib.RDF.type, kind)}
     labels = {node: [label for kind in kinds for label in sorted(graph.objects(node, kind), key=str)] for node in nodes}
     languages = sorted({_language(label) for of_node in labels.values() for label in of_node} - {""})
-    if language is None and len(languages) > 1:
-        raise InputError(
-            f"{path} has labels in {', '.join(languages)}. Name the model's with {option('label_language')}.", path=path
-        )
-    wanted = (language or "".join(languages)).lower().partition("-")[0]
+    wanted = _wanted_languages(languages, language, path)
     concepts = []
     for node, of_node in labels.items():
-        usable = [label for label in of_node if _language(label) in ("", wanted)]
+        usable = [label for label in of_node if _language(label) in wanted]
         if usable:
             terms = list(dict.fromkeys(map(str, usable)))
             concepts.append(Concept(terms[0], terms, node, getattr(usable[0], "language", None)))
@@ -97,7 +104,21 @@ def _read_skos(path: Path, language: str | None) -> Thesaurus:
 
 
 def _language(label: Any) -> str:
-    return (getattr(label, "language", None) or "").lower().partition("-")[0]
+    return (getattr(label, "language", None) or "").lower()
+
+
+def _wanted_languages(present: list[str], asked: str | None, path: Path) -> set[str]:
+    """en-GB takes the labels in en too, but not those in en-US. en stands for en-GB if that is the only kind."""
+    tag = (asked or "").lower()
+    narrower = [other for other in present if not tag or other == tag or other.startswith(f"{tag}-")]
+    if tag not in present and len(narrower) > 1:
+        raise InputError(
+            f"{path} has labels in {', '.join(narrower)}. Name the model's with {option('label_language')}.", path=path
+        )
+    if tag not in present and narrower:
+        (tag,) = narrower
+    subtags = tag.split("-")
+    return {"-".join(subtags[:count]) for count in range(len(subtags) + 1)}
 
 
 def as_skos(thesaurus: Thesaurus, proposed: Sequence[Sequence[tuple[str, float]]], format: str) -> str:
@@ -140,4 +161,22 @@ def as_solr(rules: Iterable[tuple[Sequence[str], Sequence[str]]]) -> str:
     def listed(terms: Iterable[str]) -> str:
         return ", ".join(re.sub(r"[\\,#]|=(?=>)", r"\\\g<0>", " ".join(term.split())) for term in terms)
 
-    return "".join(f"{listed(terms)} => {listed([*terms, *others])}\n" for terms, others in rules if others)
+    lines, refused = [], []
+    for all_terms, all_others in rules:
+        terms, others = ([term for term in side if _survives_analysis(term)] for side in (all_terms, all_others))
+        if all_others:
+            refused += [term for term in (*all_terms, *all_others) if term not in terms + others]
+        if terms and others:
+            lines.append(f"{listed(terms)} => {listed([*terms, *others])}\n")
+    if refused:
+        log.warning(
+            "Left out of the rules, since Lucene refuses a term with no letter or with a stop word: %s.",
+            some_of(list(dict.fromkeys(refused)), 10),
+        )
+    return "".join(lines)
+
+
+def _survives_analysis(term: str) -> bool:
+    tokens = re.findall(r"\w+(?:['’]\w+)*", term.lower())
+    has_word = any(map(str.isalpha, term)) or any(map(str.isdecimal, term))
+    return has_word and _LUCENE_STOP_WORDS.isdisjoint(re.sub("['’]s$", "", token) for token in tokens)

@@ -1,8 +1,11 @@
 """popvec analogy"""
 
 import popvec
-from popvec.cli.options import AsJson, HowMany, Measure, Plain, VectorsPath, WordErrors
+from popvec.cli.commands import Purpose
+from popvec.cli.options import AsJson, Combine, HowMany, Measure, Plain, VectorsPath, WordErrors
 from popvec.cli.output import show_neighbours
+
+PURPOSE = Purpose.ASK
 
 
 def analogy(
@@ -11,6 +14,7 @@ def analogy(
     b: str,
     c: str,
     n: HowMany = 10,
+    combine: Combine = "add",
     measure: Measure = None,
     plain: Plain = False,
     errors: WordErrors = "strict",
@@ -18,5 +22,6 @@ def analogy(
 ) -> None:
     """A is to B as C is to what?"""
     show_neighbours(
-        popvec.load(path, encoding_errors=errors).analogy(a, b, c, n, measure=measure, plain=plain), as_json
+        popvec.load(path, encoding_errors=errors).analogy(a, b, c, n, combine=combine, measure=measure, plain=plain),
+        as_json,
     )

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import popvec
 from popvec.base.paths import Names
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import (
     OwnText,
@@ -21,6 +22,8 @@ from popvec.cli.options import (
 from popvec.cli.output import show_filled, show_json, show_rows
 from popvec.cli.parsing import Option
 from popvec.cli.word_lists import asked_words
+
+PURPOSE = Purpose.STUDY
 
 
 @with_options("read", stored=True)

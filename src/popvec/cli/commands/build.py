@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import popvec
 from popvec.base.paths import Names
 from popvec.base.presets import PRESETS
+from popvec.cli.commands import Purpose
 from popvec.cli.options import (
     ALL_RESOURCES,
     AsJson,
@@ -15,10 +16,26 @@ from popvec.cli.options import (
     Quiet,
     with_options,
 )
-from popvec.cli.parsing import Option
+from popvec.cli.parsing import Option, with_essentials
 from popvec.cli.summaries import summarise
 
+PURPOSE = Purpose.MAKE
 
+
+@with_essentials(
+    "output",
+    "preset",
+    "field",
+    "split",
+    "language",
+    "stop_words",
+    "phrases",
+    "window",
+    "dim",
+    "min_count",
+    "memory",
+    "force",
+)
 @with_options("read", "tokenise", "count", "derive", "train", resources=ALL_RESOURCES)
 def build(
     options: dict[str, Any],

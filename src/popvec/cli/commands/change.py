@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import popvec
 from popvec.base.paths import Names
+from popvec.cli.commands import Purpose
 from popvec.cli.comparing import AreModels, Controls, MinCount, Targets, TextOrModels, models_among, show_shifts
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import (
@@ -21,6 +22,8 @@ from popvec.cli.options import (
 )
 from popvec.cli.parsing import Option
 from popvec.cli.word_lists import asked_words
+
+PURPOSE = Purpose.STUDY
 
 
 @with_options("read", "tokenise")

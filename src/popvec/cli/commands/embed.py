@@ -9,6 +9,7 @@ from popvec.base.keywords import ALL_OPTIONS, check_options
 from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, IdField, Inputs, Plain, Quiet, VectorsPath, load_for_text, with_options
 from popvec.cli.output import show_json
 from popvec.cli.parsing import Option
@@ -16,6 +17,8 @@ from popvec.model.documents import embedded_batches
 from popvec.store.columnar import Batch
 from popvec.store.document_vectors import write_embeddings
 from popvec.text.fields.record_ids import RecordIds
+
+PURPOSE = Purpose.USE
 
 
 @with_options("read", stored=True)
@@ -27,6 +30,7 @@ def embed(
     weights: Annotated[str, Option(help="sif plays down common words; mean weighs all alike.")] = "sif",
     id_field: IdField = None,
     plain: Plain = False,
+    unseen: Annotated[bool, Option("--unseen", help="Count unseen words too, by their spelling.")] = False,
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
@@ -42,7 +46,7 @@ def embed(
         return batch
 
     options["progress"] = not quiet
-    batches = embedded_batches(model.embeddings, Names(inputs), weights, plain, options, RecordIds(id_field))
+    batches = embedded_batches(model.embeddings, Names(inputs), weights, plain, options, RecordIds(id_field), unseen)
     write_embeddings(output, map(tallied, batches))
     if as_json:
         show_json(result)

@@ -9,9 +9,12 @@ from popvec.analysis.evaluate.named import GOLD_SETS
 from popvec.base.paths import MANIFEST
 from popvec.base.progress import counted, some_of
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, Measure, Plain, VectorsPath, WordErrors
 from popvec.cli.output import show_rows
 from popvec.cli.parsing import Argument, Option
+
+PURPOSE = Purpose.CHECK
 
 
 def evaluate(

@@ -11,11 +11,14 @@ from popvec.base.errors import require
 from popvec.base.paths import Names
 from popvec.base.progress import log
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, Quiet, VectorsPath, load_for_text, with_options
 from popvec.cli.output import show_json
 from popvec.cli.parsing import Option
 
 _USUAL_PORT = 8765
+
+PURPOSE = Purpose.ASK
 
 
 @with_options("read", stored=True)

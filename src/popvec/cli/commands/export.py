@@ -5,9 +5,12 @@ from typing import Annotated
 import popvec
 from popvec.base.progress import counted
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, Output, Plain, VectorsPath, WordErrors
 from popvec.cli.output import show_json
 from popvec.cli.parsing import Option
+
+PURPOSE = Purpose.USE
 
 
 def export(

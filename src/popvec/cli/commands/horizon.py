@@ -3,9 +3,12 @@
 import sys
 
 import popvec
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import HowMany, VectorsPath, WordErrors
 from popvec.cli.output import show_filled, show_rows
+
+PURPOSE = Purpose.ASK
 
 
 @with_outputs

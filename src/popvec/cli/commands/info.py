@@ -7,9 +7,12 @@ from popvec.base.methods import METHODS
 from popvec.base.settings import OPTIONS
 from popvec.base.terminal import say
 from popvec.base.wording import flag
+from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, VectorsPath, WordErrors
 from popvec.cli.output import show_record
 from popvec.cli.parsing import Option
+
+PURPOSE = Purpose.CHECK
 
 
 def info(

@@ -4,9 +4,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import popvec
+from popvec.cli.commands import Purpose
 from popvec.cli.options import ALL_RESOURCES, AsJson, Force, Output, Quiet, with_options
 from popvec.cli.parsing import Argument
 from popvec.cli.summaries import summarise
+
+PURPOSE = Purpose.MAKE
 
 
 @with_options("derive", "train", stored=True, resources=ALL_RESOURCES)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import popvec
+from popvec.cli.commands import Purpose
 from popvec.cli.options import (
     ALL_RESOURCES,
     AsJson,
@@ -15,6 +16,8 @@ from popvec.cli.options import (
 from popvec.cli.parsing import Option
 from popvec.cli.summaries import summarise
 from popvec.store.folder import remove_old_files
+
+PURPOSE = Purpose.MAKE
 
 
 @with_options("derive", "train", stored=True, resources=ALL_RESOURCES)

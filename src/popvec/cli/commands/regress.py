@@ -7,10 +7,13 @@ import popvec
 from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import ContextModel, Inputs, Quiet, Shuffles, Target, Unit, with_options
 from popvec.cli.output import show_rows
 from popvec.cli.parsing import Option
+
+PURPOSE = Purpose.STUDY
 
 
 @with_options("read", "tokenise")

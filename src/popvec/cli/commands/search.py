@@ -10,6 +10,7 @@ from popvec.base.inputs import note_input
 from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import (
     IdField,
@@ -20,6 +21,8 @@ from popvec.cli.options import (
 )
 from popvec.cli.output import show_filled
 from popvec.cli.parsing import Argument, Option
+
+PURPOSE = Purpose.USE
 
 
 @with_options("read", stored=True)

@@ -7,11 +7,14 @@ import popvec
 from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import ContextModel, Inputs, Period, Quiet, Start, Target, Window, with_options
 from popvec.cli.output import show_json, show_passages, show_rows
 from popvec.cli.parsing import Option
 from popvec.results.tables import check_table_path
+
+PURPOSE = Purpose.STUDY
 
 
 @with_options("read", "tokenise")

@@ -3,7 +3,9 @@
 from typing import Annotated, Any
 
 import popvec
+from popvec.base.errors import SettingsError
 from popvec.base.paths import Names
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.intervals import check_interval_flags
 from popvec.cli.options import (
@@ -21,6 +23,8 @@ from popvec.cli.options import (
 from popvec.cli.output import show_json, show_rows
 from popvec.cli.parsing import Option
 
+PURPOSE = Purpose.ASK
+
 
 @with_options("read", stored=True)
 @with_outputs
@@ -31,6 +35,7 @@ def similarity(
     a: str,
     b: str,
     explain: Annotated[bool, Option("--explain", help="List the shared contexts that make them alike.")] = False,
+    texts: Annotated[bool, Option("--texts", help="A and B are texts, or lists of words.")] = False,
     n: HowMany = 10,
     measure: Measure = None,
     plain: Plain = False,
@@ -39,10 +44,15 @@ def similarity(
     resamples: Resamples = 20,
     quiet: Quiet = False,
 ) -> None:
-    """Say how alike two words are."""
+    """Say how alike two words or texts are."""
     check_interval_flags(corpus, unit, outputs)
     model = load_for_text(path, options, corpus)
-    score = model.similarity(a, b, measure=measure, plain=plain)
+    if texts and (explain or corpus or measure):
+        raise SettingsError("--texts gives a cosine alone. Leave out --explain, --corpus and --measure.")
+    if texts:
+        score = model.text_similarity(a, b, plain=plain)
+    else:
+        score = model.similarity(a, b, measure=measure, plain=plain)
     result: dict[str, Any] = {"a": a, "b": b, "measure": measure or model.settings.measure, "score": float(score)}
     explanation = {}
     if explain:

@@ -6,24 +6,29 @@ from typing import Annotated, Any
 
 import popvec
 from popvec.analysis.synonyms.rows import output_format
+from popvec.base.paths import Names
 from popvec.base.progress import counted
 from popvec.base.terminal import say
+from popvec.cli.commands import Purpose
 from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import (
     SomeWords,
-    VectorsPath,
-    WordErrors,
     WordList,
+    with_options,
 )
 from popvec.cli.output import show_filled, show_text
-from popvec.cli.parsing import Option
+from popvec.cli.parsing import Argument, Option
 from popvec.cli.word_lists import asked_words
 
+PURPOSE = Purpose.USE
 
+
+@with_options("read", stored=True)
 @functools.partial(with_outputs, output_help="Write a table such as .csv; .txt (Solr); or .ttl or .rdf (SKOS).")
 def synonyms(
+    options: dict[str, Any],
     outputs: Outputs,
-    path: VectorsPath,
+    path: Annotated[Path, Argument("MODEL", "A model, a file of vectors, or an edited review sheet (.csv, .xlsx).")],
     words: SomeWords = None,
     listed: WordList = None,
     terms: Annotated[
@@ -35,13 +40,16 @@ def synonyms(
     n: Annotated[int | None, Option("-n", help="The most for each word. Default: all, or 5 for a concept.")] = None,
     vocabulary: Annotated[int, Option(metavar="N", help="Use so many of the commonest words.")] = 30_000,
     format: Annotated[str | None, Option(help="csv, solr, elasticsearch or skos. Default: by extension.")] = None,
-    errors: WordErrors = "strict",
+    contrasts: Annotated[bool, Option("--contrasts", help="Write contrasts to Solr and SKOS files too.")] = False,
+    corpus: Annotated[
+        list[str] | None, Option(metavar="INPUT", help="Add a passage for each word, for a review. Repeatable.")
+    ] = None,
 ) -> None:
     """List related words, for Solr or Elasticsearch; or propose new terms for a thesaurus."""
     format = output_format(outputs.output, format)
     outputs.check(is_table=format == "csv")
     found = popvec.synonyms(
-        popvec.load(path, encoding_errors=errors),
+        path,
         asked_words(words, listed),
         terms=terms,
         threshold=threshold,
@@ -49,6 +57,9 @@ def synonyms(
         n=n,
         vocabulary=vocabulary,
         label_language=label_language,
+        contrasts=contrasts,
+        corpus=corpus and Names(corpus),
+        **options,
     )
     outputs._replace(output=None).write(found)
     if outputs.output:
@@ -59,6 +70,9 @@ def synonyms(
     elif not outputs.output:
         show_text(found.text(format))
     _summarise(len(found), found.summary)
+    left_out = sum(row.kind == "contrast" for row in found)
+    if left_out and format != "csv" and not contrasts:
+        say(f"{counted(left_out, 'contrast')} among them were left out of the file. --contrasts keeps them.")
     outputs.show_methods(found)
 
 

@@ -4,9 +4,12 @@ import json
 from typing import Any
 
 from popvec.base.paths import Names
+from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, Inputs, with_options
 from popvec.cli.output import show_text
 from popvec.model.api import token_runs
+
+PURPOSE = Purpose.CHECK
 
 
 @with_options("read", "tokenise", resources=())

@@ -4,9 +4,12 @@ from typing import Annotated, Any
 
 import popvec
 from popvec.base.paths import Names
+from popvec.cli.commands import Purpose
 from popvec.cli.options import ALL_RESOURCES, AsJson, Inputs, ModelPath, Quiet, with_options
 from popvec.cli.parsing import Option
 from popvec.cli.summaries import summarise
+
+PURPOSE = Purpose.MAKE
 
 
 @with_options("read", stored=True, resources=ALL_RESOURCES)

@@ -4,7 +4,7 @@ import datetime
 import functools
 import math
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -65,6 +65,14 @@ def first_field(wanted: tuple[str, ...], names: tuple[str, ...]) -> str | None:
         with suppress(LookupError):
             return find_field(name, names)
     return None
+
+
+def other_fields(fields: Mapping[str, Any], text_fields: Iterable[str]) -> dict[str, str]:
+    """A record's fields as text, without those that hold its own text."""
+    left_out = {name.strip().casefold() for name in text_fields}
+    return {
+        str(name): cell_text(value) for name, value in fields.items() if str(name).strip().casefold() not in left_out
+    }
 
 
 def value_key(value: object) -> str:

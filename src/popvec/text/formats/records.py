@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
+from popvec.base.arrays import spans
 from popvec.base.errors import InputError
 from popvec.base.wording import option
 from popvec.text.fields.values import cell_text, find_field, is_blank
@@ -54,7 +54,7 @@ def _decoded(value: Any, name: str) -> Any:
         raise LookupError(f"the field {name!r} holds bytes that are not UTF-8 text") from None
 
 
-def as_tokens(items: Sequence[Any] | Array) -> list[str]:
+def as_tokens(items: Iterable[Any]) -> list[str]:
     """Strings as they are, and whole numbers as their digits. Anything else but a missing value is a TypeError."""
     tokens = items.tolist() if isinstance(items, np.ndarray) else list(items)
     kinds = set(map(type, tokens))

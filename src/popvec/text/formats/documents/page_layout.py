@@ -51,7 +51,9 @@ def _shape(line: Line) -> tuple[str, int]:
 def _usual_pitch(lines: list[Line]) -> float:
     """The distance from one line to the next within a paragraph, in heights of a line."""
     within_a_sentence = [(above, below) for above, below in pairwise(lines) if below.text[0].islower()]
-    if 4 * sum(line.text[0].lower() != line.text[0].upper() for line in lines) < len(lines):  # a script without capitals
+    if 4 * sum(line.text[0].lower() != line.text[0].upper() for line in lines) < len(
+        lines
+    ):  # a script without capitals
         within_a_sentence = list(pairwise(lines))
     steps = [(above.bottom - below.bottom) / below.height for above, below in within_a_sentence]
     steps = sorted(step for step in steps if 0.7 < step < 3)

@@ -1,0 +1,1 @@
+"""A small corpus on top of other vectors."""

@@ -1,0 +1,1 @@
+"""Documents on a scale between two lists of words."""

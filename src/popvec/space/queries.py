@@ -1,0 +1,181 @@
+"""Queries of several words and vectors, in batches, and among some of the vocabulary."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popvec.base import checks
+from popvec.base.arrays import Array, normalised, spans
+from popvec.base.errors import InputError
+from popvec.base.progress import log
+from popvec.space.answers import Neighbour, Neighbours, Score
+from popvec.space.embeddings import Embeddings
+from popvec.space.space import DISTANCES, Space
+
+Term = str | int | Array  # a word, an id, or a vector
+Terms = Term | Iterable[Term]
+Among = int | Iterable[str] | None
+
+_BATCH_CELLS = 1 << 24
+_NO_ZERO = 1e-6  # keeps 3CosMul from dividing by zero, as in gensim
+
+
+class Resolved(NamedTuple):
+    """Terms as vectors, with the rows of those that are words, and the words whose vectors were guessed."""
+
+    vectors: Array
+    rows: list[int]
+    guessed: tuple[str, ...]
+
+
+class Queries:
+    """The questions to one of a model's two spaces, under one measure."""
+
+    def __init__(self, embeddings: Embeddings, measure: str | None, plain: bool) -> None:
+        self._embeddings = embeddings
+        self._plain = plain
+        self._space = embeddings.space(plain)
+        self._measure = embeddings.measure(measure)
+
+    def resolve(self, terms: Terms | None) -> Resolved:
+        """One term, or each of several."""
+        vectors, rows = [np.empty((0, self._embeddings.vectors.dim), np.float32)], []
+        guessed: list[str] = []
+        for term in _listed(terms):
+            if isinstance(term, np.ndarray):
+                vectors.append(self._checked_vector(term)[None])
+                continue
+            found = self._embeddings.look_up([term], self._plain)
+            vectors.append(found.vectors[0][None])
+            guessed += found.guessed
+            if not found.guessed:
+                rows.append(self._embeddings.vocabulary.required_row(term))
+        return Resolved(np.concatenate(vectors), rows, tuple(guessed))
+
+    def similar(self, positive: Terms, negative: Terms | None, n: int, among: Among, combine: str) -> Neighbours:
+        """The words nearest to the positive terms and farthest from the negative ones."""
+        n = checks.whole_number("n", n)
+        plus, minus = self.resolve(positive), self.resolve(negative)
+        if not len(plus.vectors) + len(minus.vectors):
+            raise checks.refusal("positive", "is empty, and so is the rest. Give a word or a vector to ask about.")
+        space, rows = self._among(among)
+        if checks.one_of("combine", combine, ("add", "multiply")) == "add":
+            query = self._added(plus.vectors, minus.vectors)
+            if not query.any():
+                log.warning(
+                    "The vector asked about is all zeros, as for a word that has no contexts, so nothing is near it."
+                )
+            scores = space.scores(query, self._measure)
+        else:
+            scores = self._multiplied(space, plus.vectors, minus.vectors)
+        return Neighbours(self._best(scores, rows, plus.rows + minus.rows, n), plus.guessed + minus.guessed)
+
+    def similar_to_each(self, terms: Terms, n: int, among: Among) -> list[Neighbours]:
+        """Like `similar` for each term by itself. Cosines of dense vectors come from one product of matrices."""
+        n = checks.whole_number("n", n)
+        space, rows = self._among(among)
+        queries, answers = [self.resolve(term) for term in _listed(terms)], []
+        for span in spans(len(queries), max(1, _BATCH_CELLS // space.rows.shape[0])):
+            table = space.table(np.concatenate([query.vectors for query in queries[span]]), self._measure)
+            for query, scores in zip(queries[span], table):
+                answers.append(Neighbours(self._best(scores, rows, query.rows, n), query.guessed))
+        return answers
+
+    def similarity(self, a: Terms, b: Terms) -> Score:
+        """Of two terms, or of the means of two lists of them."""
+        first, second = self.resolve(a), self.resolve(b)
+        if not len(first.vectors) or not len(second.vectors):
+            raise InputError("A list of words to compare is empty. Give one word or more in each.")
+        left, right = (self._added(side.vectors, side.vectors[:0])[None] for side in (first, second))
+        return Score(self._space.paired(left, right, self._measure)[0], first.guessed + second.guessed)
+
+    def scores(self, term: Terms, others: Terms | None) -> Array:
+        """A term's similarity to each of the others, or to every word."""
+        vectors = self.resolve(term).vectors
+        space = self._space
+        if others is not None:
+            space = Space(self.resolve(others).vectors, space.index_density)
+        return space.scores(self._added(vectors, vectors[:0]), self._measure)
+
+    def rank(self, word: Term, other: str) -> int:
+        """1 if `other` is the word's nearest neighbour, 2 if it is the next, and so on."""
+        closeness = self._closeness(self.scores(word, None))
+        is_closer = closeness > closeness[self._embeddings.vocabulary.required_row(other)]
+        is_closer[self.resolve(word).rows] = False
+        return int(is_closer.sum()) + 1
+
+    def by_centrality(self, words: Sequence[str]) -> Neighbours:
+        """The words with their similarity to their own mean, the most central first."""
+        if isinstance(words, str) or len(words) < 3:
+            raise checks.refusal("words", "must be a list of three words or more, for one to be odd.")
+        scores = self.scores(words, words)
+        order = np.argsort(-self._closeness(scores), kind="stable")
+        return Neighbours([Neighbour(words[at], float(scores[at])) for at in order], self.resolve(words).guessed)
+
+    def _checked_vector(self, vector: Array) -> Array:
+        dim = self._embeddings.vectors.dim
+        if vector.shape != (dim,) or not np.isfinite(vector).all():
+            raise InputError(
+                f"A vector must be {dim} finite numbers, like the model's; this has the shape {vector.shape}."
+            )
+        return vector.astype(np.float32)
+
+    def _added(self, plus: Array, minus: Array) -> Array:
+        """Each term counts alike, whatever its length. One term alone stays as it is."""
+        if self._measure not in DISTANCES and len(plus) + len(minus) > 1:
+            plus, minus = normalised(plus), normalised(minus)
+        return (plus.sum(axis=0) - minus.sum(axis=0)) / max(1, len(plus) - len(minus))
+
+    def _multiplied(self, space: Space, plus: Array, minus: Array) -> Array:
+        """3CosMul (Levy and Goldberg 2014), with similarities shifted to lie between 0 and 1."""
+        if self._measure in DISTANCES:
+            raise checks.refusal("combine", "multiply needs a similarity, and this measure is a distance.")
+        shifted = (1 + space.table(np.concatenate([plus, minus]), self._measure)) / 2
+        return shifted[: len(plus)].prod(axis=0) / (shifted[len(plus) :].prod(axis=0) + _NO_ZERO)
+
+    def _among(self, among: Among) -> tuple[Space, Array]:
+        """The words that may be answers: their space, and their rows in the model."""
+        size = len(self._embeddings.vocabulary)
+        if among is None:
+            return self._space, np.arange(size)
+        if isinstance(among, numbers.Integral):
+            rows = np.arange(min(checks.whole_number("among", among), size))
+            return Space(self._space.rows[: len(rows)], self._space.index_density), rows
+        from popvec.space.lists import known_words
+
+        rows = np.sort(known_words(self._embeddings.vocabulary, among, "the candidates").rows)  # type: ignore[arg-type]
+        return Space(self._space.rows[rows], self._space.index_density), rows
+
+    def _closeness(self, scores: Array) -> Array:
+        if self._measure in DISTANCES:
+            return -scores
+        return scores
+
+    def _best(self, scores: Array, rows: Array, asked: list[int], n: int) -> list[Neighbour]:
+        """Ties go to the earlier row."""
+        closeness = self._closeness(scores)
+        count = min(n + len(asked), len(scores))
+        candidates = np.flatnonzero(closeness >= np.partition(closeness, -count)[-count])
+        best = candidates[np.argsort(-closeness[candidates], kind="stable")][:count]
+        words = self._embeddings.vocabulary.words
+        return [Neighbour(words[rows[at]], float(scores[at])) for at in best if rows[at] not in asked][:n]
+
+
+def _listed(terms: Terms | None) -> list[Any]:
+    if terms is None:
+        return []
+    if isinstance(terms, str) or not isinstance(terms, Iterable):
+        return [terms]
+    if isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind == "f":
+        return [terms]
+    listed = list(terms)
+    if listed and all(isinstance(item, float | np.floating) for item in listed):
+        return [np.array(listed)]
+    return listed
+
+
+def joined_terms(*sources: Terms | None) -> list[Term]:
+    """The terms of several arguments, as one list."""
+    return [term for source in sources for term in _listed(source)]
