@@ -89,7 +89,7 @@ def shipped_synonyms(bench: Bench) -> None:
 def peace_to_war(bench: Bench) -> None:
     model = popvec.build(FOLDER / "speeches", split="paragraph")
     text = {"split": "file", "metadata": FOLDER / "metadata.csv"}
-    found = popvec.scale(model, FOLDER / "speeches", "peace", "war", by="year", **text)
+    found = popvec.scale(model, FOLDER / "speeches", "peace,friendship,harmony", "war,enemy,battle", by="year", **text)
     years = [row.group for row in sorted(found.groups, key=lambda row: -row.score)]
     ranks = {year: years.index(str(year)) + 1 for year in (1812, 1813, 1814, 1942, 1943, 1944, 1945)}
     bench.note(f"Ranks among {len(years)} years", ranks)

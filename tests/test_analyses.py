@@ -60,7 +60,7 @@ def test_synonym_files_load_in_lucenes_own_parser(cli, saved, tmp_path):
         (row["word"], row["synonym"])
         for row in cli("synonyms", saved, "-o", "synonyms.txt", "--contrasts", "--json").json
     }
-    awkward = [("#tag", "a,b"), ("x=>y", "back\\slash"), ("new york", "纽约")]
+    awkward = [("#tag", "b,c"), ("x=>y", "back\\slash"), ("new york", "纽约")]
     with Path("synonyms.txt").open("a", encoding="utf-8") as file:
         file.write(as_solr(([word], [other]) for word, other in awkward))
     program = Path(__file__).with_name("ReadSynonyms.java")

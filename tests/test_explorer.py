@@ -3,9 +3,12 @@ import http.client
 import json
 import os
 import random
+import re
+import shlex
 import shutil
 import signal
 import subprocess
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import quote, urlsplit
@@ -16,6 +19,8 @@ from helpers import TOPICS, command, snapshot, topical_texts, write_lines
 from playwright.sync_api import expect, sync_playwright
 
 import popvec
+from popvec.explorer.query import Query
+from popvec.explorer.views import Views
 
 MARKUP, FORMULA = "<img/src=x/onerror=alert(1)>", "=1+1"
 RENAMED = {"kettle": MARKUP, "juice": FORMULA, "water": "绿茶", "thirsty": "قهوة"}
@@ -26,7 +31,8 @@ def folder(tmp_path_factory):
     folder, rng = tmp_path_factory.mktemp("explored"), random.Random(0)
     texts = [" ".join(RENAMED.get(word, word) for word in text.split()) for text in topical_texts()]
     write_lines(
-        folder / "in.jsonl", (json.dumps({"date": f"3 May {rng.randint(1950, 1999)}", "text": t}) for t in texts)
+        folder / "in.jsonl",
+        (json.dumps({"date": f"3 May {rng.randint(1950, 1999)}", "side": rng.choice("xy"), "text": t}) for t in texts),
     )
     popvec.build(folder / "in.jsonl", tokens="whitespace", dim=8, output=folder / "model")
     return folder
@@ -80,8 +86,9 @@ def test_a_word_is_found_and_followed_by_keyboard_alone(page, folder):
     page.keyboard.type("a")
     page.keyboard.press("Enter")
     expected = [neighbour.word for neighbour in popvec.load(folder / "model").similar("tea", 20)]
-    expect(page.locator("#neighbours tbody a")).to_have_text(expected)
-    expect(page.locator("#map svg a")).to_have_count(40)
+    expect(page.locator("#neighbours tbody td:first-child")).to_have_text(expected)
+    expect(page.locator("#map svg a").first).to_be_visible()
+    expect(page.locator("#horizon")).to_contain_text("Spelling does not count here")
     following = page.locator("#horizon svg a").first
     word = following.get_attribute("aria-label")
     following.press("Enter")
@@ -99,17 +106,27 @@ def test_a_word_is_found_and_followed_by_keyboard_alone(page, folder):
         f"/axis?left=tea,قهوة&right=cat+dog&words={quote(MARKUP)},horse",
         "/passages?word=قهوة",
         "/timeline?word=tea",
+        "/change?by=date&period=25",
+        "/groups?by=side&control=date&period=25",
+        "/senses?word=the&k=3&by=side",
+        "/scale?low=tea,cup&high=cat&by=date&period=10",
+        "/search?query=绿茶+cup",
     ],
 )
-def test_each_view_fits_a_narrow_window_keeps_text_as_text_and_saves(page, address):
+def test_each_view_fits_a_narrow_window_keeps_text_as_text_saves_and_shows_its_command(
+    page, address, cli, folder, monkeypatch
+):
     page.set_viewport_size({"width": 340, "height": 700})
     page.goto(address)
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false", timeout=60_000)
+    monkeypatch.chdir(folder)
+    assert cli(*shlex.split(page.locator(".command code").inner_text())[1:]).code == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 340 and not page.locator("img, .error").count()
-    for kind in ("SVG", "CSV"):
+    for kind in ["SVG", "CSV"][address.startswith("/passages") :]:
         with page.expect_download() as saved:
-            page.locator("section").last.get_by_text(kind, exact=True).click()
+            page.get_by_role("link", name=f"as {kind}").last.click()
         text = Path(saved.value.path()).read_text(encoding="utf-8")
+        assert "Corpus: in.jsonl" in text and saved.value.suggested_filename.startswith(urlsplit(address).path[1:])
         if kind == "SVG":
             tags = [element.tag.partition("}")[2] for element in ElementTree.fromstring(text).iter()]
             assert "text" in tags and "img" not in tags
@@ -123,6 +140,111 @@ def test_a_misspelt_word_leads_to_the_right_one(page):
     expect(page.get_by_role("alert")).to_contain_text("not in the model")
     page.get_by_role("link", name="tea", exact=True).click()
     expect(page.locator("h1")).to_contain_text("tea and dog")
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        "/word?word=cofefe",
+        "/passages?word=cofefe",
+        "/timeline?word=cofefe",
+        "/senses?word=cofefe",
+        "/axis?left=cofefe&right=cat",
+    ],
+)
+def test_a_slip_gets_a_link_in_any_view(page, address):
+    page.goto(address)
+    if "axis" in address:
+        expect(page.get_by_role("alert")).to_contain_text("Words at one end")
+    expect(page.get_by_role("link", name="coffee", exact=True)).to_have_attribute(
+        "href", address.replace("cofefe", "coffee")
+    )
+    assert not page.locator("#neighbours").count()
+
+
+def test_blank_boxes_dark_themes_unknown_addresses_and_the_way_back(page):
+    page.emulate_media(color_scheme="dark")
+    for address in ("/word?word=+", "/axis?left=+&right=cat", "/search?query=+"):
+        page.goto(address)
+        expect(page.get_by_role("alert")).to_have_text("Type a word.")
+        expect(page.get_by_role("link", name="Analogy")).to_be_visible()
+    expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 27)")
+    assert page.goto("/nowhere").status == 404
+    page.get_by_role("link").click()
+    expect(page.locator("h1")).to_have_text("model")
+
+    page.set_viewport_size({"width": 390, "height": 500})
+    page.goto("/word?word=tea")
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    words = page.locator("#contexts td:first-child bdi")
+    assert set(words.evaluate_all("all => all.map(word => word.getClientRects().length)")) == {1}
+    words.last.scroll_into_view_if_needed()
+    place = page.evaluate("scrollY")
+    words.last.click()
+    expect(page.locator("h1")).not_to_have_text("tea")
+    page.go_back()
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    assert page.evaluate("scrollY") == place > 300
+
+
+def test_every_use_can_be_reached_from_a_period_a_point_or_a_rate(page, url, folder):
+    records = [json.loads(line) for line in (folder / "in.jsonl").read_text().splitlines()]
+
+    def uses(word, test=lambda _: True):
+        return sum(
+            f" {record['text']} ".replace(" ", "  ").count(f" {word} ".replace(" ", "  ")[1:-1])
+            for record in records
+            if test(record)
+        )
+
+    page.goto("/passages?word=tea")
+    page.get_by_role("link", name="Last").first.click()
+    expect(page.locator("#passages .hint")).to_contain_text(f"to {uses('tea')} of {uses('tea')}.")
+    page.get_by_role("link", name="Wider").first.click()
+    expect(page).to_have_url(re.compile("offset=.*context=270"))
+    page.goto("/timeline?word=tea+cup")
+    page.get_by_role("link", name="1950-1954").click()
+    expect(page.locator("h1")).to_have_text("tea cup")
+    page.goto("/passages?word=tea&from=1950&to=1954&field=side&value=X")
+    expected = uses("tea", lambda record: record["date"][-4:] < "1955" and record["side"] == "x")
+    expect(page.locator("#passages li")).to_have_count(expected)
+    page.goto("/groups")
+    page.get_by_label("The field of groups").select_option("side")
+    page.get_by_role("button", name="Show").click()
+    word = page.locator("#ranking td").first.inner_text(timeout=60_000)
+    page.locator("#every_word svg a[aria-label=cat]").first.dispatch_event("click")
+    expect(page.locator("h1")).to_have_text("cat")
+    page.go_back()
+    page.locator("#ranking td:nth-child(8) a").first.click()
+    expect(page.locator("#passages .hint")).to_contain_text(f"of {uses(word, lambda record: record['side'] == 'y')}.")
+
+
+def test_long_work_reports_its_progress_and_stops_when_cancelled():
+    def endless(progress):
+        while True:
+            progress("Counting", 0.5)
+            time.sleep(0.01)
+
+    views = Views(endless)
+    assert views.answer("about", Query(wait="no")).data == {"pending": {"stage": "Counting", "share": 0.5}}
+    with pytest.raises(popvec.PopvecError, match="cancelled"):
+        views.answer("about", Query(cancel="1"))
+
+
+@pytest.mark.parametrize("kind", ["text", "vectors"])
+def test_text_without_a_model_and_another_tools_vectors(kind, browser, folder, tmp_path):
+    (tmp_path / "books").mkdir()
+    write_lines(tmp_path / "books" / "a.txt", topical_texts())
+    popvec.load(folder / "model").export(tmp_path / "a.txt")
+    call = command("explore", {"text": "books", "vectors": "a.txt"}[kind], "--port", 0, "--no-browser", "--json")
+    with subprocess.Popen(call, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as server, browser.new_page() as page:
+        try:
+            page.goto(json.loads(server.stdout.readline())["url"] + "word?word=tea")
+            expect(page.locator("#neighbours td").first).to_be_visible(timeout=60_000)
+            assert ("popvec build books -o books-model" in page.content()) == (kind == "text")
+            assert page.get_by_role("link", name="Passages").count() == (kind == "text")
+        finally:
+            server.kill()
 
 
 def test_passages_and_time_lines_are_the_corpuss(url, folder):

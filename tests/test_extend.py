@@ -45,7 +45,7 @@ def test_new_words_are_added_and_shared_ones_move_as_far_as_their_evidence(kind,
 
 
 def test_a_corpus_too_small_for_vectors_of_its_own(saved):
-    model = popvec.extend(saved, ["the cocoa cup of tea", "cocoa kettle", "zzz", "zzz"])
+    model = popvec.extend(saved, ["the cocoa cup of tea", "cocoa kettle", "zzz", "zzz"], freeze=True)
     assert model.similar("cocoa", 1)[0].word in TOPICS["drink"] and "zzz" in model.report.notices[-1]
 
 

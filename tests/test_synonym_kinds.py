@@ -51,7 +51,7 @@ def test_pairs_are_labelled_and_contrasts_stay_out_of_search_files(options):
     [
         ("walk:walked city:cities theatre:theater organise:organize e-mail:email un:united_nations", "variant"),
         ("typical:atypical skilled:unskilled ipv4:ipv6 male:female", "contrast"),
-        ("increase:decrease careful:careless import:export phone:telephone he:she", None),
+        ("increase:decrease careful:careless import:export ship:battleship he:she", None),
     ],
 )
 def test_what_spelling_says(pairs, kind):

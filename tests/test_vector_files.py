@@ -104,7 +104,7 @@ class Trap:
         (binary()[:-5], "cut short or damaged in row 5"),
         (b"999999999999 999999\nword 1\n", "can spare"),
         (pickle.dumps(Trap()), "never unpickles"),
-        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "native fastText"),
+        (b"\xba\x16\x4f\x2f\x0c\0\0\0", "fastText model that is cut short"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -17,15 +17,18 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 import popvec
+from popvec.explorer.query import Query
+from popvec.explorer.saving import saved
 from popvec.explorer.views import Views
-from popvec.results.tables import delimited, flat_table
 
 LONGEST_ADDRESS = 8192  # bytes
 _LONGEST_HEAD = 1 << 16
 _PAGE = Path(__file__).with_name("page")
-_ADDRESSES = ("/", "/word", "/pair", "/analogy", "/axis", "/passages", "/timeline")
+_ADDRESSES = "/ /word /pair /analogy /axis /passages /timeline /document /change /groups /senses /scale /search".split()  # noqa: SIM905
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    # Matplotlib's SVG carries its styles inline.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
+    "form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -55,6 +58,8 @@ class _Guard:
         close = {"Connection": "close"}
         if not self._is_ours(headers.get("host", "")):
             return PlainTextResponse("That is not this server's name. Add it with --allow-host.", 400, close)
+        if scope["path"].startswith("/api/") and headers.get("sec-fetch-site") == "cross-site":
+            return PlainTextResponse("Another site's page may not start work here.", 403, close)
         if len(scope["path"]) + len(scope["query_string"]) > LONGEST_ADDRESS:
             return PlainTextResponse(f"The address is over {LONGEST_ADDRESS:,} bytes. Type fewer words.", 414, close)
         if sum(len(name) + len(value) for name, value in scope["headers"]) > _LONGEST_HEAD:
@@ -75,37 +80,36 @@ class _Guard:
 
 
 def application(views: Views, names: Collection[str] = (), is_shared: bool = False) -> Starlette:
-    """The page, and each view as JSON or CSV.
+    """The page, and each view as JSON, CSV or SVG.
 
     It answers to localhost, loopback addresses and `names`, and with `is_shared` to any IP address.
     """
 
     def answer(request: Request) -> Response:
-        view = views.by_name.get(request.path_params["view"])
-        if view is None:
-            return JSONResponse({"error": "There is no such view."}, 404)
+        name, query = request.path_params["view"], Query(request.query_params)
         try:
-            shown = view(request.query_params)
+            shown = views.answer(name, query)
         except popvec.UnknownWordError as error:
             reason = error.describe(with_suggestions=False)
             return JSONResponse({"error": reason, "word": error.word, "suggestions": error.suggestions}, 404)
         except popvec.PopvecError as error:
             return JSONResponse({"error": str(error)}, 400)
-        table = request.query_params.get("csv")
-        if table is None:
-            return JSONResponse(shown)
-        rows = shown.get(table)
-        if not isinstance(rows, list) or not rows or not isinstance(rows[0], dict):
-            return JSONResponse({"error": "This view has no such table."}, 404)
-        saved_as = {"Content-Disposition": f'attachment; filename="{table}.csv"'}
-        return Response(delimited(flat_table(rows, rows[0])), media_type="text/csv", headers=saved_as)
+        if shown is None:
+            return JSONResponse({"error": "There is no such view."}, 404)
+        if "csv" in query or "svg" in query:
+            return saved(name, query, shown, views.preparing.result())
+        return JSONResponse(shown.data | {"command": shown.command and shown.command_line})
+
+    def not_found(*_: object) -> Response:
+        return FileResponse(_PAGE / "not-found.html", 404)
 
     routes = [
         *(Route(address, lambda _: FileResponse(_PAGE / "index.html")) for address in _ADDRESSES),
         Route("/api/{view}", answer),
         Mount("/page", StaticFiles(directory=_PAGE)),
     ]
-    return Starlette(routes=routes, middleware=[Middleware(_Guard, names=["localhost", *names], is_shared=is_shared)])
+    guard = Middleware(_Guard, names=["localhost", *names], is_shared=is_shared)
+    return Starlette(routes=routes, middleware=[guard], exception_handlers={404: not_found})
 
 
 def listen(host: str, port: int | None, usual_port: int) -> socket.socket:

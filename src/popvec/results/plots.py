@@ -1,6 +1,9 @@
 """What the analyses' plots share. They use no window and none of pyplot's global state."""
 
+import io
 import logging
+import textwrap
+import threading
 import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -29,6 +32,7 @@ _OTHER_SCRIPTS = (
     "Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS",
 )  # fmt: skip
 _ROW_INCHES = 0.24
+_drawing = threading.Lock()  # Matplotlib's settings are global
 
 
 def check_plot_path(path: Path) -> None:
@@ -54,6 +58,23 @@ def draw(plot: Plot, findings: Any, path: PathLike | None) -> Any:
     if any("missing from" in str(warning.message) for warning in caught):
         log.warning("No font here has some of the plot's letters. Install Noto Sans for their script, or write .svg.")
     return figure
+
+
+def as_svg(plot: Plot, findings: Any, caption: Sequence[str] = ()) -> bytes:
+    """The picture that `draw` would save, with these lines under it."""
+    matplotlib = require("matplotlib", "plot")
+    with (
+        _drawing,
+        matplotlib.rc_context(_style()),
+        warnings.catch_warnings(action="ignore"),
+    ):  # the viewer has its fonts
+        figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
+        plot(figure, findings)
+        letters = int(figure.get_figwidth() * 15)
+        lines = [piece for line in caption for piece in textwrap.wrap(label(line, 2000), letters)]
+        figure.text(0, -0.02, "\n".join(lines), va="top", fontsize=8, color="#555555")
+        figure.savefig(picture := io.BytesIO(), format="svg", metadata=_METADATA[".svg"], bbox_inches="tight")
+    return picture.getvalue()
 
 
 def _style() -> dict[str, Any]:
@@ -116,3 +137,24 @@ def notes_at_right(axes: Any, notes: Sequence[str]) -> None:
 def few_words(words: Sequence[str]) -> str:
     """The first three words, as a label."""
     return label(", ".join(words[:3]), 42) or "–"
+
+
+def label_points(axes: Any, points: Sequence[tuple[str, float, float]], size: int = 7) -> None:
+    """Each label takes the first free corner of its point, or is left out."""
+    axes.figure.draw_without_rendering()
+    corners = [
+        ((2, 1), "left", "bottom"),
+        ((-2, 1), "right", "bottom"),
+        ((2, -1), "left", "top"),
+        ((-2, -1), "right", "top"),
+    ]
+    taken: list[Any] = []
+    for word, x, y in points:
+        for offset, horizontal, vertical in corners:
+            style = {"textcoords": "offset points", "ha": horizontal, "va": vertical, "fontsize": size}
+            annotation = axes.annotate(label(word), (x, y), offset, **style)
+            box = annotation.get_window_extent()
+            if not box.count_overlaps(taken):
+                taken.append(box)
+                break
+            annotation.remove()

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from popvec.base.progress import log
-from popvec.results.plots import BLUE, GREY, MOST_ROWS, ORANGE, dots, label, listing
+from popvec.base.progress import log, some_of
+from popvec.results.plots import BLUE, GREY, MOST_ROWS, ORANGE, dots, label, label_points, listing
 
 _MOST_LABELS = 200
 
@@ -12,8 +12,8 @@ _MOST_LABELS = 200
 def plot_bias(figure: Any, found: Any) -> None:
     """A dot and an interval for each word; or, given figures, a scatter of the scores against them."""
     summary = found.summary
-    a, b = (label(", ".join(summary[side][:3])) for side in "ab")
-    scale = f"← nearer {b}          {summary['order']}-order bias          nearer {a} →"
+    a, b = (label(some_of(summary[side], 2), 32) for side in "ab")
+    scale = f"← nearer {b}      nearer {a} →\n{summary['order']}-order bias"
     correlation, weat = summary["correlation"], summary["weat"]
     if correlation and correlation["spearman"] is not None:
         _against_figures(figure, [row for row in found if None not in (row.figure, row.score)], correlation, scale)
@@ -42,25 +42,4 @@ def _against_figures(figure: Any, rows: Sequence[Any], correlation: Any, scale: 
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set(xlabel=scale, ylabel=label(correlation["column"]))
     axes.set_title(f"Spearman's ρ = {correlation['spearman']:.2f}, on {correlation['words']} words", loc="left")
-    figure.draw_without_rendering()
-    _label_points(axes, rows[:_MOST_LABELS])
-
-
-def _label_points(axes: Any, rows: Sequence[Any]) -> None:
-    """Each label takes the first free corner of its point, or is left out."""
-    corners = [
-        ((2, 1), "left", "bottom"),
-        ((-2, 1), "right", "bottom"),
-        ((2, -1), "left", "top"),
-        ((-2, -1), "right", "top"),
-    ]
-    taken: list[Any] = []
-    for row in rows:
-        for offset, horizontal, vertical in corners:
-            style = {"textcoords": "offset points", "ha": horizontal, "va": vertical, "fontsize": 7}
-            annotation = axes.annotate(label(row.word), (row.score, row.figure), offset, **style)
-            box = annotation.get_window_extent()
-            if not box.count_overlaps(taken):
-                taken.append(box)
-                break
-            annotation.remove()
+    label_points(axes, [(row.word, row.score, row.figure) for row in rows[:_MOST_LABELS]])

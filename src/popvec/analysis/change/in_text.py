@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 from popvec.analysis.change.describe import Describer
 from popvec.analysis.change.design import Design, make_design
 from popvec.analysis.change.measure import Measurer
-from popvec.analysis.change.rows import Shift
+from popvec.analysis.change.rows import Measure, Shift
 from popvec.analysis.change.survey import Survey
 from popvec.analysis.change.verdicts import Verdicts
 from popvec.base.arrays import Array
@@ -30,6 +30,7 @@ from popvec.collection.windows import Sample, WindowReader
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
 from popvec.results.methods import Methods, describe_tokenising, describe_units
+from popvec.stats.resampling import StandardErrors
 from popvec.text.word_lists import WordSource, listed_entries
 
 _CONTEXT_MIN_COUNT = 5
@@ -176,7 +177,15 @@ def _shifts(
                     timeline=describer.timeline(whole, contrast), senses=describer.senses(whole, contrast)
                 )
             shifts.append(shift)
-    return shifts, verdicts.counts()
+    if asked:
+        return shifts, verdicts.counts()
+    frequencies = survey.counts.sum(axis=1).tolist()
+    every_word = [
+        Measure(survey.names[number], frequencies[number], verdict.score, verdict.stands_out)
+        for at, number in enumerate(compared.tolist())
+        for verdict in [verdicts.of_word(at, StandardErrors.unknown(1))]
+    ]
+    return shifts, verdicts.counts() | {"every_word": every_word}
 
 
 def _sample_of(target: Target, survey: Survey, describer: Describer) -> Sample:

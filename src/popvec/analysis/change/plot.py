@@ -5,9 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, first_rows, label, listing, notes_at_right
+from popvec.results.plots import (
+    BLUE,
+    GREY,
+    ORANGE,
+    dots,
+    few_words,
+    first_rows,
+    label,
+    label_points,
+    listing,
+    notes_at_right,
+)
 
 _MOST_TIMELINES = 6
+_MOST_NAMED = 40
 _MOST_PERIOD_LABELS = 12
 
 
@@ -36,8 +48,34 @@ def plot_changes(figure: Any, found: Any) -> None:
     figure.set_size_inches(10, 4.8 * len(rows))
     panels = figure.subplots(2 * len(rows), height_ratios=[3, 1] * len(rows))
     for row, positions, rates in zip(rows, panels[::2], panels[1::2]):
-        _positions(positions, row)
+        _positions(positions, row.timeline)
+        _verdict(positions, row)
         _rates(rates, row.timeline)
+
+
+def plot_timeline(figure: Any, timeline: Sequence[Any]) -> None:
+    """One word's time line, without a test."""
+    figure.set_size_inches(10, 4.8)
+    positions, rates = figure.subplots(2, height_ratios=[3, 1])
+    _positions(positions, timeline)
+    _rates(rates, timeline)
+
+
+def plot_every_word(figure: Any, found: Any) -> None:
+    """Each tested word's score against its frequency. A point's address is its place in `summary["every_word"]`."""
+    words = found.summary["every_word"]
+    figure.set_size_inches(9, 5.5)
+    axes = figure.subplots()
+    colours = [BLUE if word.stands_out else GREY for word in words]
+    points = axes.scatter(
+        [word.frequency for word in words], [word.score for word in words], 12, colours, alpha=0.6, lw=0
+    )
+    points.set_urls([f"#{number}" for number in range(len(words))])
+    axes.set(xscale="log", xlabel="uses", ylabel="score (blue: stands out)")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
+    axes.xaxis.set_minor_formatter("")
+    leaders = sorted(words, key=lambda word: -word.score)[:_MOST_NAMED]
+    label_points(axes, [(word.word, word.frequency, word.score) for word in leaders])
 
 
 def _scores(figure: Any, rows: Sequence[Any], title: str, notes: Sequence[str]) -> None:
@@ -51,23 +89,26 @@ def _scores(figure: Any, rows: Sequence[Any], title: str, notes: Sequence[str]) 
     notes_at_right(axes, notes)
 
 
-def _positions(axes: Any, row: Any) -> None:
+def _positions(axes: Any, timeline: Sequence[Any]) -> None:
     """A period with too few uses has no dot, and breaks the line."""
-    timeline = row.timeline
     positions, lows, highs = np.array([(moment.position, moment.low, moment.high) for moment in timeline], float).T
     axes.plot(range(len(timeline)), positions, "-o", color=BLUE, linewidth=1, markersize=5)
     axes.vlines(range(len(timeline)), lows, highs, color=BLUE, linewidth=1)
     for place in _labelled_places(timeline):
         words = "\n".join(label(word, 15) for word in timeline[place].neighbours[:3])
         axes.annotate(words, (place, 0.99), xycoords=("data", "axes fraction"), ha="center", va="top", fontsize=7)
-    changed_at = [moment.period for moment in timeline].index(row.period)
-    axes.axvline(changed_at - 0.5, 0, 0.8, color=ORANGE, linestyle="--")
 
     # A very wide interval runs off the axes, so that it does not flatten the rest.
     lowest = np.nanmin([0, *positions, *np.maximum(lows, -1)])
     highest = np.nanmax([1, *positions, *np.minimum(highs, 2)])
     axes.set(xlim=(-0.6, len(timeline) - 0.4), ylim=(lowest - 0.1, highest + 0.35 * (highest - lowest)), xticks=[])
     axes.set_yticks([0, 1], ["earlier use", "later use"])
+
+
+def _verdict(axes: Any, row: Any) -> None:
+    timeline = row.timeline
+    changed_at = [moment.period for moment in timeline].index(row.period)
+    axes.axvline(changed_at - 0.5, 0, 0.8, color=ORANGE, linestyle="--")
     title = f"{label(row.word)}: differs most from {label(timeline[changed_at].label)} on"
     if row.p is not None:
         verdict = "stands out" if row.stands_out else "does not stand out"

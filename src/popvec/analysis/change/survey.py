@@ -8,7 +8,7 @@ import numpy as np
 from popvec.analysis.change.measure import Measurer
 from popvec.base.arrays import Array, spans_by_size
 from popvec.base.errors import InputError
-from popvec.base.progress import counted
+from popvec.base.progress import Advance, counted
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.collection.uses import is_large
@@ -70,11 +70,18 @@ class Survey:
 
         self.words, self.counts = self._common_words(min_count)
         self.names = collection.words.take(self.words).strings()
-        with workspace.progress.stage("Comparing", len(self.words)):
+        with workspace.progress.stage("Comparing", len(self.words)) as advance:
             batches = measurer.reader.of_words(self.words, design.chosen, self.most_uses, workspace)
-            self.measured = self.measure(batches, len(self.words), tested, workspace)
+            self.measured = self.measure(batches, len(self.words), tested, workspace, advance)
 
-    def measure(self, batches: Iterable[Sequence[Sample]], count: int, tested: bool, workspace: Workspace) -> Measured:
+    def measure(
+        self,
+        batches: Iterable[Sequence[Sample]],
+        count: int,
+        tested: bool,
+        workspace: Workspace,
+        advance: Advance = lambda _: None,
+    ) -> Measured:
         """Measure `count` samples and, if they are `tested`, give their statistics under each permutation."""
         measurer = self.measurer
         labellings = measurer.design.labellings.shape[1] * tested
@@ -102,7 +109,8 @@ class Survey:
             cells = np.minimum(uses, len(blocks.labels)) * cells_in_a_row + uses * 2 * measurer.reader.window
             tasks = [(done + span.start, batch[span]) for span in spans_by_size(cells, _TASK_CELLS, _TASK_WORDS)]
             done += len(batch)
-            workspace.each(lambda task: measure_some(*task), tasks)
+            for (_, samples), _ in zip(tasks, workspace.local(measure_some, tasks)):
+                advance(len(samples))
             del batch, tasks  # before the next batch is read
         return found
 

@@ -17,7 +17,9 @@ from popvec.base.paths import Source
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.collection import divisions
-from popvec.collection.passages import Passages
+from popvec.collection.collection import Collection
+from popvec.collection.columns import Column
+from popvec.collection.passages import REACH, Passages
 from popvec.collection.reading import read_collection
 from popvec.collection.targets import Target, find_targets
 from popvec.collection.uses import WINDOW, ContextVectors
@@ -57,7 +59,12 @@ class Concordance:
         with open_workspace(options) as workspace:
             settings = reading_settings(model.embeddings.corpus_settings, options)
             self._collection = read_collection(
-                [corpus], settings, workspace, [date_fields], split_is_inherited=options.get("split") is None
+                [corpus],
+                settings,
+                workspace,
+                [date_fields],
+                watch_other_fields=True,
+                split_is_inherited=options.get("split") is None,
             )
             self._passages = Passages(self._collection)
             self._dates = self._collection.columns[date_fields[0]]
@@ -68,6 +75,16 @@ class Concordance:
                 if by or period:
                     raise
                 workspace.progress.notice(f"There are no time lines. {error}")
+
+    @property
+    def collection(self) -> Collection:
+        """Internal: the text, on which the explorer's filters work."""
+        return self._collection
+
+    @property
+    def dates(self) -> Column:
+        """Internal: the field of dates."""
+        return self._dates
 
     @property
     def has_dates(self) -> bool:
@@ -83,11 +100,14 @@ class Concordance:
         n = checks.whole_number("n", n)
         target = self._target(word)
         count = len(target.places)
-        shown = target.take(np.linspace(0, count - 1, min(n, count)).round().astype(int))
+        return self.passages_of(target.take(np.linspace(0, count - 1, min(n, count)).round().astype(int)))
+
+    def passages_of(self, shown: Target, reach: int = REACH) -> list[DatedPassage]:
+        """Internal: the passage of each of these occurrences."""
         dates = [*self._dates.values, None]  # ABSENT is -1
         codes = self._dates.codes[self._collection.records_at(shown.places)]
         return [
-            DatedPassage(**self._passages.at(place, length)._asdict(), date=dates[code])
+            DatedPassage(**self._passages.at(place, length, reach)._asdict(), date=dates[code])
             for place, length, code in zip(shown.places.tolist(), shown.lengths.tolist(), codes)
         ]
 

@@ -35,6 +35,7 @@ _HALF_EVIDENCE = 3  # uses
 _OWN_WINDOW = 40
 _OWN_MIN_COUNT = 5
 _MOST_USES = 500
+_FEW_WORDS = 500
 
 
 class _Corpus(NamedTuple):
@@ -155,8 +156,10 @@ def _in_corpus(base: Array, corpus: _Corpus, freeze: bool, workspace: Workspace)
     """The new vector of each of the corpus's words, in the space of `base`."""
     is_shared, frequencies = corpus.base_rows != NO_ROW, corpus.frequencies
     starts = np.array(base[corpus.base_rows[is_shared]])
-    a_la_carte = ALaCarte(starts, frequencies[is_shared])
-    in_use = a_la_carte.directions(_context_sums(corpus, a_la_carte, workspace))
+    a_la_carte, context_rows = ALaCarte(starts, frequencies[is_shared]), np.arange(len(starts))
+    if len(starts) < min(_FEW_WORDS, len(base) / 2):  # too few to show what the corpus's average word is like
+        a_la_carte, context_rows = ALaCarte(base, known_or_zipf(None, len(base))), corpus.base_rows[is_shared]
+    in_use = a_la_carte.directions(_context_sums(corpus, a_la_carte.contexts(context_rows), workspace))
     vectors = a_la_carte.length * in_use
     vectors[is_shared] = starts
     if freeze:
@@ -179,9 +182,9 @@ def _in_corpus(base: Array, corpus: _Corpus, freeze: bool, workspace: Workspace)
     return vectors
 
 
-def _context_sums(corpus: _Corpus, a_la_carte: ALaCarte, workspace: Workspace) -> Array:
+def _context_sums(corpus: _Corpus, of_shared_words: Array, workspace: Workspace) -> Array:
     collection, shared = corpus.collection, corpus.numbers[corpus.base_rows != NO_ROW]
-    contexts = ContextVectors.of_rows(collection, shared, a_la_carte.contexts(np.arange(len(shared))))
+    contexts = ContextVectors.of_rows(collection, shared, of_shared_words)
     weights, sums = distance_weights(WINDOW), []
     reader = WindowReader(collection, contexts, WINDOW)
     for batch in reader.of_words(corpus.numbers, collection.lengths > 0, _MOST_USES, workspace):

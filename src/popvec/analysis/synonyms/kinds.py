@@ -68,8 +68,8 @@ def _by_spelling(first: str, second: str) -> str | None:
         return CONTRAST
     start = len(os.path.commonprefix([shorter, longer]))  # noqa: RUF071, RUF100 (these are no paths)
     end = len(os.path.commonprefix([shorter[start:][::-1], longer[start:][::-1]]))  # noqa: RUF071, RUF100
-    if start < 2 and len(shorter) >= 4 and longer.endswith(shorter) and len(longer) - len(shorter) <= 4:
-        return CONTRAST  # a short prefix negates or opposes: un-, dis-, non-, anti-
+    if start < 2 and len(shorter) >= 4 and longer.endswith(shorter) and len(longer) - len(shorter) <= 3:
+        return CONTRAST  # a short prefix negates or opposes: un-, dis-, non-
     is_inflected = start >= max(3, len(shorter) - 1) and len(longer) - start <= _LONGEST_ENDING
     is_respelled = start >= 2 and len(shorter) >= 5 and len(longer) - start - end <= 1
     is_swapped = start >= 3 and sorted(shorter) == sorted(longer) and len(longer) - start - end == 2

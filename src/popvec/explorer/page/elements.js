@@ -14,62 +14,73 @@ export const html = (tag, attributes = {}, ...children) => filled(document.creat
 export const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const address = (view, query) => `/${view}?${new URLSearchParams(query)}`;
+export function address(view, query) {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== "");
+  return `/${view}?${new URLSearchParams(given)}`;
+}
+
+export const asked = Object.fromEntries(new URLSearchParams(location.search));
+export const currentView = location.pathname.slice(1) || "word";
 
 // Keeps a right-to-left word from reordering what stands around it.
 export const isolated = (text) => html("bdi", {}, text);
 
-export const wordLink = (word) => html("a", { href: address("word", { word }) }, isolated(word));
+export const link = (view, query, ...content) => html("a", { href: address(view, query) }, content);
 
-export function number(value) {
-  if (value === null) return "–";
-  return Number.isInteger(value) ? value.toLocaleString("en") : value.toFixed(Math.abs(value) < 10 ? 3 : 0);
+export const wordLink = (word) => link("word", { word }, isolated(word));
+
+export const wordLinks = (words) => html("span", { class: "words" }, words.map(wordLink));
+
+export function number(value, decimals = 3) {
+  if (value === null || value === undefined) return "–";
+  return Number.isInteger(value) ? value.toLocaleString("en") : value.toFixed(Math.abs(value) < 10 ? decimals : 0);
 }
 
-// `columns` maps a row's keys to their headings. The bars show its score.
-export function wordTable(rows, columns) {
-  const most = Math.max(...rows.map((row) => Math.abs(row.score))) || 1;
-  const bar = (row) => {
-    const node = html("div");
-    node.style.width = `${(100 * Math.max(0, row.score)) / most}%`;
-    return html("td", { class: "bar" }, node);
+// Each column is its heading, a function from a row to its cell, and whether it holds numbers.
+export function table(rows, columns) {
+  const kind = (isNumber) => ({ class: isNumber ? "number" : undefined });
+  const headings = columns.map(([name, , isNumber]) => html("th", { ...kind(isNumber), scope: "col" }, isolated(name)));
+  const line = (row) => html("tr", {}, columns.map(([, cell, isNumber]) => html("td", kind(isNumber), cell(row))));
+  return html("div", { class: "scrolling" }, html("table", {}, html("thead", {}, html("tr", {}, headings)), html("tbody", {}, rows.map(line))));
+}
+
+const fileAddress = (more) => `/api${address(currentView, { ...asked, ...more })}`;
+
+export const drawing = []; // a promise for each chart on the page
+
+// The server draws each chart with the code that --plot uses. Here its words and points become links.
+export function chart(name, words, addressOf) {
+  const holder = html("div", { class: "scrolling chart" });
+  const known = new Set(words);
+  const linked = (node, word) => {
+    const anchor = svg("a", { href: addressOf(word), "aria-label": word }, svg("title", {}, word));
+    node.replaceWith(anchor);
+    return anchor;
   };
-  const headings = Object.values(columns).map((name) => html("th", { class: "number", scope: "col" }, isolated(name)));
-  const cells = (row) => Object.keys(columns).map((key) => html("td", { class: "number" }, number(row[key])));
-  return html(
-    "table",
-    {},
-    html("thead", {}, html("tr", {}, html("th", { scope: "col" }, "word"), headings, html("td"))),
-    html("tbody", {}, rows.map((row) => html("tr", {}, html("td", {}, wordLink(row.word)), cells(row), bar(row)))),
-  );
+  const draw = async () => {
+    const response = await fetch(fileAddress({ svg: name }));
+    const picture = new DOMParser().parseFromString(await response.text(), "image/svg+xml").documentElement;
+    for (const style of picture.querySelectorAll("style")) style.remove(); // it would apply to the whole page
+    for (const point of picture.querySelectorAll("a")) {
+      const word = words[Number(point.getAttribute("xlink:href").slice(1))];
+      linked(point, word).append(...point.childNodes);
+    }
+    for (const text of picture.querySelectorAll("text")) {
+      if (known.has(text.textContent)) linked(text, text.textContent).append(text);
+    }
+    holder.append(picture);
+  };
+  drawing.push(draw().catch(() => holder.append("The chart could not be drawn.")));
+  return holder;
 }
 
-function saveSvg(name, drawing) {
-  for (const link of drawing.querySelectorAll("a")) link.replaceWith(...link.childNodes);
-  // XML cannot hold most control characters, and a word can.
-  const text = new XMLSerializer().serializeToString(drawing).replace(/[\0-\x08\v\f\x0e-\x1f\ufffe\uffff]/g, "\ufffd");
-  const href = URL.createObjectURL(new Blob([text], { type: "image/svg+xml" }));
-  html("a", { href, download: `${name}.svg` }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 10_000);
-}
-
-// One table of a view. `draw(width)` makes its SVG, which is also what is shown unless there is other `content`.
-export function panel({ table, rows, title, hint, draw, content, empty = "Nothing to show.", wide = false }) {
-  const section = html("section", { id: table, class: wide && "wide", "aria-label": title });
+// One table of a view, with links that save it.
+export function panel({ name, rows, title, hint, content, empty = "Nothing to show.", wide = false, hasChart = true }) {
+  const section = html("section", { id: name, class: wide && "wide", "aria-label": title });
   const heading = html("div", { class: "heading" }, html("h2", {}, title));
   if (!rows.length) return filled(section, {}, [heading, html("p", { class: "hint" }, empty)]);
-  const query = new URLSearchParams(location.search);
-  query.set("csv", table);
-  heading.append(
-    html("button", { type: "button", "aria-label": `Save ${title} as SVG`, onclick: () => saveSvg(table, draw(760)) }, "SVG"),
-    html("a", { href: `/api${location.pathname}?${query}`, download: "", "aria-label": `Save ${title} as CSV` }, "CSV"),
-  );
-  const body = html("div", {}, content);
-  if (!content) {
-    let drawnAt = 0;
-    new ResizeObserver(() => {
-      if (body.clientWidth !== drawnAt) body.replaceChildren(draw((drawnAt = body.clientWidth)));
-    }).observe(body);
-  }
-  return filled(section, {}, [heading, html("p", { class: "hint" }, hint), body]);
+  const saving = (kind) =>
+    html("a", { href: fileAddress({ [kind.toLowerCase()]: name, save: 1 }), download: "", "aria-label": `Save ${title} as ${kind}` }, kind);
+  filled(heading, {}, [hasChart && saving("SVG"), saving("CSV")]);
+  return filled(section, {}, [heading, html("p", { class: "hint" }, hint), content()]);
 }

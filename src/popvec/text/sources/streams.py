@@ -32,7 +32,7 @@ else:
 
 
 def _open_zstd(stored: IO[bytes]) -> Any:
-    """With the largest window, which `zstd --long=31` uses. Memory is taken only for the window that a file has."""
+    """With the largest window, which zstd's long mode may use. Memory is taken only for the window that a file has."""
     window = zstd.DecompressionParameter.window_log_max
     return zstd.open(stored, options={window: window.bounds()[1]})
 
