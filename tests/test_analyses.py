@@ -43,7 +43,10 @@ def test_a_word_with_two_senses_has_a_branch_for_each():
 
 def test_the_threshold_gives_the_asked_number_of_related_words(sotu):
     found, cosine = popvec.synonyms(sotu, vocabulary=2000), cosines(sotu)
-    assert len(found) / 2000 == pytest.approx(1.6, abs=0.01)
+    common = sotu.plain_vectors[:2000] / np.linalg.norm(sotu.plain_vectors[:2000], axis=1, keepdims=True)
+    related_pairs = np.sum(common @ common.T >= found.summary["threshold"]) - 2000
+    assert related_pairs / 2000 == pytest.approx(1.6, abs=0.01)
+    assert 0.75 * related_pairs < len(found) < related_pairs  # function words and numbers get no rules
     assert all(cosine(r.word, r.synonym) == pytest.approx(r.score, abs=1e-5) for r in found[:20])
     assert min(row.score for row in found) >= found.summary["threshold"]
 

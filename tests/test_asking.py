@@ -59,7 +59,9 @@ def test_embed_can_use_spelling_and_carries_fields(cli, saved, monkeypatch):
     for name in ("out.jsonl", "out.csv", "out.npz"):
         assert cli("embed", saved, "a.csv", "-o", name).code == 0
     assert json.loads(Path("out.jsonl").read_text())["party"] == "=left" == np.load("out.npz")["field_party"][0]
-    assert Path("out.csv").read_text().startswith("id,known,party,v0") and "x,1,'=left," in Path("out.csv").read_text()
+    header, row = (line.split(",") for line in Path("out.csv").read_text().splitlines())
+    assert header == ["id", "known", *(f"v{n}" for n in range(8)), "party"]
+    assert (row[:2], row[10:]) == (["x", "1"], ["'=left"])
 
 
 def test_a_progress_callback_and_a_cap_on_the_vocabulary():

@@ -178,9 +178,10 @@ def test_blank_boxes_dark_themes_unknown_addresses_and_the_way_back(page):
     expect(page.locator("main")).to_have_attribute("aria-busy", "false")
     words = page.locator("#contexts td:first-child bdi")
     assert set(words.evaluate_all("all => all.map(word => word.getClientRects().length)")) == {1}
-    words.last.scroll_into_view_if_needed()
+    another = words.filter(has_not_text="tea").last
+    another.scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
-    words.last.click()
+    another.click()
     expect(page.locator("h1")).not_to_have_text("tea")
     page.go_back()
     expect(page.locator("main")).to_have_attribute("aria-busy", "false")

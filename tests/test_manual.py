@@ -1,60 +1,95 @@
-"""The manual's examples, on the text that they name."""
+"""The manual's examples, run in order as a reader would, on the text that they name."""
 
+import json
 import re
 import shlex
 import shutil
+import subprocess
+import sys
+import tomllib
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
+from helpers import command
 
-DOCS = Path(__file__).parents[1] / "docs"
-
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.MULTILINE | re.DOTALL)
-
-
-@pytest.fixture
-def readers_folder(cli, speeches, sotu, tmp_path):
-    (tmp_path / "speeches").symlink_to(speeches)
-    shutil.copy(speeches.parent / "metadata.csv", tmp_path)
-    shutil.copytree(sotu.path, tmp_path / "model")
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+PAGES = [
+    page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
+]
 
 
-def examples():
-    """Each command with the lines shown under it. A page's commands run in order, since one may need another's file."""
-    for page in sorted(DOCS.glob("*.md")):
-        commands = "".join(blocks(page, "console")).split("$ popvec ")[1:]
-        if commands:
-            yield pytest.param([command.splitlines() for command in commands], id=page.name)
+def steps(language, block):
+    """Each command of a block, with the lines shown under it."""
+    block = block.replace("\\\n", " ")
+    if language == "sh":
+        return [[line] for line in block.splitlines() if line]
+    return [step.splitlines() for step in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]]
 
 
 def agrees(shown, printed):
     """Processors round differently, so a decimal may be off in its last digit. A terminal cuts long text short."""
     if re.fullmatch(r"-?\d+\.\d+", shown) and re.fullmatch(r"-?\d+\.\d+", printed):
         return float(printed) == pytest.approx(float(shown), abs=0.0021, rel=0.001)
-    if shown.endswith("…"):
-        return printed.startswith(shown[:-1])
-    return shown == printed
+    pattern = ".*".join(map(re.escape, shown.split("…")))
+    return re.fullmatch(pattern, " ".join(printed.split())) is not None
 
 
-@pytest.mark.parametrize("commands", examples())
-def test_commands_print_the_tables_shown(commands, cli, readers_folder):
-    for command, *shown in commands:
-        arguments = shlex.split(command)
-        if arguments[0] == "build":
-            shutil.rmtree("model")
+def check_table(shown, printed):
+    for shown_line, printed_line in zip(shown, printed.splitlines()[: len(shown)], strict=True):
+        shown_cells = re.split(r" {2,}", shown_line.strip())
+        printed_cells = [cell for cell in printed_line.split("\t") if cell] or [""]
+        assert len(shown_cells) == len(printed_cells), printed_line
+        assert all(map(agrees, shown_cells, printed_cells)), printed_line
+
+
+def check_explorer(arguments):
+    call = command(*arguments, "--port", 0, "--no-browser", "--json", "-q")
+    with subprocess.Popen(call, stdout=subprocess.PIPE) as server:
+        try:
+            url = json.loads(server.stdout.readline())["url"]
+            assert json.load(build_opener(ProxyHandler({})).open(f"{url}api/word?word=railroad"))["neighbours"]
+        finally:
+            server.terminate()
+
+
+def check_install(arguments):
+    """Installing is left to `make`, which has done it by now. Here the names must be the project's own."""
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["optional-dependencies"]
+    named = re.fullmatch(r"\.\[(.*)\]", arguments[-1])
+    assert named and set(named[1].split(",")) <= set(extras)
+
+
+def run(line, shown, cli):
+    program, *arguments = shlex.split(line, comments=True)
+    if program == "popvec" and arguments[0] == "explore":
+        check_explorer(arguments)
+    elif program == "popvec":
         result = cli(*arguments)
         assert result.code == 0, result.err
-        for shown_line, printed_line in zip(shown, result.out.splitlines()[: len(shown)], strict=True):
-            shown_cells = re.split(r" {2,}", shown_line.strip())
-            printed_cells = [cell for cell in printed_line.split("\t") if cell] or [""]
-            assert len(shown_cells) == len(printed_cells), printed_line
-            assert all(map(agrees, shown_cells, printed_cells)), printed_line
+        check_table(shown, result.out)
+    elif program == "pip":
+        check_install(arguments)
+    elif program == "make":  # these would run the tests again, or an hour of benchmarks
+        subprocess.run(["make", "--dry-run", *arguments], cwd=ROOT, check=True, capture_output=True)
+    else:
+        assert program == "python", f"This test cannot run {line!r}."
+        subprocess.run([sys.executable, *arguments], check=True)
 
 
-@pytest.mark.parametrize("page", ["index.md", "gensim.md"])
-def test_python_runs(page, readers_folder):
-    (program,) = blocks(DOCS / page, "python")
-    exec(program, names := {})
-    assert "congress" in names["model"]
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_print_what_is_shown(page, cli, speeches, sotu, tmp_path):
+    text, python_names = page.read_text("utf-8"), {}
+    if "import shutil, sotu" not in text:  # else the page begins from nothing, and makes these itself
+        (tmp_path / "speeches").symlink_to(speeches)
+        shutil.copy(speeches.parent / "metadata.csv", tmp_path)
+        shutil.copytree(sotu.path, tmp_path / "model")
+    for language, block in BLOCK.findall(text):
+        if language == "python":
+            exec(block, python_names)
+            continue
+        for line, *shown in steps(language, block):
+            run(line, shown, cli)
+    for figure in re.findall(r"--plot (\S+)\.(png|svg|pdf)", "".join(block for _, block in BLOCK.findall(text))):
+        assert (tmp_path / ".".join(figure)).stat().st_size > 2000

@@ -111,7 +111,7 @@ class StudyViews:
         ]
         summary = found.summary
         data = {"ranking": ranking, "every_word": rows(summary["every_word"]), "methods": found.methods()}
-        charts = {
+        charts: dict[str, Any] = {
             "ranking": (plot_changes if name == "change" else plot_differences, found),
             "every_word": (plot_every_word, found),
         }

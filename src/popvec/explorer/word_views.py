@@ -72,7 +72,9 @@ class WordViews:
         for name, own, other in (("only_a", a, b), ("only_b", b, a)):
             near = [row for row in model.similar(own, _CANDIDATES) if row.word != model.vocabulary.spelling(other)]
             elsewhere = model.similarities(other, [row.word for row in near]).tolist()
-            apart = [{"word": word, "score": here, "other": there} for (word, here), there in zip(near, elsewhere)]
+            apart: list[dict[str, Any]] = [
+                {"word": word, "score": here, "other": there} for (word, here), there in zip(near, elsewhere)
+            ]
             apart = [row for row in apart if row["score"] > row["other"]]
             data[name] = sorted(apart, key=lambda row: row["other"] - 2 * row["score"])[: _NEIGHBOURS // 2]
             leads = [(row["word"], row["score"] - row["other"]) for row in data[name]]

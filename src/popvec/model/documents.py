@@ -73,7 +73,9 @@ def embedded_batches(
                 total += len(known)
                 without_known_words += int(np.sum(known == 0))
                 records = [waiting_fields.popleft() for _ in known if ids]
-                names = [name for name in dict.fromkeys(chain.from_iterable(records)) if name not in _OWN_COLUMNS]
+                names = [
+                    name for name in dict.fromkeys(chain.from_iterable(records)) if name.lower() not in _OWN_COLUMNS
+                ]
                 if field_names is None:
                     field_names = names
                 for name in sorted(set(names).difference(field_names)):

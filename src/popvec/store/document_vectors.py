@@ -17,21 +17,22 @@ from popvec.store.word2vec import text_rows
 
 
 def _delimited(separator: str) -> Callable[[IO[bytes], Iterable[Batch]], None]:
+    """The documents' fields come after the vector, so that its columns are always in the same places."""
+
     def cells(*values: Any) -> bytes:
         line = io.StringIO()
-        csv.writer(line, delimiter=separator).writerow(values)
+        csv.writer(line, delimiter=separator).writerow(as_text_cell(str(value)) for value in values)
         return line.getvalue().removesuffix("\r\n").encode(errors="replace")
 
     def write(file: IO[bytes], batches: Iterable[Batch]) -> None:
         for number, (labels, vectors) in enumerate(batches):
             if not number:
-                file.write(cells(*map(as_text_cell, labels), *(f"v{n}" for n in range(vectors.shape[1]))) + b"\n")
-            for values, row in zip(zip(*labels.values()), text_rows(vectors)):
-                file.write(
-                    cells(*(as_text_cell(str(value)) for value in values))
-                    + row.replace(b" ", separator.encode())
-                    + b"\n"
-                )
+                id_name, known_name, *field_names = labels
+                dimensions = [f"v{n}" for n in range(vectors.shape[1])]
+                file.write(cells(id_name, known_name, *dimensions, *field_names) + b"\n")
+            for (id, known, *fields), row in zip(zip(*labels.values()), text_rows(vectors)):
+                ending = cells("", *fields) if fields else b""
+                file.write(cells(id, known) + row.replace(b" ", separator.encode()) + ending + b"\n")
 
     return write
 
