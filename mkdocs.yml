@@ -10,26 +10,37 @@ validation:
   anchors: warn
   omitted_files: warn
 nav:
-  - A first model: index.md
-  - Coming from gensim: gensim.md
+  - Start:
+      - A first model: index.md
+      - A political scientist's question: walk-politics.md
+      - A literary scholar's question: walk-literature.md
+      - A search engineer's question: walk-search.md
+      - explorer.md
+      - glossary.md
+      - alternatives.md
+      - gensim.md
   - Models:
       - text.md
+      - documents.md
+      - ids.md
+      - queries.md
       - methods.md
       - training.md
-      - queries.md
+      - extend.md
       - growing.md
       - scaling.md
       - vectors.md
   - Findings:
-      - explorer.md
+      - concordance.md
       - senses.md
-      - synonyms.md
-      - bias.md
-      - groups.md
       - change.md
+      - groups.md
       - regression.md
-      - uncertainty.md
+      - scale.md
+      - bias.md
+      - synonyms.md
       - search.md
+      - uncertainty.md
   - Reference:
       - commands.md
       - library.md

@@ -32,6 +32,8 @@ def agrees(shown, printed):
     """Processors round differently, so a decimal may be off in its last digit. A terminal cuts long text short."""
     if re.fullmatch(r"-?\d+\.\d+", shown) and re.fullmatch(r"-?\d+\.\d+", printed):
         return float(printed) == pytest.approx(float(shown), abs=0.0021, rel=0.001)
+    if re.fullmatch(r"-?\d\.\de-\d+", shown):
+        return float(printed) == pytest.approx(float(shown), rel=0.1)
     pattern = ".*".join(map(re.escape, shown.split("…")))
     return re.fullmatch(pattern, " ".join(printed.split())) is not None
 

@@ -67,7 +67,9 @@ class WordViews:
         """The similarity of two words, the contexts that they share, and the neighbours that only one has."""
         model, a, b = self._model, query.word("a"), query.word("b")
         score = model.similarity(a, b)
-        data = {"similarity": [{"a": a, "b": b, "score": float(score)}]} | self._guesses(score.from_spelling)
+        data: dict[str, Any] = {"similarity": [{"a": a, "b": b, "score": float(score)}]} | self._guesses(
+            score.from_spelling
+        )
         shown = Shown(data, ["similarity", self._path, a, b, "--explain"])
         for name, own, other in (("only_a", a, b), ("only_b", b, a)):
             near = [row for row in model.similar(own, _CANDIDATES) if row.word != model.vocabulary.spelling(other)]
@@ -76,8 +78,9 @@ class WordViews:
                 {"word": word, "score": here, "other": there} for (word, here), there in zip(near, elsewhere)
             ]
             apart = [row for row in apart if row["score"] > row["other"]]
-            data[name] = sorted(apart, key=lambda row: row["other"] - 2 * row["score"])[: _NEIGHBOURS // 2]
-            leads = [(row["word"], row["score"] - row["other"]) for row in data[name]]
+            apart = sorted(apart, key=lambda row: row["other"] - 2 * row["score"])[: _NEIGHBOURS // 2]
+            data[name] = apart
+            leads = [(row["word"], row["score"] - row["other"]) for row in apart]
             shown.charts[name] = plot_scores, (f"Like {own}, and unlike {other}", "difference in similarity", leads)
         title = f"Contexts that {a} and {b} share"
         self._add_contexts(shown, title, "score", lambda: model.explain(a, b, 3 * _NEIGHBOURS), not score.from_spelling)

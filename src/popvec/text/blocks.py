@@ -89,7 +89,8 @@ class Tally:
         values_seen = some_of([value for value, _ in self.left_out_values.most_common()], 8)
         if self.left_out and not self.documents and not self.empty_records:
             raise InputError(
-                f"Nothing passes {option('where')}. The input has: {values_seen}. Check the field and its value."
+                f"Nothing passes {option('where')}. The input has: {values_seen}. Check the field and its value. "
+                f"Fields that are in a table of their own need {option('metadata')}."
             )
         if self.left_out:
             progress.notice(
