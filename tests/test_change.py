@@ -26,6 +26,13 @@ def test_a_planted_change_is_found_dated_and_explained(cli, tmp_path):
     assert cli(*call, "--word", "moose").failed("not in the text", "mouse")
 
 
+def test_without_a_period_round_ones_are_chosen_and_named(caplog):
+    records = [record | {"year": 1803 + 4 * (record["year"] - 1900)} for record in dated()]
+    found = popvec.change(records, by="year", n=1)
+    assert found.summary["periods"] == list(range(1800, 2000, 20))
+    assert (found[0].word, found[0].period) == ("mouse", 1920) and "1800-1819, 1820-1839" in caplog.text
+
+
 def test_phrases_can_be_found_and_asked_about():
     records = [record | {"text": record["text"].lower().replace("mouse", "field mouse")} for record in dated()]
     (found,) = popvec.change(records, by="year", period=10, phrases="auto", words="Field mouse")

@@ -49,8 +49,11 @@ def test_pairs_are_labelled_and_contrasts_stay_out_of_search_files(options):
 @pytest.mark.parametrize(
     ("pairs", "kind"),
     [
-        ("walk:walked city:cities theatre:theater organise:organize e-mail:email un:united_nations", "variant"),
-        ("typical:atypical skilled:unskilled ipv4:ipv6 male:female", "contrast"),
+        (
+            "walk:walked city:cities theatre:theater organise:organize e-mail:email un:united_nations data_type:data_types",
+            "variant",
+        ),
+        ("typical:atypical skilled:unskilled ipv4:ipv6 male:female udt_name:udt_schema", "contrast"),
         ("increase:decrease careful:careless import:export ship:battleship he:she", None),
     ],
 )

@@ -119,3 +119,4 @@ def test_ids_come_as_integers_arrays_baskets_or_a_long_table(tmp_path):
 def test_the_preset_keeps_case_and_whole_cells(tmp_path):
     baskets = write_lines(tmp_path / "a.csv", ['whole milk,aB1,"x, y"', "Ab1,whole milk", "aB1"] * 5)
     assert set(popvec.build(baskets, preset="ids").words) == {"whole milk", "aB1", "Ab1", "x, y"}
+    assert {item for basket in popvec.tokenize(baskets, preset="ids") for item in basket} >= {"whole milk", "aB1"}

@@ -20,6 +20,8 @@ from popvec.text.fields.values import means_missing, value_key
 Label = int | str
 MOST_LABELS = 250  # a label is one byte
 LONGEST_PERIOD = 10**9
+_ROUND_LENGTHS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
+_USUAL_PERIODS = 12
 _FAR_FEWER = 3  # a field with this many units to each value, on average, may be the true unit
 
 
@@ -108,10 +110,16 @@ def years(column: Column) -> Array:
     return np.array(found)
 
 
-def by_period(column: Column, length: int, start: int | None) -> Division:
-    """Periods without text are passed over. Each is labelled by its first year, and named by its range."""
+def by_period(column: Column, length: int | None, start: int | None) -> Division:
+    """Periods without text are passed over. Each is labelled by its first year, and named by its range.
+
+    Without a `length`, the periods are the shortest round ones, such as decades, of which there are a dozen at most.
+    """
     is_dated = column.codes != ABSENT
     year = years(column)[column.codes[is_dated]]
+    if length is None:
+        fitting = (n for n in _ROUND_LENGTHS if year.max() // n - year.min() // n < _USUAL_PERIODS)
+        length, start = next(fitting, _ROUND_LENGTHS[-1]), start or 0
     origin = int(year.min()) if start is None else start
     firsts, numbers = np.unique((year - origin) // length * length + origin, return_inverse=True)
     if not 2 <= len(firsts) <= MOST_LABELS:

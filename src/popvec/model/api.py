@@ -106,24 +106,24 @@ def merge(
 
 
 @takes_options
-def tokenize(source: Source, **options: Unpack[TokenizeOptions]) -> Iterator[list[str]]:
+def tokenize(source: Source, *, preset: str | None = None, **options: Unpack[TokenizeOptions]) -> Iterator[list[str]]:
     """Each document's tokens, as `build` sees them under the same options."""
     document: list[str] = []
-    for tokens, ends_document in token_runs(source, options):
+    for tokens, ends_document in token_runs(source, options, preset):
         document += tokens
         if ends_document and document:
             yield document
             document = []
 
 
-def token_runs(source: Source, options: Mapping[str, Any]) -> Iterator[tuple[list[str], bool]]:
+def token_runs(source: Source, options: Mapping[str, Any], preset: str | None) -> Iterator[tuple[list[str], bool]]:
     """Like `tokenize`, in bounded memory: a long document comes in several runs, and the last is marked."""
     from popvec.counts.scan import Passes
     from popvec.model.options import build_settings
     from popvec.text.blocks import Tally, documents, read_blocks
     from popvec.text.corpus import find_corpus
 
-    settings = build_settings(options)
+    settings = build_settings(options, preset)
     with Workspace() as workspace:
         corpus = find_corpus(source, settings, workspace.progress)
         if settings.phrase_threshold is None:

@@ -23,6 +23,7 @@ _JACKKNIFE_GROUPS = 20
 # The permutations take most of the time, and the later axes add little power to them.
 _TESTED_AXES = 50
 _TESTED_AXES_IN_LARGE_TEXT = 32
+_FEW_USES = 5
 _SIDE_CELLS = 1 << 20  # of the matrix of blocks by divisions, at a time
 
 
@@ -46,6 +47,12 @@ class Measurements(NamedTuple):
     sizes: Array  # half the harmonic mean of the sides' numbers of uses, which decides how noisy the distance is
     specificities: Array  # the mean cosine between two uses: near 0 for a word that goes with anything
     means: Array  # the mean use, at length 1
+
+
+def _eligible(is_possible: Array, smaller_sides: Array) -> Array:
+    """The contrasts that may be a word's best. One or two odd uses in a small group should not decide that."""
+    is_founded = is_possible & (smaller_sides >= _FEW_USES)
+    return np.where(is_founded.any(axis=1, keepdims=True), is_founded, is_possible)
 
 
 class Measurer:
@@ -114,9 +121,13 @@ class Measurer:
         """At one contrast, or else at each word's best."""
         design, each = self.design, np.arange(len(words.blocks))
         cells = self._centred(words)
-        differences = self._differences(cells, design.labellings[words.blocks, :1], design.contrasts)
+        is_first = design.sides(design.labellings[words.blocks, :1], design.contrasts)
+        differences = mean_differences(cells, is_first)
         statistics = differences.wald_statistics(self._drift, words.inheritance[:, None])
-        best = np.where(differences.scales > 0, statistics, -1).argmax(axis=1)
+        counts = np.maximum(words.counts.sum(axis=1), 1)
+        first_counts = np.einsum("wb,wbc->wc", words.counts, is_first)
+        is_eligible = _eligible(differences.scales > 0, np.minimum(first_counts, counts[:, None] - first_counts))
+        best = np.where(is_eligible, statistics, -1).argmax(axis=1)
         if contrast is not None:
             best[:] = contrast
 
@@ -126,9 +137,7 @@ class Measurer:
         sides = np.stack([cells.mean + (1 - first_shares) * gaps, cells.mean - first_shares * gaps], axis=1)
         distances = np.maximum(1 - np.vecdot(normalised(sides[:, 0]), normalised(sides[:, 1])), 0)
 
-        counts = np.maximum(words.counts.sum(axis=1), 1)
-        is_first = design.contrasts[best[:, None], design.blocks.labels[words.blocks]]
-        on_first_side = np.vecdot(words.counts, is_first)
+        on_first_side = first_counts[each, best]
         specificities = (np.vecdot(cells.mean, cells.mean) - words.own_share) / np.maximum(1 - words.own_share, 1e-6)
         return Measurements(
             best,

@@ -14,7 +14,7 @@ from popvec.base.errors import SettingsError
 from popvec.base.keywords import given_settings, takes_options
 from popvec.base.option import FIELDS
 from popvec.base.paths import Names, PathLike, Source
-from popvec.base.progress import Progress
+from popvec.base.progress import Progress, some_of
 from popvec.base.wording import option
 from popvec.collection import divisions
 from popvec.collection.collection import Collection
@@ -112,6 +112,7 @@ def change(
 
     `source` is text whose field `by` holds years or dates, cut into periods of `period` years from `start` or
     the first year; or models in the order of their periods, as a list or a dict by label. The rest is as for `compare`.
+    Without `period`, there are a dozen round periods at most.
     """
     question = _question(words, unit, control, n, min_count, shuffles, window, model, period, start, options)
     models = _labelled_models(source)
@@ -122,14 +123,15 @@ def change(
                 "more, one for each period."
             )
         answer = _in_models(models, question, window)
-    elif by is None or period is None:
-        raise SettingsError(
-            f"Give {option('by')}, the field of years or dates, and {option('period')}, a number of years from 1 up."
-        )
+    elif by is None:
+        raise SettingsError(f"Give {option('by')}, the field of years or dates.")
     else:
 
         def by_period(collection: Collection, progress: Progress) -> Division:
-            return divisions.by_period(divisions.filled_column(collection, by, "by", progress), period, start)
+            division = divisions.by_period(divisions.filled_column(collection, by, "by", progress), period, start)
+            if period is None:
+                progress.notice(f"The periods are {some_of(division.names, 13)}. {option('period')} sets their length.")
+            return division
 
         answer = compare_in_text([source], by, by_period, in_time_order=True, question=question)
     labels = answer.division.labels

@@ -30,8 +30,6 @@ from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 
 _DATE_FIELDS = ("date", "year", "created_at", "timestamp")
-_PERIOD_LENGTHS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
-_MOST_PERIODS = 12
 _NEIGHBOURS_MIN_COUNT = 20
 
 
@@ -134,12 +132,7 @@ class Concordance:
         collection, progress = self._collection, workspace.progress
         contexts = ContextVectors.weighted(collection, model, workspace)
         dates = divisions.filled_column(collection, by, "by", progress)
-        if period:
-            division = divisions.by_period(dates, period, start=None)
-        else:
-            years = divisions.years(dates)
-            fitting = (n for n in _PERIOD_LENGTHS if years.max() // n - years.min() // n < _MOST_PERIODS)
-            division = divisions.by_period(dates, next(fitting, _PERIOD_LENGTHS[-1]), start=0)
+        division = divisions.by_period(dates, period, start=None)
         design = make_design(
             collection, division, in_time_order=True, strata=None, unit=None, permutations=0, progress=progress
         )

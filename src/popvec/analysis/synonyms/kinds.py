@@ -66,6 +66,8 @@ def _by_spelling(first: str, second: str) -> str | None:
     digits = ["".join(filter(str.isdigit, word)) for word in (shorter, longer)]
     if all(digits) and digits[0] != digits[1]:  # two items of a series, such as ipv4 and ipv6
         return CONTRAST
+    if _differ_in_a_piece(shorter, longer):
+        return CONTRAST
     start = len(os.path.commonprefix([shorter, longer]))  # noqa: RUF071, RUF100 (these are no paths)
     end = len(os.path.commonprefix([shorter[start:][::-1], longer[start:][::-1]]))  # noqa: RUF071, RUF100
     if start < 2 and len(shorter) >= 4 and longer.endswith(shorter) and len(longer) - len(shorter) <= 3:
@@ -76,3 +78,12 @@ def _by_spelling(first: str, second: str) -> str | None:
     if is_inflected or is_respelled or is_swapped:
         return VARIANT
     return None
+
+
+def _differ_in_a_piece(first: str, second: str) -> bool:
+    """Whether two terms of several pieces are of one family, as pg_stat_wal and pg_stat_ssl are."""
+    first_pieces, second_pieces = set(first.split("_")), set(second.split("_"))
+    own_first, own_second = "".join(sorted(first_pieces - second_pieces)), "".join(sorted(second_pieces - first_pieces))
+    if not (first_pieces & second_pieces and own_first and own_second):
+        return False
+    return _by_spelling(own_first, own_second) != VARIANT
