@@ -125,11 +125,10 @@ def test_among_several_groups_the_one_that_differs_is_named(cli):
     assert not any(row["stands_out"] for row in three)
 
 
-def test_one_odd_use_in_a_tiny_group_does_not_make_it_the_group_that_differs():
-    records = [{"speaker": "abc"[n % 3], "text": text} for n, text in enumerate(topical_texts(900))]
-    records.append({"speaker": "d", "text": " ".join(["mouse", *TOPICS["vehicle"]])})
-    (row,) = popvec.compare(records, by="speaker", words="mouse")
-    assert row.group_a != "d" and row.frequency_a > 5
+def test_a_few_odd_uses_in_a_tiny_group_do_not_make_it_the_group_that_differs():
+    speakers = ["lead", "second"] * 400 + [f"extra {number}" for number in range(40)]
+    found = popvec.compare([{"who": who, "text": text} for who, text in zip(speakers, topical_texts(840))], by="who")
+    assert len(found) == 20 and min(row.frequency_a for row in found) >= 5
 
 
 def test_a_field_within_which_the_group_is_constant_is_named_as_the_unit(caplog):

@@ -50,9 +50,10 @@ def test_pairs_are_labelled_and_contrasts_stay_out_of_search_files(options):
     ("pairs", "kind"),
     [
         (
-            "walk:walked city:cities theatre:theater organise:organize e-mail:email un:united_nations data_type:data_types",
+            "walk:walked city:cities theatre:theater organise:organize e-mail:email un:united_nations",
             "variant",
         ),
+        ("data_type:data_types", "variant"),
         ("typical:atypical skilled:unskilled ipv4:ipv6 male:female udt_name:udt_schema", "contrast"),
         ("increase:decrease careful:careless import:export ship:battleship he:she", None),
     ],
