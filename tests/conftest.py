@@ -11,6 +11,12 @@ from popvec.base import memory
 from popvec.cli.main import run
 
 
+def pytest_sessionstart(session):
+    """Compile the common kernels once, before the processes that share the tests would each do it."""
+    if not hasattr(session.config, "workerinput"):
+        popvec.build(topical_texts(), dim=8)
+
+
 class Result(NamedTuple):
     code: int
     out: str

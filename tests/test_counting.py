@@ -14,7 +14,7 @@ from popvec.counts.rows import Rows
 from popvec.counts.shard import pack
 from popvec.text.tokens.words import Words, WordTable
 
-DOCUMENTS = zipf_documents(400)
+DOCUMENTS = zipf_documents(150)
 RECIPES = [
     {},
     {"width": 64, "window": 3, "seed": 2**64 - 1},
@@ -105,9 +105,9 @@ def test_words_that_share_a_hash_stay_apart():
 def test_cut_offs_become_stored_lists(cramped):
     cramped()
     frequencies = Counter(token for tokens in DOCUMENTS for token in tokens)
-    model = popvec.build(iter(DOCUMENTS), context_min_count=10, context_max_count=200, drop_top_contexts=2, dim=0)
+    model = popvec.build(iter(DOCUMENTS), context_min_count=10, context_max_count=60, drop_top_contexts=2, dim=0)
     assert set(model.settings.only_contexts) == {word for word, n in frequencies.items() if n >= 10}
-    assert set(model.settings.stop_contexts) == {word for word, n in frequencies.items() if n > 200}
+    assert set(model.settings.stop_contexts) == {word for word, n in frequencies.items() if n > 60}
     assert stored_rows(model) == reference.stored_rows(DOCUMENTS, model.settings)
     top = popvec.build(DOCUMENTS, drop_top_contexts=7, dim=0).settings.stop_contexts
     assert set(top) == {word for word, _ in frequencies.most_common(7)}

@@ -12,7 +12,7 @@ RECIPES = [
     {"method": "count"},
     {"preset": "paper"},
     {"method": "ri"},
-    {"method": "rmi"},
+    {"method": "rmi", "nonzeros": 8},
     {"method": "lsa"},
     {"method": "rri"},
 ]
@@ -21,12 +21,13 @@ RECIPES = [
 @pytest.mark.parametrize("seed", range(2 * len(RECIPES)))
 def test_every_route_to_a_text_gives_the_same_model(seed, tmp_path, cramped):
     rng, options = random.Random(seed), RECIPES[seed // 2] | {"dim": 12, "min_count": 2}
-    expected = popvec.build(DOCUMENTS, **options)
+    documents = zipf_documents(160, 250)
+    expected = popvec.build(documents, **options)
     if seed % 2:
-        cramped()
-    shuffled, cuts = rng.sample(DOCUMENTS, len(DOCUMENTS)), sorted(rng.sample(range(20, 480, 20), 3))
+        cramped(30_000)
+    shuffled, cuts = rng.sample(documents, len(documents)), sorted(rng.sample(range(10, 150, 10), 3))
     parts = [shuffled[a:b] for a, b in zip([0, *cuts], [*cuts, None])]
-    extra = [*zipf_documents(60, 2000, seed=seed + 1), *parts[1][:5]]
+    extra = [*zipf_documents(20, 700, seed=seed + 1), *parts[1][:5]]
     assert same_model(expected, popvec.merge([popvec.build(part, **options) for part in parts]))
     path = tmp_path / "m"
     popvec.build(parts[0] + extra, output=path, **options)

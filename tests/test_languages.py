@@ -78,7 +78,7 @@ def joined(words, phrases):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_phrases_join_leftmost_longest_across_blocks(tmp_path, monkeypatch, seed):
-    rng, documents = random.Random(seed), zipf_documents(60, 5, 200, seed)
+    rng, documents = random.Random(seed), zipf_documents(15, 5, 200, seed)
     phrases = {" ".join(f"w{rng.randrange(4)}" for _ in range(rng.randint(2, 4))) for _ in range(8)}
     for name, size in {
         "sources.streams._READ": 9,

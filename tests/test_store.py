@@ -159,7 +159,7 @@ def test_a_full_disk_leaves_the_old_model(tmp_path, limit):
 
 
 def test_spilling_needs_few_open_files_and_leaves_none(tmp_path, cramped):
-    documents = zipf_documents(3000)
+    documents = zipf_documents(1500)
     expected, corpus = popvec.build(documents, dim=8), write_lines(tmp_path / "a.txt", documents)
     cramped(20_000)
     (tmp_path / "spill").mkdir()

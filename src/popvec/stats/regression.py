@@ -114,7 +114,7 @@ def sum_by_unit(rows: Array, units: Array) -> Array:
     """A row for each unit: the sum of its rows."""
     import scipy.sparse
 
-    return scipy.sparse.csr_array((np.ones(len(units)), (units, np.arange(len(units))))) @ rows
+    return scipy.sparse.csc_array((np.ones(len(units)), units, np.arange(len(units) + 1))) @ rows
 
 
 def ridge_towards_identity(inputs: Array, outputs: Array, weights: Array) -> tuple[Array, Array]:
