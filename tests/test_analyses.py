@@ -101,7 +101,6 @@ def test_a_thesaurus_gets_new_terms_and_keeps_all_it_had(cli, saved):
         "en",
         "-n",
         3,
-        "--contrasts",
         "-o",
         "out.rdf",
         "--json",

@@ -125,9 +125,7 @@ def test_control_characters_reach_neither_xml_nor_a_terminal(cli):
     records = [{"side": ["\x1b[2Jleft", "right\x9b"][n % 2], "text": text} for n, text in enumerate(texts)]
     write_lines(Path("in.jsonl"), map(json.dumps, records))
     cli("build", "in.jsonl", "--tokens", "whitespace", "--dim", 8, "-o", "m")
-    assert cli("synonyms", "m", "tea", "--threshold", 0.5, "--contrasts", "-o", "out.rdf").failed(
-        "control character", ".ttl"
-    )
+    assert cli("synonyms", "m", "tea", "--threshold", 0.5, "-o", "out.rdf").failed("control character", ".ttl")
     assert not Path("out.rdf").exists()
     for flags in ([], ["--json"], ["--group", "x", "--group", "y"], ["--where", "side=x"], ["--\x1b"]):
         _, out, err = cli("compare", "in.jsonl", "--by", "side", *flags)

@@ -47,7 +47,7 @@ class Synonym(WithLaterFields, _Synonym):
 
 
 class Synonyms(Findings[Synonym]):
-    """Findings that can also be written for a search engine or a thesaurus, by default without the contrasts."""
+    """Findings that can also be written as a thesaurus, or for a search engine and then without the contrasts."""
 
     def __init__(
         self,
@@ -65,9 +65,8 @@ class Synonyms(Findings[Synonym]):
         )
         super().__init__(rows, Synonym, plot_synonyms, methods, **summary)
         self._thesaurus = thesaurus
-        self._proposed = [
-            [(term, score) for term, score, kind in terms if contrasts or kind != CONTRAST] for terms in proposed
-        ]
+        self._proposed = proposed
+        self._searches_contrasts = contrasts
 
     def save(self, path: PathLike, format: str | None = None) -> None:
         """Write a table, a synonym file for Solr and Elasticsearch (.txt), or SKOS (.ttl, .rdf, .nt)."""
@@ -83,8 +82,10 @@ class Synonyms(Findings[Synonym]):
         """The contents of a file in the format "solr" or "skos"."""
         if format == "skos":
             return as_skos(self._thesaurus, self._proposed, rdf_format)
-        by_concept = zip(self._thesaurus.concepts, self._proposed)
-        return as_solr((concept.terms, [term for term, _ in proposals]) for concept, proposals in by_concept)
+        return as_solr(
+            (concept.terms, [term for term, _, kind in proposals if self._searches_contrasts or kind != CONTRAST])
+            for concept, proposals in zip(self._thesaurus.concepts, self._proposed)
+        )
 
 
 def output_format(path: Path | None, format: str | None) -> str:

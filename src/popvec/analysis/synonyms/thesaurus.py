@@ -121,7 +121,7 @@ def _wanted_languages(present: list[str], asked: str | None, path: Path) -> set[
     return {"-".join(subtags[:count]) for count in range(len(subtags) + 1)}
 
 
-def as_skos(thesaurus: Thesaurus, proposed: Sequence[Sequence[tuple[str, float]]], format: str) -> str:
+def as_skos(thesaurus: Thesaurus, proposed: Sequence[Sequence[tuple[str, float, str]]], format: str) -> str:
     """All that was read, and each concept's proposals as alternative labels, with a note that says so."""
     rdflib = require("rdflib", "skos")
     graph, skos = rdflib.Graph(), rdflib.SKOS
@@ -138,9 +138,10 @@ def as_skos(thesaurus: Thesaurus, proposed: Sequence[Sequence[tuple[str, float]]
             graph.add((node, skos.prefLabel, rdflib.Literal(preferred)))
             for term in alternatives:
                 graph.add((node, skos.altLabel, rdflib.Literal(term)))
-        for term, score in terms:
+        for term, score, kind in terms:
             graph.add((node, skos.altLabel, rdflib.Literal(term, lang=concept.language)))
-            graph.add((node, skos.editorialNote, rdflib.Literal(f"Proposed by popvec: {term} (score {score:.3f})")))
+            note = f"Proposed by popvec: {term} (score {score:.3f}), as a {kind}"
+            graph.add((node, skos.editorialNote, rdflib.Literal(note)))
     if format == "xml":
         _check_fits_xml(graph.objects())
     return graph.serialize(format=format)

@@ -40,7 +40,7 @@ def synonyms(
     n: Annotated[int | None, Option("-n", help="The most for each word. Default: all, or 5 for a concept.")] = None,
     vocabulary: Annotated[int, Option(metavar="N", help="Use so many of the commonest words.")] = 30_000,
     format: Annotated[str | None, Option(help="csv, solr, elasticsearch or skos. Default: by extension.")] = None,
-    contrasts: Annotated[bool, Option("--contrasts", help="Write contrasts to Solr and SKOS files too.")] = False,
+    contrasts: Annotated[bool, Option("--contrasts", help="Write contrasts to a search engine's file too.")] = False,
     corpus: Annotated[
         list[str] | None, Option(metavar="INPUT", help="Add a passage for each word, for a review. Repeatable.")
     ] = None,
@@ -71,7 +71,7 @@ def synonyms(
         show_text(found.text(format))
     _summarise(len(found), found.summary)
     left_out = sum(row.kind == "contrast" for row in found)
-    if left_out and format != "csv" and not contrasts:
+    if left_out and format == "solr" and not contrasts:
         say(f"{counted(left_out, 'contrast')} among them were left out of the file. --contrasts keeps them.")
     outputs.show_methods(found)
 
