@@ -175,3 +175,19 @@ def test_a_result_says_how_it_was_made(cli, awkward, saved):
     assert "7,200 tokens" in cli("horizon", saved, "tea", "--methods").out.splitlines()[-1]
     result = cli("bias", saved, "--group-a", "tea", "--group-b", "dog", "--methods", "--json")
     assert result.json["methods"]["text"] in result.err
+
+
+@pytest.mark.parametrize("width", [40, 80, 200])
+def test_a_terminal_gets_every_cell_whole_within_its_width(cli, monkeypatch, width):
+    records = [{"side": n % 2, "text": text} for n, text in enumerate(topical_texts())]
+    write_lines(Path("in.jsonl"), map(json.dumps, records))
+    call = "compare", "in.jsonl", "--by", "side", "-n", 2, "-q"
+    piped = cli(*call).out.partition("\n\n")[0]
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    table = cli(*call).out.partition("\n\n")[0]
+    assert set(piped.split()) <= set(table.replace(":", "").split())
+    assert (len(table.splitlines()) == 3) == (width == 200)
+    concordance = cli("concordance", "in.jsonl", "--word", "tea", "-n", 5, "-q").out
+    assert len({line.index("[tea]") for line in concordance.splitlines() if "[tea]" in line}) == 1
+    assert max(map(len, (table + "\n" + concordance).splitlines())) <= width

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -75,17 +76,14 @@ def _show_table(names: list[str], rows: list[list[Any]], has_header: bool) -> No
             print("\t".join(row))
         return
 
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    from popvec.cli.terminal_table import Column, table_lines
 
-    table = Table(box=None, show_header=has_header, pad_edge=False)
-    for heading, column in zip(headings, zip(*rows)):
-        is_numeric = any(isinstance(value, int | float) for value in column)
-        table.add_column(Text(heading), justify="right" if is_numeric else "left", overflow="fold")
-    for row in cells:
-        table.add_row(*map(Text, row))  # as Text, a word is never read as markup
-    Console().print(table)
+    columns = [
+        Column(heading, column_cells, is_numeric=any(isinstance(value, int | float) for value in values))
+        for heading, column_cells, values in zip(headings, zip(*cells), zip(*rows))
+    ]
+    for line in table_lines(columns, shutil.get_terminal_size().columns, has_header):
+        print(line)
 
 
 def _cell(value: Any, column: str = "") -> str:
