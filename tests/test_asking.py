@@ -88,3 +88,16 @@ def test_help_is_grouped_and_a_builds_is_short_unless_asked(cli):
     assert cli("--help").out.index("Study a corpus") < cli("--help").out.index("  regress")
     brief, whole = cli("build", "-h").out, cli("build", "--help").out
     assert 10 <= brief.count("\n  -") <= 14 and "--x-max" in whole and "--x-max" not in brief
+
+
+def test_neighbours_can_be_written_and_ids_can_be_listed(cli, saved):
+    assert cli("similar", saved, "tea", "-n", 1, "-o", "one.csv").code == 0
+    assert cli("similar", saved, "tea", "dog", "--each", "-n", 1, "-o", "each.csv").code == 0
+    nearest = popvec.load(saved).similar("tea")[0].word
+    assert Path("one.csv").read_text("utf-8-sig").startswith(f"word,score\n{nearest},0.")
+    assert Path("each.csv").read_text("utf-8-sig").startswith(f"query,word,score\ntea,{nearest},0.")
+    cli("export", saved, "-o", "vectors.txt")
+    assert cli("similar", "vectors.txt", "tea", "-o", "vectors.txt").failed("inputs")
+    assert cli("odd", saved, "tea", "cup", "coffees").err.count("coffees") == 1
+    ids = popvec.build(np.random.default_rng(0).integers(9, size=(50, 9)), preset="ids", dim=4)
+    assert {row.word for row in ids.similar(1, among=[2, 3])} == {"2", "3"}

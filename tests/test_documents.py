@@ -67,6 +67,11 @@ def test_a_mixed_folder_and_its_archive_build_with_no_flags_on_any_threads(tmp_p
             "caf&eacute; word<a epub:type='noteref'>1</a> <span hidden>x</span>\x01end<p>\x0c\x02z",
             ["café word end", "z"],
         ),
+        (
+            "<div id=menu><a>Home</a> <a>Shop</a></div><section id=search><p>Binary <a>search</a> halves",
+            ["binary search halves"],
+        ),
+        ("asked<sup><a href='#n1'>1</a></sup> the<a href='#n2'><sup>2</sup></a> m<sup>me</sup>", ["asked the mme"]),
         ("<div>" * 600 + "deep" + "</div>" * 600 + "after", ["deep", "after"]),
     ],
 )
@@ -86,6 +91,7 @@ def test_the_declared_encoding_holds(read):
 def test_markdown(read):
     text = "---\ndate: 2020-01-02\n---\n# A *ti*tle\n\n[link](http://a.b/c) ![alt](x.png) <i>and</i> `code`\n\n[r]: http://d.e\n"
     assert read("a.md", text, where="date>2019") == ["a title", "link and code"]
+    assert read("a.md", "A claim[^note] here.\n\n[^note]: Source") == ["a claim here", "source"]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +108,7 @@ def test_tei(read, body, expected):
     assert read("a.xml", tei(body)) == expected
 
 
-def test_teis_lemmas_and_fields(read):
+def test_teis_lemmas_and_fields(read, caplog):
     words = "<u who='#a'><w lemma='dog' pos='NN2'>Dogs</w> <w lemma='run'>ran</w></u><sp><speaker>Bo.</speaker>no</sp>"
     header = (
         "<publicationStmt><date>2021</date></publicationStmt><sourceDesc><bibl><date>2019</date></bibl>"
@@ -110,7 +116,7 @@ def test_teis_lemmas_and_fields(read):
         "</sourceDesc>"
     )
     text = tei(words, header)
-    assert read("a.xml", text, layer="lemma-pos") == ["dog-n run"]
+    assert read("a.xml", text, layer="lemma-pos") == ["dog-n run"] and "Left out: 1." in caplog.text
     assert read("a.xml", text, where=["speaker=Al", "date=1860", "author=Ann Other", "title=A tale"]) == ["dogs ran"]
     assert read("a.xml", text, where="speaker=Bo") == ["no"]
     with pytest.raises(popvec.InputError, match="no lemmas"):

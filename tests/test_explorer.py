@@ -248,6 +248,10 @@ def test_text_without_a_model_and_another_tools_vectors(kind, browser, folder, t
             server.kill()
 
 
+def test_a_saved_model_is_not_built_over(cli, folder):
+    assert cli("explore", folder / "in.jsonl", "--save", folder / "model").failed("already", "--corpus")
+
+
 def test_passages_and_time_lines_are_the_corpuss(url, folder):
     records = [json.loads(line) for line in (folder / "in.jsonl").read_text().splitlines()]
     passages = json.loads(get(url, "/api/passages?word=TEA")[1])

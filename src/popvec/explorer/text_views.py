@@ -14,6 +14,7 @@ from popvec.explorer.subject import Subject
 from popvec.text.fields.values import value_key
 
 PAGE = 50
+_WIDER = "The command below lists more uses, since it cannot filter by a nearby word or by one document."
 _LONGEST_DOCUMENT = 200_000  # bytes shown
 
 
@@ -36,6 +37,8 @@ class TextViews:
         if query.text("field") and query.text("value"):
             where.append(f"{query['field']}{'!=' if query.text('except') else '='}{query['value']}")
         command = ["concordance", *self._subject.text_flags(with_tokens=True), "--word", word, *flags({"where": where})]
+        if query.text("near") or query.text("id"):
+            return Shown(data | {"command_is_wider": True}, command, caption=[_WIDER])
         return Shown(data, command)
 
     def document(self, query: Query) -> Shown:

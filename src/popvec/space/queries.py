@@ -8,7 +8,7 @@ import numpy as np
 
 from popvec.base import checks
 from popvec.base.arrays import Array, normalised, spans
-from popvec.base.errors import InputError
+from popvec.base.errors import InputError, SettingsError
 from popvec.base.progress import log
 from popvec.space.answers import Neighbour, Neighbours, Score
 from popvec.space.embeddings import Embeddings
@@ -109,10 +109,11 @@ class Queries:
     def by_centrality(self, words: Sequence[str]) -> Neighbours:
         """The words with their similarity to their own mean, the most central first."""
         if isinstance(words, str) or len(words) < 3:
-            raise checks.refusal("words", "must be a list of three words or more, for one to be odd.")
-        scores = self.scores(words, words)
+            raise SettingsError("Give a list of three words or more, for one of them to be odd.", option="words")
+        vectors, _, guessed = self.resolve(words)
+        scores = self.scores(list(vectors), list(vectors))
         order = np.argsort(-self._closeness(scores), kind="stable")
-        return Neighbours([Neighbour(words[at], float(scores[at])) for at in order], self.resolve(words).guessed)
+        return Neighbours([Neighbour(words[at], float(scores[at])) for at in order], guessed)
 
     def _checked_vector(self, vector: Array) -> Array:
         dim = self._embeddings.vectors.dim

@@ -39,6 +39,7 @@ def files_to_read(parts: Iterable[Part], reading: Reading) -> Iterator[Part]:
 def skip_or_raise(error: InputError, reading: Reading) -> None:
     """For the error of a file of which nothing has been counted."""
     if not reading.settings.skip_bad_files:
+        error.args = (f"{error} To go on without this file, pass {option('skip_bad_files', True)}.",)
         raise error
     reading.progress.notice(f"Skipped {error}")
     reading.note_file("Skipped as bad:", str(error.path))

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,7 @@ def _items(source: object) -> list[str]:
     if isinstance(source, Iterable):
         items = list(source)
     for item in items:
-        if not isinstance(item, str):
-            raise SettingsError(f"A list of words holds only str, not {item!r}.")
-    return items
+        is_id = isinstance(item, Integral) and not isinstance(item, bool) and isinstance(source, Iterable)
+        if not isinstance(item, str) and not is_id:
+            raise SettingsError(f"A list of words holds only str, or ids as whole numbers, not {item!r}.")
+    return list(map(str, items))

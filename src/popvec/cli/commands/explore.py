@@ -62,6 +62,12 @@ def explore(
         raise popvec.SettingsError("--by and --period belong to --corpus. Give that too, or leave them out.")
     if save and not is_text:
         raise popvec.SettingsError("--save is for a model that is built from text, and this is a model. Leave it out.")
+    if save and (save / MANIFEST).exists():
+        raise popvec.ModelError(
+            f"There is a model at {save} already. Name another folder for --save, or open that model with: "
+            f"{shlex.join(['popvec', 'explore', str(save), '--corpus', str(path)])}",
+            path=save,
+        )
 
     def on_ready(address: str, is_shared: bool) -> None:
         if is_shared:
@@ -116,7 +122,8 @@ def _built(
     path: Path, save: Path | None, dating: dict[str, Any], options: dict[str, Any], progress: Listener
 ) -> Subject:
     corpus, name = [str(path)], f"{path.resolve().name.partition('.')[0].strip('*') or 'text'}-model"
-    model = popvec.build(Names(corpus), output=save, progress=progress, **options)
+    # There was no model at `save` at the start, so one that is there now is from a cancelled try.
+    model = popvec.build(Names(corpus), output=save, force=save is not None, progress=progress, **options)
     saving = None
     if save is None:
         saving = shlex.join(map(str, ["popvec", "build", path, *flags(options), "-o", name]))

@@ -1,6 +1,6 @@
 """popvec similar"""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 import popvec
 from popvec.base.errors import SettingsError
@@ -24,8 +24,15 @@ from popvec.cli.options import (
 )
 from popvec.cli.output import show_neighbours, show_rows
 from popvec.cli.parsing import Option
+from popvec.space.answers import Neighbour
 
 PURPOSE = Purpose.ASK
+
+
+class _OfQuery(NamedTuple):
+    query: str
+    word: str
+    score: float
 
 
 @with_options("read", stored=True)
@@ -56,7 +63,8 @@ def similar(
         raise SettingsError("Give a word to ask about.")
     if (each and minus) or (corpus and (len(positive) > 1 or minus or among)):
         raise SettingsError("--each takes no --minus, and --corpus takes one word alone. Leave out the rest.")
-    check_interval_flags(corpus, unit, outputs)
+    outputs.check()
+    check_interval_flags(corpus, unit, outputs._replace(output=None))
     model = load_for_text(path, options, corpus)
     how: dict[str, Any] = {
         "among": int(among) if among and among.isdecimal() else among,
@@ -65,10 +73,15 @@ def similar(
     }
     if each:
         answers = zip(positive, model.similar_to_each(positive, n, **how))
-        show_rows([{"query": word, **row._asdict()} for word, rows in answers for row in rows], outputs.as_json)
+        table = popvec.Findings([_OfQuery(word, *row) for word, rows in answers for row in rows], _OfQuery, None)
+        outputs.write(table)
+        show_rows(table.records(), outputs.as_json)
         return
     if not corpus:
-        show_neighbours(model.similar(positive, n, negative=minus, combine=combine, **how), outputs.as_json)
+        neighbours = model.similar(positive, n, negative=minus, combine=combine, **how)
+        if outputs.output:
+            outputs.write(popvec.Findings(neighbours, Neighbour, None))
+        show_neighbours(neighbours, outputs.as_json)
         return
     options |= {"unit": unit, "resamples": resamples, "measure": measure, "plain": plain, "progress": not quiet}
     found = popvec.intervals(model, positive[0], corpus=Names(corpus), n=n, **options)

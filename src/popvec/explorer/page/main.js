@@ -78,6 +78,7 @@ function navigation(about) {
 }
 
 const noted = (notes = []) => notes.map((note) => html("p", { class: "note" }, note));
+const WIDER = "To list these and more, without the filter by a nearby word or by one document:";
 const command = (before, line) => html("p", { class: "command" }, before, " ", html("code", {}, line));
 
 function welcome({ name, words, dim, tokens, examples, saving, notes }) {
@@ -113,7 +114,7 @@ function findings(answer, about) {
     noted(answer.notes),
     didYouMean(answer),
     html("div", { class: "panels" }, view.panels(asked, answer, about)),
-    answer.command.length > 0 && command("To repeat this:", answer.command),
+    answer.command.length > 0 && command(answer.command_is_wider ? WIDER : "To repeat this:", answer.command),
     answer.command.length > 0 && about.saving && command("That needs the model, which this saves:", about.saving),
     answer.methods && html("details", {}, html("summary", {}, "For a methods section"), html("p", {}, answer.methods)),
   ];

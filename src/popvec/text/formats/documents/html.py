@@ -98,6 +98,9 @@ def _drop_marked(root: Element, data: bytes) -> None:
     if b" hidden" in data:
         for element in root.xpath("//*[@hidden]"):
             element.clear(keep_tail=True)
+    if b"<sup" in data:
+        for element in root.xpath("//sup[a[starts-with(@href, '#')]] | //a[starts-with(@href, '#')]/sup"):
+            element.clear(keep_tail=True)
     if any(mark in data for mark in _INLINE_MARKS.pattern.split(b"|")):
         for element in list(root.iter("a", "span", "sup")):
             marks = " ".join(element.get(name, "") for name in ("class", "role", "epub:type"))
@@ -135,6 +138,13 @@ def _surrounds_the_text(element: Element, tag: str) -> bool:
         # A page's own banner or footer. An e-book's header holds a chapter's title instead.
         return tag == "footer" or next(element.iter("a"), None) is not None
     for name, value in element.items():
-        if name in ("class", "id", "role") and not _SURROUNDINGS.isdisjoint(value.lower().split()):
+        is_marked = name in ("class", "id", "role") and not _SURROUNDINGS.isdisjoint(value.lower().split())
+        # An id is often made from a heading, and a chapter may well be called "Search".
+        if is_marked and (name != "id" or _is_mostly_links(element)):
             return True
     return False
+
+
+def _is_mostly_links(element: Element) -> bool:
+    in_links = sum(len(text.strip()) for link in element.iter("a") for text in link.itertext())
+    return 2 * in_links > sum(len(text.strip()) for text in element.itertext())

@@ -11,6 +11,7 @@ from popvec.text.formats.documents.document import Document, Request, decoded, f
 
 _FRONT_MATTER = re.compile(r"---[ \t]*\r?\n((?:[\w-]+:.*\n(?:[ \t#-].*\n|\r?\n)*?)+?)(?:---|\.\.\.)[ \t]*\r?(?:\n|$)")
 _SIMPLE_FIELD = re.compile(r"""(?m)^([\w-]+):[ \t]*["']?(.*?)["']?[ \t\r]*$""")
+_FOOTNOTE_LABEL = re.compile(r"\[\^[\w-]+\](?::[ \t]*)?")
 _BARE_ADDRESS = re.compile(r"\bhttps?://\S+")
 
 
@@ -28,7 +29,7 @@ def read_markdown(data: bytes, request: Request) -> Document:
     if front_matter:
         document.fields = filled(**dict(_SIMPLE_FIELD.findall(front_matter[1])))
         text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
-    for token in _parser().parse(text):
+    for token in _parser().parse(_FOOTNOTE_LABEL.sub("", text)):
         if token.type == "inline":
             paragraph = _BARE_ADDRESS.sub(" ", "".join(map(_inline_text, token.children or ())))
         elif token.type == "html_block":

@@ -24,6 +24,7 @@ _SPACED = frozenset(["l", "s", "w", "cell", "gap", "space", "pause", "dateline",
 _BREAKS = frozenset(["lb", "pb", "cb"])
 _JOIN = "\ufdd0"  # no character, and so in no text
 _JOINED = re.compile(rf"(?<![\s{_JOIN}])[-\u00ad\u2010¬⸗]?\s*{_JOIN}[\s{_JOIN}]*|{_JOIN}")
+_WORD = re.compile(r"\w+")
 _NOTE_MARK = re.compile(r"\W*\d*\W*")
 # Where a header may give the text's own date, by preference. The digital edition's comes last.
 _DATES = (
@@ -48,6 +49,7 @@ def read_tei(root: Element, request: Request, document: Document) -> None:
         person.get(f"{_XML}id") or person.get("id"): _name(person)
         for person in root.iter(*any_namespace("person personGrp role"))
     }
+    untagged_words = 0
     for text in root.iter(*any_namespace("TEI TEI.2")):
         if text.find("{*}text") is None:
             continue
@@ -56,9 +58,13 @@ def read_tei(root: Element, request: Request, document: Document) -> None:
         etree.strip_elements(body, *_NOT_THE_TEXT, with_tail=False)
         _choose_readings(body)
         _drop_note_marks(body)
-        _Walker(document, fields, names, request.layer).walk(body)
+        walker = _Walker(document, fields, names, request.layer)
+        walker.walk(body)
+        untagged_words += walker.untagged_words
     if request.layer != "form" and not document.paragraphs:
         raise BadDocumentError(f"it has no <w> elements, and so no lemmas. Leave out {option('layer')}.")
+    if untagged_words:
+        document.notes.append(f"has words outside <w> elements, which have no lemmas. Left out: {untagged_words:,}.")
 
 
 def _header_fields(text: Element) -> dict[str, str]:
@@ -127,6 +133,7 @@ class _Walker:
         self._names = names
         self._layer = layer
         self._open = [_Open(fields, 0)]  # a stage direction opens a second, and the speech goes on after it
+        self.untagged_words = 0
         self._wholes = 0  # how many speeches and stanzas are open; nothing inside one ends the paragraph
 
     def walk(self, body: Element) -> None:
@@ -145,6 +152,8 @@ class _Walker:
                 text = element.text
             if text and takes_text:
                 self._open[-1].pieces.append(text)
+            elif text:
+                self.untagged_words += len(_WORD.findall(text))
         self._finish()
 
     def _start(self, name: str, element: Element) -> None:
