@@ -14,4 +14,3 @@ def check_interval_flags(corpus: list[str] | None, unit: str | None, outputs: Ou
     }.items():
         if value and not corpus:
             raise SettingsError(f"{flag} belongs to the intervals of --corpus. Give that too, or leave it out.")
-    outputs.check()

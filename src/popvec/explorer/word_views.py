@@ -9,6 +9,7 @@ import numpy as np
 import popvec
 from popvec.analysis.bias.plot import plot_bias
 from popvec.analysis.horizon.plot import plot_horizon
+from popvec.base.arrays import normalised
 from popvec.explorer.charts import plot_map, plot_scores
 from popvec.explorer.query import Query, Shown, rows
 from popvec.explorer.subject import Subject
@@ -148,8 +149,7 @@ def check_boxes(model: popvec.Model, boxes: dict[str, list[str]]) -> dict[str, A
 
 def _mapped(words: list[str], vectors: Any) -> list[dict[str, Any]]:
     """The first two principal components of the words' normalised vectors."""
-    vectors = vectors.astype(np.float64)
-    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+    vectors = normalised(vectors.astype(np.float64))
     vectors -= vectors.mean(axis=0)
     eigenvalues, eigenvectors = np.linalg.eigh(vectors @ vectors.T)
     components = (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0)))[:, ::-1]  # the largest first

@@ -30,7 +30,6 @@ from popvec.collection.windows import Sample, WindowReader
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
 from popvec.results.methods import Methods, describe_tokenising, describe_units
-from popvec.stats.resampling import StandardErrors
 from popvec.text.word_lists import WordSource, listed_entries
 
 _CONTEXT_MIN_COUNT = 5
@@ -181,9 +180,8 @@ def _shifts(
         return shifts, verdicts.counts()
     frequencies = survey.counts.sum(axis=1).tolist()
     every_word = [
-        Measure(survey.names[number], frequencies[number], verdict.score, verdict.stands_out)
-        for at, number in enumerate(compared.tolist())
-        for verdict in [verdicts.of_word(at, StandardErrors.unknown(1))]
+        Measure(survey.names[number], frequencies[number], score, stands_out)
+        for number, score, stands_out in zip(compared.tolist(), verdicts.scores.tolist(), verdicts.stands_out.tolist())
     ]
     return shifts, verdicts.counts() | {"every_word": every_word}
 

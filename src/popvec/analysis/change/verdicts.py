@@ -31,7 +31,7 @@ class Verdicts:
         self._standing = survey.standing(measured)
         self._beliefs = np.maximum(1 - self._test.local_fdr, _LEAST_BELIEF)
         self._is_significant = self._test.p_adjusted <= SIGNIFICANCE
-        self._stands_out = self._is_significant & (self._standing.percentiles >= STANDS_OUT_FROM)
+        self.stands_out: Array = self._is_significant & (self._standing.percentiles >= STANDS_OUT_FROM)
         self.scores: Array = np.minimum(self._standing.excesses, self._standing.excesses * self._beliefs)
 
     def of_word(self, at: int, distance_error: StandardErrors) -> Verdict:
@@ -49,7 +49,7 @@ class Verdicts:
             p=float(self._test.p[at]),
             p_adjusted=float(self._test.p_adjusted[at]),
             significant=bool(self._is_significant[at]),
-            stands_out=bool(self._stands_out[at]),
+            stands_out=bool(self.stands_out[at]),
         )
 
     def counts(self) -> dict[str, int]:
@@ -57,5 +57,5 @@ class Verdicts:
         return {
             "tested": len(self.scores),
             "significant": int(self._is_significant.sum()),
-            "stand_out": int(self._stands_out.sum()),
+            "stand_out": int(self.stands_out.sum()),
         }

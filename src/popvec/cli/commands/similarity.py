@@ -46,6 +46,7 @@ def similarity(
 ) -> None:
     """Say how alike two words or texts are."""
     check_interval_flags(corpus, unit, outputs)
+    outputs.check()
     model = load_for_text(path, options, corpus)
     if texts and (explain or corpus or measure):
         raise SettingsError("--texts gives a cosine alone. Leave out --explain, --corpus and --measure.")
