@@ -38,6 +38,18 @@ def test_compiling_is_announced_and_a_damaged_file_is_compiled_again(tmp_path):
     assert "Compiling" in run_program(ONE_KERNEL, tmp_path)
 
 
+def test_an_edit_to_a_helper_in_another_module_reaches_the_kernel(tmp_path):
+    helper = "from popvec.base.jit import inline\n@inline\ndef step(number):\n    return number + {}\n"
+    program = "from popvec.base.jit import kernel\nfrom steps import step\n"
+    program += "@kernel\ndef stepped(number: int):\n    return step(number)\nprint(stepped(1))\n"
+    (tmp_path / "program.py").write_text(program)
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for size in (1, 20):
+        (tmp_path / "steps.py").write_text(helper.format(size))
+        result = subprocess.run([sys.executable, tmp_path / "program.py"], capture_output=True, text=True, env=env)
+        assert result.stdout == f"{1 + size}\n", result.stderr
+
+
 def test_kernels_run_where_no_cache_folder_is_writable(tmp_path):
     (tmp_path / "file").touch()
     assert "NUMBA_CACHE_DIR" in run_program(ONE_KERNEL, tmp_path / "file")

@@ -10,8 +10,7 @@ import numba
 import numpy as np
 from numba.extending import intrinsic, register_jitable
 
-from popvec.base.jit import Helper
-from popvec.base.machine_code import ArgumentType, MachineCode, parameter_types
+from popvec.base.machine_code import ArgumentType, Helper, MachineCode, parameter_types
 
 # Kernels allocate nothing, so Numba's reference counting would only slow their loops.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}

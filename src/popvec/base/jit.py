@@ -15,7 +15,7 @@ import numpy as np
 
 from popvec.base import machine_code
 from popvec.base.arrays import Out
-from popvec.base.machine_code import ArgumentType
+from popvec.base.machine_code import ArgumentType, Helper
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -36,14 +36,6 @@ class _ImportedOnUse:
 
 numba: Any = _ImportedOnUse("numba")
 cgutils: Any = _ImportedOnUse("numba.core.cgutils")
-
-
-class Helper:
-    """A function that kernels call. The compiler puts Numba's form of it in its place."""
-
-    def __init__(self, function: Callable[..., Any], is_intrinsic: bool) -> None:
-        self.function = function
-        self.is_intrinsic = is_intrinsic
 
 
 def inline(function: Callable[P, R]) -> Callable[P, R]:

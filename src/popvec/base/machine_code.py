@@ -34,6 +34,14 @@ class ArgumentType(NamedTuple):
     is_written: bool = False
 
 
+class Helper:
+    """A function that kernels call. The compiler puts Numba's form of it in its place."""
+
+    def __init__(self, function: Callable[..., Any], is_intrinsic: bool) -> None:
+        self.function = function
+        self.is_intrinsic = is_intrinsic
+
+
 class MachineCode(NamedTuple):
     """An object file, the kernel's name in it, and the types of the numbers that the kernel returns."""
 
@@ -110,10 +118,13 @@ def _file_name(function: Callable[..., Any], types: tuple[ArgumentType, ...]) ->
 
 @functools.cache
 def _module_checksum(name: str) -> int:
-    """Of a module's source, and of the constants that it imports, since those are compiled in too."""
+    """Of a module's source, and of the constants and helpers that it imports, since those are compiled in too."""
     module = sys.modules[name]
-    constants = [value for value in vars(module).values() if isinstance(value, int | float | np.generic)]
-    return xxhash.xxh3_64_intdigest(Path(str(module.__file__)).read_bytes() + repr(constants).encode())
+    values = vars(module).values()
+    constants = [value for value in values if isinstance(value, int | float | np.generic)]
+    helpers_modules = {value.function.__module__ for value in values if isinstance(value, Helper)} - {name}
+    imported = constants, [_module_checksum(other) for other in sorted(helpers_modules)]
+    return xxhash.xxh3_64_intdigest(Path(str(module.__file__)).read_bytes() + repr(imported).encode())
 
 
 @functools.cache
