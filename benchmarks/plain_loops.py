@@ -9,6 +9,7 @@ from benchmarks.limits import best_seconds
 from popvec.base.arrays import aligned_zeros
 from popvec.counts.rows import Rows
 from popvec.derive import product
+from popvec.derive.tiles import TileBuilder
 from popvec.predict import step_kernels as steps
 
 random = np.random.default_rng(0)
@@ -49,14 +50,16 @@ def sparse_product() -> tuple[float, float]:
     size, each, dense = 2048, 1000, random.standard_normal((65536, product.PANEL), np.float32)
     columns = np.sort(random.integers(0, len(dense), (size, each), np.uint32)).ravel()
     rows = Rows(np.arange(size + 1) * each, columns, random.random(size * each, np.float32))
-    tiles, panels = product.tile([rows], size, len(dense), size * each), product.empty_panels(*dense.shape)
+    builder = TileBuilder(size, len(dense), size * each)
+    builder.add_weights(rows)
+    tiles, panels = builder.finish(), product.empty_panels(*dense.shape)
     product.pack(dense, panels)
 
     def plain() -> np.ndarray:
         plain_product(*rows, dense, out := np.zeros((size, product.PANEL), np.float32))
         return out
 
-    return compared(lambda: product.product([(tiles, panels[0])], size), plain)
+    return compared(lambda: product.multiply(tiles, panels, np.empty((size, product.PANEL), np.float32)), plain)
 
 
 def skipgram_step() -> tuple[float, float]:

@@ -11,6 +11,7 @@ from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
 from popvec.derive import product
 from popvec.derive.local_centring import centre_locally
+from popvec.derive.tiles import TileBuilder, side_by_side, transposed
 
 SMALL = zipf_documents(300, 60)
 LARGE = zipf_documents(6000, 1500)
@@ -85,24 +86,56 @@ def test_the_worked_ppmi_table():
         assert sorted(round(float(v), 2) for v in model[word] if v) == sorted(ppmi for _, ppmi in row.values() if ppmi)
 
 
+def random_sparse(shape):
+    rng = np.random.default_rng(0)
+    return scipy.sparse.csr_array(rng.standard_normal(shape, np.float32) * (rng.random(shape) < 0.05 + 1 / shape[1]))
+
+
+def tiled(sparse):
+    builder = TileBuilder(*sparse.shape, sparse.nnz)
+    builder.add_weights(Rows(sparse.indptr.astype(np.int64), sparse.indices.astype(np.uint32), sparse.data))
+    return builder.finish()
+
+
+def assert_multiplies_like(sparse, tiles, first_rows=None):
+    dense = np.random.default_rng(1).standard_normal((sparse.shape[1], 2 * product.PANEL), np.float32)
+    panels = product.empty_panels(*dense.shape)
+    product.pack(dense, panels)
+    np.testing.assert_allclose(product.unpack(panels), dense, rtol=2**-7)
+    width = product.PANEL + 5  # the last panel is only partly wanted
+    result = product.multiply(tiles, panels, np.full((sparse.shape[0], width), np.nan, np.float32), first_rows)
+    bound = 2**-11 * (abs(sparse) @ np.abs(dense[:, :width])) + 1e-6
+    assert (np.abs(result - sparse @ product.unpack(panels)[:, :width]) <= bound).all()
+
+
 @pytest.mark.parametrize("shape", [(1, 1), (70, 5000), (300, 2048)])
 def test_the_sparse_product_equals_scipys(shape):
-    rng = np.random.default_rng(0)
-    sparse = scipy.sparse.csr_array(rng.standard_normal(shape, np.float32) * (rng.random(shape) < 0.05 + 1 / shape[1]))
-    rows = Rows(sparse.indptr.astype(np.int64), sparse.indices.astype(np.uint32), sparse.data)
-    tiles = product.tile([rows], *shape, sparse.nnz)
-    (turned,) = product.transposed(tiles, shape[0], [slice(0, shape[1])])
-    for matrix, own in ((sparse, tiles), (sparse.T, turned)):
-        dense, panels = (
-            rng.standard_normal((matrix.shape[1], product.PANEL), np.float32),
-            product.empty_panels(matrix.shape[1], product.PANEL),
-        )
-        product.pack(dense, panels)
-        np.testing.assert_allclose(product.unpack(panels), dense, rtol=2**-7)
-        bound = 2**-11 * (abs(matrix) @ np.abs(dense)) + 1e-6
-        assert (
-            np.abs(product.product([(own, panels[0])], matrix.shape[0]) - matrix @ product.unpack(panels)) <= bound
-        ).all()
+    sparse = random_sparse(shape)
+    tiles = tiled(sparse)
+    assert_multiplies_like(sparse, tiles)
+    (turned,) = transposed(tiles, shape[0], [slice(0, shape[1])])
+    assert_multiplies_like(sparse.T, turned)
+
+
+def test_transposed_bands_side_by_side_multiply_like_the_whole_transpose():
+    sparse = random_sparse((300, 2500))
+    bands = [slice(0, 70), slice(70, 71), slice(71, 300)]
+    parts = [transposed(tiled(sparse[band]), band.stop - band.start, [slice(0, 2500)])[0] for band in bands]
+    assert_multiplies_like(sparse.T, side_by_side(parts), np.array([band.start for band in bands]))
+
+
+@pytest.mark.parametrize("options", [{}, {"positions": 2}, {"method": "count", "weighting": "root"}])
+def test_weighting_packed_rows_gives_the_bytes_that_weighting_unpacked_rows_does(options, monkeypatch):
+    def tile_unpacked(weigher, selection, entries, floor=0.0):
+        builder = TileBuilder(selection.rows, len(weigher.columns.get()), entries, floor)
+        for weights in weigher.folded(selection):
+            builder.add_weights(weights)
+        return builder.finish()
+
+    monkeypatch.setattr("popvec.derive.svd._LEAST_KEPT", 1000)  # so that the floor drops some weights
+    model = popvec.build(LARGE, dim=20, **options)
+    monkeypatch.setattr("popvec.derive.matrix.Weigher.tiles", tile_unpacked)
+    np.testing.assert_array_equal(model.vectors, popvec.build(LARGE, dim=20, **options).vectors)
 
 
 @pytest.mark.parametrize(("options", "tolerance"), [({"method": "lsa"}, 2e-3), ({"iterations": 12}, 5e-3), ({}, 0.1)])

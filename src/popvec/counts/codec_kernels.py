@@ -4,7 +4,7 @@ import numpy as np
 
 from popvec.base.arrays import Array, Out
 from popvec.base.intrinsics import bit_length, load64, store64, unsigned
-from popvec.base.jit import kernel
+from popvec.base.jit import inline, kernel
 
 GROUP = 32
 _SIGNED = 0x80
@@ -64,6 +64,46 @@ def encode(starts: Array, columns: Array, values: Array, row_starts: Out, data: 
     row_starts[len(starts) - 1] = at
 
 
+@inline
+def decode_row(data: Array, at: int, start: int, stop: int, renumbered: Array, columns: Array, values: Array) -> bool:
+    """Unpack the row at data[at] into the entries from `start` to `stop`. False if the data is malformed."""
+    column = np.int64(-1)
+    for first in range(start, stop, GROUP):
+        last = min(first + GROUP, stop)
+        if at < 0 or at + 2 > len(data):
+            return False
+        gap_bits = np.int64(data[unsigned(at)])
+        value_bits = np.int64(data[unsigned(at + 1)] & (_SIGNED - 1))
+        is_signed = data[unsigned(at + 1)] >= _SIGNED
+        entry_bits = gap_bits + value_bits
+        is_wide = entry_bits > _PACKED_BITS
+        if is_wide:
+            entry_bits = np.int64(96)
+        first_bit = 8 * (at + 2)
+        at += 2 + (((last - first) * entry_bits + 7) >> 3)
+        if at + 8 > len(data) or gap_bits > 32:
+            return False
+        gap_mask = (_ONE << np.uint64(gap_bits)) - _ONE
+        value_mask = (_ONE << np.uint64(value_bits & 63)) - _ONE
+        bit = first_bit
+        for entry in range(first, last):
+            packed = load64(data, bit >> 3) >> np.uint64(bit & 7)
+            column += np.int64(packed & gap_mask) + 1
+            if column >= len(renumbered):
+                return False
+            columns[unsigned(entry)] = renumbered[unsigned(column)]
+            values[unsigned(entry)] = (packed >> np.uint64(gap_bits)) & value_mask
+            bit += entry_bits
+        if is_wide or is_signed:  # these are rare, so their values are read again here, outside the usual loop
+            for entry in range(first, last):
+                code = np.uint64(values[unsigned(entry)])
+                if is_wide:
+                    code = load64(data, (first_bit >> 3) + 12 * (entry - first) + 4)
+                zigzag = np.uint64(is_signed)
+                values[unsigned(entry)] = np.int64(code >> zigzag) ^ -np.int64(code & zigzag)
+    return True
+
+
 @kernel
 def decode(
     data: Array, row_starts: Array, chosen: Array, starts: Array, renumbered: Array, columns: Out, values: Out
@@ -71,34 +111,19 @@ def decode(
     """Unpack the chosen rows, with columns passed through `renumbered`. False if the data is malformed."""
     for number in range(len(chosen)):
         at = row_starts[chosen[number]]
-        column = np.int64(-1)
-        for first in range(starts[number], starts[number + 1], GROUP):
-            count = min(GROUP, starts[number + 1] - first)
-            if at < 0 or at + 2 > len(data):
-                return False
-            gap_bits = np.int64(data[at])
-            value_bits = np.int64(data[at + 1] & (_SIGNED - 1))
-            zigzag = np.uint64(data[at + 1] >= _SIGNED)
-            wide = gap_bits + value_bits > _PACKED_BITS
-            entry_bits = gap_bits + value_bits
-            if wide:
-                entry_bits = np.int64(96)
-            bit = 8 * (at + 2)
-            at += 2 + (count * entry_bits + 7) // 8
-            if at + 8 > len(data) or gap_bits > 32:
-                return False
-            gap_mask = (_ONE << np.uint64(gap_bits)) - _ONE
-            value_mask = (_ONE << np.uint64(value_bits & 63)) - _ONE
-            for entry in range(first, first + count):
-                packed = load64(data, bit >> 3) >> np.uint64(bit & 7)
-                if wide:
-                    code = load64(data, (bit >> 3) + 4)
-                else:
-                    code = (packed >> np.uint64(gap_bits)) & value_mask
-                column += np.int64(packed & gap_mask) + 1
-                if column >= len(renumbered):
-                    return False
-                columns[unsigned(entry)] = renumbered[unsigned(column)]
-                values[unsigned(entry)] = np.int64(code >> zigzag) ^ -np.int64(code & zigzag)
-                bit += entry_bits
+        if not decode_row(data, at, starts[number], starts[number + 1], renumbered, columns, values):
+            return False
+    return True
+
+
+@kernel
+def add_to_columns(
+    data: Array, offsets: Array, sizes: Array, renumbered: Array, columns: Out, values: Out, sums: Out
+) -> bool:
+    """Add each entry's absolute value to the sum of its column. The first six arguments are `PackedRows`."""
+    for row in range(len(sizes)):
+        if not decode_row(data, offsets[row], np.int64(0), sizes[row], renumbered, columns, values):
+            return False
+        for entry in range(sizes[row]):
+            sums[columns[entry]] += abs(values[entry])
     return True

@@ -15,6 +15,17 @@ NO_KEYS = np.empty(0, np.uint64)
 _PADDING = 8  # the codec loads and stores eight bytes at a time
 
 
+class PackedRows(NamedTuple):
+    """Rows for a kernel that unpacks and uses them one at a time, while each is still in the cache."""
+
+    data: Array
+    offsets: Array  # where each row begins in `data`
+    sizes: Array
+    renumbered: Array
+    columns: Array  # this and `values` are room for the longest row
+    values: Array
+
+
 class Shard(NamedTuple):
     """Words in rising order of hash, each with its frequency and its row."""
 
@@ -52,9 +63,20 @@ class Shard(NamedTuple):
 
         starts = starts_of(self.sizes[chosen])
         _, columns, values = into or Rows.buffers("unpacked", 0, starts[-1])
-        if not codec_kernels.decode(self.data, self.row_starts, chosen, starts, renumbered, columns, values):
-            raise ModelError("The model's counts are malformed. Restore it from a copy, or build again.")
+        check_unpacked(codec_kernels.decode(self.data, self.row_starts, chosen, starts, renumbered, columns, values))
         return Rows(starts, columns, values).trimmed()
+
+    def packed_rows(self, chosen: Array, renumbered: Array) -> PackedRows:
+        """Some rows, for a kernel to unpack. `renumbered` maps their columns."""
+        sizes = self.sizes[chosen]
+        _, columns, values = Rows.buffers("one row", 0, sizes.max(initial=0))
+        return PackedRows(self.data, self.row_starts[chosen], sizes, renumbered, columns, values)
+
+    def add_to_columns(self, chosen: Array, renumbered: Array, sums: Array) -> None:
+        """Add the absolute values in some rows to the sums of their columns."""
+        from popvec.counts import codec_kernels
+
+        check_unpacked(codec_kernels.add_to_columns(*self.packed_rows(chosen, renumbered), sums))
 
     def pieces(self, chosen: Array, renumbered: Array) -> Iterator[Rows]:
         """The chosen rows, a bounded number of entries at a time. Each piece overwrites the last."""
@@ -68,6 +90,12 @@ class Summary(NamedTuple):
     words: int
     entries: int
     digest: int
+
+
+def check_unpacked(is_well_formed: bool) -> None:
+    """Raise the error for rows that a kernel could not unpack."""
+    if not is_well_formed:
+        raise ModelError("The model's counts are malformed. Restore it from a copy, or build again.")
 
 
 def shard_bounds(hashes: Array, bits: int) -> Array:

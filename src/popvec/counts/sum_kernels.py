@@ -158,13 +158,6 @@ def digest(starts: Array, columns: Array, values: Array, word_hashes: Array, col
 
 
 @kernel
-def add_to_columns(columns: Array, values: Array, sums: Out) -> None:
-    """Add each entry's absolute value to the sum of its column."""
-    for entry in range(len(columns)):
-        sums[columns[entry]] += abs(values[entry])
-
-
-@kernel
 def pick_columns(starts: Array, columns: Array, values: Array, wanted: Array, cells: Out) -> None:
     """cells[r, k] = row r's value in column wanted[k], where it has one."""
     for row in range(len(cells)):

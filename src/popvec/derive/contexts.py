@@ -95,11 +95,8 @@ class CoOccurrences:
 
     def _exact_sums(self, shard: Shard) -> _Sums:
         """With exact counts, a context's sum is that of its column."""
-        from popvec.counts import sum_kernels
-
         sums = np.zeros(len(shard.keys), np.int64)
-        for piece in shard.pieces(np.arange(shard.words.size), own_columns(shard, None)):
-            sum_kernels.add_to_columns(piece.columns, piece.values, sums)
+        shard.add_to_columns(np.arange(shard.words.size), own_columns(shard, None), sums)
         total = float(sums.sum())
         return _Sums(_look_up(shard.keys, sums, self.contexts.hashes), total, projected_total=total)
 

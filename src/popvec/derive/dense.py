@@ -82,8 +82,8 @@ def _rotated(matrix: Matrix, panels: Array, transform: Array) -> Array:
 
     def rotate(span: slice) -> None:
         rotated = np.zeros((span.stop - span.start, width), np.float32)
-        np.matmul(product.unpack(panels[:, span]), transform, out=rotated[:, :dim])
-        product.pack(rotated, panels[:, span])
+        np.matmul(product.unpack(panels, span), transform, out=rotated[:, :dim])
+        product.pack(rotated, panels, span.start)
 
     matrix.workspace.each(rotate, spans(panels.shape[1], _ROWS))
     return panels[: width // product.PANEL]

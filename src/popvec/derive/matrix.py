@@ -6,15 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, aligned_zeros, spans, spans_by_size
+from popvec.base.arrays import Array, aligned_zeros, scratch, spans, spans_by_size
 from popvec.base.held import Held, InMemory
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
 from popvec.derive import product
-from popvec.derive.product import BLOCK, PANEL, Tiles
+from popvec.derive.product_kernels import BLOCK, PANEL
 from popvec.derive.survey import Columns, RankedWords, Selection
-from popvec.derive.weighting import weigh
+from popvec.derive.tiles import TileBuilder, Tiles, blocks_in, side_by_side, transposed
+from popvec.derive.weighting import root_factors, weigh
 
 # These fix the order of floating-point sums, so they must not depend on threads or memory.
 _BAND_ENTRIES = 1 << 23
@@ -49,7 +50,16 @@ class Weigher(NamedTuple):
 
     def tiles(self, selection: Selection, entries: int, floor: float = 0.0) -> Tiles:
         """The folded rows as tiles, keeping only weights larger than `floor`. There are at most `entries`."""
-        return product.tile(self.folded(selection), selection.rows, len(self.columns.get()), entries, floor)
+        columns = self.columns.get()
+        builder = TileBuilder(selection.rows, len(columns), entries, floor)
+        if self.settings.weighting == "root" and not self.floats and columns.copies is None:
+            factors = root_factors(columns, self.settings)
+            for counts in selection.packed_rows(columns):
+                builder.add_counts(counts, factors)
+        else:
+            for weights in self.folded(selection):
+                builder.add_weights(weights)
+        return builder.finish()
 
 
 @dataclass
@@ -105,7 +115,7 @@ class Bands:
         vocabulary = matrix.vocabulary
         self.workspace = matrix.workspace.for_many_passes(8 * entries)
         self.bands = spans_by_size(vocabulary.sizes[rows], _BAND_ENTRIES, BLOCK)
-        blocks_per_stripe = -(-product.blocks_in(len(matrix.columns)) // _MOST_STRIPES)
+        blocks_per_stripe = -(-blocks_in(len(matrix.columns)) // _MOST_STRIPES)
         self.stripes = spans(len(matrix.columns), BLOCK * blocks_per_stripe)
         tasks = (
             (matrix.weigher, vocabulary.select(rows[band]), vocabulary.sizes[rows[band]].sum(), floor, self.stripes)
@@ -163,34 +173,29 @@ def _quantile(weigher: Weigher, selection: Selection, share: float) -> float:
     return float(np.nextafter(np.partition(magnitudes, place)[place], np.float32(0)))
 
 
-def _times(tiles: Tiles, rows: int, panels: Array, width: int) -> Array:
-    result = np.empty((rows, width), np.float32)
-    for columns, panel in zip(spans(width, PANEL), panels):
-        result[:, columns] = product.product([(tiles, panel)], rows)[:, : columns.stop - columns.start]
-    return result
-
-
-def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[Array], dim: int) -> Array:
-    return _times(weigher.tiles(selection, entries), selection.rows, _aligned(panels), dim)
-
-
 def _tile_band(
     weigher: Weigher, selection: Selection, entries: int, floor: float, stripes: list[slice]
 ) -> tuple[list[Tiles], None]:
     tiles = weigher.tiles(selection, entries, floor)
-    return [Tiles(tiles.starts, tiles.entries.copy()), *product.transposed(tiles, selection.rows, stripes)], None
+    return [Tiles(tiles.starts, tiles.entries.copy()), *transposed(tiles, selection.rows, stripes)], None
+
+
+def _project(weigher: Weigher, selection: Selection, entries: int, panels: Held[Array], dim: int) -> Array:
+    result = np.empty((selection.rows, dim), np.float32)
+    return product.multiply(weigher.tiles(selection, entries), _aligned(panels), result)
 
 
 def _band_times(held: Held[Tiles], band: slice, panels: Held[Array], group: slice) -> Array:
-    return _times(held.get(), band.stop - band.start, _aligned(panels)[group], (group.stop - group.start) * PANEL)
+    result = np.empty((band.stop - band.start, (group.stop - group.start) * PANEL), np.float32)
+    return product.multiply(held.get(), _aligned(panels)[group], result)
 
 
 def _stripe_times(stripe: list[Held[Tiles]], bands: list[slice], shared: Held[Array]) -> Array:
-    tiles = [part.get() for part in stripe]
+    parts = [part.get() for part in stripe]
     panels = _aligned(shared)
-    rows = len(tiles[0].starts) - 1
+    rows = len(parts[0].starts) - 1
+    dense = scratch("stripe", rows * len(panels) * PANEL, np.float32).reshape(rows, -1)
+    product.multiply(side_by_side(parts), panels, dense, np.array([band.start for band in bands]))
     result = np.empty((len(panels), rows, PANEL // 2), np.uint32)
-    for number, panel in enumerate(panels):
-        terms = zip(tiles, (panel[band] for band in bands))
-        product.pack(product.product(terms, rows), result[number : number + 1])
+    product.pack(dense, result)
     return result

@@ -19,7 +19,7 @@ PANEL = 64
 BLOCK_BITS = 11
 BLOCK = 1 << BLOCK_BITS
 _HALF = PANEL // 2
-_COLUMN = BLOCK - 1
+COLUMN_MASK = BLOCK - 1
 _AHEAD = 48  # entries whose rows of the panel are on their way to the cache
 
 
@@ -42,7 +42,7 @@ def _add_row(
         totals = [cgutils.alloca_once_value(builder, builder.load(target, align=4)) for target in targets]
 
         def panel_row(entry: Any) -> Any:
-            column = builder.zext(builder.and_(entry, I32(_COLUMN)), I64)
+            column = builder.zext(builder.and_(entry, I32(COLUMN_MASK)), I64)
             return builder.gep(block, [builder.mul(column, I64(_HALF))])
 
         with cgutils.for_range_slice(builder, start, stop, I64(1)) as (index, _):
@@ -52,7 +52,7 @@ def _add_row(
             entry = builder.load(builder.gep(entries, [index]))
             pairs = builder.load(builder.bitcast(panel_row(entry), integers.as_pointer()), align=4)
             value = spread(builder, builder.bitcast(entry, ir.FloatType()), _HALF)
-            # The upper float is used as it lies: `pack_panel` allowed for the bits below it.
+            # The upper float is used as it lies: `pack_panels` allowed for the bits below it.
             for total, half in zip(totals, (builder.shl(pairs, integers([16] * _HALF)), pairs)):
                 term = builder.fmul(builder.bitcast(half, floats), value, flags=["contract"])
                 builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
@@ -63,39 +63,51 @@ def _add_row(
 
 
 @kernel
-def add_product(starts: Array, entries: Array, panel: Array, out: Out) -> None:
-    """out += tiles @ panel. `starts` has a place for each block and, within it, each row."""
-    rows = len(out)
-    blocks = (len(starts) - 1) // rows
-    for block in range(blocks):
+def multiply(starts: Array, entries: Array, first_rows: Array, panels: Array, sums: Out, out: Out) -> None:
+    """out = tiles @ panels. Block b of the tiles' columns meets the panels' rows from first_rows[b] on.
+
+    `sums` is room for one panel of the result.
+    """
+    rows, width = out.shape
+    for left in range(0, width, PANEL):
+        for place in range(len(sums)):
+            sums[place] = 0
+        for block in range(len(first_rows)):
+            first = left // PANEL * panels.shape[1] + first_rows[block]
+            for row in range(rows):
+                for line in range(0, PANEL, 16):
+                    prefetch(sums, (row + 3) * PANEL + line)
+                start = np.int64(starts[unsigned(block * rows + row)])
+                stop = np.int64(starts[unsigned(block * rows + row + 1)])
+                if start < stop:
+                    _add_row(entries, start, stop, panels, first, sums, row, min(_AHEAD, len(entries) - stop))
         for row in range(rows):
-            for line in range(0, PANEL, 16):
-                prefetch(out, (row + 3) * PANEL + line)
-            start = np.int64(starts[unsigned(block * rows + row)])
-            stop = np.int64(starts[unsigned(block * rows + row + 1)])
-            if start < stop:
-                _add_row(entries, start, stop, panel, block * BLOCK, out, row, min(_AHEAD, len(entries) - stop))
+            copy_items(out, row * width + left, sums, row * PANEL, min(PANEL, width - left))
 
 
 @kernel
-def pack_panel(bits: Array, left: int, panel: Out) -> None:
-    """Round PANEL columns of a float32 matrix, given as its bits, to pairs of 16-bit floats."""
-    for row in range(len(panel)):
-        for column in range(_HALF):
-            lower = np.uint32(bits[row, unsigned(left + column)] + 0x8000) >> 16
-            upper = np.int64(bits[row, unsigned(left + _HALF + column)])
-            # At least 2^-100, since arithmetic on subnormal floats is very slow.
-            size = max(upper & 0x7FFFFFFF, 27 << 23) + 0x8000 - np.int64(lower)
-            panel[row, column] = (upper & 0x80000000) | (size & 0x7FFF0000) | np.int64(lower)
+def pack_panels(bits: Array, first: int, panels: Out) -> None:
+    """Round a float32 matrix, given as its bits, to pairs of 16-bit floats in the panels' rows from `first` on."""
+    for row in range(len(bits)):
+        for panel in range(bits.shape[1] // PANEL):
+            for column in range(_HALF):
+                lower = np.uint32(bits[row, unsigned(panel * PANEL + column)] + 0x8000) >> 16
+                upper = np.int64(bits[row, unsigned(panel * PANEL + _HALF + column)])
+                # At least 2^-100, since arithmetic on subnormal floats is very slow.
+                size = max(upper & 0x7FFFFFFF, 27 << 23) + 0x8000 - np.int64(lower)
+                pair = (upper & 0x80000000) | (size & 0x7FFF0000) | np.int64(lower)
+                panels[panel, unsigned(first + row), column] = pair
 
 
 @kernel
-def unpack_panel(panel: Array, left: int, bits: Out) -> None:
-    """Write a panel to the PANEL columns from `left` on of a float32 matrix, given as its bits."""
-    for row in range(len(panel)):
-        for column in range(_HALF):
-            bits[row, unsigned(left + column)] = panel[row, column] << 16
-            bits[row, unsigned(left + _HALF + column)] = panel[row, column]
+def unpack_panels(panels: Array, first: int, bits: Out) -> None:
+    """Write the panels' rows from `first` on to a float32 matrix, given as its bits."""
+    for row in range(len(bits)):
+        for panel in range(len(panels)):
+            for column in range(_HALF):
+                pair = panels[panel, unsigned(first + row), column]
+                bits[row, unsigned(panel * PANEL + column)] = pair << 16
+                bits[row, unsigned(panel * PANEL + _HALF + column)] = pair
 
 
 @kernel
@@ -105,68 +117,3 @@ def scale(starts: Array, columns: Array, counts: Array, by_row: Array, by_column
         factor = by_row[row]
         for entry in range(starts[row], starts[row + 1]):
             out[unsigned(entry)] = counts[unsigned(entry)] * factor * by_column[columns[unsigned(entry)]]
-
-
-@kernel
-def tile_rows(
-    starts: Array, columns: Array, bits: Array, floor: int, blocks: int, tile_starts: Out, entries: Out
-) -> None:
-    """Append rows to tiles that end at tile_starts[0]; the rest of it starts as zeros.
-
-    Here `tile_starts` has a place for each row and, within it, each block. `order_by_block` turns that round.
-    Only entries larger than `floor`, the bits of a float32, are kept.
-    """
-    at = np.int64(tile_starts[0])
-    for row in range(len(starts) - 1):
-        for entry in range(starts[row], starts[row + 1]):
-            column = np.int64(columns[unsigned(entry)])
-            value = np.int64(bits[unsigned(entry)])
-            entries[unsigned(at)] = (value & ~_COLUMN) | (column & _COLUMN)
-            at += (value & 0x7FFFFFFF) > floor
-            tile_starts[unsigned(row * blocks + (column >> BLOCK_BITS) + 1)] = at
-    # A block with no entries ends where the one before it does.
-    for place in range(1, (len(starts) - 1) * blocks + 1):
-        tile_starts[place] = max(tile_starts[place], tile_starts[place - 1])
-
-
-@kernel
-def order_by_block(starts: Array, entries: Array, rows: int, new_starts: Out, new_entries: Out) -> None:
-    """Put each block's tiles together, so that the product reads its entries in one stream."""
-    blocks = (len(starts) - 1) // rows
-    at = 0
-    for block in range(blocks):
-        for row in range(rows):
-            prefetch(starts, (row + 16) * blocks + block)
-            prefetch(entries, np.int64(starts[unsigned(min(row + 8, rows - 1) * blocks + block)]))
-            start = np.int64(starts[unsigned(row * blocks + block)])
-            size = np.int64(starts[unsigned(row * blocks + block + 1)]) - start
-            new_starts[unsigned(block * rows + row)] = at
-            copy_items(new_entries, at, entries, start, size)
-            at += size
-    new_starts[blocks * rows] = at
-
-
-@kernel
-def transpose_tiles(
-    starts: Array, entries: Array, rows: int, first_block: int, cursors: Out, new_starts: Out, new_entries: Out
-) -> None:
-    """The columns from `first_block` on, as rows. There are at most BLOCK rows, so they make one block."""
-    columns = len(new_starts) - 1
-    at = 0
-    for left in range(0, columns, BLOCK):
-        first_tile = (first_block + (left >> BLOCK_BITS)) * rows
-        for column in range(BLOCK):
-            cursors[column] = 0
-        for entry in range(starts[first_tile], starts[first_tile + rows]):
-            cursors[unsigned(entries[unsigned(entry)] & _COLUMN)] += 1
-        for column in range(min(BLOCK, columns - left)):
-            new_starts[left + column] = at
-            size = np.int64(cursors[column])
-            cursors[column] = at
-            at += size
-        for row in range(rows):
-            for entry in range(starts[first_tile + row], starts[first_tile + row + 1]):
-                packed = np.int64(entries[unsigned(entry)])
-                new_entries[cursors[unsigned(packed & _COLUMN)]] = (packed & ~_COLUMN) | row
-                cursors[unsigned(packed & _COLUMN)] += 1
-    new_starts[columns] = at

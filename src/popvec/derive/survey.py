@@ -16,7 +16,7 @@ from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment
 from popvec.counts.rows import Rows, unchanged_columns
-from popvec.counts.shard import Shard, own_columns
+from popvec.counts.shard import PackedRows, Shard, own_columns
 from popvec.counts.window import are_targets
 from popvec.text.tokens.words import Words
 
@@ -76,6 +76,12 @@ class Selection(NamedTuple):
         for held, chosen in zip(self.shards, self.chosen):
             shard = held.get()
             yield from shard.pieces(chosen, columns.numbers_for(shard))
+
+    def packed_rows(self, columns: Columns) -> Iterator[PackedRows]:
+        """The rows of each shard in turn, still packed."""
+        for held, chosen in zip(self.shards, self.chosen):
+            shard = held.get()
+            yield shard.packed_rows(chosen, columns.numbers_for(shard))
 
 
 @dataclass
@@ -171,8 +177,6 @@ def _survey_shards(
     shards: list[Held[Shard]], width: int | None, settings: Settings
 ) -> tuple[list[_Found], tuple[Array, Array], int]:
     """These shards' words of the vocabulary, their columns' keys and sums, and the highest frequency of a target."""
-    from popvec.counts import sum_kernels
-
     found = []
     keyed_sums = []
     highest = 0
@@ -186,8 +190,7 @@ def _survey_shards(
         if width is None:  # with exact counts, each shard numbers its columns differently
             sums = np.zeros(len(shard.keys), np.int64)
             keyed_sums.append((shard.keys, sums))
-        for piece in shard.pieces(rows, own_columns(shard, width)):
-            sum_kernels.add_to_columns(piece.columns, piece.values, sums)
+        shard.add_to_columns(rows, own_columns(shard, width), sums)
     if width is None:
         keys, sums = _add_by_key(keyed_sums)
     else:

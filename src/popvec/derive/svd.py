@@ -118,7 +118,7 @@ def _random_signs(rows: int, sketch: int, seed: int) -> Array:
         bits = np.unpackbits(hashes.view(np.uint8)).reshape(-1, width)
         dense = bits * (2 * size) - size
         dense[:, sketch:] = 0
-        product.pack(dense, panels[:, span])
+        product.pack(dense, panels, span.start)
     return panels
 
 
@@ -139,7 +139,7 @@ def _gram(block_of: Callable[[slice], Array], rows: int, workspace: Workspace) -
 def _normalised_gram(gram: Array) -> tuple[Array, Array]:
     """The Gram matrix of the same columns at length 1, and the factors that make them so."""
     lengths = np.sqrt(np.diag(gram))
-    scale = 1 / np.where(lengths > 1e-18, lengths, np.inf)  # padding is not quite zero: see `pack_panel`
+    scale = 1 / np.where(lengths > 1e-18, lengths, np.inf)  # padding is not quite zero: see `pack_panels`
     return gram * scale * scale[:, None], scale
 
 
@@ -168,12 +168,13 @@ def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspac
     gram, scale = _normalised_gram(gram)
     inverse = _triangular_inverse(np.linalg.cholesky(gram + 1e-10 * np.eye(sketch)))
     transform = np.pad((inverse * scale).T, (0, image.shape[1] - sketch)).astype(np.float32)
-    workspace.each(lambda span: product.pack(image[span] @ transform, basis[:, span]), spans(len(image), _DENSE_ROWS))
+    blocks = spans(len(image), _DENSE_ROWS)
+    workspace.each(lambda span: product.pack(image[span] @ transform, basis, span.start), blocks)
 
 
 def _estimates(basis: Array, image: Array, sketch: int, workspace: Workspace) -> Array:
     """The singular values within the basis Q, given the image A Aᵀ Q."""
-    small = _sum_over_blocks(lambda span: product.unpack(basis[:, span]).T @ image[span], len(image), workspace)
+    small = _sum_over_blocks(lambda span: product.unpack(basis, span).T @ image[span], len(image), workspace)
     symmetric = (small + small.T)[:sketch, :sketch] / 2
     squares = np.linalg.eigvalsh(symmetric)[::-1]
     return np.sqrt(np.maximum(squares, 0))
@@ -181,7 +182,7 @@ def _estimates(basis: Array, image: Array, sketch: int, workspace: Workspace) ->
 
 def _svd_within_span(columns: Array, image: Array, dim: int, workspace: Workspace) -> tuple[Array, Array]:
     """The SVD of A within the span of Z, given the image A Z: its values, and the W for which V = Z W."""
-    gram = _gram(lambda span: product.unpack(columns[:, span]), columns.shape[1], workspace)
+    gram = _gram(lambda span: product.unpack(columns, span), columns.shape[1], workspace)
     gram, scale = _normalised_gram(gram)
     whitened = workspace.start(_whitening, gram)
     image_gram = _gram(lambda span: image[span].astype(np.float64), len(image), workspace)

@@ -1,6 +1,7 @@
 """Weightings: each turns the counts of some rows into float32 weights. Logarithms are in bits."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,12 +51,25 @@ def log(rows: Rows, columns: Columns, settings: Settings) -> Array:
     return np.log2(1 + none(rows, columns, settings))
 
 
-def root(rows: Rows, columns: Columns, settings: Settings) -> Array:
-    """sqrt(count) / (row sum^0.35 * column sum^0.3), and 0.7 times that for a context in its exact place."""
+class RootFactors(NamedTuple):
+    """A weight is sqrt(count * row sum^row_power * by_column[its column])."""
+
+    row_power: float
+    by_column: Array
+
+
+def root_factors(columns: Columns, settings: Settings) -> RootFactors:
+    """What `root` needs besides the rows themselves."""
     by_column = columns.powers(-2 * _ROOT_COLUMN_POWER)
     if settings.positions:
         by_column = np.where(columns.keys < settings.width, by_column, by_column * _POSITION_WEIGHT**2)
-    values = _scaled(rows, columns, _row_sums(rows) ** (-2 * _ROOT_ROW_POWER), by_column)
+    return RootFactors(-2 * _ROOT_ROW_POWER, by_column)
+
+
+def root(rows: Rows, columns: Columns, settings: Settings) -> Array:
+    """sqrt(count) / (row sum^0.35 * column sum^0.3), and 0.7 times that for a context in its exact place."""
+    row_power, by_column = root_factors(columns, settings)
+    values = _scaled(rows, columns, _row_sums(rows) ** row_power, by_column)
     return np.sqrt(values, out=values)
 
 
