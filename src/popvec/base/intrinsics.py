@@ -30,7 +30,8 @@ def spread(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(I32, lanes)([0] * lanes))
 
 
-def _item(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+def item_pointer(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
+    """A pointer of type `kind` into an intrinsic's first argument, at the index that is its second."""
     return builder.bitcast(builder.gep(first_item(context, builder, signature, args, 0), [args[1]]), kind.as_pointer())
 
 
@@ -39,7 +40,7 @@ def load64(_: Any, data: Any, offset: Any) -> Any:
     """Eight bytes from any offset, little-endian."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_item(context, builder, signature, args, I64), align=1)
+        return builder.load(item_pointer(context, builder, signature, args, I64), align=1)
 
     return numba.uint64(data, numba.int64), emit
 
@@ -49,7 +50,7 @@ def store64(_: Any, data: Any, offset: Any, value: Any) -> Any:
     """Write eight bytes at any offset, little-endian."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _item(context, builder, signature, args, I64), align=1)
+        builder.store(args[2], item_pointer(context, builder, signature, args, I64), align=1)
 
     return numba.void(data, numba.int64, numba.uint64), emit
 
@@ -78,7 +79,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start to load an item into the cache. An index out of bounds is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        emit_prefetch(builder, _item(context, builder, signature, args, I8))
+        emit_prefetch(builder, item_pointer(context, builder, signature, args, I8))
 
     return numba.void(array, numba.int64), emit
 

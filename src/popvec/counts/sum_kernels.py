@@ -4,12 +4,15 @@
 64-bit item of `marks`, so a short row comes out in order without a sort. All three are left as zeros.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
 
 from popvec.base.arrays import Array, Out
 from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import mix, prefetch, trailing_zeros, unsigned
-from popvec.base.jit import inline, kernel
+from popvec.base.intrinsics import I64, item_pointer, mix, prefetch, trailing_zeros, unsigned
+from popvec.base.jit import inline, intrinsic, kernel, numba
 
 _ONE = np.uint64(1)
 _AHEAD = 12  # occurrences whose windows are on their way from memory
@@ -19,6 +22,28 @@ _AHEAD = 12  # occurrences whose windows are on their way from memory
 def _mark(column: int, marks: Array, upper: Array) -> None:
     marks[unsigned(column >> 6)] |= _ONE << np.uint64(column & 63)
     upper[unsigned(column >> 12)] |= _ONE << np.uint64((column >> 6) & 63)
+
+
+@intrinsic
+def _nonzero_bits(_: Any, sums: Any, first: Any) -> Any:
+    """A bit for each of the 64 sums from `first` on, set where the sum is not zero."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(context.get_value_type(sums.dtype), 64)
+        values = builder.load(item_pointer(context, builder, signature, args, vector), align=4)
+        return builder.bitcast(builder.icmp_unsigned("!=", values, vector(None)), I64)
+
+    return numba.uint64(sums, numba.int64), emit
+
+
+@inline
+def _drain_column(column: int, sums: Array, columns: Array, values: Array, at: int) -> int:
+    """Move one sum to the entry at `at`, unless it is zero. Returns where the entries end."""
+    value = sums[unsigned(column)]
+    sums[unsigned(column)] = 0
+    columns[unsigned(at)] = column
+    values[unsigned(at)] = value
+    return at + (value != 0)
 
 
 @inline
@@ -33,25 +58,22 @@ def _drain_marked(sums: Array, marks: Array, upper: Array, columns: Array, value
             bits = marks[item]
             marks[item] = 0
             while bits:
-                column = unsigned(np.int64(item) * 64 + trailing_zeros(bits))
+                at = _drain_column(np.int64(item) * 64 + trailing_zeros(bits), sums, columns, values, at)
                 bits &= bits - _ONE
-                value = sums[column]
-                sums[column] = 0
-                columns[unsigned(at)] = column
-                values[unsigned(at)] = value
-                at += value != 0
     return at
 
 
 @inline
 def _drain_all(sums: Array, columns: Array, values: Array, at: int) -> int:
     """Like `_drain_marked`, but look at every column."""
-    for column in range(len(sums)):
-        value = sums[column]
-        sums[column] = 0
-        columns[unsigned(at)] = column
-        values[unsigned(at)] = value
-        at += value != 0
+    whole_items = len(sums) // 64
+    for item in range(whole_items):
+        bits = _nonzero_bits(sums, item * 64)
+        while bits:
+            at = _drain_column(item * 64 + trailing_zeros(bits), sums, columns, values, at)
+            bits &= bits - _ONE
+    for column in range(whole_items * 64, len(sums)):
+        at = _drain_column(column, sums, columns, values, at)
     return at
 
 
@@ -92,7 +114,7 @@ def sum_windows(
     for row in range(len(firsts)):
         starts[row] = at
         # Marks pay only if the row will touch few of the columns.
-        marking = (lasts[row] - firsts[row]) * (2 * window + 1) < len(sums) // 2
+        marking = (lasts[row] - firsts[row]) * (2 * window + 1) < len(sums) // 16
         for occurrence in range(firsts[row], lasts[row]):
             coming = np.int64(positions[unsigned(min(occurrence + _AHEAD, len(positions) - 1))])
             prefetch(stream, coming - window)
