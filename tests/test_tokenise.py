@@ -1,4 +1,5 @@
 import random
+import string
 import unicodedata
 
 import pytest
@@ -46,6 +47,17 @@ def test_examples(text, expected):
 def test_long_words_that_share_their_ends_stay_apart():
     words = [f"{'a' * 8}{n:08}{'a' * 8}" for n in range(3000)] + ["ab" * 8, "ba" * 8, "a" * 16, "b" * 16]
     assert tokens(" ".join(words * 2)) == words * 2
+
+
+def test_words_that_differ_in_one_byte_or_only_in_length_stay_apart():
+    # A short text has a small hash table, in which its words meet often.
+    groups = [["a" * length for length in range(longest, longest - 30, -1)] for longest in range(30, 300, 5)]
+    rng, letters = random.Random(1), string.ascii_lowercase + string.digits
+    for length in [*range(1, 20), 24, 25, 33]:
+        word = "".join(rng.choices(letters, k=length))
+        groups += [[word[:place] + letter + word[place + 1 :] for letter in letters] for place in range(length)]
+    for words in groups:
+        assert tokens(", ".join(words * 2)) == words * 2
 
 
 def test_an_over_long_word_is_skipped_whole_and_reported():

@@ -28,6 +28,7 @@ _FOLDED_POINTS = [
     *range(0xFF41, 0xFF5B),
 ]
 _FOLDED = {point: unicodedata.normalize("NFKC", chr(point)) for point in _FOLDED_POINTS}
+_ANY_FOLDED = re.compile(f"[{''.join(map(chr, _FOLDED_POINTS))}]")
 _NUMBER = re.compile(r"\d+(?:[.,:/'-]\d+)*")
 _NUMBERS_BECOME = {"drop": "", "merge": "<number>"}
 
@@ -49,7 +50,7 @@ def normalise(word: str, settings: Settings) -> str:
 
 def folded(word: str) -> str:
     """The word with plain letters for ligatures, long s, and full-width letters and digits."""
-    return word.translate(_FOLDED)
+    return word.translate(_FOLDED) if _ANY_FOLDED.search(word) else word  # searching is much the quicker
 
 
 def composed(text: str) -> str:

@@ -19,7 +19,7 @@ from popvec.text.tokens.words import Words, are_listed
 END_OF_DOCUMENT = b"\xff"
 END_OF_TOKEN = b"\xfe"
 
-PADDING = END_OF_TOKEN * 9  # the kernel reads eight bytes at a time
+PADDING = END_OF_TOKEN * 17  # the kernel reads 16 bytes at a time
 
 END = -1  # the id that follows a document's last token
 _DROPPED = -2

@@ -1,16 +1,19 @@
-"""Scanning UTF-8 into tokens. The input is valid UTF-8 plus two marker bytes, and ends with nine markers."""
+"""Scanning UTF-8 into tokens. The input is valid UTF-8 plus two marker bytes, and ends with 17 markers."""
 
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 
 from popvec.base.arrays import Array, Out
 from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import load64, store64, trailing_zeros, unsigned
-from popvec.base.jit import inline, kernel
+from popvec.base.intrinsics import I8, I64, item_pointer, load64, store64, unsigned
+from popvec.base.jit import inline, intrinsic, kernel, numba
 from popvec.text.tokens.normalise import APOSTROPHE, DOCUMENT_END, INVISIBLE, JOINER, LETTER, MARK, SEPARATOR, UNKNOWN
 
 _EACH_BYTE = np.uint64(0x0101010101010101)
+_PIECE = 16  # bytes that are read at a time
+_KEY_BYTES = 11  # of a word, that lie in the hash table itself
 
 
 @inline
@@ -90,7 +93,7 @@ def _inside_word(data: Array, at: int, classes: Array) -> int:
 def find_spans(data: Array, classes: Array, starts: Out, stops: Out) -> int:
     """Where each token that `scan` finds begins and ends. Gives their number."""
     at = count = 0
-    while at < len(data) - 8:
+    while at < len(data) - _PIECE:
         kind, size = _class_at(data, at, classes)
         if kind != LETTER:
             at += size
@@ -105,14 +108,40 @@ def find_spans(data: Array, classes: Array, starts: Out, stops: Out) -> int:
     return count
 
 
+@intrinsic
+def _leading_letters(_: Any, data: Any, at: Any) -> Any:
+    """How many of the _PIECE bytes from `at` on are ASCII letters or digits, up to the first that is not."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vector = ir.VectorType(I8, _PIECE)
+        piece = builder.load(item_pointer(context, builder, signature, args, vector), align=1)
+
+        def are_within(values: Any, lowest: str, highest: str) -> Any:
+            offsets = builder.sub(values, vector([ord(lowest)] * _PIECE))
+            return builder.icmp_unsigned("<=", offsets, vector([ord(highest) - ord(lowest)] * _PIECE))
+
+        lower_case = builder.or_(piece, vector([0x20] * _PIECE))
+        are_letters = builder.or_(are_within(lower_case, "a", "z"), are_within(piece, "0", "9"))
+        bits = builder.zext(builder.bitcast(are_letters, ir.IntType(_PIECE)), I64)
+        return builder.cttz(builder.not_(bits), ir.IntType(1)(0))
+
+    return numba.int64(data, numba.int64), emit
+
+
 @inline
-def _leading_letters(piece: Any) -> int:
-    """How many of these eight bytes, from the first, are ASCII letters."""
-    lower_case = (piece | (_EACH_BYTE * np.uint64(0x20))) & (_EACH_BYTE * np.uint64(0x7F))
-    # Each sum carries into a byte's top bit: the first if the byte is "a" or above, the second if it is above "z".
-    from_a = lower_case + _EACH_BYTE * np.uint64(0x80 - 0x61)
-    past_z = lower_case + _EACH_BYTE * np.uint64(0x80 - 0x7B)
-    return trailing_zeros((~from_a | past_z | piece) & (_EACH_BYTE * np.uint64(0x80))) >> 3
+def _key_and_hash(text: Array, start: int, length: int) -> tuple[Any, int, Any]:
+    """A word's first eight bytes; its next three with its length; and a hash of all of it.
+
+    So the first two tell apart any words of up to _KEY_BYTES, which most are, and a look at the table is enough.
+    """
+    head = load64(text, start) << np.uint64(8 * max(0, 8 - length))
+    tail_bytes = min(max(length, 8), _KEY_BYTES) - 8
+    tail = (np.int64(load64(text, start + 8)) & ((1 << 8 * tail_bytes) - 1)) | (min(length, 127) << 24)
+    hashed = head ^ np.uint64(tail)
+    if length > _KEY_BYTES:
+        for offset in range(8, length, 8):
+            hashed = (hashed * GOLDEN) ^ load64(text, start + min(offset, length - 8))
+    return head, tail, (hashed ^ (hashed >> np.uint64(32))) * GOLDEN
 
 
 @inline
@@ -136,7 +165,7 @@ def scan(
     at = count = words = used = 0
     starts[0] = 0
     case_bits = _EACH_BYTE * np.uint64(ascii_fold[0x41] ^ 0x41)
-    while at < len(data) - 8:
+    while at < len(data) - _PIECE:
         if not ascii_fold[data[unsigned(at)]]:
             kind, size = _class_at(data, at, classes)
             if kind != LETTER:
@@ -147,19 +176,20 @@ def scan(
         end = used
         all_ascii = True
         while True:
-            letters = 8
-            while letters == 8:
-                piece = load64(data, at)
-                letters = _leading_letters(piece)
-                store64(text, end, piece | case_bits)
+            letters = _PIECE
+            while letters == _PIECE:
+                letters = _leading_letters(data, at)
+                store64(text, end, load64(data, at) | case_bits)  # a digit has the lower case's bit already
+                store64(text, end + 8, load64(data, at + 8) | case_bits)
                 at += letters
                 end += letters
             while ascii_fold[data[unsigned(at)]]:
                 text[unsigned(end)] = ascii_fold[data[unsigned(at)]]
                 end += 1
                 at += 1
-            if data[unsigned(at)] == 0x20:
+            if data[unsigned(at)] < 0x80 and classes[data[unsigned(at)]] == SEPARATOR:
                 at += 1
+                at += data[unsigned(at)] == 0x20  # a space after a comma or a stop, without a branch
                 break
             stop = _inside_word(data, at, classes)
             if stop == at:
@@ -171,11 +201,8 @@ def scan(
                 end += 1
                 at += 1
         length = end - used
-        # For a word of up to eight bytes, this key and the length are the word itself.
-        hashed = key = load64(text, max(used, end - 8)) << np.uint64(8 * max(0, 8 - length))
-        for offset in range(used, end - 8, 8):
-            hashed = (hashed ^ load64(text, offset)) * GOLDEN
-        slot = np.int64(((hashed ^ (hashed >> np.uint64(32))) * GOLDEN) >> np.uint64(36)) & mask
+        head, tail, hashed = _key_and_hash(text, used, length)
+        slot = np.int64(hashed >> np.uint64(36)) & mask
         while True:
             entry = np.int64(table[unsigned(2 * slot + 1)])
             word = entry & 0xFFFFFFFF
@@ -183,14 +210,16 @@ def scan(
                 if 2 * words > mask:
                     return -1, -1
                 word = words
-                table[2 * slot] = key
-                table[2 * slot + 1] = (length << 32) | word
+                table[2 * slot] = head
+                table[2 * slot + 1] = (tail << 32) | word
                 is_ascii[word] = all_ascii
                 words += 1
                 starts[words] = used = end
                 break
-            if table[unsigned(2 * slot)] == key and entry >> 32 == length:  # noqa: SIM102
-                if length <= 8 or _same_text(text, starts[word], used, length):
+            if table[unsigned(2 * slot)] == head and entry >> 32 == tail:
+                if length <= _KEY_BYTES:
+                    break
+                if starts[word + 1] - starts[word] == length and _same_text(text, starts[word], used, length):
                     break
             slot = (slot + 1) & mask
         ids[unsigned(count)] = word
