@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 from mkdocs.structure.files import File
+from popvec.base.rows import all_fields
 
 import popvec
-from popvec.base.rows import all_fields
 from popvec.cli.commands import command_names, load_command
 from popvec.cli.parsing import as_command
 from popvec.sklearn import TextVectorizer

@@ -91,8 +91,17 @@ def test_every_method_has_a_recipe_and_every_public_name_a_docstring():
     assert all(inspect.getdoc(getattr(popvec, name)) for name in popvec.__all__) and len(popvec.__all__) > 20
 
 
-def test_rows_that_gained_fields_unpack_as_they_did():
-    (row,) = popvec.change(dated(), by="year", period=10, words="mouse", shuffles=100)
-    assert (len(row), len(row.timeline[0]), len(row.passages_after[0])) == (14, 5, 3)
-    assert row[:4] == ("mouse", row.score, 1 / 101, True) and row.stands_out
-    assert pickle.loads(pickle.dumps(row))._asdict() == row._asdict() and row._replace(score=1).low == row.low
+def test_rows_keep_every_column_in_a_data_frame_and_through_a_pickle():
+    import pandas
+
+    found = popvec.change(dated(), by="year", period=10, words="mouse", shuffles=100)
+    assert list(pandas.DataFrame(found).columns) == list(found.records()[0])
+    assert pandas.DataFrame(found).stands_out.all()
+    assert pickle.loads(pickle.dumps(found[0])) == found[0] != found[0]._replace(stands_out=False)
+
+
+def test_what_bears_on_a_result_is_a_warning_at_the_callers_line_and_part_of_the_result():
+    with pytest.warns(popvec.PopvecWarning, match="Not in the text: unicorn") as caught:
+        found = popvec.change(dated(), by="year", period=10, words=["mouse", "unicorn"], shuffles=100)
+    assert {warning.filename for warning in caught} == {__file__}
+    assert found.notes == found.summary["notes"] == [str(warning.message) for warning in caught]

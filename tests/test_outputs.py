@@ -155,7 +155,7 @@ def test_tables_for_a_paper_hold_the_same_rows(awkward, tmp_path, caplog):
     assert [message for message in caplog.messages if "as CSV" in message and "t.dat" in message]
     row, _ = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert (row["word"], float(row["low"]), row["stands_out"]) == ("'=a_b|50%", top.low, "True")
-    assert (row["passage_after_2"].lstrip("'"), row["passage_after_2_source"]) == top.passages_after[1][::2]
+    assert (row["passage_after_2"].lstrip("'"), row["passage_after_2_source"]) == top.passages_after[1][:3:2]
 
     workbook = openpyxl.load_workbook(tmp_path / "t.xlsx")
     header, first, _ = workbook["findings"].rows

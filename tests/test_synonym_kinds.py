@@ -34,7 +34,7 @@ def test_pairs_are_labelled_and_contrasts_stay_out_of_search_files(options):
         ("couch", "synonym"),
         ("color", "variant"),
     ]
-    assert found.text() == "sofa => sofa, couch\ncolour => colour, color\n" and len(tuple(found[0])) == 3
+    assert found.text() == "sofa => sofa, couch\ncolour => colour, color\n"
     assert "cold" in popvec.synonyms(model, "hot,", n=1, threshold=0.5, contrasts=True).text()
     totals = {word: sum(c.count for c in model.contexts(word, 99)) for word in ("hot", "cold")}
     together = next(c.count for c in model.contexts("hot", 99) if c.word == "cold")

@@ -17,6 +17,7 @@ from .analysis.synonyms.method import synonyms as synonyms
 from .base.errors import InputError as InputError
 from .base.errors import ModelError as ModelError
 from .base.errors import PopvecError as PopvecError
+from .base.errors import PopvecWarning as PopvecWarning
 from .base.errors import ResourceError as ResourceError
 from .base.errors import SettingsError as SettingsError
 from .base.errors import UnknownWordError as UnknownWordError

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 from popvec.base.errors import ResourceError, require
 from popvec.base.held import Held, InMemory
 from popvec.base.memory import LEAST, Budget, format_size
-from popvec.base.progress import log
+from popvec.base.notices import warn
 from popvec.base.wording import naming_flags, option, uses_flags
 from popvec.base.workspace import Task, Workspace
 
@@ -234,7 +234,7 @@ def _result(future: Any) -> Any:
 def _wait_for_a_worker(client: Any) -> None:
     if client.nthreads():
         return
-    log.warning("The cluster has no worker left. Waiting %d seconds for another.", _WORKER_SECONDS)
+    warn(f"The cluster has no worker left. Waiting {_WORKER_SECONDS} seconds for another.")
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError:

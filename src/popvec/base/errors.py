@@ -26,6 +26,10 @@ class PopvecError(Exception):
         self.option = option
 
 
+class PopvecWarning(UserWarning):
+    """Something that bears on a result, such as text that was left out, or the unit that a test took."""
+
+
 class SettingsError(PopvecError, ValueError):
     """An option is out of range, or a combination of options has no meaning."""
 

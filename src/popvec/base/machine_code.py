@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
-from popvec.base.progress import log
+from popvec.base.notices import log
 
 # Every kernel is built on these, so an edit to one must outdate all machine code.
 _SHARED_SOURCES = ("compiler.py", "float_rows.py", "hashing.py", "intrinsics.py")

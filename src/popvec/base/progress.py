@@ -1,44 +1,19 @@
-"""Notices and progress. The library is silent unless it is asked, or logging is set up."""
+"""The stages and notices of a job. The library shows progress only if it is asked to."""
 
-import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TypeVar
 
+from popvec.base.notices import warn
 from popvec.base.terminal import is_interactive, say
-
-log = logging.getLogger("popvec")
-log.addHandler(logging.NullHandler())
 
 _SECONDS_BETWEEN_CALLS = 0.1
 
 Advance = Callable[[float], None]
 Listener = Callable[[str, float | None], object]  # told a stage, and the share of it that is done if that is known
 T = TypeVar("T")
-
-
-class _StandardError(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        say(f"Note: {record.getMessage()}")
-
-
-@contextmanager
-def notices_shown() -> Iterator[None]:
-    """Print notices on standard error while this lasts."""
-    if any(isinstance(handler, _StandardError) for handler in log.handlers):
-        yield
-        return
-    handler = _StandardError()
-    level = log.level
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        log.removeHandler(handler)
-        log.setLevel(level)
 
 
 def advancing(results: Iterable[T], advance: Advance) -> Iterator[T]:
@@ -97,7 +72,7 @@ class Progress:
         """Tell the user something, once."""
         if message not in self.notices:
             self.notices.append(message)
-            log.warning(message)
+            warn(message)
 
     @contextmanager
     def stage(self, name: str, total: float | None = None) -> Iterator[Advance]:

@@ -4,7 +4,7 @@ import click
 
 from popvec.base.errors import PopvecError, SettingsError
 from popvec.base.inputs import tracking_inputs
-from popvec.base.progress import notices_shown
+from popvec.base.notices import notices_shown
 from popvec.base.terminal import printable, say
 from popvec.base.wording import naming_flags
 from popvec.cli.commands import Purpose, command_names, load_command, purpose_of

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.base.arrays import Array, starts_of
-from popvec.base.rows import WithLaterFields
 from popvec.collection.collection import Collection
 from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.phrases import PhraseJoiner
@@ -19,15 +18,12 @@ MOST_REACH = 5000
 _BYTES_FOR_A_CHARACTER = 40  # so many are read, which is enough unless nearly all is white space
 
 
-class _Passage(NamedTuple):
+class Passage(NamedTuple):
+    """`match` is the occurrence as written, and is text[start:end]. `source` is the record's id, or a file and line."""
+
     text: str
     match: str
     source: str
-
-
-class Passage(WithLaterFields, _Passage):
-    """`match` is the occurrence as written, and is text[start:end]. `source` is the record's id, or a file and line."""
-
     start: int
     end: int
 

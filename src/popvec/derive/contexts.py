@@ -165,6 +165,34 @@ class CoOccurrences:
         found = np.array([_look_up(hashes, row, wanted) for row in counts], np.float64)
         return np.where(np.isin(wanted, hashes), found, np.nan), totals
 
+    def surely_meet(self, word: str, contexts: Words) -> Array:
+        """Whether each context is proved to occur near the word.
+
+        It is if one of its cells holds more than all the other words of that column could have put there.
+        """
+        if not self.width:
+            return np.ones(contexts.size, np.bool_)
+        asked, nonzeros = Words.of([word]), self.settings.nonzeros
+        cells = np.zeros(self.width, np.int64)
+        _, columns, values = self._stored_row(asked.hashes)[1]
+        cells[columns] = values
+        columns = index_vectors(contexts.hashes, self.settings).columns.reshape(-1, nonzeros)
+
+        rows_by_shard = []  # of the words, rare ones too, that share a column with one of these contexts
+        for shard in self._shards:
+            shares = np.isin(index_vectors(shard.hashes, self.settings).columns, columns).reshape(-1, nonzeros)
+            rows_by_shard.append(np.flatnonzero(shares.any(axis=1) & are_contexts(shard.words, self.settings)))
+        sharers = Words.joined([shard.words.take(rows) for shard, rows in zip(self._shards, rows_by_shard)])
+        index = index_vectors(sharers.hashes, self.settings)
+        most = (cells[index.columns] // index.values).reshape(-1, nonzeros).min(axis=1)
+        has_reverse = are_contexts(asked, self.settings) & are_targets(sharers, self.settings)
+        most = np.where(has_reverse, np.minimum(most, self._reverse_bounds(asked, rows_by_shard)[0]), most)
+
+        most_in_column = np.bincount(index.columns, np.repeat(most, nonzeros) * index.values, self.width)
+        own_values = index_vectors(contexts.hashes, self.settings).values.reshape(-1, nonzeros)
+        own = _look_up(sharers.hashes, most, contexts.hashes)[:, None] * own_values
+        return (cells[columns] > most_in_column[columns] - own).any(axis=1)
+
     def association_of_pairs(self, words: list[str], firsts: Array, seconds: Array) -> Array:
         """For pairs of these words: their count over the geometric mean of their totals. NaN if that is not known."""
         asked = Words.of(words)
@@ -195,10 +223,7 @@ class CoOccurrences:
         counts = np.zeros((asked.size, self.contexts.size), np.int64)
         totals = np.zeros(asked.size)
         for number, key in enumerate(asked.hashes[:, None]):
-            words_in_shard = np.diff(shard_bounds(key, self._bits))  # 1 for this word's shard, and 0 for the others
-            shard = self._shards[int(words_in_shard.argmax())]
-            row = np.flatnonzero(shard.hashes == key)[:1]
-            stored = shard.rows(row, own_columns(shard, self.width))
+            shard, stored = self._stored_row(key)
             _, columns, values = stored
             totals[number] = self._window_sums(stored).sum() * self._undo_projection
             if self._index is None:
@@ -210,26 +235,35 @@ class CoOccurrences:
             counts[number] = bounds.reshape(self.contexts.size, -1).min(axis=1)
         return counts, totals
 
+    def _stored_row(self, key: Array) -> tuple[Shard, Rows]:
+        """The row of the word with this one hash, and the shard that holds it."""
+        words_in_shard = np.diff(shard_bounds(key, self._bits))  # 1 for this word's shard, and 0 for the others
+        shard = self._shards[int(words_in_shard.argmax())]
+        return shard, shard.rows(np.flatnonzero(shard.hashes == key)[:1], own_columns(shard, self.width))
+
     def _tightened(self, asked: Words, counts: Array, places: Array) -> Array:
         """Lower these counts to the bounds that the contexts' rows give. `places` must be in rising order."""
+        rows = np.split(self._rows[places], np.searchsorted(places, self._shard_starts[1:-1]))
+        has_reverse = are_contexts(asked, self.settings)[:, None] & self._has_row[places]
+        return np.where(has_reverse, np.minimum(counts, self._reverse_bounds(asked, rows)), counts)
+
+    def _reverse_bounds(self, asked: Words, rows_by_shard: list[Array]) -> Array:
+        """The most times that each asked word can have been counted in each of these rows."""
         from popvec.counts import sum_kernels
 
         index = index_vectors(asked.hashes, self.settings)
         wanted, inverse = np.unique(index.columns, return_inverse=True)
-        cells = np.zeros((len(places), len(wanted)), np.int64)
-        places_by_shard = np.split(places, np.searchsorted(places, self._shard_starts[1:-1]))
+        cells = np.zeros((sum(map(len, rows_by_shard)), len(wanted)), np.int64)
         first = 0
-        for shard, shard_places in zip(self._shards, places_by_shard):
-            if not len(shard_places):
+        for shard, rows in zip(self._shards, rows_by_shard):
+            if not len(rows):
                 continue
-            for piece in shard.pieces(self._rows[shard_places], own_columns(shard, self.width)):
+            for piece in shard.pieces(rows, own_columns(shard, self.width)):
                 stop = first + len(piece.starts) - 1
                 sum_kernels.pick_columns(piece.starts, piece.columns, piece.values, wanted, cells[first:stop])
                 first = stop
         bounds = cells[:, inverse] // index.values
-        reverse = bounds.reshape(len(places), asked.size, self.settings.nonzeros).min(axis=2).T
-        has_reverse = are_contexts(asked, self.settings)[:, None] & self._has_row[places]
-        return np.where(has_reverse, np.minimum(counts, reverse), counts)
+        return bounds.reshape(len(cells), asked.size, self.settings.nonzeros).min(axis=2).T
 
 
 def _ppmi(counts: Array, expected: Array) -> Array:

@@ -1,14 +1,12 @@
 """Long work, in the background. The page asks again until it is done, and may cancel it."""
 
-import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 import popvec
-from popvec.base.progress import Listener, log
+from popvec.base.progress import Listener
 
 T = TypeVar("T")
 
@@ -18,28 +16,6 @@ _MOST_RUNNING = 4
 
 class CancelledError(popvec.PopvecError):
     """The user has stopped the work."""
-
-
-class _ThreadsNotes(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.thread = threading.get_ident()
-        self.notes: list[str] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self.thread:
-            self.notes.append(record.getMessage())
-
-
-@contextmanager
-def gathering_notes() -> Iterator[list[str]]:
-    """The library's warnings in this thread, which a command would print."""
-    handler = _ThreadsNotes()
-    log.addHandler(handler)
-    try:
-        yield handler.notes
-    finally:
-        log.removeHandler(handler)
 
 
 class Work(Generic[T]):

@@ -7,12 +7,14 @@ import numpy as np
 from popvec.base import checks
 from popvec.base.arrays import Array
 from popvec.base.methods import METHODS
-from popvec.base.progress import log
+from popvec.base.notices import log
 from popvec.base.wording import option
 from popvec.derive.contexts import CoOccurrences, FirstOrder, Merit
 from popvec.space.answers import Context, SharedContext
 from popvec.space.vocabulary import Vocabulary
 from popvec.store.contents import Contents
+
+_SPARE_CONTEXTS = 20  # to take the places of those that are not certain
 
 
 def _score(counts: Array, ppmi: Array, _: Array) -> Array:
@@ -44,7 +46,7 @@ class FirstOrderQueries:
     def contexts(self, word: str, n: int, sort: str) -> list[Context]:
         """The `n` best contexts of a word."""
         merit = _MERITS[checks.one_of("sort", str(sort).replace("-", "_"), _MERITS)]
-        found = self._candidates([word], merit, n)
+        found, is_certain = self._candidates([word], merit, n)
         _, (counts,), (ppmi,), (dice,) = found
         return [
             Context(
@@ -53,23 +55,32 @@ class FirstOrderQueries:
                 float(ppmi[at]),
                 float(counts[at] * ppmi[at]),
                 self._are_estimates,
-                log_dice=float(dice[at]),
+                float(dice[at]),
+                bool(is_certain[at]),
             )
-            for text, at in _best(found, merit(*found[1:]), counts > 0, n)
+            for text, at in _best(found, merit(*found[1:]), counts > 0, is_certain, n)
         ]
 
     def shared_contexts(self, a: str, b: str, n: int) -> list[SharedContext]:
         """The `n` contexts that are most typical of both words."""
-        found = self._candidates([a, b], _score, n)
+        found, is_certain = self._candidates([a, b], _score, n)
         scores = _score(*found[1:])
-        shared = []
-        for text, at in _best(found, scores, scores > 0, n):
-            count_a, count_b = found.counts[:, at].tolist()
-            ppmi_a, ppmi_b = found.ppmi[:, at].tolist()
-            shared.append(SharedContext(text, count_a, count_b, ppmi_a, ppmi_b, float(scores[at]), self._are_estimates))
-        return shared
+        return [
+            SharedContext(
+                text,
+                count_a=int(found.counts[0, at]),
+                count_b=int(found.counts[1, at]),
+                ppmi_a=float(found.ppmi[0, at]),
+                ppmi_b=float(found.ppmi[1, at]),
+                score=float(scores[at]),
+                estimated=self._are_estimates,
+                certain=bool(is_certain[at]),
+            )
+            for text, at in _best(found, scores, scores > 0, is_certain, n)
+        ]
 
-    def _candidates(self, words: list[str], merit: Merit, n: int) -> FirstOrder:
+    def _candidates(self, words: list[str], merit: Merit, n: int) -> tuple[FirstOrder, Array]:
+        """Enough contexts to choose the best `n` from, and which of them are sure to meet all these words."""
         n = checks.whole_number("n", n)
         rows = [self._vocabulary.required_row(word) for word in words]
         vectors = self._contents.vectors
@@ -79,19 +90,26 @@ class FirstOrderQueries:
             log.info(
                 f"These counts are what the trained vectors predict. {option('method', 'count')} gives exact ones."
             )
-            return predicted_pairs(vectors, self._contents.settings, np.array(rows))
-        found = self.co_occurrences.best([vectors.words[row] for row in rows], merit, n)
+            found = predicted_pairs(vectors, self._contents.settings, np.array(rows))
+            return found, np.zeros(found.contexts.size, np.bool_)
+        spellings = [vectors.words[row] for row in rows]
+        found = self.co_occurrences.best(spellings, merit, n + _SPARE_CONTEXTS)
         if self._are_estimates:
             log.info(
                 f"These counts are estimates from the projection, never too low. {option('method', 'count')} gives "
                 "exact ones."
             )
-        return found
+        return found, np.all([self.co_occurrences.surely_meet(word, found.contexts) for word in spellings], axis=0)
 
 
-def _best(found: FirstOrder, values: Array, is_eligible: Array, n: int) -> list[tuple[str, int]]:
-    """The top contexts and their columns. Ties go by count, then by text."""
+def _best(found: FirstOrder, values: Array, is_eligible: Array, is_certain: Array, n: int) -> list[tuple[str, int]]:
+    """The top contexts and their columns. Ties go by count, then by text.
+
+    A context that may be a mere collision is listed only where there are too few that are certain.
+    """
     columns = np.flatnonzero(is_eligible)
+    if np.count_nonzero(is_certain[columns]) >= n:
+        columns = columns[is_certain[columns]]
     if len(columns) > n:
         columns = columns[values[columns] >= np.partition(values[columns], -n)[-n]]
     totals = found.counts.sum(axis=0)

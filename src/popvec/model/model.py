@@ -15,8 +15,9 @@ from popvec.base.errors import InputError, ModelError, require
 from popvec.base.gensim_names import ATTRIBUTES, explaining_gensims_arguments
 from popvec.base.inputs import FileId, tracking_inputs
 from popvec.base.keywords import takes_options
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike, Source
-from popvec.base.progress import Report, log
+from popvec.base.progress import Report
 from popvec.base.settings import Settings, partly_known
 from popvec.base.wording import option
 from popvec.derive.vectors import Vectors
@@ -94,7 +95,7 @@ class Model:
         """Internal: the vocabulary with its vectors."""
         if self._has_yet_to_warn:
             self._has_yet_to_warn = False
-            log.warning(
+            warn(
                 f"The vectors are behind the counts, after an update with {option('refit', False)}. Run refit to "
                 "catch up."
             )

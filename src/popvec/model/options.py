@@ -10,9 +10,10 @@ from popvec.base import checks
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.keywords import given_settings
 from popvec.base.methods import METHODS
+from popvec.base.notices import warn
 from popvec.base.option import WORDS
 from popvec.base.presets import choose_settings
-from popvec.base.progress import counted, log, some_of
+from popvec.base.progress import counted, some_of
 from popvec.base.settings import OPTIONS, Settings
 from popvec.base.wording import option
 from popvec.space.embeddings import Embeddings
@@ -49,7 +50,7 @@ def _stop_list(source: Any, language: str | None) -> Any:
         return source
     if os.path.isfile(source):  # noqa: PTH113
         if source.lower() in STOP_LISTS:
-            log.warning("The stop words are read from the file %s, not from the built-in list of that name.", source)
+            warn(f"The stop words are read from the file {source}, not from the built-in list of that name.")
         return source
     if source.lower() != "auto":
         language = None
@@ -103,7 +104,7 @@ def _with_phrases(settings: Settings, source: Any) -> Settings:
             )
     single_words = [line for line, tokens in zip(lines, phrases) if len(tokens) < 2]
     if single_words:
-        log.warning("Under two tokens, and so no phrase: %s.", some_of(single_words))
+        warn(f"Under two tokens, and so no phrase: {some_of(single_words)}.")
     return replace(settings, phrases=tuple(sorted({" ".join(tokens) for tokens in phrases if len(tokens) > 1})))
 
 

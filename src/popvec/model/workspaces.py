@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from popvec.base.memory import Budget
+from popvec.base.notices import notices_shown
 from popvec.base.paths import Source
-from popvec.base.progress import Progress, notices_shown
+from popvec.base.progress import Progress
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
 from popvec.text.corpus import Corpus, find_corpus

@@ -7,8 +7,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from popvec.base.errors import SettingsError
 from popvec.base.inputs import FileId, tracking_inputs
+from popvec.base.notices import gathering_notes
 from popvec.base.paths import PathLike
-from popvec.base.rows import all_fields
 from popvec.model.model import Model
 from popvec.results.methods import Methods
 from popvec.results.plots import Plot, draw
@@ -23,6 +23,7 @@ class Findings(list[Row]):
     """A list of named tuples. `summary` holds what was found about them as a whole.
 
     `summary["methods"]` has what a paper's methods section needs, and `methods()` gives that as a paragraph.
+    `notes` has every warning that was given while they were found.
     """
 
     def __init__(
@@ -30,10 +31,11 @@ class Findings(list[Row]):
     ) -> None:
         super().__init__(rows)
         self.summary = summary
+        self.notes: list[str] = summary.setdefault("notes", [])
         if methods:
             self.summary["methods"] = methods.record()
         self.read_from: frozenset[FileId] = frozenset()  # the files that it came from, which it may not replace
-        self._columns = all_fields(kind)
+        self._columns = kind._fields  # type: ignore[attr-defined]
         self._plot = plot
         self._methods = methods
 
@@ -72,12 +74,13 @@ class Findings(list[Row]):
 
 
 def analysis(function: Callable[P, Found]) -> Callable[P, Found]:
-    """Mark a public function that gives Findings, so that they know the files that it read."""
+    """Mark a public function that gives Findings, so that they know the files that it read and its notes."""
 
     @functools.wraps(function)
     def call(*args: P.args, **keywords: P.kwargs) -> Found:
-        with tracking_inputs() as inputs:
+        with tracking_inputs() as inputs, gathering_notes() as notes:
             found = function(*args, **keywords)
+        found.notes += notes
         of_models = [model.read_from for model in _models_among([args, keywords])]
         found.read_from = found.read_from.union(inputs, *of_models)
         return found

@@ -14,8 +14,8 @@ import numpy as np
 from popvec.base import checks
 from popvec.base.atomic import atomic_file
 from popvec.base.errors import require
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike
-from popvec.base.progress import log
 
 T = TypeVar("T")
 Plot = Callable[[Any, Any], None]  # draws findings, the second argument, on a Matplotlib figure
@@ -56,7 +56,7 @@ def draw(plot: Plot, findings: Any, path: PathLike | None) -> Any:
             with atomic_file(Path(path)) as file:
                 figure.savefig(file, format=extension[1:], dpi=130, metadata=_METADATA[extension], bbox_inches="tight")
     if any("missing from" in str(warning.message) for warning in caught):
-        log.warning("No font here has some of the plot's letters. Install Noto Sans for their script, or write .svg.")
+        warn("No font here has some of the plot's letters. Install Noto Sans for their script, or write .svg.")
     return figure
 
 
@@ -102,7 +102,7 @@ def label(text: object, most: int = 40) -> str:
 def first_rows(rows: Sequence[T], most: int = MOST_ROWS) -> Sequence[T]:
     """As many rows as a plot can hold, with a note if that is not all."""
     if len(rows) > most:
-        log.warning("The plot shows the first %d of %d rows.", most, len(rows))
+        warn(f"The plot shows the first {most} of {len(rows)} rows.")
     return rows[:most]
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from popvec.base.atomic import atomic_file, write_text
 from popvec.base.errors import SettingsError, require
-from popvec.base.progress import log
+from popvec.base.notices import warn
 from popvec.base.terminal import printable
 from popvec.store.spreadsheets import as_text_cell
 
@@ -82,7 +82,7 @@ def write_table(path: Path, table: Table, methods: str = "") -> None:
     check_table_path(path)
     extension = path.suffix.lower()
     if extension not in WRITERS:
-        log.warning("%s is written as CSV. The extensions %s choose other formats.", path, ", ".join(WRITERS))
+        warn(f"{path} is written as CSV. The extensions {', '.join(WRITERS)} choose other formats.")
         extension = ".csv"
     WRITERS[extension](path, table, methods)
 

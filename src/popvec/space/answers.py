@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
-from popvec.base.rows import WithLaterFields
-
 
 class Neighbour(NamedTuple):
     """A word, and its similarity to the query or, under a measure of distance, its distance."""
@@ -33,18 +31,19 @@ class Score(float):
         return score
 
 
-class _Context(NamedTuple):
+class Context(NamedTuple):
+    """A word that occurs near another. `count` is a sum of the model's window weights, and `score` is count * ppmi.
+
+    It is `certain` if the model's counts prove that the two words meet.
+    """
+
     word: str
     count: int  # type: ignore[assignment]
     ppmi: float
     score: float
     estimated: bool
-
-
-class Context(WithLaterFields, _Context):
-    """A word that occurs near another. `count` is a sum of the model's window weights, and `score` is count * ppmi."""
-
     log_dice: float
+    certain: bool
 
 
 class SharedContext(NamedTuple):
@@ -57,3 +56,4 @@ class SharedContext(NamedTuple):
     ppmi_b: float
     score: float
     estimated: bool
+    certain: bool

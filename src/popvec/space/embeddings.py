@@ -10,8 +10,8 @@ import xxhash
 
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError
+from popvec.base.notices import warn
 from popvec.base.presets import checked_measure
-from popvec.base.progress import log
 from popvec.base.settings import Settings
 from popvec.base.wording import make_dense_vectors
 from popvec.derive.spelling import Speller
@@ -143,6 +143,6 @@ class Embeddings:
             raise self.vocabulary.unknown(word)
         slips = self.vocabulary.slips(word)
         if slips:
-            log.warning("Did you mean %s?", " or ".join(map(repr, slips[:3])))
-        log.warning("%r is not in the vocabulary, so its vector is a guess from its spelling.", word)
+            warn(f"Did you mean {' or '.join(map(repr, slips[:3]))}?")
+        warn(f"{word!r} is not in the vocabulary, so its vector is a guess from its spelling.")
         return vector

@@ -7,7 +7,8 @@ import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError
-from popvec.base.progress import counted, log, some_of
+from popvec.base.notices import warn
+from popvec.base.progress import counted, some_of
 from popvec.space.vocabulary import Vocabulary
 from popvec.text.word_lists import WordSource, listed_entries
 
@@ -35,5 +36,5 @@ def known_words(vocabulary: Vocabulary, source: WordSource, name: str) -> KnownW
     if not rows:
         raise InputError(f"The model has no word of {name}: {some_of(missing, 10) or 'it is empty'}. Give others.")
     if missing:
-        log.warning("The model lacks %s of %s: %s.", counted(len(missing), "word"), name, some_of(missing, 30))
+        warn(f"The model lacks {counted(len(missing), 'word')} of {name}: {some_of(missing, 30)}.")
     return KnownWords([vocabulary.words[row] for row in rows], np.array(rows), missing)

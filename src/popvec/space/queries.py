@@ -9,7 +9,7 @@ import numpy as np
 from popvec.base import checks
 from popvec.base.arrays import Array, normalised, spans
 from popvec.base.errors import InputError, SettingsError
-from popvec.base.progress import log
+from popvec.base.notices import warn
 from popvec.space.answers import Neighbour, Neighbours, Score
 from popvec.space.embeddings import Embeddings
 from popvec.space.space import DISTANCES, Space
@@ -64,9 +64,7 @@ class Queries:
         if checks.one_of("combine", combine, ("add", "multiply")) == "add":
             query = self._added(plus.vectors, minus.vectors)
             if not query.any():
-                log.warning(
-                    "The vector asked about is all zeros, as for a word that has no contexts, so nothing is near it."
-                )
+                warn("The vector asked about is all zeros, as for a word that has no contexts, so nothing is near it.")
             scores = space.scores(query, self._measure)
         else:
             scores = self._multiplied(space, plus.vectors, minus.vectors)

@@ -110,11 +110,12 @@ def permutation_p(observed: Observations, column: int, permutations: int, rival_
     return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
 
 
-def sum_by_unit(rows: Array, units: Array) -> Array:
-    """A row for each unit: the sum of its rows."""
+def sum_by_unit(rows: Array, units: Array, weights: Array | None = None) -> Array:
+    """A row for each unit: the sum of its rows, each times its weight."""
     import scipy.sparse
 
-    return scipy.sparse.csc_array((np.ones(len(units)), units, np.arange(len(units) + 1))) @ rows
+    weights = np.ones(len(units)) if weights is None else weights
+    return scipy.sparse.csc_array((weights, units, np.arange(len(units) + 1))) @ rows
 
 
 def ridge_towards_identity(inputs: Array, outputs: Array, weights: Array) -> tuple[Array, Array]:

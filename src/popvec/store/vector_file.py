@@ -12,7 +12,8 @@ import numpy as np
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError
 from popvec.base.memory import check_fits
-from popvec.base.progress import counted, log, some_of
+from popvec.base.notices import warn
+from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.derive.vectors import Vectors
@@ -201,12 +202,12 @@ def _checked(words: list[str], vectors: Array, path: Path) -> Vectors:
     if len(set(words)) < len(words):
         first_rows = dict(zip(reversed(words), reversed(range(len(words)))))
         twice = [repr(word) for word, times in Counter(words).items() if times > 1]
-        log.warning("%s has duplicate words, of which the first rows are used: %s.", path, some_of(twice))
+        warn(f"{path} has duplicate words, of which the first rows are used: {some_of(twice)}.")
         rows = sorted(first_rows.values())
         words = [words[row] for row in rows]
         vectors = vectors[rows]
     odd = [repr(word) for word in words if " " in word and re.search(r" -?\d+\.\d+$", word)]
     if odd:
-        log.warning("In %s these words end in a number, so their rows may be too long: %s.", path, some_of(odd))
+        warn(f"In {path} these words end in a number, so their rows may be too long: {some_of(odd)}.")
     vectors.setflags(write=False)
     return Vectors(words, None, vectors.shape[1], vectors)

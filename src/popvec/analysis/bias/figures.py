@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from popvec.base.errors import InputError
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike
-from popvec.base.progress import counted, log, some_of
+from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
 from popvec.text.fields.numbers import column_numbers, is_number
 from popvec.text.fields.values import cell_text, find_field, means_missing
@@ -48,7 +49,7 @@ def read_figures(source: PathLike | Mapping[str, float], column: str | None) -> 
 
     last_label = rows[-1].get(word_column, "")
     if last_label.lower().rstrip(":") in _TOTALS:
-        log.warning("%s: left out the closing row %r, as a total and not a word.", places[-1], last_label)
+        warn(f"{places[-1]}: left out the closing row {last_label!r}, as a total and not a word.")
         rows.pop()
     words = [row.get(word_column, "") for row in rows]
     cells = [row.get(column, "") for row in rows]
@@ -64,7 +65,7 @@ def read_figures(source: PathLike | Mapping[str, float], column: str | None) -> 
             raise place.error(f"there are two different figures for {word!r}. Keep one.")
     if incomplete:
         left_out = counted(len(incomplete), "row")
-        log.warning("%s: left out %s without a word or a figure: %s.", source, left_out, some_of(incomplete))
+        warn(f"{source}: left out {left_out} without a word or a figure: {some_of(incomplete)}.")
     return Figures(column, by_word)
 
 

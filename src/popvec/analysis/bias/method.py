@@ -13,8 +13,9 @@ from popvec.base import checks
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.keywords import given_settings, takes_options
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike, Source
-from popvec.base.progress import log, some_of
+from popvec.base.progress import some_of
 from popvec.base.wording import option
 from popvec.collection.halves import REFERENCE, RESAMPLES, resample_model
 from popvec.model.model import Model
@@ -200,7 +201,7 @@ def _doubtful_words(vocabulary: Vocabulary, lists: Iterable[KnownWords]) -> dict
             rare += [word for word, count in zip(known.words, vocabulary.frequencies[known.rows]) if count < _RARE]
     rare = list(dict.fromkeys(rare))
     if rare:
-        log.warning("Seen under %d times, and so unreliable: %s.", _RARE, some_of(rare, 30))
+        warn(f"Seen under {_RARE} times, and so unreliable: {some_of(rare, 30)}.")
     return {"missing": list(dict.fromkeys(missing)), "rare": rare}
 
 
@@ -210,14 +211,14 @@ def _weat(x: Array, y: Array) -> dict[str, Any]:
         raise InputError("WEAT needs two words that the model has in each of x and y. Give longer lists.")
     p, partitions = greater_mean_test(x, y)
     if 1 / partitions > SIGNIFICANCE:
-        log.warning("These target words are too few to reach significance: they split in only %d ways.", partitions)
+        warn(f"These target words are too few to reach significance: they split in only {partitions} ways.")
     return {"effect_size": finite(effect_size(x, y)), "p": p, "significant": p <= SIGNIFICANCE}
 
 
 def _correlation(scored: _Scored, order: str, real: Array) -> dict[str, Any]:
     rho, p, pairs = spearman(scored.by_order[order], real)
     if np.isnan(rho):
-        log.warning("There is no correlation to give: it takes three words, whose scores and figures vary.")
+        warn("There is no correlation to give: it takes three words, whose scores and figures vary.")
     by_order = {f"{name}_order": finite(spearman(scores, real).rho) for name, scores in scored.by_order.items()}
     return {"spearman": finite(rho), "p": finite(p), "words": pairs, **by_order}
 

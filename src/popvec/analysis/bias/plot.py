@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from popvec.base.progress import log, some_of
+from popvec.base.notices import warn
+from popvec.base.progress import some_of
 from popvec.results.plots import BLUE, GREY, MOST_ROWS, ORANGE, dots, label, label_points, listing
 
 _MOST_LABELS = 200
@@ -21,7 +22,7 @@ def plot_bias(figure: Any, found: Any) -> None:
 
     rows = list(found)
     if len(rows) > MOST_ROWS:
-        log.warning("The plot shows the %d words at each end.", MOST_ROWS // 2)
+        warn(f"The plot shows the {MOST_ROWS // 2} words at each end.")
         rows = rows[: MOST_ROWS // 2] + rows[-MOST_ROWS // 2 :]
     title, colours = "Bias", [BLUE] * len(rows)
     if weat:

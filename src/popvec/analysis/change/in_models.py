@@ -9,7 +9,7 @@ from popvec.analysis.change.in_text import Answer, Question
 from popvec.analysis.change.rows import Moment, Shift, Side, Verdict
 from popvec.base.arrays import Array, normalised
 from popvec.base.errors import InputError
-from popvec.base.progress import log
+from popvec.base.notices import warn
 from popvec.base.wording import option
 from popvec.collection.divisions import Division, Label
 from popvec.model.model import Model
@@ -34,7 +34,7 @@ def compare_models(models: Mapping[Label, Model], question: Question) -> Answer:
             f"These models share too few common words to be aligned. Check them, or lower {option('min_count')}."
         )
     aligned = _Aligned(models, list(dict.fromkeys(anchors + asked)), len(anchors))
-    log.warning("Without the text there is no p and there are no passages. Rare words look changed from noise alone.")
+    warn("Without the text there is no p and there are no passages. Rare words look changed from noise alone.")
 
     splits, distances = _best_splits(aligned.vectors)
     ranks = np.array([latest.vocabulary.required_row(word) for word in aligned.words])

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from popvec.base.errors import InputError
-from popvec.base.progress import log
+from popvec.base.notices import warn
 from popvec.base.wording import option
 from popvec.text.fields.numbers import column_numbers, is_number
 from popvec.text.formats.small_tables import table_rows
@@ -146,7 +146,7 @@ def _score_column(path: Path, header: Row, candidates: list[int], wanted: str | 
         )
     named = [column for column in candidates if _SCORE_NAME.search(header.cell(column))]
     if len(candidates) > 1 and not named:
-        log.warning(
+        warn(
             f"{path} has several columns of numbers. Using column {candidates[0] + 1}; {option('score_column')} picks "
             "another."
         )

@@ -13,8 +13,9 @@ from popvec.analysis.evaluate.gold import Gold, read_gold
 from popvec.analysis.evaluate.named import gold_path
 from popvec.analysis.evaluate.rows import Evaluation
 from popvec.base.arrays import Array, spans
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike
-from popvec.base.progress import counted, log, some_of
+from popvec.base.progress import counted, some_of
 from popvec.model.model import Model
 from popvec.space.embeddings import Embeddings
 from popvec.space.space import DISTANCES
@@ -76,7 +77,7 @@ def _on_one_set(
     for label, (_, missing), draws in zip(models, found, all_draws):
         result = Evaluation(name, None, covered, len(is_covered), None, None, gold.kind, missing, label)
         if np.isnan(draws[0]):
-            log.warning(
+            warn(
                 f"{name} has no score: too little varies in the {counted(covered, 'item')} covered. "
                 f"Missing words: {some_of(missing, 10) or 'none'}."
             )

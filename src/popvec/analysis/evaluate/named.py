@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from popvec.base.errors import InputError
-from popvec.base.progress import log
+from popvec.base.notices import log
 
 _HOST = "https://raw.githubusercontent.com/"
 _WORD2GM = "benathi/word2gm/56bda7d964b2eede9b0280e7b9a3b9cdbb06fa38/evaluation_data/"

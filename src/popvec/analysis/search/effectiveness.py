@@ -8,7 +8,8 @@ from popvec.analysis.search.rows import Effectiveness
 from popvec.analysis.search.trec import Judgements, Run
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError, require
-from popvec.base.progress import log, some_of
+from popvec.base.notices import warn
+from popvec.base.progress import some_of
 from popvec.base.wording import option
 from popvec.stats.corrections import bonferroni
 from popvec.stats.two_samples import paired_test
@@ -39,9 +40,9 @@ def usable_judgements(judgements: Judgements, queries: Mapping[str, str], ids: l
         (len(absent), "of the judged documents are not in the index"),
     ):
         if count:
-            log.warning(f"{count:,} {what}.")
+            warn(f"{count:,} {what}.")
     if len(judged) < _LEAST_QUERIES:
-        log.warning("These queries are too few to reach significance: it takes %d.", _LEAST_QUERIES)
+        warn(f"These queries are too few to reach significance: it takes {_LEAST_QUERIES}.")
     return judged
 
 

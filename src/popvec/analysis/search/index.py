@@ -18,8 +18,9 @@ from popvec.base import checks
 from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.inputs import FileId, tracking_inputs
 from popvec.base.keywords import takes_options
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike, Source
-from popvec.base.progress import counted, log, some_of
+from popvec.base.progress import counted, some_of
 from popvec.base.settings import OPTIONS
 from popvec.base.wording import option, worded
 from popvec.collection.reading import read_collection
@@ -104,7 +105,7 @@ class SearchIndex:
             raise InputError("The query has no words to search for. Give other words than stop words and punctuation.")
         unknown = [token for token in dict.fromkeys(tokens) if self._rankers.terms.exact_row(token) is None]
         if unknown:
-            log.warning("No document holds %s.", some_of(unknown))
+            warn(f"No document holds {some_of(unknown)}.")
         ids, excerpts = self._postings.ids, self._postings.excerpts
         best = self._best(tokens, n, ranking)
         hits = [Hit(rank, ids[document], score, excerpts[document]) for rank, (document, score) in enumerate(best, 1)]
@@ -134,7 +135,7 @@ class SearchIndex:
         run = self._run(tokens, n, ranking)
         without_hits = [query for query, hits in run.items() if not hits]
         if without_hits:
-            log.warning("Nothing was found for the queries %s.", some_of(without_hits))
+            warn(f"Nothing was found for the queries {some_of(without_hits)}.")
         found = Evaluated([], run, self._methods(ranking), ranking=ranking)
         found.read_from = self._read_from
         if judgements is not None:

@@ -10,11 +10,11 @@ import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.base.errors import ModelError
-from popvec.base.progress import log
+from popvec.base.notices import warn
 from popvec.model.model import Model
 from popvec.text.tokens.languages import stop_list
 
-VARIANT, SYNONYM, CONTRAST = KINDS = "variant", "synonym", "contrast"
+VARIANT, SYNONYM, CONTRAST, RELATED = "variant", "synonym", "contrast", "related"
 # Of two words' counts with each other, over the geometric mean of their counts with all words. It is tuned on the
 # training pairs of Nguyen, Schulte im Walde and Vu (2017).
 _MOST_ASSOCIATION = 0.002
@@ -37,9 +37,15 @@ def kinds_of(model: Model, firsts: Array, seconds: Array) -> list[str]:
     words = model.words
     associations = _associations(model, firsts, seconds)
     return [
-        _by_spelling(words[first], words[second]) or (CONTRAST if association > _MOST_ASSOCIATION else SYNONYM)
+        _by_spelling(words[first], words[second]) or _by_association(association)
         for first, second, association in zip(firsts.tolist(), seconds.tolist(), associations.tolist())
     ]
+
+
+def _by_association(association: float) -> str:
+    if np.isnan(association):
+        return RELATED
+    return CONTRAST if association > _MOST_ASSOCIATION else SYNONYM
 
 
 def _associations(model: Model, firsts: Array, seconds: Array) -> Array:
@@ -53,7 +59,7 @@ def _associations(model: Model, firsts: Array, seconds: Array) -> Array:
             pass
         else:
             return counts.association_of_pairs([model.words[row] for row in rows], *places.reshape(2, -1))
-    log.warning("These vectors come with no counts of words near one another, so opposites are labelled as synonyms.")
+    warn(f'These vectors come with no counts to tell synonyms from opposites by, so both are labelled "{RELATED}".')
     return np.full(len(firsts), np.nan)
 
 

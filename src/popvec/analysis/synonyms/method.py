@@ -8,15 +8,16 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from popvec.analysis.synonyms import review
-from popvec.analysis.synonyms.kinds import CONTRAST, SYNONYM, VARIANT, is_searchable, kinds_of, stop_words_of
+from popvec.analysis.synonyms.kinds import RELATED, CONTRAST, SYNONYM, VARIANT, is_searchable, kinds_of, stop_words_of
 from popvec.analysis.synonyms.rows import Proposal, Synonyms
 from popvec.analysis.synonyms.thesaurus import Concept, Terms, Thesaurus, read_thesaurus
 from popvec.base import checks
 from popvec.base.arrays import Array, normalised
 from popvec.base.errors import InputError, SettingsError
 from popvec.base.keywords import takes_options
+from popvec.base.notices import log, warn
 from popvec.base.paths import PathLike, Source
-from popvec.base.progress import counted, log, some_of
+from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
 from popvec.collection.passages import Passages
 from popvec.collection.reading import read_collection
@@ -93,7 +94,7 @@ def synonyms(
     if related.size < len(model):
         log.info(f"Using the {related.size:,} commonest of {len(model):,} words. {option('vocabulary')} changes that.")
     if model.settings.stem or model.settings.layer == "lemma-pos":
-        log.warning("This model's words are stems or tagged lemmas. A search engine must cut its text the same way.")
+        warn("This model's words are stems or tagged lemmas. A search engine must cut its text the same way.")
     if terms is not None:
         found = _new_terms(model, related, read_thesaurus(terms, label_language), threshold, n or _PROPOSALS)
     else:
@@ -113,7 +114,7 @@ def _labelled(model: Model, found: _Found) -> list[list[Proposal]]:
         proposed.append([])
         for row, score in zip(rows.tolist(), scores.tolist()):
             of_pairs = list(itertools.islice(kinds, len(owns)))
-            kind = next((kind for kind in (CONTRAST, VARIANT) if kind in of_pairs), SYNONYM)
+            kind = next((kind for kind in (CONTRAST, VARIANT, RELATED) if kind in of_pairs), SYNONYM)
             proposed[-1].append(Proposal(_as_written(model.vocabulary, row), score, kind))
     return proposed
 
@@ -168,7 +169,7 @@ def _related_words(
         else:
             without_any.append(name)
     if words is not None and without_any:
-        log.warning(
+        warn(
             f"Nothing reaches {threshold:.3f} for {some_of(sorted(without_any), 10)}. Try a lower "
             f"{option('threshold')}."
         )
@@ -198,7 +199,7 @@ def _new_terms(model: Model, related: Related, thesaurus: Thesaurus, threshold: 
     if len(missing) == sum(len(concept.terms) for concept in thesaurus.concepts):
         raise InputError(f"The model has none of these terms: {some_of(missing, 10)}. Check the list and its language.")
     if missing:
-        log.warning("The model lacks %s: %s.", counted(len(missing), "term"), some_of(missing, 30))
+        warn(f"The model lacks {counted(len(missing), 'term')}: {some_of(missing, 30)}.")
 
     hidden: dict[str, Any] | None = None
     if ranks:

@@ -11,7 +11,6 @@ from popvec.base import checks
 from popvec.base.atomic import write_text
 from popvec.base.inputs import tracking_inputs
 from popvec.base.paths import PathLike
-from popvec.base.rows import WithLaterFields
 from popvec.base.wording import option
 from popvec.results.findings import Findings
 from popvec.results.methods import Methods
@@ -29,21 +28,18 @@ class Proposal(NamedTuple):
     kind: str
 
 
-class _Synonym(NamedTuple):
-    word: str
-    synonym: str
-    score: float
-
-
-class Synonym(WithLaterFields, _Synonym):
-    """`word` is a word of the model, or a concept's name. `kind` is "variant", "synonym" or "contrast".
+class Synonym(NamedTuple):
+    """`word` is a word of the model, or a concept's name. `kind` is "variant", "synonym", "contrast" or "related".
 
     Given a corpus, each of the two words has a passage that uses it.
     """
 
+    word: str
+    synonym: str
+    score: float
     kind: str
-    word_passage: str | None
-    synonym_passage: str | None
+    word_passage: str | None = None
+    synonym_passage: str | None = None
 
 
 class Synonyms(Findings[Synonym]):

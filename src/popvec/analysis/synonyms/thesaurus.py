@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from popvec.base.errors import InputError, require
 from popvec.base.inputs import note_input
+from popvec.base.notices import warn
 from popvec.base.paths import PathLike
-from popvec.base.progress import log, some_of
+from popvec.base.progress import some_of
 from popvec.base.wording import option
 from popvec.text.word_lists import listed_lines, split_entries
 
@@ -140,7 +141,7 @@ def as_skos(thesaurus: Thesaurus, proposed: Sequence[Sequence[tuple[str, float, 
                 graph.add((node, skos.altLabel, rdflib.Literal(term)))
         for term, score, kind in terms:
             graph.add((node, skos.altLabel, rdflib.Literal(term, lang=concept.language)))
-            note = f"Proposed by popvec: {term} (score {score:.3f}), as a {kind}"
+            note = f"Proposed by popvec: {term} (score {score:.3f}, kind: {kind})"
             graph.add((node, skos.editorialNote, rdflib.Literal(note)))
     if format == "xml":
         _check_fits_xml(graph.objects())
@@ -170,10 +171,8 @@ def as_solr(rules: Iterable[tuple[Sequence[str], Sequence[str]]]) -> str:
         if terms and others:
             lines.append(f"{listed(terms)} => {listed([*terms, *others])}\n")
     if refused:
-        log.warning(
-            "Left out of the rules, since Lucene refuses a term with no letter or with a stop word: %s.",
-            some_of(list(dict.fromkeys(refused)), 10),
-        )
+        listing = some_of(list(dict.fromkeys(refused)), 10)
+        warn(f"Left out of the rules, since Lucene refuses a term with no letter or with a stop word: {listing}.")
     return "".join(lines)
 
 

@@ -12,8 +12,9 @@ import popvec
 from popvec.base import checks
 from popvec.base.errors import require
 from popvec.base.keywords import given_settings
+from popvec.base.notices import log
 from popvec.base.paths import MANIFEST, Names
-from popvec.base.progress import Listener, log
+from popvec.base.progress import Listener
 from popvec.base.terminal import say
 from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, Quiet, load_for_text, with_options
