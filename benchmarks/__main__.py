@@ -18,6 +18,7 @@ SUITES = [
     "uses",
     "agreement",
     "planted",
+    "defaults",
     "trained",
     "limits",
     "comparison",

@@ -43,19 +43,20 @@ def rated_change(bench: Bench) -> None:
         bench.note(f"{name}: Spearman, over {len(of_set)} words", f"{correlation:.3f}")
         correlations.append(correlation)
         verdicts += of_set
-    bench.target("Their mean", statistics.mean(correlations), least=0.46)
+    bench.target("Their mean", statistics.mean(correlations), least=0.465)
     changed = [stands_out for has_changed, stands_out in verdicts if has_changed]
     stable = [stands_out for has_changed, stands_out in verdicts if not has_changed]
     bench.target(f"Share of {len(changed)} changed words that stand out", statistics.mean(changed), least=1 / 2)
     bench.target(f"Share of {len(stable)} stable words that stand out", statistics.mean(stable), most=1 / 3)
-    bench.target("dwug-en with wiki-47's vectors", _rated(bench, "dwug-en", bench.model("wiki-47"))[0], least=0.62)
+    bench.target("dwug-en with wiki-47's vectors", _rated(bench, "dwug-en", bench.model("wiki-47"))[0], least=0.665)
 
 
 def placebo_words(bench: Bench) -> None:
     placebos = {*STOP_LISTS["english"].split(), *NUMBER_WORDS.split(), *map(str.lower, calendar.month_name[1:])}
-    text = {"split": "paragraph", "metadata": FOLDER / "metadata.csv", "unit": "president_id"}
-    found = popvec.change(FOLDER / "speeches", by="date", period=25, start=1775, n=1000, **text)
-    top_tenth = [row.word for row in found[: found.summary["tested"] // 10]]
+    text = {"split": "paragraph", "metadata": FOLDER / "metadata.csv"}
+    found = popvec.change(FOLDER / "speeches", by="date", period=25, start=1775, **text)
+    by_score = sorted(found.every_row, key=lambda row: -row.score)
+    top_tenth = [row.word for row in by_score[: len(by_score) // 10]]
     intruders = [word for word in top_tenth if word in placebos]
     bench.target(f"Function words, numbers and months in the top {len(top_tenth)}", len(intruders), most=0)
     bench.note("They are", ", ".join(intruders))
@@ -82,7 +83,7 @@ def rated_senses(bench: Bench) -> None:
 def embedding_regression(bench: Bench) -> None:
     folder = bench.options.data / "regression"
     vectors = {"model": folder / "glove.vec", "transform": folder / "transform.npy"}
-    text = {"field": "tokens", "tokens": "whitespace"}
+    text = {"field": "tokens", "tokens": "whitespace", "unit": "document", "keep_repeats": True}  # as conText does
     for row in popvec.regress(folder / "congress.csv", "immigration", list(CONTEXT_FIGURES), **vectors, **text):
         estimate, debiased = CONTEXT_FIGURES[row.field]
         bench.note(f"{row.field}: estimate; debiased", f"{row.estimate:.6f}; {row.debiased:.6f}")

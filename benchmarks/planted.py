@@ -77,7 +77,7 @@ def nothing_planted(bench: Bench) -> None:
     bench.target(f"Runs of {RUNS} with a significant word", alarms, most=5)
 
 
-def _dealt_into_parties(speeches: list[dict], seed: int) -> list[dict]:
+def dealt_into_parties(speeches: list[dict], seed: int) -> list[dict]:
     presidents = sorted({speech["president"] for speech in speeches})
     first = set(random.Random(seed).sample(presidents, len(presidents) // 2))
     return [speech | {"party": speech["president"] in first} for speech in speeches]
@@ -87,12 +87,12 @@ def random_parties(bench: Bench) -> None:
     speeches, alarms = read_speeches(), 0
     model = popvec.build([speech["text"] for speech in speeches])
     for seed in range(RUNS):
-        found = popvec.compare(_dealt_into_parties(speeches, seed), by="party", unit="president", model=model, n=1)
+        found = popvec.compare(dealt_into_parties(speeches, seed), by="party", unit="president", model=model, n=1)
         alarms += found.summary["significant"] > 0
     bench.target(f"Runs of {RUNS} with a significant word", alarms, most=5)
 
 
-def _with_traded_uses(speech: dict, share: float, rng: random.Random) -> dict:
+def with_traded_uses(speech: dict, share: float, rng: random.Random) -> dict:
     if not speech["party"]:
         return speech
     partners = dict(POWER_PAIRS) | {second: first for first, second in POWER_PAIRS}
@@ -113,7 +113,7 @@ def power(bench: Bench) -> None:
         found = Counter[str]()
         for seed in range(POWER_RUNS):
             rng = random.Random(seed)
-            records = [_with_traded_uses(speech, share, rng) for speech in _dealt_into_parties(speeches, seed)]
+            records = [with_traded_uses(speech, share, rng) for speech in dealt_into_parties(speeches, seed)]
             for name, design in designs.items():
                 rows = popvec.compare(records, by="party", unit="president", words=words, model=model, **design)
                 found[name] += sum(row.significant for row in rows)

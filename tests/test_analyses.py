@@ -152,7 +152,7 @@ def test_bias_is_correlated_with_a_table_as_people_save_it(cli, saved):
     assert cli("bias", saved, "--group-a", "tea").failed("both groups", code=2)
 
 
-def test_intervals_narrow_with_more_text_and_widen_for_dependent_documents():
+def test_intervals_narrow_with_more_text_but_not_with_copies_of_it():
     def width(records, **options):
         (row,) = popvec.intervals(popvec.build(records, dim=0), "tea", "coffee", corpus=records, **options)
         assert row.low < row.score < row.high
@@ -160,7 +160,8 @@ def test_intervals_narrow_with_more_text_and_widen_for_dependent_documents():
 
     copies = [{"text": text, "author": n} for n, text in enumerate(topical_texts(150))] * 16
     assert width(topical_texts(150)) > 2 * width(topical_texts(2400))
-    assert width(copies, unit="author") > 2 * width(copies)
+    assert width(copies, unit="author") == width(copies) == width([copy["text"] for copy in copies])
+    assert width(copies) > 2 * width(topical_texts(2400))
 
 
 def test_commands_give_intervals_or_say_why_not(cli, saved, corpus):

@@ -26,11 +26,11 @@ def test_a_planted_change_is_found_dated_and_explained(cli, tmp_path):
     assert cli(*call, "--word", "moose").failed("not in the text", "mouse")
 
 
-def test_without_a_period_round_ones_are_chosen_and_named(caplog):
+def test_without_a_period_round_ones_are_chosen_and_named():
     records = [record | {"year": 1803 + 4 * (record["year"] - 1900)} for record in dated()]
     found = popvec.change(records, by="year", n=1)
     assert found.summary["periods"] == list(range(1800, 2000, 20))
-    assert (found[0].word, found[0].period) == ("mouse", 1920) and "1800-1819, 1820-1839" in caplog.text
+    assert (found[0].word, found[0].period) == ("mouse", 1920) and "1800-1819, 1820-1839" in found.methods()
 
 
 def test_phrases_can_be_found_and_asked_about():
@@ -51,16 +51,16 @@ def test_an_authors_habit_is_no_difference_between_groups():
         {"author": n % 12, "group": "ab"[n % 2], "text": moved(text) if n % 12 == 0 else text}
         for n, text in enumerate(texts * 2)
     ]
-    assert popvec.compare(records, by="group", words="mouse")[0].significant
-    assert not popvec.compare(records, by="group", words="mouse", unit="author")[0].significant
+    assert popvec.compare(records, by="group", words="mouse", unit="document", keep_repeats=True)[0].significant
+    assert not popvec.compare(records, by="group", words="mouse")[0].significant
 
 
 def test_too_few_units_are_named_and_still_ranked(cli, tmp_path):
     records = [record | {"late": record["year"] >= 1930, "decade": record["year"] // 10} for record in dated()]
     write_lines(tmp_path / "in.jsonl", map(json.dumps, records))
     result = cli("compare", "in.jsonl", "--by", "late", "--unit", "decade", "--json")
-    assert "5 units there are too few" in result.err and result.json[0]["word"] == "mouse"
-    assert not any(row["significant"] for row in result.json)
+    assert "5 units, one for each decade, there are too few" in result.err and result.json[0]["word"] == "mouse"
+    assert not any(row["significant"] or row["p"] for row in result.json)
     assert cli("compare", "in.jsonl", "--by", "decade").code == 0
     assert cli("compare", "in.jsonl", "--by", "late", "--where", "late=True").failed("has 1 value")
     chosen = cli("compare", "in.jsonl", "--by", "decade", "--group", 194, "--group", 190, "--json", "--plot", "c.png")

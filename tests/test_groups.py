@@ -131,23 +131,6 @@ def test_a_few_odd_uses_in_a_tiny_group_do_not_make_it_the_group_that_differs():
     assert len(found) == 20 and min(row.frequency_a for row in found) >= 5
 
 
-def test_a_field_within_which_the_group_is_constant_is_named_as_the_unit(caplog):
-    import pandas
-
-    frame = pandas.DataFrame({"text": topical_texts(600), "speaker": np.arange(600) % 12, "day": np.arange(600) % 7})
-    frame["party"] = frame["speaker"] % 2
-    for analyse in (
-        lambda **unit: popvec.compare(frame, by="party", **unit),
-        lambda **unit: popvec.regress(frame, "tea", "party", **unit),
-    ):
-        caplog.clear()
-        analyse(unit="speaker")
-        assert not caplog.messages
-        analyse()
-        (note,) = caplog.messages
-        assert "party is constant within speaker, which has only 12 values" in note and "`unit='speaker'`" in note
-
-
 def test_results_are_the_same_on_any_threads_and_when_the_text_is_on_disk(monkeypatch, cramped):
     def found(**options):
         return popvec.change(dated(), by="year", period=10, n=40, **options).records()
@@ -204,6 +187,7 @@ def test_a_change_is_dated_exactly_among_very_many_periods():
 
 def test_function_words_and_months_do_not_lead_on_real_text(speeches):
     table = speeches.parent / "metadata.csv"
-    found = popvec.change(speeches, split="paragraph", metadata=table, by="year", period=150, start=1775, n=120)
+    found = popvec.change(speeches, split="paragraph", metadata=table, by="year", period=150, start=1775)
+    leaders = {row.word for row in sorted(found.every_row, key=lambda row: -row.score)[:120]}
     placebos = "the of and to in a that also which by with for on as two three five ten june july march december"
-    assert not set(placebos.split()) & set(scores(found)) and {"prime", "issues", "mass"} <= set(scores(found))
+    assert not set(placebos.split()) & leaders and {"prime", "issues", "mass"} <= leaders

@@ -153,12 +153,12 @@ def test_tables_for_a_paper_hold_the_same_rows(awkward, tmp_path, caplog):
     top = awkward[0]
     assert (tmp_path / "t.dat").read_bytes() == (tmp_path / "t.csv").read_bytes()
     assert [message for message in caplog.messages if "as CSV" in message and "t.dat" in message]
-    row, _ = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
+    row, *_ = csv.DictReader((tmp_path / "t.csv").read_text().splitlines())
     assert (row["word"], float(row["low"]), row["stands_out"]) == ("'=a_b|50%", top.low, "True")
     assert (row["passage_after_2"].lstrip("'"), row["passage_after_2_source"]) == top.passages_after[1][:3:2]
 
     workbook = openpyxl.load_workbook(tmp_path / "t.xlsx")
-    header, first, _ = workbook["findings"].rows
+    header, first, _, *_ = workbook["findings"].rows
     assert [cell.value for cell in header] == list(row) and workbook["methods"]["A1"].value == awkward.methods()
     assert (first[0].value, first[0].data_type, first[1].value) == ("=a_b|50%", "s", pytest.approx(top.score))
     assert (tmp_path / "t.md").read_text().splitlines()[2].startswith(rf"| =a_b\|50% | {top.score:.3f} | 0.005 | yes |")
@@ -170,7 +170,7 @@ def test_a_result_says_how_it_was_made(cli, awkward, saved):
     facts = {"tokens": 18_000, "window": 15, "units": 1500, "permutations": 199, "version": "0.1.0"}
     assert facts.items() <= methods.items() and methods["dimensions"] > 10 and "Westfall" in methods["references"][0]
     assert all(
-        phrase in awkward.methods() for phrase in ("popvec 0.1.0", "18,000 tokens", "199 permutations", "1,500 u")
+        phrase in awkward.methods() for phrase in ("popvec 0.1.0", "18,000 tokens", "199 permutations", "1,500 in all")
     )
     assert "7,200 tokens" in cli("horizon", saved, "tea", "--methods").out.splitlines()[-1]
     result = cli("bias", saved, "--group-a", "tea", "--group-b", "dog", "--methods", "--json")

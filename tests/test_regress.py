@@ -19,7 +19,7 @@ def records():
     return made
 
 
-@pytest.mark.parametrize("unit", [None, "speaker"])
+@pytest.mark.parametrize("unit", ["document", "speaker"])
 def test_estimates_follow_their_definition(records, saved, unit):
     model, transform = popvec.load(saved), np.random.default_rng(0).normal(size=(8, 8))
     vectors = dict(zip(model.words, model.plain_vectors))
@@ -37,14 +37,16 @@ def test_estimates_follow_their_definition(records, saved, unit):
                 x.append([1, record["party"] == "I", record["party"] == "R", record["age"]])
                 speakers.append(record["speaker"])
     y, x, count = np.array(y), np.array(x, float), len(y)
-    clusters = np.array(speakers) if unit else np.arange(count)
+    clusters = np.array(speakers) if unit == "speaker" else np.arange(count)
     weights = 1 / np.bincount(clusters)[clusters]
     bread = np.linalg.inv(x.T * weights @ x)
     beta = bread @ (x.T * weights) @ y
     sums = [bread @ (x.T * weights)[:, clusters == c] @ (y - x @ beta)[clusters == c] for c in set(clusters)]
     variance = (np.array(sums) ** 2).sum(axis=(0, 2)) * len(sums) / (len(sums) - 1) * (count - 1) / (count - 4)
 
-    found = popvec.regress(records, "mouse", ["party", "age"], unit=unit, model=model, transform=transform, window=2)
+    found = popvec.regress(
+        records, "mouse", ["party", "age"], unit=unit, model=model, transform=transform, window=2, keep_repeats=True
+    )
     assert [row[:3] for row in found[:2]] == [("party", "I", "D"), ("party", "R", "D")] and found.summary[
         "uses"
     ] == count

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import popvec
 from popvec.base.paths import MANIFEST
-from popvec.base.progress import counted
-from popvec.base.terminal import printable, say
+from popvec.base.terminal import printable
+from popvec.cli.findings import say_findings
 from popvec.cli.output import show_filled, show_json, show_passages
 from popvec.cli.parsing import Argument, Option
 
@@ -28,7 +28,7 @@ MinCount = Annotated[int, Option(metavar="N", help="Rarer words are not tested."
 AreModels = Annotated[bool, Option("--models", help="The inputs are files of vectors, whatever their extension.")]
 
 _WORDS_WITH_PASSAGES = 3
-_COLUMNS = ("word", "stands_out", "score", "low", "high", "percentile", "p", "significant", "period")
+_COLUMNS = ("word", "stands_out", "score", "low", "high", "percentile", "p", "significant", "within_periods", "period")
 _TIMELINE_COLUMNS = ("period", "frequency", "rate", "position", "low", "high", "distance", "neighbours")
 
 
@@ -46,13 +46,8 @@ def models_among(inputs: list[str], are_models: bool) -> "list[popvec.Model]":
 def show_shifts(found: "Findings[Any]", sides: Mapping[str, str], were_asked: bool, as_json: bool) -> None:
     """The table, and then the evidence for its first words. `sides` gives a heading for each side's key."""
     summary, rows = found.summary, found.records()
-    was_tested = "units" in summary
-    if was_tested:
-        say(
-            f"Tested {counted(summary['tested'], 'word')} by {summary['shuffles']:,} shuffles of "
-            f"{counted(summary['units'], 'unit')}. Significant at 5% for all at once: {summary['significant']:,}. "
-            f"Standing out: {summary['stand_out']:,}."
-        )
+    was_tested = summary["has_test"]
+    say_findings(summary)
     if as_json:
         show_json(rows)
         return

@@ -1,6 +1,7 @@
 """Where the findings of an analysis go: the flags that all of their commands share."""
 
 import inspect
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -65,3 +66,10 @@ def with_outputs(command: Command, output_help: str = _TABLE_HELP) -> Command:
     output, *others = inspect.signature(Outputs).parameters.values()
     annotation = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help=output_help)]
     return with_parameters(command, "outputs", [output.replace(annotation=annotation), *others], Outputs)
+
+
+def say_findings(summary: Mapping[str, Any]) -> None:
+    """Above a table: how many findings there are, to what question, and on what evidence."""
+    for name in ("question", "headline", "evidence"):
+        if name in summary:
+            say(summary[name])

@@ -44,8 +44,10 @@ OwnText = Annotated[
     list[str] | None, Option("--corpus", metavar="INPUT", help="The model's own text, for 95% intervals. Repeatable.")
 ]
 Unit = Annotated[
-    str | None, Option(metavar="FIELD", help="What is independent, such as an author, or file. Default: each document.")
+    str | None,
+    Option(metavar="FIELD", help="What is independent: a field, file or document. Default: chosen from the data."),
 ]
+KeepRepeats = Annotated[bool, Option(help="Count repeated wording as evidence each time that it comes.")]
 Resamples = Annotated[int, Option(metavar="N", help="How many models of half the text to build.")]
 Shuffles = Annotated[int, Option(metavar="N", help="How many times to permute the units.")]
 ContextModel = Annotated[

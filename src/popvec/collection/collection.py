@@ -12,14 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.base.arrays import Array, spans
-from popvec.base.errors import InputError
 from popvec.base.memory import LEAST, Budget
-from popvec.base.progress import NoProgress, counted
+from popvec.base.progress import NoProgress
 from popvec.base.settings import Settings
 from popvec.base.spool import Spool
-from popvec.base.wording import option
 from popvec.base.workspace import Workspace
-from popvec.collection.columns import ABSENT, Column
+from popvec.collection.columns import Column
 from popvec.collection.records import Records
 from popvec.counts.scan import listing_phrases
 from popvec.counts.scanners import FOLLOWING_WORDS
@@ -67,9 +65,27 @@ class TokenStream(NamedTuple):
         return cls(spool, table.words, frequencies[: table.size], np.concatenate(ends))
 
 
+class Repeats(NamedTuple):
+    """A bit for each place that holds repeated wording, and what is left of each record and each word without those."""
+
+    bits: Array
+    lengths: Array
+    frequencies: Array
+    whole: "Collection"
+
+    @staticmethod
+    def unpack(bits: Array, start: int, stop: int) -> Array:
+        """Whether each place between these two is repeated."""
+        unpacked = np.unpackbits(bits[start // 8 : stop // 8 + 1], bitorder="little").view(np.bool_)
+        return unpacked[start % 8 :][: stop - start]
+
+
 @dataclass
 class Collection:
-    """`columns` are the fields that were asked for, and `other_columns` any others that were watched."""
+    """`columns` are the fields that were asked for, and `other_columns` any others that were watched.
+
+    With `repeats`, the tokens of repeated wording read as END and are not counted, but every token keeps its place.
+    """
 
     settings: Settings
     stream: TokenStream
@@ -77,6 +93,12 @@ class Collection:
     corpora: Array  # which of the sources each record is from
     columns: dict[str, Column]
     other_columns: list[Column]
+    repeats: Repeats | None = None
+
+    @property
+    def whole(self) -> "Collection":
+        """The same text with its repeated wording, for counts of frequency."""
+        return self.repeats.whole if self.repeats else self
 
     @property
     def words(self) -> Words:
@@ -86,7 +108,7 @@ class Collection:
     @property
     def frequencies(self) -> Array:
         """How often each of `words` occurs."""
-        return self.stream.frequencies
+        return (self.repeats or self.stream).frequencies
 
     @property
     def size(self) -> int:
@@ -101,15 +123,23 @@ class Collection:
     @functools.cached_property
     def lengths(self) -> Array:
         """Each record's number of tokens."""
-        return np.diff(self.stream.ends) - 1
+        return self.repeats.lengths if self.repeats else np.diff(self.stream.ends) - 1
 
     def tokens(self, start: int, stop: int) -> Array:
         """The words' numbers between two places. Beyond the text's ends there is END."""
         first, last = max(start, 0), min(stop, self.size)
         ids = np.frombuffer(self.stream.ids.read(first * _ID_BYTES, last * _ID_BYTES), np.int32)
+        if self.repeats:
+            ids[Repeats.unpack(self.repeats.bits, first, last)] = END
         if (first, last) == (start, stop):
             return ids
         return np.pad(ids, (first - start, stop - last), constant_values=END)
+
+    def are_repeated(self, places: Array) -> Array:
+        """Whether each of these tokens is hidden as repeated wording."""
+        if not self.repeats:
+            return np.zeros(len(places), np.bool_)
+        return (self.repeats.bits[places >> 3] >> (places & 7) & 1).astype(np.bool_)
 
     def stretches(self) -> list[slice]:
         """All the places, in parts that are small enough to read."""
@@ -158,20 +188,6 @@ class Collection:
         )
         joined = with_phrases(self.blocks(everything), settings, Tally())
         return replace(self, settings=settings, stream=TokenStream.of(joined, workspace))
-
-    def units(self, unit: str | None, chosen: Array) -> Array:
-        """The number of each chosen record's independent unit: its value of this field, or else itself."""
-        if unit is None:
-            return np.arange(np.count_nonzero(chosen))
-        column = self.columns[unit].required("unit")
-        lacking = np.flatnonzero(chosen & (column.codes == ABSENT))
-        if len(lacking):
-            raise InputError(
-                f"{option('unit', unit)}: there is no value in {counted(len(lacking), 'record')}, such as "
-                f"{self.records.ids[lacking[0]]}. Fill them in, or leave them out with {option('where')}.",
-                option="unit",
-            )
-        return np.unique(column.codes[chosen], return_inverse=True)[1]
 
     def _tally(self, chosen: Array) -> Tally:
         return Tally(int(self.lengths[chosen].sum()), int(np.count_nonzero(self.lengths[chosen])))

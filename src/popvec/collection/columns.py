@@ -15,7 +15,8 @@ from popvec.text.sources.parts import Fields, Place
 ABSENT = -1
 # A field that was not asked for is watched only while it could name a speaker, an author or the like.
 _MOST_WATCHED_FIELDS = 40
-_MOST_WATCHED_VALUES = 20_000
+_FEW_WATCHED_VALUES = 50_000  # beyond these, a field in which hardly a value comes twice is given up
+_MOST_WATCHED_VALUES = 500_000
 _LONGEST_WATCHED_VALUE = 200
 
 
@@ -27,6 +28,11 @@ class Column(NamedTuple):
     values: list[str]
     first_places: list[Place]  # where each value first stands
     why_absent: str
+
+    def without(self, is_left_out: Sequence[bool] | Array) -> "Column":
+        """The same column, ABSENT for the records that have the values which are marked."""
+        kept = np.where(is_left_out, ABSENT, np.arange(len(self.values)))
+        return self._replace(codes=np.append(kept, ABSENT).astype(np.int32)[self.codes])
 
     def required(self, argument: str) -> "Column":
         """This column, if any record has the field. `argument` is the option that named it."""
@@ -66,14 +72,15 @@ class _Growing:
 class ColumnReader:
     """Gathers the fields that are `wanted`. Of a tuple of names, the first that a record has is taken.
 
-    With `watch_others`, it also keeps every field that has few values, and only short ones.
+    With `watch_others`, it also keeps every field but `text_fields` whose values are short and come more than once.
     """
 
-    def __init__(self, wanted: Sequence[tuple[str, ...]], watch_others: bool) -> None:
+    def __init__(self, wanted: Sequence[tuple[str, ...]], watch_others: bool, text_fields: Sequence[str]) -> None:
         self._wanted = {names: _Growing(names[0]) for names in wanted}
         self._watch_others = watch_others
         self._watched: dict[str, _Growing] = {}
         self._given_up: set[str] = set()
+        self._text_fields = set(map(value_key, text_fields))
         self._records = 0
 
     def add(self, records: Sequence[Fields], first_place: Place) -> None:
@@ -98,11 +105,15 @@ class ColumnReader:
 
     def _watch(self, records: Sequence[Fields], first_place: Place) -> None:
         for name in records[0]:
-            if name not in self._watched and name not in self._given_up and len(self._watched) < _MOST_WATCHED_FIELDS:
+            is_new = name not in self._watched and name not in self._given_up
+            has_room = name == "file" or len(self._watched) < _MOST_WATCHED_FIELDS
+            if is_new and has_room and value_key(name) not in self._text_fields:
                 self._watched[name] = _Growing(str(name), self._records)
         for name, column in list(self._watched.items()):
             texts = _texts(records, name)
-            if max(map(len, texts)) > _LONGEST_WATCHED_VALUE or len(column.values) > _MOST_WATCHED_VALUES:
+            most_values = min(max(_FEW_WATCHED_VALUES, 0.9 * self._records), _MOST_WATCHED_VALUES)
+            is_long = name != "file" and max(map(len, texts)) > _LONGEST_WATCHED_VALUE
+            if is_long or len(column.values) > most_values:
                 del self._watched[name]
                 self._given_up.add(name)
             else:

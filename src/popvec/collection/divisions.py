@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,9 @@ MOST_LABELS = 250  # a label is one byte
 LONGEST_PERIOD = 10**9
 _ROUND_LENGTHS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
 _USUAL_PERIODS = 12
-_FAR_FEWER = 3  # a field with this many units to each value, on average, may be the true unit
+_CONTROL_PERIODS = 6  # narrower ones would hold too few writers of each group to shuffle
+_NO_YEAR = -LONGEST_PERIOD
+_TIME_NAMES = re.compile(r"year|date|time|decade|period|jahr|ann[ée]e|año", re.IGNORECASE)
 
 
 class Division(NamedTuple):
@@ -41,9 +44,17 @@ def checked_period(period: int | None, start: int | None) -> None:
         checks.whole_number("start", start, -LONGEST_PERIOD, LONGEST_PERIOD)
 
 
-def filled_column(collection: Collection, field: str, argument: str, progress: Progress) -> Column:
-    """A field's column, ABSENT for records without tokens, with a note of those that have text but no value."""
+def filled_column(
+    collection: Collection, field: str, argument: str, progress: Progress, named: Sequence[str] | None = None
+) -> Column:
+    """A field's column, ABSENT for records without tokens, with a note of those that have text but no value.
+
+    "NA" and the like are no values, unless the user has `named` them or chosen them with `where`.
+    """
     column = collection.columns[field].required(argument)
+    meant = set(map(value_key, named or ())) | _chosen_values(collection.settings.where, column.name)
+    marks = [means_missing(value) and value_key(value) not in meant for value in column.values]
+    column = column.without(marks)
     has_tokens = collection.lengths > 0
     lacking = np.flatnonzero((column.codes == ABSENT) & has_tokens)
     if len(lacking) == has_tokens.sum():
@@ -53,8 +64,22 @@ def filled_column(collection: Collection, field: str, argument: str, progress: P
         )
     if len(lacking):
         such_as = some_of([collection.records.ids[record] for record in lacking[:3]])
-        progress.notice(f"Left out {counted(len(lacking), 'record')} without a value for {field}, such as {such_as}.")
+        note = f"Left out {counted(len(lacking), 'record')} without a value for {field}, such as {such_as}."
+        if any(marks):
+            note += f" {some_of([repr(value) for value in compress(column.values, marks)])} was taken to mean none."
+        progress.notice(note)
     return column._replace(codes=np.where(has_tokens, column.codes, ABSENT))
+
+
+def _chosen_values(conditions: Sequence[str], field: str) -> set[str]:
+    """The values that conditions such as country=DE,NA ask for."""
+    parts = (condition.partition("=") for condition in conditions)
+    return {
+        value_key(value)
+        for name, _, values in parts
+        if value_key(name) == value_key(field)
+        for value in values.split(",")
+    }
 
 
 def by_value(column: Column, wanted: Sequence[str] | None, progress: Progress) -> Division:
@@ -91,11 +116,11 @@ def _in_natural_order(key: str) -> tuple[int, str]:
 
 
 def years(column: Column) -> Array:
-    """The year of each of the column's values."""
+    """The year of each of the column's values. That of "NA" and the like is not to be used."""
     found = []
     for value, place in zip(column.values, column.first_places):
         try:
-            found.append(year_of(value))
+            found.append(_NO_YEAR if means_missing(value) else year_of(value))
         except ValueError as error:
             raise place.error(
                 f"{value[:60]!r} in the field {column.name!r} {error}. "
@@ -118,8 +143,7 @@ def by_period(column: Column, length: int | None, start: int | None) -> Division
     is_dated = column.codes != ABSENT
     year = years(column)[column.codes[is_dated]]
     if length is None:
-        fitting = (n for n in _ROUND_LENGTHS if year.max() // n - year.min() // n < _USUAL_PERIODS)
-        length, start = next(fitting, _ROUND_LENGTHS[-1]), start or 0
+        length, start = int(_round_width(year, _USUAL_PERIODS, _ROUND_LENGTHS)), start or 0
     origin = int(year.min()) if start is None else start
     firsts, numbers = np.unique((year - origin) // length * length + origin, return_inverse=True)
     if not 2 <= len(firsts) <= MOST_LABELS:
@@ -131,6 +155,21 @@ def by_period(column: Column, length: int | None, start: int | None) -> Division
     codes = np.full(len(is_dated), ABSENT)
     codes[is_dated] = numbers
     return Division(codes, firsts.tolist(), [_range_name(first, length) for first in firsts.tolist()])
+
+
+def few_periods(column: Column) -> Array:
+    """For each record, the number of its round period, as a control of dates has them by default; or ABSENT."""
+    found = numbers_of(column)
+    if found is None:
+        return np.full(len(column.codes), ABSENT)
+    bins = found // _round_width(found, _CONTROL_PERIODS, _ROUND_LENGTHS)
+    return np.append(np.nan_to_num(bins - np.nanmin(bins), nan=ABSENT), ABSENT).astype(np.int64)[column.codes]
+
+
+def _round_width(numbers: Array, most_bins: int, widths: Sequence[float]) -> float:
+    """The narrowest of these widths that cuts the numbers into so many bins at most."""
+    low, high = np.nanmin(numbers), np.nanmax(numbers)
+    return next((width for width in widths if high // width - low // width < most_bins), widths[-1])
 
 
 def _range_name(first: int, length: int) -> str:
@@ -155,14 +194,34 @@ def numbers_of(column: Column) -> Array | None:
         numbers[is_given] = column_numbers(given.values, given.first_places)
     elif 2 * sum(map(_is_date, given.values)) > len(given.values):
         numbers[is_given] = years(given)
-    elif sum(map(is_number, given.values)) > 0.9 * len(given.values):
-        at = next(at for at, value in enumerate(given.values) if not is_number(value))
-        raise given.first_places[at].error(
-            f"{given.values[at][:60]!r} is not a number, as most values of the field {column.name!r} are. Mend it."
-        )
     else:
+        _refuse_strays_among_numbers(column, is_given)
         return None
     return numbers
+
+
+def _refuse_strays_among_numbers(column: Column, is_given: Array) -> None:
+    """A few other cells, such as a survey's row of questions, must not turn a field of numbers into categories."""
+    sizes = np.bincount(column.codes[column.codes != ABSENT], minlength=len(column.values)) * is_given
+    is_numeric = np.array(list(map(is_number, column.values)))
+    strays = np.flatnonzero(is_given & ~is_numeric)
+    few_records = sizes[strays].sum() <= max(2, 0.05 * sizes.sum()) and sizes[strays].sum() < sizes.sum() / 3
+    if (few_records and is_numeric.sum() > 2) or is_numeric.sum() > 0.9 * is_given.sum():
+        listing = some_of([repr(column.values[at][:60]) for at in strays], 3)
+        raise column.first_places[strays[0]].error(
+            f"{listing} is not a number, as most values of the field {column.name!r} are. Mend it, or delete the row."
+        )
+
+
+def holds_times(column: Column) -> bool:
+    """Whether a field's values are dates or years. Other numbers, which may be ids, are not."""
+    given = [value for value in column.values[:200] if not means_missing(value)]
+    if all(value.isdecimal() for value in given):
+        earliest = 0 if _TIME_NAMES.search(column.name) else 1400
+        return bool(given) and all(len(value) <= 4 and earliest <= int(value) <= 2100 for value in given)
+    if not _TIME_NAMES.search(column.name):  # a name such as 1790-Washington begins like a date
+        return 2 * sum(_is_date(value) and not re.search(r"[^\W\d]{4}", value) for value in given) > len(given)
+    return 2 * sum(map(_is_date, given)) > len(given)
 
 
 def _is_date(value: str) -> bool:
@@ -176,53 +235,44 @@ def _is_date(value: str) -> bool:
     return True
 
 
-def strata(columns: Sequence[Column], period: int | None, start: int | None, progress: Progress) -> Array:
-    """For each record, a number for its combination of values, or ABSENT. Numbers and dates go in bins of `period`."""
-    combined = np.zeros(len(columns[0].codes), np.int64)
-    is_complete = np.ones(len(combined), np.bool_)
+class Strata(NamedTuple):
+    """For each record, a number for its combination of the controls' values, or ABSENT; and the controls in words."""
+
+    codes: Array
+    controls: list[str]
+
+
+def strata(columns: Sequence[Column], labels: Array, period: int | None, start: int | None) -> Strata:
+    """Numbers and dates go in bins of `period`.
+
+    Without one, dates go in a few round periods. So do numbers, if most records would else have nothing of another
+    of the `labels` to be compared with.
+    """
+    combined, controls = np.zeros(len(labels), np.int64), []
+    is_complete = np.ones(len(labels), np.bool_)
     for column in columns:
-        bins = np.arange(len(column.values), dtype=np.float64)
-        numbers = numbers_of(column) if period is not None else None
-        if numbers is not None and period is not None:
-            origin = np.floor(np.nanmin(numbers)) if start is None else start
-            bins = (numbers - origin) // period
-            missing = int(np.isnan(np.append(bins, 0)[column.codes]).sum())
-            if missing:
-                progress.notice(f"Left out {counted(missing, 'record')} without a number for {column.name}.")
+        bins, control = np.arange(len(column.values), dtype=np.float64), column.name
+        are_dates = holds_times(column) and not all(is_number(value) or means_missing(value) for value in column.values)
+        is_too_fine = in_mixed_strata(labels, column.codes).sum() < np.sum(labels != ABSENT) / 2
+        numbers = numbers_of(column) if period or start is not None or are_dates or is_too_fine else None
+        if numbers is not None:
+            widths = _ROUND_LENGTHS if holds_times(column) else [n * 10.0**e for e in range(-3, 12) for n in (1, 2, 5)]
+            width = period or _round_width(numbers, _CONTROL_PERIODS, widths)
+            origin = start
+            if origin is None:
+                origin = np.floor(np.nanmin(numbers)) if period else np.nanmin(numbers) // width * width
+            bins, control = (numbers - origin) // width, f"{column.name} (in bins of {width:g} from {origin:g})"
         of_record = np.append(bins, np.nan)[column.codes]
         is_complete &= ~np.isnan(of_record)
         _, codes = np.unique(of_record, return_inverse=True)
         _, combined = np.unique(combined * (codes.max() + 1) + codes, return_inverse=True)
-    return np.where(is_complete, combined, ABSENT)
+        controls.append(control)
+    return Strata(np.where(is_complete, combined, ABSENT), controls)
 
 
-def warn_of_coarser_unit(
-    collection: Collection, field: str, values: Array, chosen: Array, units: Array, progress: Progress
-) -> None:
-    """Say so if the compared field is constant within another, such as a speaker, that has far fewer values than units.
-
-    `values` and `units` number the compared value and the unit of each chosen record.
-    """
-    levels, unit_count = len(np.unique(values)), int(units.max()) + 1
-    candidates = []
-    for column in collection.other_columns:
-        codes = column.codes[chosen]
-        count = len(np.unique(codes))
-        # A field with hardly more values than the compared one is another name for it, or a finer period.
-        is_coarser_unit = 2 * levels <= count <= unit_count / _FAR_FEWER and ABSENT not in codes
-        if is_coarser_unit and value_key(column.name) != value_key(field):
-            pairs = np.unique(codes.astype(np.int64) * (int(values.max()) + 1) + values)
-            if len(pairs) == count:
-                candidates.append((count, column.name))
-    if not candidates:
-        return
-    candidates.sort(key=lambda candidate: candidate[0])
-    count, name = candidates[0]
-    others = ""
-    if len(candidates) > 1:
-        others = f" The same holds for {some_of([f'{other} ({size:,})' for size, other in candidates[1:]])}."
-    progress.notice(
-        f"{counted(unit_count, 'unit')} are taken as independent, but {field} is constant within {name}, which has "
-        f"only {counted(count, 'value')}. If text of one {name} is alike, p is far too small: pass "
-        f"{option('unit', name)}.{others}"
-    )
+def in_mixed_strata(labels: Array, strata: Array) -> Array:
+    """Which records lie in a stratum that has two labels or more, and so holds something to compare."""
+    is_labelled = (labels != ABSENT) & (strata != ABSENT)
+    pairs = np.unique(strata[is_labelled].astype(np.int64) * (MOST_LABELS + 1) + labels[is_labelled])
+    present, labels_in_each = np.unique(pairs // (MOST_LABELS + 1), return_counts=True)
+    return is_labelled & np.isin(strata, present[labels_in_each > 1])

@@ -16,24 +16,27 @@ from popvec.base.errors import InputError, ModelError
 from popvec.base.paths import Source
 from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
+from popvec.collection.collection import Collection
+from popvec.collection.evidence import Evidence
 from popvec.collection.reading import read_collection
+from popvec.collection.repeats import first_copies
+from popvec.collection.units import DOCUMENT, RUN, choose_units
 from popvec.model.model import Model
 from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
-from popvec.stats.resampling import StandardErrors, half_sample_errors, random_halves
+from popvec.stats.resampling import LEAST_UNITS, StandardErrors, half_sample_errors, random_halves
 
 RESAMPLES = 20
 REFERENCE = "Antoniak and Mimno (2018), Evaluating the Stability of Embedding-based Word Similarities, TACL"
-_LEAST_UNITS = 4
 _LEAST_RESAMPLES = 5
 _MOST_RESAMPLES = 10_000
 
 
 class Resampled(NamedTuple):
-    """The statistics' standard errors, and how many units the text has."""
+    """The statistics' standard errors, and the units that were resampled."""
 
     errors: StandardErrors
-    units: int
+    evidence: Evidence
 
 
 def resample_model(
@@ -56,22 +59,21 @@ def resample_model(
 
     with open_workspace(options) as workspace:
         progress = workspace.progress
-        collection = read_collection([corpus], reading_settings(model.settings, options), workspace, [unit])
-        has_tokens = collection.lengths > 0
-        unit_of_record = collection.units(unit, has_tokens)
-        units = int(unit_of_record.max()) + 1
+        collection = read_collection(
+            [corpus], reading_settings(model.settings, options), workspace, [unit], watch_other_fields=True
+        )
+        evidence = _evidence(collection, unit)
+        units, has_tokens = evidence.units.size, collection.lengths > 0
+        unit_of_record = evidence.units.of_record[has_tokens]
         if collection.lengths.sum() != model.contents.counts.tokens:
             progress.notice(
                 f"The model was built from {counted(model.contents.counts.tokens, 'token')}, and this corpus has "
                 f"{collection.lengths.sum():,}. The intervals hold only for the model's own text."
             )
         replicates = np.full((resamples, len(statistics(model))), np.nan)
-        if units < _LEAST_UNITS:
-            progress.notice(
-                f"With {counted(units, 'unit')} there are too few for an interval, or to reach significance: it takes "
-                f"{_LEAST_UNITS}. Name a finer {option('unit')}, or a finer {option('split')}."
-            )
-            return Resampled(StandardErrors.unknown(replicates.shape[1]), units)
+        if units < LEAST_UNITS:
+            progress.notice(evidence.units.too_few("an interval or a test"))
+            return Resampled(StandardErrors.unknown(replicates.shape[1]), evidence)
 
         halved = replace(model.settings, min_count=(model.settings.min_count + 1) // 2)
         with progress.stage("Resampling", resamples) as advance:
@@ -89,4 +91,14 @@ def resample_model(
         absent = [word for word, error in zip(words, errors.errors) if np.isnan(error)]
         if absent:
             progress.notice(f"In too few of the units for an interval: {some_of(absent, 30)}.")
-    return Resampled(errors, units)
+    return Resampled(errors, evidence)
+
+
+def _evidence(collection: Collection, unit: str | None) -> Evidence:
+    """A half must be modelled as the whole was, so no wording is hidden. Copies of a document stay together instead."""
+    units, firsts = choose_units(collection, None, unit), first_copies(collection)
+    if units.name not in (DOCUMENT, RUN):
+        return Evidence(collection, units, None)
+    is_copy = firsts != np.arange(len(firsts))
+    together = units._replace(of_record=units.of_record[firsts]).among(collection.lengths > 0)
+    return Evidence(collection, together, float(collection.lengths[is_copy].sum() / collection.lengths.sum()))

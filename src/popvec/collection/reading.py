@@ -52,7 +52,7 @@ def read_collection(
     Each record's fields are also added to `all_fields`, if that is given.
     """
     wanted = [(names,) if isinstance(names, str) else names for names in fields if names]
-    columns = ColumnReader(wanted, watch_other_fields)
+    columns = ColumnReader(wanted, watch_other_fields, settings.field)
     records, ids = Records(workspace.spool()), RecordIds(id_field)
     records_before = [0]
 

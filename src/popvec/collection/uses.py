@@ -59,6 +59,11 @@ def own_model(collection: Collection, chosen: Array, min_count: int, workspace: 
         return collection.model_of(chosen, settings, workspace)
 
 
+def sif_weights(frequencies: Array) -> Array:
+    """Smooth inverse frequency, which plays down common words."""
+    return _HALF_WEIGHT / (_HALF_WEIGHT + frequencies / frequencies.sum())
+
+
 def is_large(collection: Collection) -> bool:
     """Whether the text is so large that an analysis should trade some precision for time."""
     return collection.size >= _LARGE_TEXT
@@ -78,7 +83,12 @@ def describe_vectors(model: Model, is_of_the_text: bool) -> str:
             f"Vectors of {size} were built from {model.contents.counts.tokens:,} tokens of the text itself, by Random "
             "Positive-Only Projection and an SVD."
         )
-    return f"Vectors of {size} were taken from a ready-made model."
+    if model.embeddings.is_foreign or "extended" in model.contents.tools:
+        return f"Vectors of {size} were taken from a ready-made model."
+    return (
+        f"Vectors of {size} were taken from a model that popvec built from {model.contents.counts.tokens:,} tokens "
+        f'with the method "{model.settings.method}".'
+    )
 
 
 @dataclass(frozen=True)
@@ -127,7 +137,7 @@ class ContextVectors:
         """
         words, model_rows = shared_words(collection, model, workspace)
         vectors = model.embeddings.plain_dense_rows()
-        weights = _HALF_WEIGHT / (_HALF_WEIGHT + collection.frequencies[words] / collection.frequencies.sum())
+        weights = sif_weights(collection.frequencies)[words]
         shares = weights * collection.frequencies[words] / (weights @ collection.frequencies[words])
 
         def directions(span: slice) -> Array:

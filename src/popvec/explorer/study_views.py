@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import popvec
-from popvec.analysis.change.plot import plot_changes, plot_differences, plot_every_word
+from popvec.analysis.change.plot import plot_changes, plot_differences, plot_every_word, word_scores
 from popvec.analysis.scale.plot import plot_documents, plot_groups
 from popvec.analysis.search.plot import plot_hits
 from popvec.analysis.senses.plot import plot_senses
@@ -110,7 +110,7 @@ class StudyViews:
             for row in found.records()
         ]
         summary = found.summary
-        data = {"ranking": ranking, "every_word": rows(summary["every_word"]), "methods": found.methods()}
+        data = {"ranking": ranking, "every_word": rows(word_scores(found)), "methods": found.methods()}
         charts: dict[str, Any] = {
             "ranking": (plot_changes if name == "change" else plot_differences, found),
             "every_word": (plot_every_word, found),

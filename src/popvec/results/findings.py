@@ -27,7 +27,13 @@ class Findings(list[Row]):
     """
 
     def __init__(
-        self, rows: Iterable[Row], kind: type[Row], plot: Plot | None, methods: Methods | None = None, **summary: Any
+        self,
+        rows: Iterable[Row],
+        kind: type[Row],
+        plot: Plot | None,
+        methods: Methods | None = None,
+        unshown: Iterable[Row] = (),
+        **summary: Any,
     ) -> None:
         super().__init__(rows)
         self.summary = summary
@@ -36,12 +42,24 @@ class Findings(list[Row]):
             self.summary["methods"] = methods.record()
         self.read_from: frozenset[FileId] = frozenset()  # the files that it came from, which it may not replace
         self._columns = kind._fields  # type: ignore[attr-defined]
+        self._unshown = list(unshown)
         self._plot = plot
         self._methods = methods
 
+    def __repr__(self) -> str:
+        return "\n".join(filter(None, [self.summary.get("headline"), super().__repr__()]))
+
+    @property
+    def every_row(self) -> list[Row]:
+        """These rows and, where they are the top of a ranking, the rest of it."""
+        return [*self, *self._unshown]
+
     def records(self) -> list[dict[str, Any]]:
         """The rows as plain dicts, for JSON or a data frame. A document's `fields` become keys of their own."""
-        records = plain(list(self))
+        return self._records(list(self))
+
+    def _records(self, rows: list[Row]) -> list[dict[str, Any]]:
+        records = plain(rows)
         if "fields" not in self._columns:
             return records
         fields = [record.pop("fields") for record in records]
@@ -56,10 +74,13 @@ class Findings(list[Row]):
         return self._methods.paragraph()
 
     def save(self, path: PathLike) -> None:
-        """Write the rows as .csv, .tsv, .xlsx, .md or .tex. Any other extension gets CSV, with a note."""
-        records = self.records()
+        """Write `every_row` as .csv, .tsv, .xlsx, .md or .tex. Any other extension gets CSV, with a note."""
+        records = self._records(self.every_row)
         columns = records[0] if records and "fields" in self._columns else self._columns
-        self._save_table(Path(path), flat_table(records, columns))
+        table = flat_table(records, columns)
+        if "unit" in self.summary and "fields" not in self._columns:  # CSV has no other place to say so
+            table = Table([*table.columns, "unit"], [[*row, self.summary["unit"]] for row in table.rows])
+        self._save_table(Path(path), table)
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Draw the rows, and give the Matplotlib figure. With `path`, save it as PNG, SVG or PDF."""
@@ -70,7 +91,7 @@ class Findings(list[Row]):
 
     def _save_table(self, path: Path, table: Table) -> None:
         with tracking_inputs(self.read_from):
-            write_table(path, table, self.methods())
+            write_table(path, table, " ".join([self.methods(), *self.notes]).strip())
 
 
 def analysis(function: Callable[P, Found]) -> Callable[P, Found]:

@@ -98,13 +98,6 @@ def describe_tokenising(settings: Settings) -> str:
     return f"Text was {' and '.join(steps)}."
 
 
-def describe_units(count: int, field: str | None) -> str:
-    """Such as "43 units (the values of president)"."""
-    if field is None:
-        return f"{counted(count, 'unit')} (documents)"
-    return f'{counted(count, "unit")} (the values of "{field}")'
-
-
 @functools.cache
 def _version() -> str:
     from importlib.metadata import version

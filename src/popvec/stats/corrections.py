@@ -23,6 +23,14 @@ def holm(p: Array, tested: int) -> Array:
     return passed
 
 
+def holm_adjusted(p: Array) -> Array:
+    """Each p-value allowing for the others, by Holm's step-down test. NaN stays NaN."""
+    order = np.argsort(p)
+    adjusted = np.empty(len(p))
+    adjusted[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1)), 1)
+    return adjusted
+
+
 def bonferroni(p: float | None, tested: int) -> bool:
     """Whether a p-value is significant as one of so many."""
     return p is not None and p * tested <= SIGNIFICANCE
@@ -40,11 +48,12 @@ class MaxT(NamedTuple):
     local_fdr: Array
 
 
-def max_t(statistics: Array) -> MaxT:
+def max_t(statistics: Array, weights: Array | None = None) -> MaxT:
     """Westfall and Young's maxT.
 
     `statistics` has a row for each hypothesis and a column for each labelling, the true one first. They are sums
-    of squares, each divided by its variance.
+    of squares, each divided by its variance. `weights` share the 5% out unevenly among the hypotheses (Roeder and
+    Wasserman 2009). They must not depend on the labels.
     """
     roots = np.cbrt(statistics)  # near enough to normal that all rows' tails are alike (Wilson and Hilferty)
     observed = roots[:, :1]
@@ -53,8 +62,11 @@ def max_t(statistics: Array) -> MaxT:
     # The true labelling is standardised with the others, so that under the null hypothesis all are exchangeable.
     spreads = roots.std(axis=1, keepdims=True) + _LEAST_SPREAD
     standardised = (roots - roots.mean(axis=1, keepdims=True)) / spreads
-    largest = np.sort(standardised.max(axis=0))
-    as_large = len(largest) - np.searchsorted(largest, standardised[:, 0] - _TIE)
+    surprises = standardised * np.abs(standardised) / 2  # about -log p
+    if weights is not None:
+        surprises += np.log(weights, dtype=np.float32)[:, None]
+    largest = np.sort(surprises.max(axis=0))
+    as_large = len(largest) - np.searchsorted(largest, surprises[:, 0] - 5 * _TIE)
 
     repeats_the_truth = np.all(np.abs(roots - observed) < _TIE, axis=0)
     p_adjusted = np.maximum(p, as_large / len(largest))

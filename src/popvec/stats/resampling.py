@@ -8,6 +8,7 @@ import numpy as np
 from popvec.base.arrays import Array, spans
 from popvec.stats.corrections import SIGNIFICANCE
 
+LEAST_UNITS = 4  # for an interval from halves or for a share
 _BOOTSTRAP_CELLS = 1 << 20  # drawn at a time
 
 
@@ -29,11 +30,13 @@ class StandardErrors(NamedTuple):
         """For a sample that is too small to give any."""
         return cls(np.full(statistics, np.nan), np.full(statistics, np.nan))
 
-    def interval(self, place: int, value: float, least: float = -np.inf, most: float = np.inf) -> Bounds:
-        """Student's interval around the value of one statistic, cut to the range that it can have."""
+    def interval(
+        self, place: int, value: float, least: float = -np.inf, most: float = np.inf, chance: float = SIGNIFICANCE
+    ) -> Bounds:
+        """Student's interval around the value of one statistic, cut to its range. It misses by this `chance`."""
         from scipy.special import stdtrit
 
-        reach = self.errors[place] * stdtrit(self.freedom[place], 1 - SIGNIFICANCE / 2)
+        reach = self.errors[place] * stdtrit(self.freedom[place], 1 - chance / 2)
         if np.isnan(reach + value):
             return Bounds()
         return Bounds(*np.clip([value - reach, value + reach], least, most).tolist())

@@ -21,7 +21,7 @@ from popvec.collection.halves import REFERENCE, RESAMPLES, resample_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
 from popvec.results.findings import Findings, analysis, finite
-from popvec.results.methods import Methods, describe_units
+from popvec.results.methods import Methods
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.vocabulary import Vocabulary
 from popvec.stats.corrections import SIGNIFICANCE, holm
@@ -120,11 +120,12 @@ def bias(
             values = _ORDERS[order](replicate, scored.words, group_a.words, group_b.words)
             return np.append(values, [effect_size(values[in_x], values[in_y]), spearman(values, real_values).rho])
 
-        errors, summary["units"] = resample_model(model, statistics, scored.words, corpus, unit, resamples, options)
+        errors, evidence = resample_model(model, statistics, scored.words, corpus, unit, resamples, options)
+        summary |= evidence.summary()
         rows = _with_intervals(rows, scores, errors, scored.tested)
         _add_interval(summary["weat"], "effect_size", errors, place=-2, limit=np.inf)
         _add_interval(summary["correlation"], "spearman", errors, place=-1, limit=1)
-    return Findings(rows, Bias, plot_bias, _methods(model, summary, unit, resamples), **summary)
+    return Findings(rows, Bias, plot_bias, _methods(model, summary, resamples), **summary)
 
 
 def _refuse_options_for_text(unit: str | None, options: Mapping[str, Any]) -> None:
@@ -223,7 +224,7 @@ def _correlation(scored: _Scored, order: str, real: Array) -> dict[str, Any]:
     return {"spearman": finite(rho), "p": finite(p), "words": pairs, **by_order}
 
 
-def _methods(model: Model, summary: Mapping[str, Any], unit: str | None, resamples: int) -> Methods:
+def _methods(model: Model, summary: Mapping[str, Any], resamples: int) -> Methods:
     sentences = [
         f"Each word's score is its {summary['order']}-order association with the words {', '.join(summary['a'])}, "
         f"less that with {', '.join(summary['b'])}."
@@ -235,7 +236,9 @@ def _methods(model: Model, summary: Mapping[str, Any], unit: str | None, resampl
     if "units" in summary:
         sentences.append(
             f"95% intervals come from {resamples} models, each built from a random half of "
-            f"{describe_units(summary['units'], unit)}, and significance is corrected by Holm's method."
+            f"the units, and significance is corrected by Holm's method. {summary['evidence']}"
         )
         references.append(REFERENCE)
-    return Methods.of_model(model, " ".join(sentences), references, unit=unit, units=summary.get("units"))
+    return Methods.of_model(
+        model, " ".join(sentences), references, unit=summary.get("unit"), units=summary.get("units")
+    )

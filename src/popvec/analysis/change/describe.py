@@ -42,37 +42,55 @@ class Describer:
         self._collection = survey.measurer.reader.collection
         self._division = survey.measurer.design.division
         self._passages = Passages(self._collection)
+        self._side_tokens: dict[int, list[float]] = {}
 
-    def within_design(self, target: Target) -> Target:
-        """The occurrences in the records that take part."""
-        return target.take(self._measurer.design.chosen[self._collection.records_at(target.places)])
+    def as_evidence(self, target: Target) -> Target:
+        """The occurrences in the records that take part, without those in repeated wording."""
+        is_chosen = self._measurer.design.chosen[self._collection.records_at(target.places)]
+        return target.take(is_chosen & ~self._collection.are_repeated(target.places))
 
-    def counts(self, target: Target) -> Array:
-        """How many of these occurrences, which must be within the design, have each label."""
-        return np.bincount(self._labels(target.places), minlength=len(self._division.labels))
+    def side_frequencies(self, target: Target, contrast: int) -> Array:
+        """How many of these occurrences lie on each side."""
+        sides = self._measurer.design.side_of(self._collection.records_at(target.places), contrast)
+        return np.bincount(sides + 1, minlength=3)[1:]
 
-    def sides(self, sample: Sample, contrast: int, mean_uses: Array, counts: Array) -> tuple[Side, Side]:
-        """The passages are the uses most typical of their side. `counts` are the word's under each label."""
+    def counted_sides(self, contrast: int, frequencies: Array) -> tuple[Side, Side]:
+        """Each side's frequency and rate alone."""
+        if contrast not in self._side_tokens:
+            lengths = self._collection.whole.lengths
+            sides = self._measurer.design.side_of(np.arange(len(lengths)), contrast)
+            self._side_tokens[contrast] = np.bincount(sides + 1, lengths, 3)[1:].tolist()
+        first, second = (
+            Side(frequency, _rate(frequency, tokens), [], [])
+            for frequency, tokens in zip(frequencies.tolist(), self._side_tokens[contrast])
+        )
+        return first, second
+
+    def sides(self, sample: Sample, contrast: int, mean_uses: Array, frequencies: Array) -> tuple[Side, Side]:
+        """With neighbours, and as passages the uses most typical of their side."""
         uses, directions = self._uses(sample), normalised(mean_uses)
         on_first_side = self._measurer.design.contrasts[contrast] > 0
+        side_of_use = self._measurer.design.side_of(uses.records, contrast)
         nearness = directions @ self._survey.measured.means.T
+        counted = self.counted_sides(contrast, frequencies)
 
         def side(labels: Array, here: int, there: int) -> Side:
             barred = self._barred(uses.target, labels)
             neighbours = peculiar_words(np.where(barred, -np.inf, nearness[here]), nearness[there], self._survey.names)
-            own_uses = np.flatnonzero(labels[self._division.codes[uses.records]])
+            own_uses = np.flatnonzero(side_of_use == here)
             leaning = uses.vectors[own_uses] @ (directions[here] - directions[there])
             typical = uses.target.take(own_uses[np.argsort(-leaning, kind="stable")])
             passages = self._passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES)
-            return Side(int(counts[labels].sum()), self._rate(counts, labels), neighbours, passages)
+            return counted[here]._replace(neighbours=neighbours, passages=passages)
 
         return side(on_first_side, 0, 1), side(~on_first_side, 1, 0)
 
     def timeline(self, target: Target, contrast: int) -> list[Moment]:
         """Each period's mean use, without that period's drift, on the axis from the earlier use to the later."""
         design = self._measurer.design
-        uses = self._uses(self._measurer.reader.of_target(target.sample(_MOST_DESCRIBED_USES)))
-        counts, labels = self.counts(target), self._division.codes[uses.records]
+        uses = self._uses(self._measurer.reader.of_target(self.as_evidence(target).sample(_MOST_DESCRIBED_USES)))
+        counts = np.bincount(self._labels(target.places) + 1, minlength=len(self._division.labels) + 1)[1:].tolist()
+        labels = self._division.codes[uses.records]
         use_weights, units = (
             self._measurer.use_weights(uses.records),
             design.blocks.units[design.block_of_record[uses.records]],
@@ -86,7 +104,8 @@ class Describer:
         moments, first_direction = [], None
         for number, (period, name) in enumerate(zip(self._division.labels, self._division.names)):
             is_period = np.arange(len(counts)) == number
-            moment = Moment(period, int(counts[number]), None, None, [], label=name, rate=self._rate(counts, is_period))
+            rate = _rate(counts[number], float(self._survey.tokens_by_label[number]))
+            moment = Moment(period, counts[number], None, None, [], label=name, rate=rate)
             within = labels == number
             if within.sum() >= LEAST_USES:
                 weights = use_weights[within]
@@ -100,14 +119,15 @@ class Describer:
                     position=round(position, 6),
                     distance=round(max(0.0, 1 - float(direction @ first_direction)), 6),
                     neighbours=best_words(nearness, self._survey.names),
-                    **bounds._asdict(),
+                    low=bounds.low,
+                    high=bounds.high,
                 )
             moments.append(moment)
         return moments
 
     def senses(self, target: Target, contrast: int) -> list[SenseShift]:
         """The sense whose share rose most and the one whose share fell most, if they moved enough to name."""
-        sample = target.sample(_MOST_CLUSTERED_USES)
+        sample = self.as_evidence(target).sample(_MOST_CLUSTERED_USES)
         clusters = cluster_uses(
             self._measurer.reader, sample, drift_at=lambda places: self._measurer.drift_by_label[self._labels(places)]
         )
@@ -145,11 +165,9 @@ class Describer:
         is_rare_there = self._survey.counts @ labels < _LEAST_NEIGHBOUR_USES
         return is_rare_there | np.isin(self._survey.words, target.own_words)
 
-    def _rate(self, counts: Array, labels: Array) -> float | None:
-        tokens = self._survey.tokens_by_label[labels].sum()
-        if not tokens:
-            return None
-        return float(1e6 * counts[labels].sum() / tokens)
+
+def _rate(frequency: int, tokens: float) -> float | None:
+    return 1e6 * frequency / tokens if tokens else None
 
 
 def _trend(before: float, after: float) -> str:

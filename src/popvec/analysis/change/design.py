@@ -1,5 +1,6 @@
 """The design of a comparison: which records are compared with which, within what strata, and in what units."""
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,7 @@ from popvec.base.progress import Progress, counted
 from popvec.base.wording import option
 from popvec.collection.collection import Collection
 from popvec.collection.columns import ABSENT
-from popvec.collection.divisions import Division
+from popvec.collection.divisions import Division, in_mixed_strata
 from popvec.stats.permutation import Cells, permuted_labels
 
 _BLOCKS = 128  # many thousands of units are pooled into about so many
@@ -22,14 +23,14 @@ _MOST_TESTED_SPLITS = 24
 class Design:
     """A *contrast* divides the labels into two sides. It is a row with 1 for each label of the first side.
 
-    `cell_of_record` and `block_of_record` are ABSENT for a record that takes no part. A cell is one unit's text with
-    one label in one stratum. A block is one cell, or several that are permuted together.
+    `cell_of_record` and `block_of_record` are ABSENT for a record that gives no evidence. A cell is one unit's text
+    with one label in one stratum. A block is one cell, or several that are permuted together.
     """
 
-    division: Division
+    division: Division  # ABSENT where a record has nothing to be compared with
+    strata: Array
     contrasts: Array
     tested_contrasts: Array  # all of them, unless there are very many periods
-    units: int
     cell_of_record: Array
     block_of_record: Array
     blocks: Cells
@@ -37,32 +38,37 @@ class Design:
 
     @property
     def chosen(self) -> Array:
-        """Which records take part."""
+        """Which records give evidence."""
         return self.cell_of_record != ABSENT
+
+    def side_of(self, records: Array, contrasts: Array | int) -> Array:
+        """Each record's side, 0 or 1, in its contrast; or ABSENT if its stratum has no text on the other side."""
+        labels = self.division.codes[records]
+        is_compared = (labels != ABSENT) & self._has_both_sides[self.strata[records], contrasts]
+        return np.where(is_compared, self.contrasts[contrasts, labels] == 0, ABSENT)
+
+    @functools.cached_property
+    def _has_both_sides(self) -> Array:
+        """For each stratum and each contrast."""
+        is_labelled = self.division.codes != ABSENT
+        has_label = np.zeros((int(self.strata.max()) + 1, len(self.division.labels)), np.float32)
+        has_label[self.strata[is_labelled], self.division.codes[is_labelled]] = 1
+        return (has_label @ self.contrasts.T > 0) & (has_label @ (1 - self.contrasts).T > 0)
 
     def sides(self, labels: Array, contrasts: Array) -> Array:
         """From a row of labels for each block, a column for each labelling and contrast: 1 on the first side."""
         return np.take(contrasts.T, labels, axis=0).reshape(*labels.shape[:-1], -1)
 
 
-def make_design(
-    collection: Collection,
-    division: Division,
-    in_time_order: bool,
-    strata: Array | None,
-    unit: str | None,
-    permutations: int,
-    progress: Progress,
-) -> Design:
-    """Periods are split at each point into earlier and later. Of three groups or more, each is set against the rest."""
-    codes = np.where(collection.lengths > 0, division.codes, ABSENT)
-    if strata is None:
-        strata = np.zeros(len(codes), np.int64)
-    else:
-        codes = _in_mixed_strata(codes, strata, collection, progress)
-    chosen = codes != ABSENT
-    units = collection.units(unit, chosen)
-    cells = Cells.of(units, np.unique(strata[chosen], return_inverse=True)[1], codes[chosen])
+def make_design(division: Division, in_time_order: bool, strata: Array, units: Array, permutations: int) -> Design:
+    """Periods are split at each point into earlier and later. Of three groups or more, each is set against the rest.
+
+    `strata` and `units` have a number for each record. One without a label or a unit gives no evidence.
+    """
+    codes = division.codes
+    chosen = (codes != ABSENT) & (units != ABSENT)
+    chosen_units, chosen_strata = (np.unique(numbers[chosen], return_inverse=True)[1] for numbers in (units, strata))
+    cells = Cells.of(chosen_units, chosen_strata, codes[chosen])
     blocks = cells.in_blocks(_BLOCKS, every_label_matters=not in_time_order)
     size = len(blocks.labels) * (permutations + 8 * int(blocks.strata.max()))
     check_fits(
@@ -81,24 +87,14 @@ def make_design(
     cell_of_record, block_of_record = np.full((2, len(codes)), ABSENT, np.int32)
     cell_of_record[chosen] = cells.of_item
     block_of_record[chosen] = blocks.of_item[cells.of_item]
-    return Design(
-        division._replace(codes=codes),
-        contrasts,
-        tested,
-        int(units.max()) + 1,
-        cell_of_record,
-        block_of_record,
-        blocks,
-        permuted_labels(blocks, permutations),
-    )
+    labellings = permuted_labels(blocks, permutations)
+    return Design(division, strata, contrasts, tested, cell_of_record, block_of_record, blocks, labellings)
 
 
-def _in_mixed_strata(codes: Array, strata: Array, collection: Collection, progress: Progress) -> Array:
-    """The labels, ABSENT where a record's stratum has one label only and so holds nothing to compare."""
-    is_labelled = (codes != ABSENT) & (strata != ABSENT)
-    pairs = np.unique(strata[is_labelled] * 256 + codes[is_labelled])
-    present, labels_in_each = np.unique(pairs // 256, return_counts=True)
-    is_kept = is_labelled & np.isin(strata, present[labels_in_each > 1])
+def within_strata(division: Division, strata: Array, collection: Collection, progress: Progress) -> Division:
+    """Without the records whose stratum has one label only, and so holds nothing to compare."""
+    is_labelled = (division.codes != ABSENT) & (strata != ABSENT)
+    is_kept = in_mixed_strata(division.codes, strata)
     if not is_kept.any():
         raise InputError(
             f"No value of {option('control')} has text on two sides, so nothing is left to compare. Name another "
@@ -112,4 +108,4 @@ def _in_mixed_strata(codes: Array, strata: Array, collection: Collection, progre
             f"Left out {counted(int(left_out.sum()), 'record')} ({share:.0%} of the text), whose value of "
             f"{option('control')} has text on one side only."
         )
-    return np.where(is_kept, codes, ABSENT)
+    return division._replace(codes=np.where(is_kept, division.codes, ABSENT))

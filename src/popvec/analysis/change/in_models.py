@@ -10,6 +10,7 @@ from popvec.analysis.change.rows import Moment, Shift, Side, Verdict
 from popvec.base.arrays import Array, normalised
 from popvec.base.errors import InputError
 from popvec.base.notices import warn
+from popvec.base.progress import counted
 from popvec.base.wording import option
 from popvec.collection.divisions import Division, Label
 from popvec.model.model import Model
@@ -40,13 +41,17 @@ def compare_models(models: Mapping[Label, Model], question: Question) -> Answer:
     ranks = np.array([latest.vocabulary.required_row(word) for word in aligned.words])
     percentiles = Peers(ranks, _PEERS).percentiles(distances, ranks, distances)
     ranking = np.argsort(-distances, kind="stable").tolist()
-    shown = [at for at in ranking if aligned.words[at] in asked] or ranking[: question.n]
-    shifts = [
-        aligned.shift(at, splits[at], Verdict(float(distances[at]), float(distances[at]), float(percentiles[at])))
-        for at in shown
-    ]
-    if not asked:
-        shifts = [shift._replace(timeline=[]) for shift in shifts]
+    shown = [at for at in ranking if aligned.words[at] in asked] or ranking
+    described = len(asked) or question.n
+    shifts = []
+    for rank, at in enumerate(shown):
+        verdict = Verdict(float(distances[at]), float(distances[at]), float(percentiles[at]))
+        if rank < described:
+            shift = aligned.shift(at, splits[at], verdict)
+            shifts.append(shift if asked else shift._replace(timeline=[]))
+        else:
+            undescribed = Side(None, None, [], [])
+            shifts.append(Shift(aligned.words[at], verdict, int(splits[at]) - 1, (undescribed, undescribed), [], []))
 
     procedure = (
         f"The models were aligned by orthogonal Procrustes on their {len(anchors):,} commonest shared words. "
@@ -54,7 +59,9 @@ def compare_models(models: Mapping[Label, Model], question: Question) -> Answer:
     )
     methods = Methods(procedure, _REFERENCES, "", aligned.vectors.shape[2], tokens=None, window=None)
     division = Division(np.empty(0, np.int64), list(models), list(map(str, models)))
-    return Answer(shifts, division, methods, {"tested": len(asked) or len(ranking)})
+    headline = f"There is no test without the text. The ranking of {counted(len(shown), 'word')} is only a lead."
+    summary = {"tested": len(shown), "has_test": False, "headline": headline}
+    return Answer(shifts[:described], shifts[described:], division, methods, summary)
 
 
 def _asked_words(models: Mapping[Label, Model], question: Question) -> list[str]:

@@ -124,9 +124,8 @@ class Measurer:
         is_first = design.sides(design.labellings[words.blocks, :1], design.contrasts)
         differences = mean_differences(cells, is_first)
         statistics = differences.wald_statistics(self._drift, words.inheritance[:, None])
-        counts = np.maximum(words.counts.sum(axis=1), 1)
-        first_counts = np.einsum("wb,wbc->wc", words.counts, is_first)
-        is_eligible = _eligible(differences.scales > 0, np.minimum(first_counts, counts[:, None] - first_counts))
+        smaller_sides, sizes = self._compared_uses(words, is_first)
+        is_eligible = _eligible(differences.scales > 0, smaller_sides)
         best = np.where(is_eligible, statistics, -1).argmax(axis=1)
         if contrast is not None:
             best[:] = contrast
@@ -137,13 +136,12 @@ class Measurer:
         sides = np.stack([cells.mean + (1 - first_shares) * gaps, cells.mean - first_shares * gaps], axis=1)
         distances = np.maximum(1 - np.vecdot(normalised(sides[:, 0]), normalised(sides[:, 1])), 0)
 
-        on_first_side = first_counts[each, best]
         specificities = (np.vecdot(cells.mean, cells.mean) - words.own_share) / np.maximum(1 - words.own_share, 1e-6)
         return Measurements(
             best,
             sides,
             np.where(scales[:, 0] > 0, distances, np.nan),
-            on_first_side * (1 - on_first_side / counts),
+            sizes[each, best],
             specificities,
             normalised(cells.mean),
         )
@@ -178,6 +176,19 @@ class Measurer:
         if np.isnan(distances).any():
             return StandardErrors.unknown(1)
         return jackknife_errors(distances[:, None].astype(np.float64))
+
+    def _compared_uses(self, words: BlockSums, is_first: Array) -> tuple[Array, Array]:
+        """For each word and contrast, the uses on its smaller side, and its size as in `Measurements`.
+
+        Uses count only in strata that have the word on both sides.
+        """
+        strata = self.design.blocks.strata
+        by_stratum = (strata[words.blocks][:, None] == np.arange(strata.max() + 1)[:, None]) * words.counts[:, None]
+        first = by_stratum @ is_first
+        both = by_stratum.sum(axis=2, keepdims=True)
+        second = both - first
+        smaller_sides = np.minimum((first * (second > 0)).sum(axis=1), (second * (first > 0)).sum(axis=1))
+        return smaller_sides, (first * second / np.maximum(both, 1)).sum(axis=1)
 
     @functools.cached_property
     def _all_sides(self) -> Array:

@@ -12,6 +12,7 @@ from popvec.analysis.change.rows import Change, Difference, as_change, as_differ
 from popvec.base import checks
 from popvec.base.errors import SettingsError
 from popvec.base.keywords import given_settings, takes_options
+from popvec.base.notices import log
 from popvec.base.option import FIELDS
 from popvec.base.paths import Names, PathLike, Source
 from popvec.base.progress import Progress, some_of
@@ -45,6 +46,7 @@ def compare(
     start: int | None = None,
     words: WordSource | None = None,
     unit: str | None = None,
+    keep_repeats: bool = False,
     model: Model | PathLike | None = None,
     n: int = 20,
     min_count: int = MIN_COUNT,
@@ -57,10 +59,14 @@ def compare(
     The groups are two corpora, two models, or the records of one corpus by the field `by`, of whose values `groups`
     may name some. Among three groups or more, each word's row is for the group that differs most from the rest.
     `control` names fields to hold constant; with `period`, their numbers and dates go in bins of that width, from
-    `start`. `unit` is the field that names what is independent, such as an author. `model` gives the vectors of the
-    contexts, which are otherwise built from the text. A word may be a phrase, a pattern (immigr*) or forms (a|b).
+    `start`. What is independent, such as an author, is chosen from the data, unless `unit` names a field or
+    "document". Repeated wording counts once, unless you `keep_repeats`. `model` gives the vectors of the contexts,
+    which are otherwise built from the text. A word may be a phrase, a pattern (immigr*) or forms (a|b).
+    The words that stand out come first. `every_row` and `save` have all that were tested.
     """
-    question = _question(words, unit, control, n, min_count, shuffles, window, model, period, start, options)
+    question = _question(
+        words, unit, keep_repeats, control, n, min_count, shuffles, window, model, period, start, options
+    )
     if (by is None) == (other is None) or isinstance(source, Model) != isinstance(other, Model):
         raise SettingsError(f"Give two corpora, two models, or text with {option('by')}.")
     if groups is not None:
@@ -72,7 +78,7 @@ def compare(
 
     def by_field(collection: Collection, progress: Progress) -> Division:
         assert by is not None
-        return divisions.by_value(divisions.filled_column(collection, by, "by", progress), groups, progress)
+        return divisions.by_value(divisions.filled_column(collection, by, "by", progress, groups), groups, progress)
 
     def by_corpus(collection: Collection, _: Progress) -> Division:
         names = _names([source, other])
@@ -86,8 +92,11 @@ def compare(
     else:
         answer = compare_in_text([source], by, by_field, in_time_order=False, question=question)
     labels = answer.division.labels
-    rows = [as_difference(shift, *_sides_of(labels, shift.contrast)) for shift in answer.shifts]
-    return Findings(rows, Difference, plot_differences, answer.methods, **answer.summary, groups=labels)
+    rows, others = (
+        [as_difference(shift, *_sides_of(labels, shift.contrast)) for shift in shifts]
+        for shifts in (answer.shifts, answer.others)
+    )
+    return Findings(rows, Difference, plot_differences, answer.methods, others, **answer.summary, groups=labels)
 
 
 @analysis
@@ -101,6 +110,7 @@ def change(
     control: str | Sequence[str] | None = None,
     words: WordSource | None = None,
     unit: str | None = None,
+    keep_repeats: bool = False,
     model: Model | PathLike | None = None,
     n: int = 20,
     min_count: int = MIN_COUNT,
@@ -114,7 +124,9 @@ def change(
     the first year; or models in the order of their periods, as a list or a dict by label. The rest is as for `compare`.
     Without `period`, there are a dozen round periods at most.
     """
-    question = _question(words, unit, control, n, min_count, shuffles, window, model, period, start, options)
+    question = _question(
+        words, unit, keep_repeats, control, n, min_count, shuffles, window, model, period, start, options
+    )
     models = _labelled_models(source)
     if models:
         if len(models) < 2 or (by, period, start) != (None, None, None):
@@ -130,18 +142,21 @@ def change(
         def by_period(collection: Collection, progress: Progress) -> Division:
             division = divisions.by_period(divisions.filled_column(collection, by, "by", progress), period, start)
             if period is None:
-                progress.notice(f"The periods are {some_of(division.names, 13)}. {option('period')} sets their length.")
+                log.info(f"The periods are {some_of(division.names, 13)}.")
             return division
 
         answer = compare_in_text([source], by, by_period, in_time_order=True, question=question)
     labels = answer.division.labels
-    rows = [as_change(shift, labels[shift.contrast + 1]) for shift in answer.shifts]
-    return Findings(rows, Change, plot_changes, answer.methods, **answer.summary, periods=labels)
+    rows, others = (
+        [as_change(shift, labels[shift.contrast + 1]) for shift in shifts] for shifts in (answer.shifts, answer.others)
+    )
+    return Findings(rows, Change, plot_changes, answer.methods, others, **answer.summary, periods=labels)
 
 
 def _question(
     words: WordSource | None,
     unit: str | None,
+    keep_repeats: bool,
     control: str | Sequence[str] | None,
     n: int,
     min_count: int,
@@ -156,6 +171,7 @@ def _question(
     return Question(
         words=words,
         unit=unit,
+        keep_repeats=keep_repeats,
         control=FIELDS.check("control", control or ()),
         n=checks.whole_number("n", n),
         min_count=checks.whole_number("min_count", min_count, least=2),

@@ -1,7 +1,7 @@
 """The table's own scores with their intervals, or the time lines of the words that were asked about."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,10 +28,10 @@ def plot_differences(figure: Any, found: Any) -> None:
     rows, groups = first_rows(found), found.summary["groups"]
     notes = [f"{few_words(row.neighbours_a)}   |   {few_words(row.neighbours_b)}" for row in rows]
     if len(groups) == 2:
-        _scores(figure, rows, f"Use by {label(groups[0])} | by {label(groups[1])}", notes)
+        _scores(figure, found, f"Use by {label(groups[0])} | by {label(groups[1])}", notes)
     else:
         notes = [f"{label(row.group_a, 20)}:  {note}" for row, note in zip(rows, notes)]
-        _scores(figure, rows, "Use by one group | by the others", notes)
+        _scores(figure, found, "Use by one group | by the others", notes)
 
 
 def plot_changes(figure: Any, found: Any) -> None:
@@ -42,7 +42,7 @@ def plot_changes(figure: Any, found: Any) -> None:
             f"{label(row.period)}:  {few_words(row.neighbours_before)}  →  {few_words(row.neighbours_after)}"
             for row in rows
         ]
-        _scores(figure, rows, "Change of meaning", notes)
+        _scores(figure, found, "Change of meaning", notes)
         return
     rows = first_rows(found, _MOST_TIMELINES)
     figure.set_size_inches(10, 4.8 * len(rows))
@@ -61,9 +61,27 @@ def plot_timeline(figure: Any, timeline: Sequence[Any]) -> None:
     _rates(rates, timeline)
 
 
+class WordScore(NamedTuple):
+    """A point in the plot of every word."""
+
+    word: str
+    frequency: int
+    score: float
+    stands_out: bool
+
+
+def word_scores(found: Any) -> list[WordScore]:
+    """One for each word that was tested."""
+    sides = [name for name in found[0]._fields if name.startswith("frequency")]
+    return [
+        WordScore(row.word, sum(getattr(row, side) for side in sides), row.score, row.stands_out)
+        for row in found.every_row
+    ]
+
+
 def plot_every_word(figure: Any, found: Any) -> None:
-    """Each tested word's score against its frequency. A point's address is its place in `summary["every_word"]`."""
-    words = found.summary["every_word"]
+    """Each tested word's score against its frequency. A point's address is its place in `word_scores`."""
+    words = word_scores(found)
     figure.set_size_inches(9, 5.5)
     axes = figure.subplots()
     colours = [BLUE if word.stands_out else GREY for word in words]
@@ -78,11 +96,12 @@ def plot_every_word(figure: Any, found: Any) -> None:
     label_points(axes, [(word.word, word.frequency, word.score) for word in leaders])
 
 
-def _scores(figure: Any, rows: Sequence[Any], title: str, notes: Sequence[str]) -> None:
+def _scores(figure: Any, found: Any, title: str, notes: Sequence[str]) -> None:
+    rows, title = found[: len(notes)], f"{title}\n{found.summary['headline'].split('. ')[0]}"
     scale = "score, with its 95% interval (blue: stands out; grey: does not)"
     colours = [BLUE if row.stands_out else GREY for row in rows]
     if rows[0].p is None:
-        scale, colours = "cosine distance", [BLUE] * len(rows)
+        scale, colours = "score" if "units" in found.summary else "cosine distance", [BLUE] * len(rows)
     axes = listing(figure, [row.word for row in rows], title, scale, width=11)
     axes.axvline(0, color=GREY, linewidth=0.8)
     dots(axes, rows, colours)

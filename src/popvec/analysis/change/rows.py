@@ -47,15 +47,6 @@ class Verdict(NamedTuple):
     stands_out: bool = False
 
 
-class Measure(NamedTuple):
-    """The score of a word that was tested, whether or not it has a row."""
-
-    word: str
-    frequency: int
-    score: float
-    stands_out: bool
-
-
 class Side(NamedTuple):
     """A word in one of the two parts of the text that are compared."""
 

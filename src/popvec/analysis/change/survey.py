@@ -29,6 +29,7 @@ _TASK_CELLS = 1 << 21  # of the words' sums by block
 class Measured(NamedTuple):
     """Arrays with an item for each of several words. A word that has nothing to compare has the distance NaN."""
 
+    contrasts: Array
     distances: Array
     sizes: Array
     specificities: Array
@@ -55,14 +56,13 @@ class Standing(NamedTuple):
 
 
 class Survey:
-    """`words` are the collection's numbers of those with `min_count` uses, commonest first."""
+    """`words` are the collection's numbers of those with `min_count` uses as evidence, commonest first."""
 
     def __init__(self, measurer: Measurer, min_count: int, tested: bool, workspace: Workspace) -> None:
         self.measurer = measurer
         collection, design = measurer.reader.collection, measurer.design
-        self.tokens_by_label = np.bincount(
-            design.division.codes[design.chosen], collection.lengths[design.chosen], len(design.division.labels)
-        )
+        labels = design.division.codes
+        self.tokens_by_label = np.bincount(labels + 1, collection.whole.lengths, len(design.division.labels) + 1)[1:]
         # Of a common word a sample is enough. It must be larger where one group has little of the text.
         unevenness = self.tokens_by_label.mean() / self.tokens_by_label[self.tokens_by_label > 0].min()
         most_uses = _MOST_USES_IN_LARGE_TEXT if is_large(collection) else _MOST_USES
@@ -86,6 +86,7 @@ class Survey:
         measurer = self.measurer
         labellings = measurer.design.labellings.shape[1] * tested
         found = Measured(
+            np.zeros(count, np.int64),
             np.full(count, np.nan),
             np.zeros(count),
             np.zeros(count),
@@ -96,7 +97,7 @@ class Survey:
         def measure_some(first: int, samples: Sequence[Sample]) -> None:
             these, sums = slice(first, first + len(samples)), measurer.block_sums(samples)
             measurements = measurer.measure(sums)
-            for name in ("distances", "sizes", "specificities", "means"):
+            for name in ("contrasts", "distances", "sizes", "specificities", "means"):
                 getattr(found, name)[these] = getattr(measurements, name)
             if tested:
                 found.statistics[these] = measurer.permutation_statistics(sums)
@@ -132,6 +133,19 @@ class Survey:
         percentiles = peers.percentiles(excesses(reference), measured.sizes, excesses(measured))
         return Standing(excesses(measured), percentiles, discounts(measured))
 
+    def side_frequencies(self, words: Array, contrasts: Array) -> Array:
+        """Each word's uses on the two sides of its contrast, repeated ones too."""
+        collection, design = self.measurer.reader.collection.whole, self.measurer.design
+        numbers = np.full(collection.words.size + 1, -1, np.int32)
+        numbers[words] = np.arange(len(words))
+        each_record = np.arange(len(collection.records), dtype=np.int32)
+        counts = np.zeros(3 * len(words), np.int64)  # the first of each three takes the uses on neither side
+        for stretch in collection.stretches():
+            rows = numbers[collection.tokens(stretch.start, stretch.stop)]
+            records, rows = collection.by_token(each_record, stretch)[rows >= 0], rows[rows >= 0]
+            counts += np.bincount(3 * rows + 1 + design.side_of(records, contrasts[rows]), minlength=len(counts))
+        return counts.reshape(-1, 3)[:, 1:]
+
     def _common_words(self, min_count: int) -> tuple[Array, Array]:
         """By falling frequency, with their counts under each label."""
         collection, division = self.measurer.reader.collection, self.measurer.design.division
@@ -147,9 +161,17 @@ class Survey:
         counts = counts[:-1, 1:]
         order = np.argsort(-counts.sum(axis=1), kind="stable")
         order = order[counts[order].sum(axis=1) >= min_count]
+        # A year's contexts change with the years, which is no finding. A text of ids is all numbers, and keeps them.
+        is_number = np.array(list(map(_is_number, collection.words.take(candidates[order]).strings())), np.bool_)
+        if 2 * is_number.sum() < len(order):
+            order = order[~is_number]
         if not len(order):
             raise InputError(
                 f"No word occurs {counted(min_count, 'time')}. Lower {option('min_count')}, or give more text.",
                 option="min_count",
             )
         return candidates[order], counts[order]
+
+
+def _is_number(word: str) -> bool:
+    return any(map(str.isdigit, word)) and not any(map(str.isalpha, word))

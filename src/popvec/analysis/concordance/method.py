@@ -19,8 +19,10 @@ from popvec.base.workspace import Workspace
 from popvec.collection import divisions
 from popvec.collection.collection import Collection
 from popvec.collection.columns import Column
+from popvec.collection.evidence import weigh_evidence
 from popvec.collection.passages import REACH, Passages
 from popvec.collection.reading import read_collection
+from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, find_targets
 from popvec.collection.uses import WINDOW, ContextVectors
 from popvec.collection.windows import WindowReader
@@ -117,8 +119,8 @@ class Concordance:
                 f"{option('metadata')}."
             )
         measurer, describer = self._survey.measurer, Describer(self._survey)
-        target = describer.within_design(self._target(word))
-        sample = measurer.reader.of_target(target.sample(self._survey.most_uses))
+        target = self._target(word)
+        sample = measurer.reader.of_target(describer.as_evidence(target).sample(self._survey.most_uses))
         measurement = measurer.measure(measurer.block_sums([sample]))
         if np.isnan(measurement.distances[0]):
             return []
@@ -130,12 +132,12 @@ class Concordance:
 
     def _survey_by_period(self, model: Model, by: str, period: int | None, workspace: Workspace) -> Survey:
         collection, progress = self._collection, workspace.progress
-        contexts = ContextVectors.weighted(collection, model, workspace)
         dates = divisions.filled_column(collection, by, "by", progress)
         division = divisions.by_period(dates, period, start=None)
-        design = make_design(
-            collection, division, in_time_order=True, strata=None, unit=None, permutations=0, progress=progress
-        )
+        sides = Sides.of_division(dates.name, division, is_time=True)
+        collection, units, _ = weigh_evidence(collection, sides, None, False, workspace)
+        design = make_design(division, True, sides.strata, units.of_record, permutations=0)
+        contexts = ContextVectors.weighted(collection, model, workspace)
         measurer = Measurer(WindowReader(collection, contexts, WINDOW), design, workspace)
         min_count = min(_NEIGHBOURS_MIN_COUNT, int(collection.frequencies.max()))
         return Survey(measurer, min_count, tested=False, workspace=workspace)

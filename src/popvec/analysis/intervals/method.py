@@ -14,7 +14,7 @@ from popvec.collection.halves import REFERENCE, RESAMPLES, resample_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
 from popvec.results.findings import Findings, analysis
-from popvec.results.methods import Methods, describe_units
+from popvec.results.methods import Methods
 from popvec.space.space import DISTANCES
 
 
@@ -35,7 +35,7 @@ def intervals(
 ) -> Findings[Interval]:
     """A word's similarity to `others`, or to its `n` nearest neighbours, with intervals from resampling.
 
-    `corpus` is the model's own text, and `unit` the field that names what is independent in it.
+    `corpus` is the model's own text, whose independent `unit` is chosen from the data unless you name a field.
     """
     model.vocabulary.required_row(word)
     if others is None:
@@ -51,7 +51,7 @@ def intervals(
                 scores[place] = replicate.similarity(word, other, measure=measure, plain=plain)
         return scores
 
-    errors, units = resample_model(model, similarities, asked, corpus, unit, resamples, options)
+    errors, evidence = resample_model(model, similarities, asked, corpus, unit, resamples, options)
     measure = model.embeddings.measure(measure)
     limits = (0, np.inf) if measure in DISTANCES else (-1, 1)
     rows = [
@@ -60,7 +60,7 @@ def intervals(
     ]
     procedure = (
         f'Similarities are by the measure "{measure}". Their 95% intervals come from {resamples} models, '
-        f"each built from a random half of {describe_units(units, unit)}."
+        f"each built from a random half of the units. {evidence.account()}"
     )
-    methods = Methods.of_model(model, procedure, [REFERENCE], unit=unit, units=units)
-    return Findings(rows, Interval, plot_intervals, methods, word=word, units=units, resamples=resamples)
+    methods = Methods.of_model(model, procedure, [REFERENCE], unit=evidence.units.name, units=evidence.units.size)
+    return Findings(rows, Interval, plot_intervals, methods, word=word, resamples=resamples, **evidence.summary())

@@ -25,14 +25,6 @@ class Covariate(NamedTuple):
     ends: tuple[float, float]
 
 
-def has_value(column: Column) -> Array:
-    """Which records have a value that can be regressed on."""
-    numbers = numbers_of(column)
-    if numbers is None:
-        numbers = np.zeros(len(column.values))
-    return ~np.isnan(np.append(numbers, np.nan)[column.codes])  # ABSENT is -1
-
-
 def covariates_of(column: Column, records: Array) -> list[Covariate]:
     """One for a field of numbers or dates. For categories, one for each value but the first in alphabetical order."""
     codes = column.codes[records]

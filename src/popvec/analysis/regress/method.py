@@ -6,7 +6,7 @@ from typing import Any, Unpack
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from popvec.analysis.regress.covariates import Covariate, covariates_of, has_value
+from popvec.analysis.regress.covariates import Covariate, covariates_of
 from popvec.analysis.regress.plot import plot_coefficients
 from popvec.analysis.regress.rows import Coefficient
 from popvec.analysis.regress.transform import fit_transform, mean_contexts, read_transform
@@ -20,19 +20,25 @@ from popvec.base.progress import Progress, counted
 from popvec.base.wording import option
 from popvec.collection import divisions
 from popvec.collection.collection import Collection
-from popvec.collection.columns import Column
+from popvec.collection.columns import ABSENT, Column
+from popvec.collection.evidence import weigh_evidence
 from popvec.collection.reading import read_collection, text_settings
+from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, required_target
+from popvec.collection.times import confounding_periods, verdict_within_periods
+from popvec.collection.units import DOCUMENT, Units
 from popvec.collection.uses import ContextVectors, checked_window, describe_vectors, given_model, own_model
 from popvec.collection.windows import WindowReader
 from popvec.model.model import Model
 from popvec.model.option_sets import TextOptions
 from popvec.model.workspaces import open_workspace
-from popvec.results.findings import Findings, analysis
-from popvec.results.methods import Methods, describe_tokenising, describe_units
+from popvec.results.findings import Findings, analysis, finite
+from popvec.results.methods import Methods, describe_tokenising
 from popvec.space.neighbours import peculiar_words
 from popvec.stats import regression
+from popvec.stats.corrections import SIGNIFICANCE, holm_adjusted
 from popvec.stats.regression import Observations
+from popvec.stats.resampling import Bounds
 
 WINDOW = 6
 SHUFFLES = 999
@@ -55,6 +61,7 @@ def regress(
     on: str | Sequence[str],
     *,
     unit: str | None = None,
+    keep_repeats: bool = False,
     model: Model | PathLike | None = None,
     transform: PathLike | Array | None = None,
     window: int = WINDOW,
@@ -63,9 +70,9 @@ def regress(
 ) -> Findings[Coefficient]:
     """How a word's use moves with each of the fields `on`, the others being held constant.
 
-    The word may be a phrase, a pattern (immigr*) or forms (a|b). A field holds categories, numbers or dates. `unit` is
-    the field that names what is independent, such as a speaker; each unit then has the same weight. `model` gives the
-    contexts' vectors, and `transform` is its à la carte matrix. Each is otherwise fitted on the text.
+    The word may be a phrase, a pattern (immigr*) or forms (a|b). A field holds categories, numbers or dates. `unit`
+    and `keep_repeats` are as for `compare`. Each unit has the same weight, unless the units are documents. `model`
+    gives the contexts' vectors, and `transform` is its à la carte matrix. Each is otherwise fitted on the text.
     """
     fields = list(dict.fromkeys(FIELDS.check("on", on)))
     if not fields:
@@ -83,10 +90,14 @@ def regress(
         progress = workspace.progress
         settings = text_settings(options, given)
         collection = read_collection([source], settings, workspace, [*fields, unit], watch_other_fields=True)
-        columns = [collection.columns[field].required("on") for field in fields]
-        target = _usable(required_target(collection, word, progress), collection, columns, progress)
-        vectors = given or own_model(collection, collection.lengths > 0, _CONTEXT_MIN_COUNT, workspace)
-        reader = WindowReader(collection, ContextVectors.unchanged(collection, vectors, workspace), window)
+        columns = [divisions.filled_column(collection, field, "on", progress) for field in fields]
+        target = _with_values(required_target(collection, word, progress), collection, columns)
+        sides = Sides.of_columns(columns)
+        evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
+        text, frequency = evidence.text, len(target.places)
+        target = _as_evidence(target, text, progress)
+        vectors = given or own_model(text, text.lengths > 0, _CONTEXT_MIN_COUNT, workspace)
+        reader = WindowReader(text, ContextVectors.unchanged(text, vectors, workspace), window)
         with progress.stage("Regressing"):
             matrix = matrix or fit_transform(reader, workspace)
             means, taken = mean_contexts(reader.of_target(target).windows, reader.contexts)
@@ -98,71 +109,81 @@ def regress(
                 )
             records = collection.records_at(target.places[taken])
             covariates = [covariate for column in columns for covariate in covariates_of(column, records)]
-            units = _units(collection, records, columns, unit, progress)
-            observed = _observations(means @ matrix.matrix.T + matrix.offset, covariates, units, unit is not None)
+            units = evidence.units.among(np.isin(np.arange(len(collection.records)), records))
+            evidence = evidence._replace(units=units)
+            observed = _observations(means @ matrix.matrix.T + matrix.offset, covariates, units, records)
             rows = _coefficients(observed, covariates, shuffles, reader, target)
+            has_test = any(row.p is not None for row in rows)
+            if not has_test:
+                progress.notice(units.too_few("a test"))
+            periods = confounding_periods(collection, sides) if any(row.significant for row in rows) else None
+            if periods:
+                progress.notice(periods.warning(sides.name))
+                rows = _within_periods(rows, observed, covariates, periods.strata[records], shuffles)
 
-    unit_count = int(units.max()) + 1
-    errors = "clustered by unit, each unit having weight 1" if unit else "robust (HC1)"
+    errors = "clustered by unit, each unit having weight 1" if observed.is_clustered else "robust (HC1)"
     origin = "fitted on the text" if transform is None else "supplied with the vectors"
     methods = Methods(
         f"Each of {counted(len(records), 'use')} of {target.name} was embedded à la carte, from the mean vector of up "
         f"to {window} words on each side and a transform {origin}, and regressed on {' and '.join(fields)}. Estimates "
         f"are squared lengths of coefficients, debiased by their standard errors, which were {errors}. Intervals are "
-        f"by the jackknife, and p by {shuffles:,} permutations of residuals, over {describe_units(unit_count, unit)}.",
+        f"by the jackknife, and p by {shuffles:,} permutations of residuals over the units, adjusted for "
+        f"the number of rows by Holm's method. {evidence.account()}",
         _REFERENCES,
         describe_vectors(vectors, is_of_the_text=given is None),
         dimensions=vectors.dim,
         tokens=int(collection.lengths.sum()),
         window=window,
         tokenising=describe_tokenising(collection.settings),
-        unit=unit,
-        units=unit_count,
+        unit=units.name,
+        units=units.size,
         permutations=shuffles,
     )
-    summary: dict[str, Any] = {"word": target.name, "uses": len(records), "units": unit_count, "shuffles": shuffles}
+    summary: dict[str, Any] = {
+        **evidence.summary(),
+        "word": target.name,
+        "frequency": frequency,
+        "uses": len(records),
+        "shuffles": shuffles,
+        "has_test": has_test,
+        "question": f"Does the use of {target.name} differ by {sides.name} at all, if only as the whole text does?",
+        "headline": _headline(rows, len(records)) if has_test else "There is no test, for want of units.",
+    }
     return Findings(rows, Coefficient, plot_coefficients, methods, **summary)
 
 
-def _usable(target: Target, collection: Collection, columns: list[Column], progress: Progress) -> Target:
-    """The uses that have a value for every field, and not too many of them."""
+def _headline(rows: list[Coefficient], uses: int) -> str:
+    significant = sum(row.significant for row in rows)
+    verb = "is" if significant == 1 else "are"
+    return f"On {counted(uses, 'use')}, {significant} of {counted(len(rows), 'move')} {verb} significant at 5%."
+
+
+def _with_values(target: Target, collection: Collection, columns: list[Column]) -> Target:
+    """The uses that have a value for every field."""
     for column in columns:
-        is_given = has_value(column)[collection.records_at(target.places)]
-        if not is_given.any():
+        target = target.take(column.codes[collection.records_at(target.places)] != ABSENT)
+        if not len(target.places):
             raise InputError(
                 f"{option('on', column.name)}: no use of {target.name} has a value there. Name another field.",
                 option="on",
             )
-        if not is_given.all():
-            progress.notice(f"Left out {counted(int(np.sum(~is_given)), 'use')} without a value for {column.name}.")
-        target = target.take(is_given)
+    return target
+
+
+def _as_evidence(target: Target, text: Collection, progress: Progress) -> Target:
+    """The uses outside repeated wording, and not too many of them."""
+    target = target.take(~text.are_repeated(target.places))
     if len(target.places) > _MOST_USES:
         progress.notice(f"A random sample of about {_MOST_USES:,} of the {len(target.places):,} uses is regressed.")
     return target.sample(_MOST_USES)
 
 
-def _units(
-    collection: Collection, records: Array, columns: list[Column], unit: str | None, progress: Progress
-) -> Array:
-    """The unit of each use."""
-    with_uses, record_of_use = np.unique(records, return_inverse=True)
-    chosen = np.zeros(len(collection.records), np.bool_)
-    chosen[with_uses] = True
-    units = collection.units(unit, chosen)
-    count = int(units.max()) + 1
-    if count < 2:
+def _observations(responses: Array, covariates: list[Covariate], units: Units, records: Array) -> Observations:
+    if units.size < 2:
         raise InputError(
             f"All the uses are in one unit, so there is nothing to compare. Name a finer {option('unit')} or "
             f"{option('split')}."
         )
-    if count < _LEAST_UNITS:
-        progress.notice(f"With {counted(count, 'unit')} there are too few to reach significance.")
-    for column in columns:
-        divisions.warn_of_coarser_unit(collection, column.name, column.codes[chosen], chosen, units, progress)
-    return units[record_of_use]
-
-
-def _observations(responses: Array, covariates: list[Covariate], units: Array, is_clustered: bool) -> Observations:
     design = np.column_stack([np.ones(len(responses)), *(covariate.values for covariate in covariates)])
     if not regression.is_identified(design):
         raise InputError(
@@ -170,10 +191,38 @@ def _observations(responses: Array, covariates: list[Covariate], units: Array, i
             "follows from the others, or there are too few uses. Leave a field out.",
             option="on",
         )
-    weights = np.ones(len(units))
-    if is_clustered:
-        weights = 1 / np.bincount(units)[units]
-    return Observations(responses, design, weights, units, is_clustered)
+    unit_of_use, is_clustered = units.of_record[records], units.name != DOCUMENT
+    weights = 1 / np.bincount(unit_of_use)[unit_of_use] if is_clustered else np.ones(len(records))
+    return Observations(responses, design, weights, unit_of_use, is_clustered)
+
+
+def _p(observed: Observations, covariates: list[Covariate], column: int, shuffles: int) -> float | None:
+    """None if the units are too few. `column` counts from 1, after that of ones."""
+    if observed.units.max() + 1 < _LEAST_UNITS:
+        return None
+    return regression.permutation_p(observed, column, shuffles, _rivals(covariates, column))
+
+
+def _rivals(covariates: list[Covariate], column: int) -> list[int]:
+    """The columns of the other levels of the same field."""
+    field = covariates[column - 1].field
+    return [at for at, other in enumerate(covariates, 1) if other.field == field and at != column]
+
+
+def _within_periods(
+    rows: list[Coefficient], observed: Observations, covariates: list[Covariate], periods: Array, shuffles: int
+) -> list[Coefficient]:
+    """The significant rows, tested again with a column for each period."""
+    dated = observed.take(periods != ABSENT)
+    periods = periods[periods != ABSENT]
+    dated = dated._replace(design=np.column_stack([dated.design, periods[:, None] == np.unique(periods)[1:]]))
+    can_tell = bool(len(periods)) and regression.is_identified(dated.design)
+    return [
+        row._replace(within_periods=verdict_within_periods(_p(dated, covariates, at, shuffles) if can_tell else None))
+        if row.significant
+        else row
+        for at, row in enumerate(rows, 1)
+    ]
 
 
 def _coefficients(
@@ -185,12 +234,14 @@ def _coefficients(
     vectors = normalised(reader.contexts.table[: len(words)])
     average = np.average(observed.design, 0, observed.weights)
 
+    p_values = [_p(observed, covariates, column, shuffles) for column in range(1, len(covariates) + 1)]
+    adjusted = holm_adjusted(np.array(p_values, np.float64))
+
     rows = []
-    for column, covariate in enumerate(covariates, 1):
+    for column, (covariate, p, p_adjusted) in enumerate(zip(covariates, p_values, adjusted), 1):
         # The predicted use at each end, with the other fields at their averages.
         ends = np.array([average, average])
-        rivals = [at for at, other in enumerate(covariates, 1) if other.field == covariate.field and at != column]
-        ends[:, rivals] = 0
+        ends[:, _rivals(covariates, column)] = 0
         ends[:, column] = covariate.ends
         at_baseline, at_level = normalised(ends @ fitted.coefficients) @ vectors.T
         debiased = float(fitted.debiased[column])
@@ -201,8 +252,10 @@ def _coefficients(
                 covariate.baseline,
                 float(fitted.estimates[column]),
                 debiased,
-                *errors.interval(column, debiased),
-                p=regression.permutation_p(observed, column, shuffles, rivals),
+                *(Bounds() if p is None else errors.interval(column, debiased)),
+                p=p,
+                p_adjusted=finite(p_adjusted),
+                significant=bool(p_adjusted <= SIGNIFICANCE),
                 neighbours_baseline=peculiar_words(np.where(is_target, -np.inf, at_baseline), at_level, names),
                 neighbours_level=peculiar_words(np.where(is_target, -np.inf, at_level), at_baseline, names),
             )

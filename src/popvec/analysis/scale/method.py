@@ -1,6 +1,6 @@
 """Latent Semantic Scaling (Watanabe 2021): a polarity for each word from two lists, and its mean for each document."""
 
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -15,7 +15,10 @@ from popvec.base.wording import option
 from popvec.collection import divisions
 from popvec.collection.collection import Collection
 from popvec.collection.columns import ABSENT
+from popvec.collection.divisions import Division
+from popvec.collection.evidence import Evidence, weigh_evidence
 from popvec.collection.reading import read_collection
+from popvec.collection.sides import Sides
 from popvec.collection.uses import shared_words
 from popvec.model.api import as_model
 from popvec.model.model import Model
@@ -23,7 +26,7 @@ from popvec.model.option_sets import CorpusOptions
 from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 from popvec.results.findings import analysis, finite
-from popvec.results.methods import Methods, describe_units
+from popvec.results.methods import Methods
 from popvec.space.documents import word_weights
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.measures import dense
@@ -31,6 +34,7 @@ from popvec.stats.resampling import StandardErrors
 from popvec.text.word_lists import WordSource
 
 _DRIVERS = 5
+_ENOUGH_WEIGHT = 25  # about that of a paragraph of 70 words
 _TIME_FIELDS = ("year", "date")
 _REFERENCES = ["Watanabe (2021), Latent Semantic Scaling, Communication Methods and Measures 15"]
 
@@ -47,13 +51,14 @@ def scale(
     period: int | None = None,
     start: int | None = None,
     unit: str | None = None,
+    keep_repeats: bool = False,
     id_field: str | None = None,
     **options: Unpack[CorpusOptions],
 ) -> Scale:
     """Score each document from the seed words `low` to the seed words `high`.
 
     With `by`, `groups` has the mean for each value of that field or, with `period`, for so many years from `start`.
-    Its interval takes each `unit` as independent, by default each document.
+    For its interval, `unit` and `keep_repeats` are as for `compare`.
     """
     divisions.checked_period(period, start)
     for name, value in (("period", period), ("start", start), ("unit", unit)):
@@ -74,6 +79,7 @@ def scale(
             workspace,
             [by, unit],
             id_field=id_field,
+            watch_other_fields=by is not None,
             split_is_inherited=options.get("split") is None,
             all_fields=fields,
         )
@@ -84,20 +90,29 @@ def scale(
         polarities -= np.average(polarities, weights=weights * collection.frequencies)
         rows = _rows(collection, polarities, weights, fields, workspace.progress)
         groups: list[GroupMean] = []
-        years = None
+        summary: dict[str, Any] = {"low": ends[0].words, "high": ends[1].words, "by": by, "years": None}
         if by is not None:
-            groups, years = _means(collection, rows, by, period, start, unit, workspace.progress)
+            division, period = _division(collection, by, period, start, workspace.progress)
+            sides = Sides.of_division(by, division, is_time=period is not None)
+            evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
+            groups = _means(rows, division, evidence)
+            summary |= evidence.summary()
+            if period:
+                first_years = dict(zip(division.names, division.labels))
+                summary["years"] = [int(first_years[group.group]) + (period - 1) / 2 for group in groups]
+            if all(group.low is None for group in groups):
+                workspace.progress.notice(evidence.units.too_few("an interval in any group"))
 
     procedure = (
         f"A word's polarity was its mean cosine to the seed words {some_of(ends[1].words, 30)}, less that to "
         f"{some_of(ends[0].words, 30)}. Each of {counted(len(rows), 'document')} was scored by the mean polarity of "
-        "its tokens, with frequent words played down by smooth inverse frequency, and the scores were standardised."
+        "its tokens, with frequent words played down by smooth inverse frequency. Short documents were "
+        "shrunk towards the mean, and the scores were standardised."
     )
-    units = sum(group.units for group in groups) or None
-    if units:
-        procedure += f" Means by {by} have Student's 95% intervals over {describe_units(units, unit)}."
-    methods = Methods.of_model(model, procedure, _REFERENCES, unit=unit, units=units)
-    return Scale(rows, groups, methods, low=ends[0].words, high=ends[1].words, by=by, years=years)
+    if by is not None:
+        procedure += f" Means by {by} have Student's 95% intervals over units. {summary['evidence']}"
+    methods = Methods.of_model(model, procedure, _REFERENCES, unit=summary.get("unit"), units=summary.get("units"))
+    return Scale(rows, groups, methods, **summary)
 
 
 def _polarities(model: Model, low: KnownWords, high: KnownWords) -> Array:
@@ -111,15 +126,18 @@ def _rows(
 ) -> list[Scaled]:
     spellings, ends = collection.vocabulary.words, collection.stream.ends.tolist()
     pulls_by_word = polarities * weights
-    means, drivers = np.full(len(fields), np.nan), []
+    sums, totals, drivers = np.zeros(len(fields)), np.zeros(len(fields)), []
     for record in range(len(fields)):
         words, counts = np.unique(collection.tokens(ends[record] + 1, ends[record + 1]), return_counts=True)
-        pulls, total = counts * pulls_by_word[words], counts @ weights[words]
-        if total:
-            means[record] = pulls.sum() / total
+        pulls = counts * pulls_by_word[words]
+        sums[record], totals[record] = pulls.sum(), counts @ weights[words]
         order = np.argsort(pulls, kind="stable")
         upwards = [spellings[words[at]] for at in order[::-1][:_DRIVERS] if pulls[at] > 0]
         drivers.append((upwards, [spellings[words[at]] for at in order[:_DRIVERS] if pulls[at] < 0]))
+    # A heading of two words would else lie further out than any text. So one that is short for this corpus is scored
+    # as if average words had filled it up.
+    least_total = min(np.average(totals, weights=totals) / 2, _ENOUGH_WEIGHT)
+    means = np.where(totals > 0, sums / np.maximum(totals, least_total), np.nan)
     unscored = int(np.isnan(means).sum())
     if unscored:
         progress.notice(f"{counted(unscored, 'document')} had no word of the vocabulary, and got no score.")
@@ -133,28 +151,25 @@ def _rows(
     ]
 
 
-def _means(
-    collection: Collection,
-    rows: list[Scaled],
-    by: str,
-    period: int | None,
-    start: int | None,
-    unit: str | None,
-    progress: Progress,
-) -> tuple[list[GroupMean], list[float] | None]:
-    """Each group's mean, and where they are periods, the middle year of each."""
+def _division(
+    collection: Collection, by: str, period: int | None, start: int | None, progress: Progress
+) -> tuple[Division, int | None]:
+    """The groups or periods, and the years in a period."""
     column = divisions.filled_column(collection, by, "by", progress)
     if period is None and any(name in by.lower() for name in _TIME_FIELDS) and divisions.numbers_of(column) is not None:
         period = 1
     if period is None:
-        division = divisions.by_value(column, None, progress)
-    else:
-        division = divisions.by_period(column, period, start)
-    scores = np.array([row.score for row in rows], np.float64)
-    chosen = (division.codes != ABSENT) & ~np.isnan(scores)
-    codes, units, scores = division.codes[chosen], collection.units(unit, chosen), scores[chosen]
+        return divisions.by_value(column, None, progress), None
+    return divisions.by_period(column, period, start), period
 
-    groups, years = [], []
+
+def _means(rows: list[Scaled], division: Division, evidence: Evidence) -> list[GroupMean]:
+    """A document that is wholly repeated has no unit, and so does not count."""
+    scores = np.array([row.score for row in rows], np.float64)
+    chosen = (evidence.units.of_record != ABSENT) & ~np.isnan(scores)
+    codes, units, scores = division.codes[chosen], evidence.units.of_record[chosen], scores[chosen]
+
+    groups = []
     for code in np.unique(codes):
         _, members = np.unique(units[codes == code], return_inverse=True)
         by_unit = np.bincount(members, scores[codes == code]) / np.bincount(members)
@@ -163,6 +178,4 @@ def _means(
             errors = StandardErrors(np.array([by_unit.std(ddof=1) / len(by_unit) ** 0.5]), np.array([len(by_unit) - 1]))
         mean = float(by_unit.mean())
         groups.append(GroupMean(division.names[code], mean, *errors.interval(0, mean), len(by_unit), len(members)))
-        if period:
-            years.append(int(division.labels[code]) + (period - 1) / 2)
-    return groups, years or None
+    return groups

@@ -48,14 +48,18 @@ class _Features(NamedTuple):
 
 
 def cluster_uses(
-    reader: WindowReader, target: Target, k: int | None = None, drift_at: Callable[[Array], Array] | None = None
+    reader: WindowReader,
+    target: Target,
+    k: int | None = None,
+    drift_at: Callable[[Array], Array] | None = None,
+    fitted_on: Target | None = None,
 ) -> SenseClusters:
-    """Clusters are fitted on a sample, and every use then goes to the nearest.
+    """Clusters are fitted on a sample of the uses, or of those `fitted_on`, and every use then goes to the nearest.
 
     Without `k`, the number of senses is chosen by the silhouette. `drift_at` gives, for places in the text, the
     drift that is to be taken out of the uses there.
     """
-    fitted = _features(reader, target.sample(_FITTED_USES), drift_at)
+    fitted = _features(reader, (fitted_on or target).sample(_FITTED_USES), drift_at)
     if not len(fitted.taken):
         return SenseClusters(fitted.taken, fitted.taken, np.empty(0), fitted.topics)
     centre = fitted.joined.mean(axis=0)

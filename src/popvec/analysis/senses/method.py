@@ -1,12 +1,13 @@
 """A word's senses, found by clustering its uses in a text."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from popvec.analysis.senses.clusters import MOST_SENSES, SenseClusters, cluster_uses
 from popvec.analysis.senses.rows import Sense, Senses, Use
+from popvec.analysis.senses.shares import Shares
 from popvec.base import checks
 from popvec.base.arrays import Array, normalised
 from popvec.base.errors import InputError
@@ -17,15 +18,17 @@ from popvec.base.wording import option
 from popvec.collection import divisions
 from popvec.collection.collection import Collection
 from popvec.collection.divisions import Division
+from popvec.collection.evidence import weigh_evidence
 from popvec.collection.passages import Passages
 from popvec.collection.reading import read_collection, text_settings
+from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, required_target
 from popvec.collection.uses import ContextVectors, checked_window, describe_vectors, given_model, own_model
 from popvec.collection.windows import WindowReader
 from popvec.model.model import Model
 from popvec.model.option_sets import TextOptions
 from popvec.model.workspaces import open_workspace
-from popvec.results.findings import analysis, finite
+from popvec.results.findings import analysis
 from popvec.results.methods import Methods, describe_tokenising
 
 _PASSAGES = 3
@@ -46,6 +49,8 @@ def senses(
     by: str | None = None,
     period: int | None = None,
     start: int | None = None,
+    unit: str | None = None,
+    keep_repeats: bool = False,
     window: int | None = None,
     **options: Unpack[TextOptions],
 ) -> Senses:
@@ -53,7 +58,8 @@ def senses(
 
     The word may be a phrase, a pattern (immigr*) or forms (a|b). `model` gives the vectors of the contexts, which are
     otherwise built from the text. With `by`, each sense has its share in each value of that field; with `period`
-    too, in each period of so many years from `start`.
+    too, in each period of so many years from `start`. For the shares' intervals, `unit` and `keep_repeats` are as for
+    `compare`.
     """
     if k is not None:
         k = checks.whole_number("k", k, most=MOST_SENSES)
@@ -67,33 +73,43 @@ def senses(
 
     with open_workspace(options) as workspace, threadpool_limits(1, "blas"):
         progress = workspace.progress
-        collection = read_collection([source], text_settings(options, given), workspace, [by])
+        settings = text_settings(options, given)
+        collection = read_collection([source], settings, workspace, [by, unit], watch_other_fields=True)
         target = required_target(collection, word, progress)
         division = _division(collection, by, period, start, progress)
-        vectors = given or own_model(collection, collection.lengths > 0, _CONTEXT_MIN_COUNT, workspace)
-        contexts = ContextVectors.weighted(collection, vectors, workspace)
+        sides = Sides.of_division(by, division, is_time=period is not None) if by and division else None
+        evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
+        text = evidence.text
+        vectors = given or own_model(text, text.lengths > 0, _CONTEXT_MIN_COUNT, workspace)
+        contexts = ContextVectors.weighted(text, vectors, workspace)
         with progress.stage("Clustering"):
-            reader = WindowReader(collection, contexts, window)
-            clusters = cluster_uses(reader, target, k)
+            reader, is_evidence = WindowReader(collection, contexts, window), ~text.are_repeated(target.places)
+            clusters = cluster_uses(reader, target, k, fitted_on=target.take(is_evidence))
         _check_clusters(clusters, target, k, progress)
-        rows = _rows(reader, target, clusters, division)
+        records = collection.records_at(target.places[clusters.taken])
+        shares = Shares(clusters.senses, is_evidence[clusters.taken], evidence.units.of_record[records])
+        groups = {name: division.codes[records] == code for code, name in enumerate(division.names)} if division else {}
+        rows = _rows(reader, target, clusters, shares, groups)
+        if all(row.low is None for row in rows):
+            progress.notice(evidence.units.among(np.isin(np.arange(len(text.records)), records)).too_few("an interval"))
 
-    summary: dict[str, Any] = {"word": target.name, "uses": len(target.places), "senses": len(rows)}
+    summary = {"word": target.name, "uses": len(target.places), "senses": len(rows)} | evidence.summary()
     if division:
-        summary["uses_by_group"] = dict(
-            zip(division.names, _table(collection, target, clusters, division).sum(axis=0).tolist())
-        )
+        summary["uses_by_group"] = {name: int(is_there.sum()) for name, is_there in groups.items()}
     how_many = "as was asked" if k else "the number with the best silhouette"
     methods = Methods(
         f"Each of {counted(len(clusters.taken), 'use')} of {target.name} was represented by the weighted sum of the "
         f"vectors of up to {window} words on each side, joined to the vectors of the two words beside it. These were "
-        f"clustered by k-means into {counted(len(rows), 'sense')}, {how_many}.",
+        f"clustered by k-means into {counted(len(rows), 'sense')}, {how_many}. Shares have 95% intervals by the "
+        f"jackknife over units. {evidence.account()}",
         _REFERENCES,
         describe_vectors(vectors, is_of_the_text=given is None),
         dimensions=contexts.table.shape[1] - 1,
         tokens=int(collection.lengths.sum()),
         window=window,
         tokenising=describe_tokenising(collection.settings),
+        unit=evidence.units.name,
+        units=evidence.units.size,
     )
     return Senses(rows, _uses(collection, target, clusters), methods, **summary)
 
@@ -123,7 +139,10 @@ def _check_clusters(clusters: SenseClusters, target: Target, k: int | None, prog
         progress.notice(f"The uses differ only enough for {counted(len(clusters.topics), 'sense')}, not {k}.")
 
 
-def _rows(reader: WindowReader, target: Target, clusters: SenseClusters, division: Division | None) -> list[Sense]:
+def _rows(
+    reader: WindowReader, target: Target, clusters: SenseClusters, shares: Shares, groups: dict[str, Array]
+) -> list[Sense]:
+    """`groups` marks, for each group or period, which of the clustered uses lie in it."""
     collection, contexts = reader.collection, reader.contexts
     # Only words that stand near the target are named, so that each can be found in its passages.
     near = np.bincount(reader.of_target(target.sample(50_000)).windows.ravel(), minlength=len(contexts.table))[:-1]
@@ -135,30 +154,25 @@ def _rows(reader: WindowReader, target: Target, clusters: SenseClusters, divisio
 
     passages, rows = Passages(collection), []
     for sense, sense_neighbours in enumerate(neighbours):
-        members = np.flatnonzero(clusters.senses == sense)
+        members = np.flatnonzero((clusters.senses == sense) & shares.is_evidence)
         typical = target.take(clusters.taken[members[np.argsort(-clusters.typicality[members], kind="stable")]])
-        shares: dict[str, float | None] = {}
-        if division:
-            table = _table(collection, target, clusters, division)
-            shares = {name: finite(share) for name, share in zip(division.names, _shares(table)[sense])}
-        examples = passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES)
+        overall = shares.of_sense(sense, np.ones(len(clusters.senses), np.bool_))
+        by_group = {name: shares.of_sense(sense, is_there) for name, is_there in groups.items()}
         rows.append(
-            Sense(sense + 1, len(members) / len(clusters.senses), len(members), sense_neighbours, shares, examples)
+            Sense(
+                sense + 1,
+                share=overall.share or 0.0,
+                uses=int(np.sum(clusters.senses == sense)),
+                neighbours=sense_neighbours,
+                shares={name: there.share for name, there in by_group.items()},
+                passages=passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES),
+                low=overall.low,
+                high=overall.high,
+                shares_low={name: there.low for name, there in by_group.items()},
+                shares_high={name: there.high for name, there in by_group.items()},
+            )
         )
     return rows
-
-
-def _table(collection: Collection, target: Target, clusters: SenseClusters, division: Division) -> Array:
-    """The number of uses for each sense and each group."""
-    groups = division.codes[collection.records_at(target.places[clusters.taken])]
-    table = np.zeros((len(clusters.topics), len(division.names) + 1), np.int64)  # the last column takes ABSENT
-    np.add.at(table, (clusters.senses, groups), 1)
-    return table[:, :-1]
-
-
-def _shares(table: Array) -> Array:
-    totals = table.sum(axis=0)
-    return table / np.where(totals > 0, totals, np.nan)
 
 
 def _uses(collection: Collection, target: Target, clusters: SenseClusters) -> list[Use]:

@@ -16,7 +16,8 @@ class Sense(NamedTuple):
     """One cluster of a word's uses. Senses are numbered from 1, the commonest first.
 
     `neighbours` are the words used like this sense and unlike the others. `shares` has, for each group or period,
-    the share of the word's uses there that have this sense; it is None where the word is not used.
+    the share of the word's uses there that have this sense; it is None where the word is not used. Shares count
+    repeated wording once, and have 95% intervals over units. `uses` counts every use.
     """
 
     sense: int
@@ -25,6 +26,10 @@ class Sense(NamedTuple):
     neighbours: list[str]
     shares: dict[str, float | None]
     passages: list[Passage]
+    low: float | None
+    high: float | None
+    shares_low: dict[str, float | None]
+    shares_high: dict[str, float | None]
 
 
 class Use(NamedTuple):

@@ -14,7 +14,7 @@ from popvec.base.notices import warn
 from popvec.model.model import Model
 from popvec.text.tokens.languages import stop_list
 
-VARIANT, SYNONYM, CONTRAST, RELATED = "variant", "synonym", "contrast", "related"
+VARIANT, SYNONYM, CONTRAST, RELATED = KINDS = "variant", "synonym", "contrast", "related"
 # Of two words' counts with each other, over the geometric mean of their counts with all words. It is tuned on the
 # training pairs of Nguyen, Schulte im Walde and Vu (2017).
 _MOST_ASSOCIATION = 0.002

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from popvec.analysis.synonyms import review
-from popvec.analysis.synonyms.kinds import RELATED, CONTRAST, SYNONYM, VARIANT, is_searchable, kinds_of, stop_words_of
+from popvec.analysis.synonyms.kinds import CONTRAST, RELATED, SYNONYM, VARIANT, is_searchable, kinds_of, stop_words_of
 from popvec.analysis.synonyms.rows import Proposal, Synonyms
 from popvec.analysis.synonyms.thesaurus import Concept, Terms, Thesaurus, read_thesaurus
 from popvec.base import checks

@@ -11,6 +11,7 @@ from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import (
     ContextModel,
     HowMany,
+    KeepRepeats,
     Period,
     Quiet,
     Shuffles,
@@ -39,6 +40,7 @@ def change(
     words: Targets = None,
     listed: WordList = None,
     unit: Unit = None,
+    keep_repeats: KeepRepeats = False,
     model: ContextModel = None,
     n: HowMany = 20,
     min_count: MinCount = 20,
@@ -64,6 +66,7 @@ def change(
         start=start,
         words=asked_words(words, listed),
         unit=unit,
+        keep_repeats=keep_repeats,
         model=model,
         n=n,
         min_count=min_count,

@@ -7,7 +7,18 @@ from popvec.base.paths import Names
 from popvec.cli.commands import Purpose
 from popvec.cli.comparing import AreModels, Controls, MinCount, Targets, TextOrModels, models_among, show_shifts
 from popvec.cli.findings import Outputs, with_outputs
-from popvec.cli.options import ContextModel, HowMany, Quiet, Shuffles, Start, Unit, Window, WordList, with_options
+from popvec.cli.options import (
+    ContextModel,
+    HowMany,
+    KeepRepeats,
+    Quiet,
+    Shuffles,
+    Start,
+    Unit,
+    Window,
+    WordList,
+    with_options,
+)
 from popvec.cli.parsing import Option
 from popvec.cli.word_lists import asked_words
 
@@ -30,6 +41,7 @@ def compare(
     words: Targets = None,
     listed: WordList = None,
     unit: Unit = None,
+    keep_repeats: KeepRepeats = False,
     model: ContextModel = None,
     n: HowMany = 20,
     min_count: MinCount = 20,
@@ -59,6 +71,7 @@ def compare(
         start=start,
         words=asked_words(words, listed),
         unit=unit,
+        keep_repeats=keep_repeats,
         model=model,
         n=n,
         min_count=min_count,

@@ -5,12 +5,10 @@ from typing import Annotated, Any
 
 import popvec
 from popvec.base.paths import Names
-from popvec.base.progress import counted
-from popvec.base.terminal import say
 from popvec.cli.commands import Purpose
-from popvec.cli.findings import Outputs, with_outputs
-from popvec.cli.options import ContextModel, Inputs, Quiet, Shuffles, Target, Unit, with_options
-from popvec.cli.output import show_rows
+from popvec.cli.findings import Outputs, say_findings, with_outputs
+from popvec.cli.options import ContextModel, Inputs, KeepRepeats, Quiet, Shuffles, Target, Unit, with_options
+from popvec.cli.output import show_filled
 from popvec.cli.parsing import Option
 
 PURPOSE = Purpose.STUDY
@@ -25,6 +23,7 @@ def regress(
     word: Target,
     on: Annotated[list[str], Option(metavar="FIELD", help="A field of categories, numbers or dates. Repeatable.")],
     unit: Unit = None,
+    keep_repeats: KeepRepeats = False,
     model: ContextModel = None,
     transform: Annotated[
         Path | None, Option(metavar="FILE", help="The à la carte matrix of --model, as .npy. Default: fitted.")
@@ -41,6 +40,7 @@ def regress(
         word,
         on,
         unit=unit,
+        keep_repeats=keep_repeats,
         model=model,
         transform=transform,
         window=window,
@@ -48,6 +48,6 @@ def regress(
         **options,
     )
     outputs.write(found)
-    say(f"{counted(found.summary['uses'], 'use')} in {counted(found.summary['units'], 'unit')}.")
-    show_rows(found.records(), outputs.as_json)
+    say_findings(found.summary)
+    show_filled(found.records(), outputs.as_json)
     outputs.show_methods(found)

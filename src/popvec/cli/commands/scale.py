@@ -6,8 +6,19 @@ import popvec
 from popvec.base.paths import Names
 from popvec.base.terminal import say
 from popvec.cli.commands import Purpose
-from popvec.cli.findings import Outputs, with_outputs
-from popvec.cli.options import IdField, Inputs, Period, Quiet, Start, Unit, VectorsPath, load_for_text, with_options
+from popvec.cli.findings import Outputs, say_findings, with_outputs
+from popvec.cli.options import (
+    IdField,
+    Inputs,
+    KeepRepeats,
+    Period,
+    Quiet,
+    Start,
+    Unit,
+    VectorsPath,
+    load_for_text,
+    with_options,
+)
 from popvec.cli.output import show_json, show_rows
 from popvec.cli.parsing import Option
 
@@ -27,6 +38,7 @@ def scale(
     period: Period = None,
     start: Start = None,
     unit: Unit = None,
+    keep_repeats: KeepRepeats = False,
     id_field: IdField = None,
     n: Annotated[int, Option("-n", help="How many documents to show at each end. -o and --json give all.")] = 10,
     quiet: Quiet = False,
@@ -35,9 +47,10 @@ def scale(
     outputs.check()
     model = load_for_text(path, options, inputs)
     options |= {"by": by, "period": period, "start": start, "unit": unit, "id_field": id_field, "progress": not quiet}
-    found = popvec.scale(model, Names(inputs), low, high, **options)
+    found = popvec.scale(model, Names(inputs), low, high, keep_repeats=keep_repeats, **options)
     if by:
         outputs.write(found.groups)
+        say_findings(found.summary)
         show_rows([{by: row["group"]} | row for row in found.groups.records()], outputs.as_json, _group_columns(by))
     else:
         outputs.write(found)

@@ -1,0 +1,199 @@
+"""With no options, a study takes the right unit and counts repeated wording once."""
+
+import csv
+import random
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import dated, moved, topical_texts
+
+import popvec
+from popvec.base.workspace import Workspace
+from popvec.collection.reading import read_collection, text_settings
+from popvec.collection.repeats import without_repeats
+
+WORDS = [first + second for first in "bcdfghjklm" for second in ("ar", "el", "im", "ox", "un", "yt")]
+
+
+def writers(count=30, rows=20, seed=0):
+    """Each writer has favourite words and a random side. A writer's rows lie together."""
+    rng, records = random.Random(seed), []
+    for writer in range(count):
+        habits, side = [rng.expovariate(1) ** 2 for _ in WORDS], "ab"[writer % 2]
+        for _ in range(rows):
+            text = " ".join(rng.choices(WORDS, habits, k=30))
+            records.append({"who": f"w{writer}", "side": side, "topic": f"t{rng.randrange(9)}", "text": text})
+    return sorted(records, key=lambda record: record["side"])
+
+
+def without(records, *fields):
+    return [{name: value for name, value in record.items() if name not in fields} for record in records]
+
+
+def test_the_writer_is_the_unit_in_any_order_and_even_if_one_changes_sides():
+    records = writers()
+    assert popvec.compare(records, by="side", unit="document").summary["significant"] > 5
+    records[0]["side"] = "b"
+    random.Random(0).shuffle(records)
+    found = popvec.compare(records, by="side")
+    assert (found.summary["unit"], found.summary["units"], found.summary["significant"]) == ("who", 30, 0)
+    assert found.records() == popvec.compare(records, by="side", unit="who").records()
+    assert "goes with side" in found.summary["unit_reason"] and "from one who to another" in found.methods()
+
+
+def test_every_study_takes_that_unit():
+    records = [record | {"year": 2000 + int(record["who"][1:]) % 7 + n % 2} for n, record in enumerate(writers())]
+    model = popvec.build(records, dim=8)
+    studies = [
+        popvec.change(records, by="year"),
+        popvec.regress(records, "bar", "side"),
+        popvec.scale(model, records, "bar", "cel", by="side"),
+        popvec.senses(records, "bar", by="side", k=2),
+        popvec.intervals(model, "bar", "cel", corpus=records, resamples=5),
+        popvec.bias(model, "dim", a="bar", b="cel", corpus=records, resamples=5),
+    ]
+    assert [found.summary["unit"] for found in studies] == ["who"] * 6
+    by_document = popvec.scale(model, records, "bar", "cel", by="side", unit="document").groups[0]
+    assert studies[2].groups[0].high - studies[2].groups[0].low > 2 * (by_document.high - by_document.low)
+    sense = studies[3][0]
+    assert sense.low < sense.share < sense.high and sense.shares_low["a"] < sense.shares["a"] < sense.shares_high["a"]
+
+
+def test_without_a_writers_column_runs_of_rows_are_the_units():
+    records = without(writers(120), "who")
+    assert popvec.compare(records, by="side", unit="document").summary["significant"] > 20
+    found = popvec.compare(records, by="side")
+    assert (found.summary["unit"], found.summary["significant"]) == ("run of documents", 0)
+    independent = [{"side": n >= 600, "text": text} for n, text in enumerate(topical_texts(1200))]
+    assert popvec.compare(independent, by="side").summary["unit"] == "document"
+
+
+def test_files_and_folders_are_units(tmp_path):
+    for number, record in enumerate(writers(rows=12)):
+        path = tmp_path / record["side"] / record["who"] / f"{number % 3}.txt"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("a") as file:
+            print(record["text"], file=file)
+    found = popvec.compare(tmp_path / "a", tmp_path / "b")
+    assert (found.summary["unit"], found.summary["units"]) == ("folder", 30)
+    for path in tmp_path.glob("*/*/0.txt"):
+        path.rename(path.parents[1] / f"{path.parent.name}.txt")
+    found = popvec.compare(list(tmp_path.glob("a/*.txt")), list(tmp_path.glob("b/*.txt")))
+    assert (found.summary["unit"], found.summary["units"]) == ("file", 30)
+
+
+def test_with_four_writers_there_is_no_test():
+    records = writers(4, rows=100)
+    with pytest.warns(popvec.PopvecWarning, match="4 units, one for each who, there are too few for a test"):
+        found = popvec.compare(records, by="side")
+    assert {(row.p, row.low, row.stands_out) for row in found} == {(None, None, False)}
+    assert "no test" in found.summary["headline"] and popvec.regress(records, "bar", "side")[0].p is None
+
+
+def test_rows_that_are_present_twice_are_one_piece_of_evidence():
+    rng = random.Random(0)
+    records = [{"side": n % 2, "text": " ".join(rng.choices(WORDS, k=rng.randint(3, 40)))} for n in range(400)]
+    once, twice = popvec.compare(records, by="side"), popvec.compare(records * 2, by="side")
+    assert [row[:6] for row in twice] == [row[:6] for row in once] and twice.summary["repeated"] == 0.5
+    assert [(row.frequency_a, row.rate_a) for row in twice] == [(2 * row.frequency_a, row.rate_a) for row in once]
+    assert popvec.compare(records * 2, by="side", keep_repeats=True).summary["significant"] > 5
+    assert popvec.regress(records * 2, "bar", "side")[0].p == popvec.regress(records, "bar", "side")[0].p
+
+
+@pytest.mark.parametrize("is_cramped", [False, True])
+def test_repeats_are_those_that_a_plain_search_finds(monkeypatch, is_cramped):
+    rng = random.Random(1)
+    documents = [rng.choices("abc", k=rng.randint(0, 25)) for _ in range(600)]
+    labels = np.array([rng.randrange(-1, 2) for _ in documents])
+    seen, expected = set(), []
+    for tokens, label in zip(documents, labels):
+        is_kept, length = [True] * len(tokens), min(8, len(tokens))
+        for start in range(len(tokens) - length + 1 if label >= 0 else 0):
+            if (wording := (label, *tokens[start : start + length])) in seen:
+                is_kept[start : start + length] = [False] * length
+            seen.add(wording)
+        expected.append([token for token, kept in zip(tokens, is_kept) if kept])
+    if is_cramped:
+        monkeypatch.setattr("popvec.collection.collection.STRETCH", 101)
+        monkeypatch.setattr("popvec.collection.repeats._SLOT_BYTES", 10**7)
+    with Workspace() as workspace:
+        text = without_repeats(read_collection([documents], text_settings({}, None), workspace), labels, workspace)
+    words = text.words.strings()
+    assert text.lengths.tolist() == list(map(len, expected))
+    assert [words[token] for token in text.tokens(0, text.size) if token >= 0] == [t for d in expected for t in d]
+    assert dict(zip(words, text.frequencies)) == Counter(token for tokens in expected for token in tokens)
+
+
+def test_a_short_heading_on_one_sides_pages_is_no_difference():
+    texts = topical_texts(6000)
+    pages = [" ".join(texts[start : start + 20]) for start in range(0, 6000, 20)]
+    records = [{"side": n % 2, "text": "train car mouse " * (n % 2) + page} for n, page in enumerate(pages)]
+    assert popvec.compare(records, by="side", words="mouse", keep_repeats=True)[0].significant
+    assert not popvec.compare(records, by="side", words="mouse")[0].significant
+
+
+def test_findings_come_first_and_every_word_is_saved(tmp_path):
+    found = popvec.change(dated(), by="year", period=10, n=3)
+    found.save(tmp_path / "all.csv")
+    saved = list(csv.DictReader(Path(tmp_path / "all.csv").read_text().splitlines()))
+    assert len(found) == 3 < len(saved) == found.summary["tested"] and {row["unit"] for row in saved} == {"document"}
+    verdicts = [row.stands_out for row in found.every_row]
+    assert verdicts == sorted(verdicts, reverse=True) and repr(found).startswith(f"{sum(verdicts)} of {len(saved)} w")
+    assert all(row.low <= 0 for row in found if not row.significant) and found[0].low > 0
+
+
+def test_numbers_are_ranked_only_when_asked_for():
+    records = [record | {"text": record["text"].lower().replace("mouse", "1848")} for record in dated()]
+    assert "1848" not in {row.word for row in popvec.change(records, by="year").every_row}
+    assert popvec.change(records, by="year", words="1848")[0].stands_out
+
+
+@pytest.mark.parametrize(("cause", "verdict"), [("party", "holds"), ("time", "not shown")])
+def test_a_finding_says_whether_it_holds_within_periods(cause, verdict):
+    rng, records = random.Random(0), []
+    for text in topical_texts(2400):
+        is_late = rng.random() < 0.5
+        is_red = rng.random() < (0.85 if is_late else 0.15)
+        text = moved(text) if (is_red if cause == "party" else is_late) else text
+        records.append({"party": "red" if is_red else "blue", "date": f"{1950 + 50 * is_late}-01-02", "text": text})
+    with pytest.warns(popvec.PopvecWarning, match="different times"):
+        top = popvec.compare(records, by="party", unit="document")[0]
+    assert (top.word, top.stands_out, top.within_periods) == ("mouse", True, verdict)
+    assert popvec.regress(records, "mouse", "party", unit="document")[0].within_periods == verdict
+
+
+def test_a_control_of_dates_has_default_bins_and_rates_come_from_what_was_compared():
+    records = [
+        {"group": "abc"[n % (2 if n < 900 else 3)], "date": f"{1900 + n // 15}-03-0{1 + n % 9}", "text": text}
+        for n, text in enumerate(topical_texts(1800))
+    ]
+    records = [record | {"text": moved(record["text"])} if record["group"] == "c" else record for record in records]
+    found = popvec.compare(records, by="group", control="date", n=1)
+    assert "date (in bins of 20 from 1900)" in found.methods() and (found[0].word, found[0].group_a) == ("mouse", "c")
+    compared = [record["text"].lower().split() for record in records[900:] if record["group"] != "c"]
+    assert found[0].frequency_b == sum(tokens.count("mouse") for tokens in compared)
+    assert found[0].rate_b == pytest.approx(1e6 * found[0].frequency_b / sum(map(len, compared)))
+
+
+def test_na_is_no_group_unless_it_is_named():
+    records = [{"land": ["DE", "FR", "NA"][n % 3], "text": text} for n, text in enumerate(topical_texts(900))]
+    with pytest.warns(popvec.PopvecWarning, match="300 records without a value for land.*'NA' was taken"):
+        assert popvec.compare(records, by="land").summary["groups"] == ["DE", "FR"]
+    assert [row.level for row in popvec.regress(records, "tea", "land")] == ["FR"]
+    assert popvec.compare(records, by="land", groups=["NA", "DE"]).summary["groups"] == ["NA", "DE"]
+    assert [row.level for row in popvec.regress(records, "tea", "land", where="land=DE,NA")] == ["NA"]
+
+
+def test_a_surveys_rows_of_questions_do_not_make_age_a_category():
+    records = [{"age": 20 + n % 9, "text": text} for n, text in enumerate(topical_texts(300))]
+    questions = [{"age": "How old are you?", "text": "Your tea?"}, {"age": '{"ImportId":"QID1"}', "text": "x"}]
+    with pytest.raises(popvec.InputError, match=r"How old are you.*ImportId.*not a number"):
+        popvec.regress(questions + records, "tea", "age")
+
+
+def test_a_heading_is_not_the_extreme_of_a_scale():
+    texts = topical_texts(900)
+    found = popvec.scale(popvec.build(texts, dim=8), [*texts, "Tea."], "dog", "tea")
+    assert 0 < found[-1].score < np.percentile([row.score for row in found], 90)
