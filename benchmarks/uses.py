@@ -2,6 +2,7 @@
 
 import csv
 import json
+import random
 import time
 
 import numpy as np
@@ -25,6 +26,17 @@ def nonces(bench: Bench) -> None:
         for (word, _), rows in zip(definitions, answers)
     ]
     bench.target(f"Mean reciprocal rank of {len(ranks)} words", np.mean(1 / np.array(ranks)), least=0.09)
+
+
+def renamed_nouns(bench: Bench) -> None:
+    """wiki-16 is extended with 30 other paragraphs, in which a common noun has a new name."""
+    model, ranks = bench.model("wiki-16"), []
+    paragraphs = [paragraph.split() for paragraph in bench.paragraphs("wiki-47")[-60_000:]]
+    for noun in "church army king city game album team station war law water book".split():
+        chosen = random.Random(0).sample([tokens for tokens in paragraphs if noun in tokens], 30)
+        texts = [" ".join("zqxv" if token == noun else token for token in tokens) for tokens in chosen]
+        ranks.append(popvec.extend(model, texts).rank("zqxv", noun))
+    bench.target(f"Median of the true nouns' ranks, {sorted(ranks)}", np.median(ranks), most=5)
 
 
 def batch_queries(bench: Bench) -> None:
@@ -96,4 +108,4 @@ def peace_to_war(bench: Bench) -> None:
     bench.target("Their median", np.median(list(ranks.values())), most=len(years) / 10)
 
 
-PARTS = [nonces, batch_queries, extended_search, shipped_synonyms, peace_to_war]
+PARTS = [nonces, renamed_nouns, batch_queries, extended_search, shipped_synonyms, peace_to_war]

@@ -119,8 +119,8 @@ def test_the_transformer_keeps_an_index_refuses_a_table_and_outlives_its_folder(
     assert frame.index.equals(texts.index) and frame.equals(vectorizer.transform(texts.to_frame()))
     with pytest.raises(popvec.InputError, match="2 columns"):
         vectorizer.transform(pandas.DataFrame({"tea": texts, "dog": texts}))
-    pickled = pickle.dumps(vectorizer)
+    pickled, pickled_model = pickle.dumps(vectorizer), pickle.dumps(vectorizer.model_)
     shutil.rmtree(tmp_path / "m")
     assert pickle.loads(pickled).transform(texts).equals(frame)
     with pytest.raises(popvec.ModelError, match="counts were in"):
-        pickle.loads(pickled).model_.contexts("tea")
+        pickle.loads(pickled_model).contexts("tea")

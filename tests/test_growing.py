@@ -79,8 +79,7 @@ def test_a_removed_word_is_gone_from_every_file(cli, corpus, tmp_path, refit, op
     assert cli("update", "m", secret, "--remove", refit).code == 0
     traces = b"xyzzyplugh", Words.of(["xyzzyplugh"]).hashes.tobytes()
     assert not any(trace in data for data in snapshot(tmp_path / "m").values() for trace in traces)
-    if refit == "--no-refit":
-        assert all((popvec.load("m")[word] == before[word]).all() for word in popvec.load("m").words)
+    assert not popvec.load("m").vectors_behind
     assert "already holds" not in cli("update", "m", secret).err
 
 
@@ -99,10 +98,10 @@ def test_removing_text_that_is_not_there_changes_nothing(cli, corpus, tmp_path, 
     assert snapshot(tmp_path / "m") == before
 
 
-def test_adding_a_file_again_warns(cli, corpus, tmp_path):
+def test_a_file_is_not_added_again_under_another_name(cli, corpus, tmp_path):
     cli("build", corpus, "-o", "m")
     result = cli("update", "m", corpus.rename(tmp_path / "renamed.txt"), "--json")
-    assert "already holds" in result.err and result.json["tokens"] == 14400
+    assert "already holds" in result.err and result.json["tokens"] == 7200
 
 
 def test_another_version_of_unicode_warns(monkeypatch):
@@ -117,8 +116,9 @@ def test_merge_names_every_setting_that_differs(cli, corpus, tmp_path):
     result = cli("merge", "a", "b", "-o", "c")
     assert result.failed("--seed is 0 in a and 1 in b", "--window", "--keep-case") and "--dim" not in result.err
     assert not (tmp_path / "c").exists()
-    result = cli("merge", "a", "a", "-o", "c", "--dim", 5, "--json")
-    assert (result.json["tokens"], result.json["dim"]) == (14400, 5) and "in common" in result.err
+    cli("build", write_lines(tmp_path / "more.txt", topical_texts(seed=1)), "-o", "more")
+    result = cli("merge", "a", "more", "-o", "c", "--dim", 5, "--json")
+    assert (result.json["tokens"], result.json["dim"]) == (14400, 5)
 
 
 def test_settings_that_a_method_does_not_use_do_not_keep_models_apart():

@@ -86,14 +86,16 @@ def test_the_library_updates_and_saves_in_place(tmp_path):
 
 
 def test_the_commands_save_update_and_replace(cli, tmp_path):
-    write_lines(tmp_path / "a.txt", topical_texts())
+    for seed, name in enumerate(("a.txt", "b.txt", "c.txt")):
+        write_lines(tmp_path / name, topical_texts(seed=seed))
     for call in (
+        "build c.txt -o other",
         "build a.txt -o m",
-        "update m a.txt",
+        "update m b.txt",
         "refit m --dim 5",
-        "merge m m -o m --force",
+        "merge m other -o m --force",
         "export m -o v.bin",
     ):
-        assert cli(*call.split()).code == 0 and is_tidy(tmp_path / "m"), call
-    assert cli("info", "m", "--verify", "--json").json["tokens"] == 4 * 7200
+        assert cli(*call.split()).code == 0 and is_tidy(tmp_path / ("other" if "c.txt" in call else "m")), call
+    assert cli("info", "m", "--verify", "--json").json["tokens"] == 3 * 7200
     assert cli("build", "a.txt", "-o", "m", "--force", "--json").json["tokens"] == 7200 and is_tidy(tmp_path / "m")

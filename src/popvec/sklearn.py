@@ -67,6 +67,16 @@ class TextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         # Not through `transform`, whose output would be given a new index in place of X's.
         return self.fit(documents).model_.embed(documents, weights=self.weights)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle is for passing on, so it takes no counts: those hold every word of the texts, however rare."""
+        state = dict(super().__getstate__())
+        stripped: dict[int, Model] = {}
+        for name in ("model", "model_"):
+            model = state.get(name)
+            if isinstance(model, Model) and not model.embeddings.is_foreign:
+                state[name] = stripped[id(model)] = stripped.get(id(model)) or Model(model.contents.for_passing_on())
+        return state
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False

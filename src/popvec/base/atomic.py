@@ -1,17 +1,20 @@
 """Files that appear whole or not at all."""
 
+import codecs
+import errno
 import gc
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from popvec.base.errors import ResourceError
+from popvec.base.errors import InputError, ResourceError
 from popvec.base.inputs import check_output
 
+_SNIFFED_BYTES = 1 << 16
 _PAUSES = (0.01, 0.05, 0.2, 0.5, 1.0)  # seconds before each further try at a rename
 
 
@@ -24,9 +27,30 @@ def cannot_write(path: Path, error: OSError) -> ResourceError:
     )
 
 
+@contextmanager
+def if_supported() -> Iterator[None]:
+    """Pass over a call that this file system does not have, as some network mounts and ZFS do not."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOSYS):
+            raise
+
+
+def check_same_kind(path: Path, beginning: bytes, kind: str, open_file: Callable[..., IO[bytes]] = open) -> None:
+    """Refuse to replace a file whose first bytes do not match the pattern `beginning`: it holds something else."""
+    check_output(path)
+    if not path.is_file() or not path.stat().st_size:
+        return
+    with suppress(Exception), open_file(path, "rb") as file:  # each decompressor has errors of its own
+        if re.match(beginning, file.read(_SNIFFED_BYTES).removeprefix(codecs.BOM_UTF8)):
+            return
+    raise InputError(f"{path} is not {kind}, and would be lost. Write elsewhere, or delete it first.", path=path)
+
+
 def sync_file(path: Path) -> None:
     """Make a file's contents survive a power cut. Windows does this only through a handle that may write."""
-    with path.open("r+b") as file:
+    with path.open("r+b") as file, if_supported():
         os.fsync(file.fileno())
 
 
@@ -35,7 +59,8 @@ def sync_folder(folder: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            with if_supported():
+                os.fsync(descriptor)
         finally:
             os.close(descriptor)
 
@@ -68,7 +93,8 @@ def atomic_file(path: Path) -> Iterator[IO[bytes]]:
             with partial.open("xb") as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                with if_supported():
+                    os.fsync(file.fileno())
             move_into_place(partial, target)
         finally:
             partial.unlink(missing_ok=True)

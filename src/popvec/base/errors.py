@@ -58,7 +58,7 @@ class UnknownWordError(PopvecError, KeyError):
     def __str__(self) -> str:
         return self.describe()
 
-    def describe(self, searched: str = "the model", with_suggestions: bool = True) -> str:
+    def describe(self, searched: str = "the model's vocabulary", with_suggestions: bool = True) -> str:
         """The message, for a word that was sought in `searched`."""
         absent = f"{self.word!r} is not in {searched}"
         if self.reason:

@@ -39,6 +39,16 @@ def tracking_inputs(already_read: Iterable[FileId] = ()) -> Iterator[set[FileId]
         _open_tasks.reset(token)
 
 
+@contextmanager
+def untracked() -> Iterator[None]:
+    """For a look into a file that is about to be replaced, which does not make it an input."""
+    token = _open_tasks.set(())
+    try:
+        yield
+    finally:
+        _open_tasks.reset(token)
+
+
 def note_input(file: PathLike | int) -> None:
     """Record a path or descriptor as read. If a task means to replace it, that is refused now, before the work."""
     tasks = _open_tasks.get()

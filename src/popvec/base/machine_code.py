@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import xxhash
 
+from popvec.base.errors import ResourceError
 from popvec.base.notices import log
 
 # Every kernel is built on these, so an edit to one must outdate all machine code.
@@ -66,6 +67,8 @@ def stored_or_compiled(function: Callable[..., Any], types: tuple[ArgumentType, 
     name = _file_name(function, types)
     code = _read(name)
     if code is None:
+        if os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0"):
+            raise ResourceError("popvec must compile its kernels, and NUMBA_DISABLE_JIT forbids that. Unset it.")
         _say_compiling()
         if _writable_folder():
             for listener in on_compiling:

@@ -134,6 +134,10 @@ class Budget:
         """The most threads whose buffers fit."""
         return max(1, self.free // (2 * _FOR_A_THREAD))
 
+    def check_whole(self, size: float, what: str, remedy: str) -> None:
+        """Refuse `what` if its `size` bytes do not fit beside the program and the results that are kept."""
+        self.check_stage(size * self.stage / (self.free - self.kept), what, remedy)
+
     def check_stage(self, size: float, what: str, remedy: str) -> None:
         """Refuse `what` if its `size` bytes are more than a stage may use, and say what would do."""
         if size > self.stage:

@@ -17,6 +17,7 @@ from typing import IO, Any, Self, TypeVar
 import numpy as np
 
 from popvec.base.arrays import Array, drop_scratch, release_pages
+from popvec.base.atomic import if_supported
 from popvec.base.errors import ResourceError
 from popvec.base.held import Held, InFile, InMemory, SharedFile, write_arrays
 from popvec.base.memory import Budget
@@ -42,9 +43,10 @@ def reserve(file: IO[bytes], size: int) -> None:
     """Claim a file's space now: a full disk under a mapped page kills the process instead of raising."""
     file.flush()
     if size and hasattr(os, "posix_fallocate"):
-        os.posix_fallocate(file.fileno(), 0, size)
-    else:
-        file.truncate(size)
+        with if_supported():
+            os.posix_fallocate(file.fileno(), 0, size)
+            return
+    file.truncate(size)
 
 
 class Workspace:

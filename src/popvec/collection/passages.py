@@ -15,6 +15,7 @@ from popvec.text.tokens.words import Words
 
 REACH = 90  # characters on each side
 MOST_REACH = 5000
+_LINE_END = re.compile(b"\n|" + WORD_JOINER)  # the second stands where a word was rejoined
 _BYTES_FOR_A_CHARACTER = 40  # so many are read, which is enough unless nearly all is white space
 
 
@@ -29,11 +30,12 @@ class Passage(NamedTuple):
 
 
 class _Offsets(NamedTuple):
-    """A record's text, and the bytes at which each of its tokens begins and ends."""
+    """A record's text, and the bytes at which each of its tokens begins and ends, and each of its lines ends."""
 
     text: bytes
     starts: Array
     stops: Array
+    line_ends: Array
     between_tokens: bytes  # what to show for an END_OF_TOKEN
 
 
@@ -50,7 +52,7 @@ class Passages:
         """The passage around the `length` tokens from this place on."""
         collection = self._collection
         record = int(collection.records_at(np.array(place)))
-        text, starts, stops, between_tokens = self._offsets(record)
+        text, starts, stops, line_ends, between_tokens = self._offsets(record)
         first = place - collection.stream.ends[record] - 1
         start, stop = int(starts[first]), int(stops[first + length - 1])
 
@@ -65,7 +67,7 @@ class Passages:
         if len(after) > reach:
             after = (after[:reach].rpartition(" ")[0] or after[:reach]) + "…"
         match = shown(text[start:stop])
-        source = collection.records.source(record, text[:start])
+        source = collection.records.source(record, int(line_ends.searchsorted(start)))
         return Passage(before + match + after, match, source, start=len(before), end=len(before) + len(match))
 
     def from_distinct_records(self, places: Array, lengths: Array, count: int) -> list[Passage]:
@@ -93,4 +95,6 @@ class Passages:
             starts, stops = starts[bounds[:-1]], stops[bounds[1:] - 1]
         # Between given tokens the marker stands for a space. In other text, a segmenter put it where there was none.
         between_tokens = b" " if chunks[0].tokens_given else b""
-        return _Offsets(b"".join(part.text for part in parts), starts, stops, between_tokens)
+        text = b"".join(part.text for part in parts)
+        line_ends = [end.start() for end in _LINE_END.finditer(text, len(text) - len(text.lstrip()))]
+        return _Offsets(text, starts, stops, np.array(line_ends, np.int64), between_tokens)

@@ -9,7 +9,6 @@ import numpy as np
 from popvec.base.spool import Spool
 from popvec.text.fields.record_ids import RunIds
 from popvec.text.sources.parts import RecordRun
-from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk
 
 
@@ -72,12 +71,12 @@ class Records:
             return text + "…"
         return text
 
-    def source(self, record: int, text_before: bytes) -> str:
-        """What to cite for a place in a record: its id, or else its file and the line of that place."""
+    def source(self, record: int, lines_before: int) -> str:
+        """What to cite for a place so many lines into a record: its id, or else its file and the line there."""
         line = self._lines[record]
         if not line:
             return self._citations.get(record, self.ids[record])
         if self._is_plain_text[record]:
-            line += text_before.lstrip().count(b"\n") + text_before.count(WORD_JOINER)
+            line += lines_before
         file, _, _ = self.ids[record].rpartition(":")
         return f"{file}:{line}"

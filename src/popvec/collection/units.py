@@ -228,7 +228,7 @@ class _Choice:
         return max(coarsest, key=lambda field: (field.names_people, not field.is_time, field.groups.max()))
 
     def _runs(self, items: Array) -> Array | None:
-        """Consecutive items of one side, in the shortest runs that hold most of the likeness between neighbours."""
+        """Consecutive items of one side, in the shortest runs that hold nearly all the likeness between neighbours."""
         _, firsts = np.unique(items, return_index=True)
         kinds = np.zeros(len(firsts), np.int64)
         if self._sides:
@@ -251,8 +251,9 @@ class _Choice:
         if len(lengths) < 2:
             return None
         effects = np.array([self._likeness.design_effect(runs_of(length)) for length in lengths])
-        enough = lengths[int(np.argmax(effects >= effects.max() / _ALIKE))]
-        return runs_of(enough) if enough > 1 else None
+        if effects.max() < _ALIKE * effects[0]:
+            return None
+        return runs_of(lengths[int(np.argmax(effects >= 0.95 * effects.max()))])
 
 
 def _folders(collection: Collection) -> Iterator[Column]:

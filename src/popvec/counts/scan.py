@@ -19,7 +19,8 @@ from popvec.counts.on_workers import can_be_read_again, count_on_workers
 from popvec.counts.phrases import find_phrases
 from popvec.counts.scanners import CO_OCCURRENCES, FOLLOWING_WORDS, Scanner
 from popvec.text.blocks import Tally, read_blocks, with_phrases
-from popvec.text.corpus import Corpus, fingerprint
+from popvec.text.corpus import Corpus
+from popvec.text.fingerprints import source_keys
 from popvec.text.tokens.tokenise import Block, Blocks, no_blocks
 
 _CUT_OFFS = ("context_min_count", "context_max_count", "drop_top_contexts")
@@ -134,9 +135,7 @@ def _has_cut_offs(settings: Settings) -> bool:
 
 
 def _with_sources(counts: Counts, corpus: Corpus, settings: Settings) -> Counts:
-    fingerprints = [fingerprint(part, settings) for part in corpus.parts]
-    known = [value for value in fingerprints if value is not None]
-    return replace(counts, sources=np.array(known, np.uint64))
+    return replace(counts, sources=source_keys(corpus.parts, settings))
 
 
 def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Workspace) -> Settings:

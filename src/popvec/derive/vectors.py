@@ -1,23 +1,19 @@
 """The inputs and the result of deriving or training vectors."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans, starts_of
-from popvec.base.errors import InputError
+from popvec.base.arrays import Array
 from popvec.base.settings import Settings
-from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts
 from popvec.derive.hashed_grams import HashedGrams
 from popvec.text.tokens.tokenise import Blocks, no_blocks
-from popvec.text.tokens.words import Words
 
 Allocate = Callable[[str, tuple[int, ...], Any], Array]  # zeros of a name, shape and type, perhaps in a file
-_COPIED_BYTES = 1 << 24  # at a time
 
 
 class SparseRows(NamedTuple):
@@ -74,53 +70,3 @@ class Material:
         if self.settings.subwords:
             return self.allocate("plain", (words, dim), np.float32)
         return self.allocate("vectors", (words, dim), np.float32)
-
-
-def without_absent_words(vectors: Vectors, counts: Counts, workspace: Workspace) -> Vectors:
-    """Drop the words that the counts no longer hold, without deriving anything afresh."""
-    stays = _are_counted(vectors.words, counts)
-    if stays.all():
-        return vectors
-    if not stays.any():
-        raise InputError(
-            f"No word of the vocabulary would be left, so nothing was removed. Leave out {option('refit', False)}."
-        )
-    rows = vectors.rows
-    if isinstance(rows, SparseRows):
-        sizes = np.diff(rows.starts)
-        entry_stays = np.repeat(stays, sizes)
-        rows = SparseRows(
-            starts_of(sizes[stays]).astype(rows.starts.dtype),
-            _chosen_rows(rows.columns, entry_stays, workspace),
-            _chosen_rows(rows.values, entry_stays, workspace),
-        )
-    else:
-        rows = _chosen_rows(rows, stays, workspace)
-    subwords = vectors.subwords
-    if subwords:
-        subwords = subwords._replace(plain=_chosen_rows(subwords.plain, stays, workspace))
-    assert vectors.frequencies is not None
-    words = [word for word, word_stays in zip(vectors.words, stays) if word_stays]
-    return replace(vectors, words=words, frequencies=vectors.frequencies[stays], rows=rows, subwords=subwords)
-
-
-def _are_counted(words: list[str], counts: Counts) -> Array:
-    hashes = Words.of(words).hashes
-    order = np.argsort(hashes)
-    found = np.zeros(len(words), np.bool_)
-    for shard in counts.shards():
-        rows = order[np.minimum(np.searchsorted(hashes, shard.hashes, sorter=order), len(order) - 1)]
-        found[rows[hashes[rows] == shard.hashes]] = True
-    return found
-
-
-def _chosen_rows(array: Array, chosen: Array, workspace: Workspace) -> Array:
-    """array[chosen], in bounded memory."""
-    result = workspace.array((int(chosen.sum()), *array.shape[1:]), array.dtype)
-    done = 0
-    for span in spans(len(array), _COPIED_BYTES // max(1, array[:1].nbytes)):
-        part = array[span][chosen[span]]
-        result[done : done + len(part)] = part
-        done += len(part)
-        workspace.release(array, result)
-    return result

@@ -1,5 +1,6 @@
 """The functions that make models. They import what they need on first use, so that a query starts quickly."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack
@@ -73,6 +74,8 @@ def as_model(model: Model | PathLike, encoding_errors: str = "strict") -> Model:
     """The model itself, or the one at this path."""
     if isinstance(model, Model):
         return model
+    if not isinstance(model, str | os.PathLike):
+        raise checks.refusal("model", f"must be a popvec.Model or its path, not a {type(model).__name__}.")
     return load(model, encoding_errors=encoding_errors)
 
 

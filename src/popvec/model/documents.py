@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,8 +14,10 @@ from popvec.base.paths import Source
 from popvec.base.progress import counted
 from popvec.model.options import reading_settings
 from popvec.model.workspaces import corpus_for_model, open_workspace
+from popvec.space.a_la_carte import REACH
 from popvec.space.documents import embed_blocks, split_unknown, word_weights
 from popvec.space.embeddings import Embeddings
+from popvec.space.vocabulary import NO_ROW
 from popvec.store.columnar import Batch
 from popvec.text.blocks import Tally, read_blocks, tokens_of_texts
 from popvec.text.corpus import Corpus
@@ -25,7 +27,6 @@ from popvec.text.formats.known import FORMATS
 from popvec.text.sources.parts import RecordRun
 
 _OWN_COLUMNS = ("id", "_id", "known", "vector", "file")  # the id names the file
-_REACH = 30  # tokens on each side of a use
 
 
 def embedded_batches(
@@ -94,21 +95,20 @@ def embedded_batches(
 def vector_from_uses(embeddings: Embeddings, texts: list[str], word: str) -> Array:
     """From the words near each use. A text without the word, such as a definition, counts whole."""
     target, *documents = tokens_of_texts([word, *texts], embeddings.corpus_settings)
-    contexts: list[str] = []
+    windows = []
     for tokens in documents:
-        is_target = np.zeros(len(tokens), np.bool_)
-        for at in range(len(tokens)):
-            if tokens[at : at + len(target)] == target:
-                is_target[at : at + len(target)] = True
-        is_near = np.ones(len(tokens), np.bool_)
-        if is_target.any():
-            is_near = np.convolve(is_target, np.ones(2 * _REACH + 1))[_REACH:-_REACH] > 0
-        contexts += compress(tokens, is_near & ~is_target)
-    rows = embeddings.vocabulary.rows_in_any_case(contexts)
-    if not np.any(rows >= 0):
+        rows = np.pad(embeddings.vocabulary.rows_in_any_case(tokens), REACH, constant_values=NO_ROW)
+        starts = [at + REACH for at in range(len(tokens)) if target and tokens[at : at + len(target)] == target]
+        for start in starts:
+            rows[start : start + len(target)] = NO_ROW
+        windows += [np.append(rows[start - REACH : start], rows[start + len(target) :][:REACH]) for start in starts]
+        if not starts:  # each of its tokens counts as if it stood beside the word
+            beside = np.full((len(rows), 2 * REACH), NO_ROW)
+            beside[:, REACH] = rows
+            windows += list(beside)
+    if not np.any(np.array(windows) >= 0):
         raise InputError(f"The model has none of the words around {word!r} in these texts. Give more of them.")
-    a_la_carte = embeddings.a_la_carte
-    return a_la_carte.length * a_la_carte.directions(a_la_carte.contexts(rows[rows >= 0]).sum(axis=0))
+    return embeddings.a_la_carte.of_uses(np.array(windows))
 
 
 def _may_have_lemmas(corpus: Corpus) -> bool:

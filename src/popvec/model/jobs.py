@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from popvec.base.arrays import Array
-from popvec.base.errors import InputError
+from popvec.base.errors import InputError, ModelError
 from popvec.base.paths import PathLike, Source
 from popvec.base.precompile import helpers_if_compiling
 from popvec.base.progress import Report, counted, some_of
@@ -20,7 +20,7 @@ from popvec.base.workspace import Workspace
 from popvec.counts import combine
 from popvec.counts.counts import Counts
 from popvec.counts.scan import count_corpus, count_new_corpus
-from popvec.derive.vectors import Material, Start, without_absent_words
+from popvec.derive.vectors import Material, Start
 from popvec.model.init_words import with_words_of
 from popvec.model.methods import RECIPES
 from popvec.model.options import update_settings
@@ -32,7 +32,8 @@ from popvec.store.manifest import Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally
-from popvec.text.corpus import Corpus, find_corpus, fingerprint
+from popvec.text.corpus import Corpus, find_corpus
+from popvec.text.fingerprints import new_parts
 from popvec.text.tokens.normalise import folded, tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
@@ -130,14 +131,20 @@ class Job:
         return self._with_vectors(counts, settings, {}, blocks)
 
     def update(self, old: Contents, source: Source, options: Mapping[str, Any], remove: bool, refit: bool) -> Contents:
-        """The old model with this text added or removed. Without `refit`, it keeps its old vectors."""
+        """The old model with this text added or removed. Without `refit`, added text leaves the vectors as they are."""
         settings, workspace = old.settings, self.workspace
         reading = update_settings(settings, options, remove)
         old_counts = old.usable_counts()
         self._notice_tools(old.tools, tool_versions(settings))
         corpus = corpus_for_model(source, reading, options, self.progress)
-        if not remove:
-            self._notice_files_held(old_counts, corpus, reading)
+        if corpus.parts and not remove:
+            given, corpus.parts = corpus.parts, new_parts(corpus.parts, old_counts.sources, reading)
+            if len(corpus.parts) < len(given):
+                held = counted(len(given) - len(corpus.parts), "file")
+                added = counted(len(corpus.parts), "new file") if corpus.parts else "nothing"
+                self.progress.notice(f"The model already holds {held} of these, so it gains {added}.")
+            if not corpus.parts:
+                return self.refit(old, settings) if refit and old.vectors_behind else old
         counts, self.tally = count_corpus(corpus, reading, workspace, RECIPES[settings.method].scanner)
         self._check_text(corpus, settings, is_all_of_it=False)
 
@@ -147,11 +154,8 @@ class Job:
                 raise InputError("That is all of the model's text, so nothing was removed. Delete the model instead.")
         else:
             counts = combine.total([old_counts, counts])
-        if refit:
+        if refit or remove:  # or the removed text would go on shaping the vectors
             return self._with_vectors(counts, settings, old.tools)
-        if remove:
-            old.verify_vectors()
-            old = replace(old, vectors=without_absent_words(old.vectors, counts, workspace), vector_files={})
         return replace(old, counts=combine.compacted(counts, settings, workspace))
 
     def merge(self, parts: Sequence[Contents], settings: Settings) -> Contents:
@@ -162,10 +166,10 @@ class Job:
         if len({part.settings.fold for part in parts}) > 1:
             self._notice_unfolded([part.counts for part in parts if not part.settings.fold])
         sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
-        shared = len(sources) - len(np.unique(sources))
-        if shared:
-            self.progress.notice(
-                f"These models have {counted(shared, 'input file')} in common, which the sum counts twice."
+        if len(np.unique(sources)) < len(sources):
+            raise ModelError(
+                "These models have an input file in common, which their sum would count twice. Update one of them "
+                "with the other's text instead: that adds only the files that it lacks."
             )
         return self._with_vectors(counts, settings, parts[0].tools)
 
@@ -230,15 +234,6 @@ class Job:
         default = Settings(seed=settings.seed, min_count=settings.min_count, dim=settings.dim, subwords=False)
         contents = Job(self.workspace).build_tokenised(blocks, Tally(counts.tokens, counts.documents), default)
         return Embeddings.of(contents.vectors, default)
-
-    def _notice_files_held(self, counts: Counts, corpus: Corpus, reading: Settings) -> None:
-        known = set(counts.sources.tolist())
-        held = [part.name for part in corpus.parts if fingerprint(part, reading) in known]
-        if held:
-            self.progress.notice(
-                f"The model already holds {some_of(held)}, which now counts twice. Undo that with "
-                f"{option('remove', True)}."
-            )
 
     def _notice_unfolded(self, parts: list[Counts]) -> None:
         words = (word for counts in parts for shard in counts.shards() for word in shard.words.strings())

@@ -363,8 +363,8 @@ class Model:
     ) -> Self:
         """Add text to this model, or take it out. The result is what a fresh build would give.
 
-        `refit=False` leaves the vectors for a later `refit`. `output` saves the result in the same step,
-        to a new folder or the model's own.
+        Files that it already holds are passed over. After adding text, `refit=False` leaves the vectors for a later
+        `refit`. `output` saves the result in the same step, to a new folder or the model's own.
         """
         from popvec.model.jobs import run_job
 
@@ -397,9 +397,17 @@ class Model:
     def export(
         self, path: PathLike, format: str | None = None, *, plain: bool = False, spaces_as: str | None = None
     ) -> str:
-        """Write the vectors for other tools, and give the format used. By default the extension chooses it."""
+        """Write the vectors for other tools, and give the format used. By default the extension chooses it.
+
+        The format "model" is a model's folder that holds nothing outside the vocabulary, for passing on.
+        """
         from popvec.store.export import export
 
+        if str(format).lower() == "model":
+            if plain or spaces_as is not None:
+                raise checks.refusal("plain" if plain else "spaces_as", "is not for a model's folder. Leave it out.")
+            Model(self.contents.for_passing_on()).save(path)
+            return "model"
         if isinstance(self._contents, Contents):
             _check_is_not_its_text(Path(path), self._contents)
             self._contents.verify_vectors()
@@ -443,7 +451,7 @@ def _tidy(folder: PathLike | None) -> None:
 
 
 def _check_is_not_its_text(path: Path, contents: Contents) -> None:
-    from popvec.text.corpus import fingerprint
+    from popvec.text.fingerprints import fingerprint
     from popvec.text.sources.parts import Part
 
     if not path.is_file():

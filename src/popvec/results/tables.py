@@ -4,16 +4,18 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from popvec.base.atomic import atomic_file, write_text
+from popvec.base.atomic import atomic_file, check_same_kind, write_text
 from popvec.base.errors import SettingsError, require
 from popvec.base.notices import warn
 from popvec.base.terminal import printable
 from popvec.store.spreadsheets import as_text_cell
 
 _MISLEADING = (".xls", ".json", ".jsonl", ".parquet", ".png", ".svg", ".pdf")  # no reader of these could open CSV
+_BEGINNINGS = {".md": rb"\| ", ".tex": rb"\\begin\{tabular\}"}  # a paper has these extensions too
 _MOST_EXCEL_ROWS = 1_048_575
 _LATEX_ESCAPES = {mark: "\\" + mark for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -81,7 +83,10 @@ def write_table(path: Path, table: Table, methods: str = "") -> None:
     """The extension chooses the format. `methods` goes with the table where the format has a place for it."""
     check_table_path(path)
     extension = path.suffix.lower()
+    if extension in _BEGINNINGS:
+        check_same_kind(path, _BEGINNINGS[extension], "a table alone")
     if extension not in WRITERS:
+        check_same_kind(path, re.escape(table.columns[0].encode()) + b",", "such a table")
         warn(f"{path} is written as CSV. The extensions {', '.join(WRITERS)} choose other formats.")
         extension = ".csv"
     WRITERS[extension](path, table, methods)
@@ -129,11 +134,21 @@ def _write_excel(path: Path, table: Table, methods: str) -> None:
                     cells[place].data_type = "s"  # or text that begins with = would be a formula
             sheet.append(cells)
 
-    add_sheet("findings", [table.columns, *table.rows])
-    if methods:
-        add_sheet("methods", [[methods]])
     with atomic_file(path) as file:
-        workbook.save(file)
+        packed = io.BytesIO()  # a zip file that fails halfway would complain again when it is collected
+        try:
+            add_sheet("findings", [table.columns, *table.rows])
+            if methods:
+                add_sheet("methods", [[methods]])
+            workbook.save(packed)
+        except Exception as error:  # sheets go through temporary files, and lxml has its own error for a full disk
+            for sheet in workbook.worksheets:
+                with suppress(Exception):
+                    sheet.close()
+            if type(error).__name__ == "SerialisationError":
+                raise OSError(f"the temporary folder took no more ({error})") from error
+            raise
+        file.write(packed.getbuffer())
 
 
 def _write_markdown(path: Path, table: Table, methods: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from popvec.base.arrays import Array, normalised
 
+REACH = 30  # tokens on each side of a use
 _HALF_WEIGHT = 1e-3  # SIF: a context of this relative frequency gets half weight
 _MEASURED_WORDS = 50_000
 _SHRINKAGE = 0.1  # of the mean variance, added in every direction, since few words give a poor covariance
@@ -42,6 +43,18 @@ class ALaCarte:
     def contexts(self, rows: Array) -> Array:
         """What each of these words adds to the sum of a use's contexts."""
         return (normalised(self._vectors[rows]) - self.centre) * self._weights[rows, None]
+
+    def of_uses(self, windows: Array) -> Array:
+        """A word's vector, from a row for each use: the rows of the REACH tokens on each side, negative for none.
+
+        A context counts by the root of the sum of its nearness, 1 / distance. Without the root, a name that one text
+        keeps repeating beside the word would decide. Zeros if there is no context.
+        """
+        distances = np.arange(1, REACH + 1)
+        nearness = np.broadcast_to(1 / np.concatenate([distances[::-1], distances]), windows.shape)
+        rows, places = np.unique(windows[windows >= 0], return_inverse=True)
+        weights = np.sqrt(np.bincount(places, nearness[windows >= 0])).astype(np.float32)
+        return self.length * self.directions(weights @ self.contexts(rows))
 
     def directions(self, sums: Array) -> Array:
         """From sums of contexts, vectors of length 1."""

@@ -10,7 +10,7 @@ from popvec.base.errors import InputError
 from popvec.base.notices import warn
 from popvec.base.progress import counted, some_of
 from popvec.space.vocabulary import Vocabulary
-from popvec.text.word_lists import WordSource, listed_entries
+from popvec.text.word_lists import WordSource, weighted_entries
 
 
 class KnownWords(NamedTuple):
@@ -19,22 +19,34 @@ class KnownWords(NamedTuple):
     words: list[str]
     rows: Array
     missing: list[str]
+    weights: Array  # of the rows; the words of a pattern share its weight
 
 
 def known_words(vocabulary: Vocabulary, source: WordSource, name: str) -> KnownWords:
     """Look a list's words up, and warn of those that are missing. `name` says in messages which list this is."""
-    words = []
-    for entry in listed_entries(source, vocabulary.__contains__):
+    weights: dict[int, float] = {}  # by row
+    missing = []
+    for entry, weight in weighted_entries(source, vocabulary.__contains__).items():
         # In typed text, spaces part words too, unless the model has them as one phrase.
-        if isinstance(source, str | os.PathLike) and entry not in vocabulary:
-            words += entry.split()
-        else:
-            words.append(entry)
-    found = [vocabulary.row(word) for word in words]
-    rows = list(dict.fromkeys(row for row in found if row is not None))
-    missing = [word for word, row in zip(words, found) if row is None]
+        is_several = isinstance(source, str | os.PathLike) and entry not in vocabulary
+        for word in entry.split() if is_several else [entry]:
+            found = _rows_of(word, vocabulary)
+            if not found:
+                missing.append(word)
+            for match in found:
+                weights.setdefault(match, weight / len(found))
+    rows = list(weights)
     if not rows:
         raise InputError(f"The model has no word of {name}: {some_of(missing, 10) or 'it is empty'}. Give others.")
     if missing:
         warn(f"The model lacks {counted(len(missing), 'word')} of {name}: {some_of(missing, 30)}.")
-    return KnownWords([vocabulary.words[row] for row in rows], np.array(rows), missing)
+    return KnownWords(
+        [vocabulary.words[row] for row in rows], np.array(rows), missing, np.array(list(weights.values()))
+    )
+
+
+def _rows_of(word: str, vocabulary: Vocabulary) -> list[int]:
+    row = vocabulary.row(word)
+    if row is not None:
+        return [row]
+    return vocabulary.rows_matching(word).tolist() if "*" in word else []

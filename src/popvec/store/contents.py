@@ -1,7 +1,7 @@
 """All that a model is, and the names under which its arrays are stored."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -66,6 +66,20 @@ class Contents:
             )
         self.verify_counts()
         return self.counts
+
+    def for_passing_on(self) -> "Contents":
+        """The vectors and their settings, without anything that could name a word outside the vocabulary."""
+        self.verify_vectors()
+        vocabulary = set(self.vectors.words)
+
+        def known(words: tuple[str, ...] | None) -> tuple[str, ...] | None:
+            return words and tuple(word for word in words if word.replace(" ", "_") in vocabulary)
+
+        lists = ("targets", "only_contexts", "stop_contexts", "stop_words", "phrases")
+        kept: dict[str, Any] = {name: known(getattr(self.settings, name)) for name in lists}
+        settings = replace(self.settings, counts=False, where=(), **kept)
+        totals = Counts([], self.counts.tokens, self.counts.documents, dropped_digest=self.vectors_digest)
+        return Contents(settings, self.tools, totals, replace(self.vectors, documents=None), self.vectors_digest)
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds copies of the arrays, which have no checksums."""

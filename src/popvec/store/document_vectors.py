@@ -4,12 +4,14 @@ import csv
 import io
 import json
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from popvec.base.atomic import atomic_file
-from popvec.base.errors import SettingsError
+from popvec.base.errors import InputError, SettingsError
 from popvec.base.wording import option
 from popvec.store.columnar import Batch, write_npy, write_npz, write_parquet
 from popvec.store.spreadsheets import as_text_cell
@@ -69,6 +71,22 @@ def write_embeddings(path: Path, batches: Iterable[Batch]) -> None:
         file = stack.enter_context(atomic_file(path))
         if extension == ".npy":
             ids_file = stack.enter_context(atomic_file(path.with_suffix(".ids.json")))
+            _check_ids_file(path)
             ids_file.write(json.dumps(write_npy(file, batches)["id"]).encode())
         else:
             WRITERS[extension](file, batches)
+
+
+def _check_ids_file(path: Path) -> None:
+    """The user did not name the file of ids, so it is replaced only if it is the partner of the vectors beside it."""
+    ids_path = path.with_suffix(".ids.json")
+    if not ids_path.exists():
+        return
+    with suppress(OSError, ValueError, EOFError, TypeError):
+        text = ids_path.read_text(encoding="ascii")
+        ids = json.loads(text)
+        if isinstance(ids, list) and text == json.dumps(ids) and len(ids) == len(np.load(path, mmap_mode="r")):
+            return
+    raise InputError(
+        f"The ids go in {ids_path}, which is not as popvec wrote it, and would be lost. Write elsewhere.", path=ids_path
+    )

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from popvec.base import checks
-from popvec.base.atomic import atomic_file, output_folder
-from popvec.base.errors import ModelError, SettingsError
+from popvec.base.atomic import atomic_file, check_same_kind, output_folder
+from popvec.base.errors import InputError, ModelError, SettingsError
 from popvec.base.inputs import check_output
 from popvec.base.memory import check_fits
 from popvec.base.progress import some_of
@@ -20,6 +20,7 @@ from popvec.text.sources.streams import COMPRESSIONS
 
 Write = Callable[[IO[bytes], Sequence[str], Matrix], object]
 _WHITE_SPACE = r"[ \t\n\r\v\f]"
+_VECTOR_FILE = rb"\d+ \d+\r?\n|\S+( -?\d[\d.e+-]*)+ ?(\r?\n|-?$)|PAR1|(?s:PK.{28}\w+\.npy)"  # how each format begins
 _OTHER_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".npy", ".json", ".jsonl", ".kv", ".pkl")  # they would mislead
 
 
@@ -73,10 +74,12 @@ def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix
     words = _writable(words, exporter.ends_a_word, spaces_as)
     with ExitStack() as stack:
         if isinstance(exporter.write, dict):
+            _check_projector_folder(path)
             folder = stack.enter_context(output_folder(path))
             for name, write in exporter.write.items():
                 write(stack.enter_context(atomic_file(folder / name)), words, vectors)
         else:
+            check_same_kind(path, _VECTOR_FILE, "a file of vectors", COMPRESSIONS.get(path.suffix.lower(), open))
             file = stack.enter_context(atomic_file(path))
             if path.suffix.lower() in COMPRESSIONS:
                 file = stack.enter_context(_compressed(file, path))
@@ -84,9 +87,24 @@ def export(path: Path, format: str | None, words: Sequence[str], vectors: Matrix
     return format
 
 
+def _check_projector_folder(folder: Path) -> None:
+    """The user named only the folder, so a file in it is replaced only if it is as an earlier export left it."""
+    vectors, labels, config = (folder / name for name in ("vectors.tsv", "metadata.tsv", "projector_config.pbtxt"))
+    present = [path for path in (labels, vectors, config) if path.is_file()]
+    is_ours = len(present) == 3 and config.read_bytes() == columnar.PROJECTOR_CONFIG
+    if is_ours:
+        words = labels.read_bytes()
+        with vectors.open("rb") as rows:
+            is_ours = b"\t" not in words and words.count(b"\n") == sum(1 for _ in rows)
+    if present and not is_ours:
+        raise InputError(
+            f"{present[0]} is not as popvec wrote it, and would be lost. Export to another folder.", path=present[0]
+        )
+
+
 def _format_for(path: Path, asked: str | None) -> str:
     if asked:
-        return checks.one_of("format", asked, EXPORTERS)
+        return checks.one_of("format", asked, [*EXPORTERS, "model"])
     if path.suffix.lower() in COMPRESSIONS:
         path = Path(path.stem)
     extension = path.suffix.lower()

@@ -37,7 +37,7 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
         yield from _chunks_of(python_records(corpus.items, reading), {}, conditions)
     table = None
     if settings.metadata:
-        table = FileTable(settings.metadata, settings.encoding)
+        table = FileTable(settings.metadata, settings.encoding, [part.name for part in corpus.parts])
     without_row: list[str] = []
     document_bytes = sum(part.size for part in corpus.parts if FORMATS[part.format].is_document)
     files = files_to_read(corpus.parts, reading)

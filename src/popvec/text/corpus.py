@@ -3,16 +3,14 @@
 import glob
 import itertools
 import os
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import xxhash
-
 from popvec.base.errors import InputError
-from popvec.base.inputs import note_input
+from popvec.base.inputs import file_id, note_input
+from popvec.base.notices import log
 from popvec.base.paths import MANIFEST, Names, Source
 from popvec.base.progress import Progress, counted, some_of
 from popvec.base.settings import Settings
@@ -28,8 +26,6 @@ from popvec.text.tokens.tokenise import Chunk
 
 _OFFICE_FILES = (".doc", ".rtf", ".xls", ".ods")
 _NEVER_PLAIN = (".docx", ".odt", ".pdf", ".epub")
-_SAMPLES = 16  # places in a file that its fingerprint reads
-_SAMPLE_BYTES = 1 << 16
 
 
 @dataclass
@@ -111,11 +107,17 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
         progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {remedy}.")
     if not parts:
         raise InputError("The folder is empty: there are no files to read.")
-    times_named = Counter(part.path for part in parts if part.path)
-    twice = [str(path) for path, times in times_named.items() if times > 1]
-    if twice:
-        progress.notice(f"Named more than once, and counted each time: {some_of(twice)}.")
-    return Corpus(parts)
+    return Corpus(_each_once(parts))
+
+
+def _each_once(parts: list[Part]) -> list[Part]:
+    """A file may be named twice, or by itself and through its folder, or through a link."""
+    by_identity: dict[object, Part] = {}
+    for number, part in enumerate(parts):
+        by_identity.setdefault(part.url or (part.path and file_id(part.path)) or number, part)
+    if len(by_identity) < len(parts):
+        log.info(f"{counted(len(parts) - len(by_identity), 'file')} came more than once. Each is read once.")
+    return list(by_identity.values())
 
 
 def skipped_files(names: list[str]) -> str:
@@ -179,25 +181,6 @@ def _part(path: Path, settings: Settings) -> Part:
     if path.is_file():
         size = path.stat().st_size
     return Part(path, format_of(path.name, settings) or "text", size)
-
-
-def fingerprint(part: Part, settings: Settings) -> int | None:
-    """A hash by which a file is recognised under any name, or None if it has no path or size.
-
-    It covers the file's size, samples of its bytes, and the settings that choose which of its text is read.
-    """
-    if not part.path or not part.size:
-        return None
-    selection = "\0".join([*settings.field, *settings.where]).casefold()
-    state = xxhash.xxh3_64(selection.encode(errors="replace"), seed=part.size)
-    try:
-        with part.path.open("rb") as file:
-            for start in range(0, part.size, max(_SAMPLE_BYTES, part.size // _SAMPLES)):
-                file.seek(start)
-                state.update(file.read(_SAMPLE_BYTES))
-    except OSError:  # its reader will say why
-        return None
-    return state.intdigest()
 
 
 def _first_document_end(data: bytes, by_line: bool) -> int:

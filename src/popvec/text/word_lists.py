@@ -1,23 +1,29 @@
 """The one parser of lists of words, whether they are typed, saved in a file, or given as a Python list."""
 
+import itertools
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from popvec.base import checks
 from popvec.base.errors import InputError, SettingsError
 from popvec.base.paths import PathLike
 from popvec.base.settings import Settings
-from popvec.text.formats.small_tables import typed_lines
+from popvec.text.fields.numbers import column_numbers, is_number
+from popvec.text.formats.small_tables import table_rows, typed_lines
+from popvec.text.formats.table import Row
+from popvec.text.sources.parts import Place
 from popvec.text.tokens.normalise import normalise, stemmed
 
 WordSource = PathLike | Iterable[str]
 
 _SEPARATORS = ",;\t\n，、；،؛"  # the last five are Chinese, Japanese and Arabic
 _SEPARATOR = re.compile(f"[{_SEPARATORS}]")
-_LIKE_A_PATH = re.compile(r"[/\\]|\.(txt|csv|tsv|lst)$", re.IGNORECASE)
+_WEIGHT_HEADING = re.compile("weight|score|polarity|value|freq|count", re.IGNORECASE)
+_LIKE_A_PATH = re.compile(r"[/\\]|\.(txt|csv|tsv|lst|xlsx)$", re.IGNORECASE)
 
 
 def split_entries(line: str, more_separators: str = "", escapes: bool = False) -> list[str]:
@@ -47,7 +53,13 @@ def listed_lines(source: WordSource) -> list[str]:
     """A file's lines, or the items of a list from Python."""
     if not isinstance(source, str | os.PathLike):
         return _items(source)
-    lines = [line for _, line in typed_lines(Path(source))]
+    if Path(source).suffix.lower() == ".xlsx":
+        rows = table_rows(Path(source), lambda _: True)
+        lines = [
+            "\t".join('"{}"'.format(cell.replace('"', '""')) for cell in row.cells) for row in rows if any(row.cells)
+        ]
+    else:
+        lines = [line for _, line in typed_lines(Path(source))]
     if not lines:
         raise InputError(f"{os.fspath(source)} holds no words. Write one on each line.", path=source)
     return lines
@@ -58,11 +70,39 @@ def listed_entries(source: WordSource, is_word: Callable[[str], bool] = lambda _
 
     `is_word` says whether the model or text has a word. It decides whether a str is that word or names a file.
     """
+    return list(weighted_entries(source, is_word))
+
+
+def weighted_entries(source: WordSource, is_word: Callable[[str], bool]) -> dict[str, float]:
+    """The same entries with their weights: those of a dict, or of a table of words and numbers; or else 1."""
+    if isinstance(source, Mapping):
+        return {word: checks.number(word, weight, -1e9, 1e9) for word, weight in zip(_items(source), source.values())}
     if not isinstance(source, str | os.PathLike):
-        return list(dict.fromkeys(_items(source)))
+        return dict.fromkeys(_items(source), 1.0)
     if isinstance(source, str) and not _names_a_file(source, is_word):
-        return split_entries(source)
-    return list(dict.fromkeys(entry for line in listed_lines(source) for entry in split_entries(line)))
+        return dict.fromkeys(split_entries(source), 1.0)
+    entries = (entry for line in listed_lines(source) for entry in split_entries(line))
+    return _table_of_weights(Path(source)) or dict.fromkeys(entries, 1.0)
+
+
+def _table_of_weights(path: Path) -> dict[str, float]:
+    """Empty unless the file is a column of words and one of numbers, under a header or none."""
+
+    def is_weighted(row: Row) -> bool:
+        return len(row.cells) > 1 and bool(row.cells[0]) and not is_number(row.cells[0]) and is_number(row.cells[1])
+
+    rows = table_rows(path, is_weighted)
+    body = list(itertools.dropwhile(lambda row: not is_weighted(row), rows))
+    above = rows[: len(rows) - len(body)]
+    has_header = bool(above) and len(above[-1].cells) > 1 and bool(_WEIGHT_HEADING.search(above[-1].cells[1]))
+    if not has_header and (above or len(body) < 2 or not all(map(is_weighted, body))):
+        return {}
+    places = [Place(str(path), row.number) for row in body]
+    for row, place in zip(body, places):
+        if not is_weighted(row):
+            raise place.error("this row is not a word and its weight, as those above it are. Mend it.")
+    weights = column_numbers([row.cells[1] for row in body], places)
+    return {" ".join(row.cells[0].split()): weight or 0.0 for row, weight in zip(body, weights)}
 
 
 def read_word_list(source: WordSource, settings: Settings) -> tuple[str, ...]:

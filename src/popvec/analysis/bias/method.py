@@ -18,6 +18,7 @@ from popvec.base.paths import PathLike, Source
 from popvec.base.progress import some_of
 from popvec.base.wording import option
 from popvec.collection.halves import REFERENCE, RESAMPLES, resample_model
+from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
 from popvec.results.findings import Findings, analysis, finite
@@ -49,7 +50,7 @@ class _Scored(NamedTuple):
 @analysis
 @takes_options
 def bias(
-    model: Model,
+    model: Model | PathLike,
     words: WordSource | None = None,
     *,
     a: WordSource | None = None,
@@ -72,6 +73,7 @@ def bias(
     `summary["correlation"]` compares the scores with them. With no words at all, the rows are the `n` common
     words at each end. With `corpus`, the model's own text, there are intervals, as for `intervals`.
     """
+    model = as_model(model)
     order, n = checks.one_of("order", order, _ORDERS), checks.whole_number("n", n)
     if (a is None) != (b is None):
         raise SettingsError(f"Give both groups, {option('a')} and {option('b')}; or neither, for female and male.")

@@ -73,7 +73,9 @@ def _asked_words(models: Mapping[Label, Model], question: Question) -> list[str]
     for label, model in models.items():
         for word in typed:
             if word not in model:
-                raise InputError(model.vocabulary.unknown(word).describe(f"the model {label}"), option="words")
+                raise InputError(
+                    model.vocabulary.unknown(word).describe(f"the vocabulary of the model {label}"), option="words"
+                )
     return list(dict.fromkeys(latest.words[latest.required_row(word)] for word in typed))
 
 

@@ -9,6 +9,7 @@ from popvec.base import checks
 from popvec.base.keywords import takes_options
 from popvec.base.paths import Source
 from popvec.base.progress import counted
+from popvec.base.wording import option
 from popvec.collection.collection import Collection
 from popvec.collection.passages import MOST_REACH, Passages
 from popvec.collection.reading import read_collection, text_settings
@@ -19,6 +20,7 @@ from popvec.results.findings import Findings, analysis
 from popvec.results.methods import Methods, describe_tokenising
 
 SORTS = ("text", "left", "right")
+_LINE_BYTES, _RECORD_BYTES = 1100, 500  # with the copies that printing or saving makes
 _SORTED_BY = 5  # tokens
 
 
@@ -48,6 +50,8 @@ def concordance(
         target = shown = required_target(collection, word, workspace.progress)
         if sample is not None:
             shown = target.take(np.sort(np.random.default_rng(0).permutation(len(target.places))[:sample]))
+        size = len(shown.places) * (_LINE_BYTES + 6 * context) + len(fields) * _RECORD_BYTES
+        workspace.budget.check_whole(size, f"Listing {len(shown.places):,} uses", f"take a {option('sample')}")
         lines = _lines(collection, shown, context, fields)
         if sort != "text":
             keys = [_beside(collection, *use, sort) for use in zip(shown.places.tolist(), shown.lengths.tolist())]

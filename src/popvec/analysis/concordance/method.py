@@ -13,7 +13,7 @@ from popvec.analysis.concordance.rows import DatedPassage
 from popvec.base import checks
 from popvec.base.errors import InputError, ModelError
 from popvec.base.keywords import takes_options
-from popvec.base.paths import Source
+from popvec.base.paths import PathLike, Source
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
 from popvec.collection import divisions
@@ -26,6 +26,7 @@ from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, find_targets
 from popvec.collection.uses import WINDOW, ContextVectors
 from popvec.collection.windows import WindowReader
+from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
 from popvec.model.options import reading_settings
@@ -45,7 +46,7 @@ class Concordance:
     @takes_options
     def __init__(
         self,
-        model: Model,
+        model: Model | PathLike,
         corpus: Source,
         *,
         by: str | None = None,
@@ -54,6 +55,7 @@ class Concordance:
     ) -> None:
         """Read the corpus."""
         divisions.checked_period(period, None)
+        model = as_model(model)
         date_fields = (by,) if by else _DATE_FIELDS
         self._survey: Survey | None = None
         with open_workspace(options) as workspace:

@@ -16,6 +16,7 @@ from popvec.base.arrays import Array, spans
 from popvec.base.notices import warn
 from popvec.base.paths import PathLike
 from popvec.base.progress import counted, some_of
+from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.space.embeddings import Embeddings
 from popvec.space.space import DISTANCES
@@ -36,7 +37,7 @@ class GoldRows(NamedTuple):
 
 
 def evaluate(
-    models: Model | Mapping[str, Model] | Iterable[Model],
+    models: Model | PathLike | Mapping[str, Model | PathLike] | Iterable[Model | PathLike],
     gold: PathLike | Iterable[PathLike],
     *,
     measure: str | None = None,
@@ -46,12 +47,12 @@ def evaluate(
 ) -> list[Evaluation]:
     """Score a model, or several on the items that all of them cover, on gold files or named gold sets."""
     named: dict[str | None, Embeddings]
-    if isinstance(models, Model):
-        named = {None: models.embeddings}
+    if isinstance(models, Model | str | os.PathLike):
+        named = {None: as_model(models).embeddings}
     elif isinstance(models, Mapping):
-        named = {name: model.embeddings for name, model in models.items()}
+        named = {name: as_model(model).embeddings for name, model in models.items()}
     else:
-        named = {f"model {number}": model.embeddings for number, model in enumerate(models, 1)}
+        named = {f"model {number}": as_model(model).embeddings for number, model in enumerate(models, 1)}
     if isinstance(gold, str | os.PathLike):
         gold = [gold]
     sets = [(Path(name).name, read_gold(gold_path(name), score_column, encoding)) for name in gold]

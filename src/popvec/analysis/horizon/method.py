@@ -8,6 +8,8 @@ from popvec.analysis.horizon.plot import plot_horizon
 from popvec.analysis.horizon.rows import Branch
 from popvec.base import checks
 from popvec.base.arrays import Array
+from popvec.base.paths import PathLike
+from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.results.findings import Findings, analysis
 from popvec.results.methods import Methods
@@ -18,8 +20,9 @@ _REFERENCES = ["Gyllensten and Sahlgren (2015), Navigating the Semantic Horizon,
 
 
 @analysis
-def horizon(model: Model, word: str, n: int = 50) -> Findings[Branch]:
+def horizon(model: Model | PathLike, word: str, n: int = 50) -> Findings[Branch]:
     """A word's `n` nearest neighbours as a tree, depth first. Each branch is one direction of its meaning."""
+    model = as_model(model)
     n = checks.whole_number("n", n, most=MOST_NEIGHBOURS)
     root = model.vocabulary.required_row(word)
     space = model.embeddings.plain

@@ -9,8 +9,9 @@ from popvec.analysis.intervals.plot import plot_intervals
 from popvec.analysis.intervals.rows import Interval
 from popvec.base.arrays import Array
 from popvec.base.keywords import takes_options
-from popvec.base.paths import Source
+from popvec.base.paths import PathLike, Source
 from popvec.collection.halves import REFERENCE, RESAMPLES, resample_model
+from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
 from popvec.results.findings import Findings, analysis
@@ -21,7 +22,7 @@ from popvec.space.space import DISTANCES
 @analysis
 @takes_options
 def intervals(
-    model: Model,
+    model: Model | PathLike,
     word: str,
     others: Iterable[str] | None = None,
     *,
@@ -37,6 +38,7 @@ def intervals(
 
     `corpus` is the model's own text, whose independent `unit` is chosen from the data unless you name a field.
     """
+    model = as_model(model)
     model.vocabulary.required_row(word)
     if others is None:
         others = [neighbour.word for neighbour in model.similar(word, n, measure=measure, plain=plain)]

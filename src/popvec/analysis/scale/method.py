@@ -109,6 +109,8 @@ def scale(
         "its tokens, with frequent words played down by smooth inverse frequency. Short documents were "
         "shrunk towards the mean, and the scores were standardised."
     )
+    if any(len(set(end.weights)) > 1 for end in ends):
+        procedure += " The seeds were weighted."
     if by is not None:
         procedure += f" Means by {by} have Student's 95% intervals over units. {summary['evidence']}"
     methods = Methods.of_model(model, procedure, _REFERENCES, unit=summary.get("unit"), units=summary.get("units"))
@@ -117,8 +119,15 @@ def scale(
 
 def _polarities(model: Model, low: KnownWords, high: KnownWords) -> Array:
     space = model.embeddings.plain
-    lowest, highest = (normalised(dense(space.rows[end.rows])).mean(axis=0) for end in (low, high))
-    return space.scores(highest - lowest, "cosine")
+
+    def mean_seed(end: KnownWords) -> Array:
+        if not end.weights.any() or end.weights.min() < 0 < end.weights.max():
+            raise InputError(
+                f"The weights of {some_of(end.words)} must all have one sign, since they are at one end of the scale."
+            )
+        return np.average(normalised(dense(space.rows[end.rows])), 0, np.abs(end.weights).astype(np.float32))
+
+    return space.scores(mean_seed(high) - mean_seed(low), "cosine")
 
 
 def _rows(

@@ -24,6 +24,7 @@ from popvec.base.progress import counted, some_of
 from popvec.base.settings import OPTIONS
 from popvec.base.wording import option, worded
 from popvec.collection.reading import read_collection
+from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
 from popvec.model.options import reading_settings
@@ -42,7 +43,7 @@ class SearchIndex:
     @takes_options
     def __init__(
         self,
-        model: Model,
+        model: Model | PathLike,
         corpus: Source,
         *,
         id_field: str | None = None,
@@ -52,6 +53,7 @@ class SearchIndex:
     ) -> None:
         """Read and index the corpus."""
         _check_bm25(k1, b)
+        model = as_model(model)
         settings = reading_settings(model.embeddings.corpus_settings, options)
         with tracking_inputs() as inputs, open_workspace(options) as workspace:
             collection = read_collection(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from popvec.analysis.search import trec
 from popvec.analysis.search.plot import plot_effectiveness
-from popvec.base.atomic import write_text
+from popvec.base.atomic import check_same_kind, write_text
 from popvec.base.inputs import tracking_inputs
 from popvec.base.paths import PathLike
 from popvec.results.findings import Findings
@@ -57,4 +57,5 @@ class Evaluated(Findings[Effectiveness]):
             self._save_table(path, flat_table(self.hits(), _RUN_COLUMNS))
             return
         with tracking_inputs(self.read_from):
+            check_same_kind(path, rb"\S+\s+Q0\s", "a run file")
             write_text(path, trec.as_run(self.run, f"popvec-{self.summary['ranking']}"))

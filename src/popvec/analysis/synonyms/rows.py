@@ -6,15 +6,16 @@ from typing import Any, NamedTuple
 
 from popvec.analysis.synonyms.kinds import CONTRAST
 from popvec.analysis.synonyms.plot import plot_synonyms
+from popvec.analysis.synonyms.sheet import SHEET_EXTENSIONS, as_review_sheet
 from popvec.analysis.synonyms.thesaurus import RDF_FORMATS, Thesaurus, as_skos, as_solr
 from popvec.base import checks
-from popvec.base.atomic import write_text
+from popvec.base.atomic import check_same_kind, write_text
 from popvec.base.inputs import tracking_inputs
 from popvec.base.paths import PathLike
 from popvec.base.wording import option
 from popvec.results.findings import Findings
 from popvec.results.methods import Methods
-from popvec.results.tables import WRITERS
+from popvec.results.tables import WRITERS, Table
 
 FORMATS = ("csv", "solr", "elasticsearch", "skos")
 _BY_EXTENSION = dict.fromkeys(WRITERS, "csv") | dict.fromkeys(RDF_FORMATS, "skos") | {".txt": "solr"}
@@ -72,7 +73,15 @@ class Synonyms(Findings[Synonym]):
             super().save(path)
             return
         with tracking_inputs(self.read_from):
+            if path.suffix.lower() not in RDF_FORMATS:
+                check_same_kind(path, rb"(#.*\n|\s*\n)*(.*=>|@prefix)", "a file of synonyms")
             write_text(path, self.text(format, RDF_FORMATS.get(path.suffix.lower(), "turtle")))
+
+    def _save_table(self, path: Path, table: Table) -> None:
+        if path.suffix.lower() in SHEET_EXTENSIONS:
+            with tracking_inputs(self.read_from):
+                table = as_review_sheet(table, path)
+        super()._save_table(path, table)
 
     def text(self, format: str = "solr", rdf_format: str = "turtle") -> str:
         """The contents of a file in the format "solr" or "skos"."""

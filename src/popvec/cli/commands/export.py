@@ -19,7 +19,7 @@ def export(
     format: Annotated[
         str | None,
         Option(
-            help="word2vec, word2vec-binary, glove, gensim, spacy, projector, parquet or npz. "
+            help="word2vec, word2vec-binary, glove, gensim, spacy, projector, parquet, npz or model. "
             "Default: by extension, or else word2vec."
         ),
     ] = None,

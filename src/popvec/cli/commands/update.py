@@ -19,7 +19,7 @@ def update(
     inputs: Inputs,
     remove: Annotated[bool, Option("--remove", help="Take this text out.")] = False,
     refit: Annotated[
-        bool, Option("--refit/--no-refit", help="Derive the vectors now, or leave that for popvec refit.")
+        bool, Option("--refit/--no-refit", help="After adding text, derive the vectors now or leave that for refit.")
     ] = True,
     quiet: Quiet = False,
     as_json: AsJson = False,

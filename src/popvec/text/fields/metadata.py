@@ -1,17 +1,27 @@
 """A table of fields for a folder's files."""
 
+import functools
+import re
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
 from popvec.base.errors import InputError
+from popvec.base.progress import some_of
 from popvec.text.fields.values import value_key
 from popvec.text.formats.small_tables import table_records
 from popvec.text.sources.parts import Fields
 
+_NAMES_FILES = re.compile(r"file(?![a-rt-z])|file(name|id|path)|path|datei|fichier|archivo")
+_NAMES_DOCUMENTS = re.compile(r"doc|name|text|(^|[^a-z])id$")
+_NUMBERS_ROWS = re.compile(r"(unnamed: \d+|index|row|x|\.\.\.1|)$")  # as pandas and R head that column
+_SAMPLED_FILES = 2000
+
 
 class FileTable:
-    """A row for each file. The column that names them is the one in which they are found."""
+    """A row for each file. `names` are the files that are known so far, by which the column of names is found."""
 
-    def __init__(self, path: str, encoding: str) -> None:
+    def __init__(self, path: str, encoding: str, names: Sequence[str]) -> None:
         self.path = path
         self.rows = [fields for _, fields in table_records(Path(path), encoding)]
         if not self.rows:
@@ -23,21 +33,62 @@ class FileTable:
             for column, value in row.items():
                 name = value_key(value).replace("\\", "/").removeprefix("./")
                 self._columns.setdefault(column, {}).setdefault(name, []).append(row)
+        stems = {_spellings(name)[-1] for name in names if _spellings(name)}
+        self._files_by_number = Counter(int(stem) for stem in stems if stem.isdecimal())
+        self._joined_on = self._best_columns(names[:_SAMPLED_FILES])
 
     def row_for(self, name: str) -> Fields | None:
         """A file's row, or None. The table may give its path or any end of it, with or without extensions."""
-        parts = PurePosixPath(value_key(name)).parts
-        ends = []
-        for start in range(len(parts)):
-            end = PurePosixPath(*parts[start:])
-            if end.name:
-                without_extension = end.with_suffix("")
-                ends += [str(end), str(without_extension), str(without_extension.with_suffix(""))]
-        matches = [(column, names[end]) for end in ends for column, names in self._columns.items() if end in names]
-        if not matches:
-            return None
-        column, rows = min(matches, key=lambda match: len(match[1]))
-        if any(row != rows[0] for row in rows):
-            raise InputError(f"{self.path} has {len(rows)} different rows for {name}. Keep one.", path=self.path)
-        self._columns = {column: self._columns[column]}  # later files are sought in this column alone
-        return rows[0]
+        self._joined_on = self._joined_on or self._best_columns([name])  # an archive's files are not known before
+        by_column = {column: rows for column in self._joined_on if (rows := self._rows_in(column, name))}
+        for rows in by_column.values():
+            if any(row != rows[0] for row in rows):
+                raise InputError(f"{self.path} has {len(rows)} different rows for {name}. Keep one.", path=self.path)
+        found = [rows[0] for rows in by_column.values()]
+        if any(row != found[0] for row in found):
+            raise InputError(
+                f"{self.path} is ambiguous: the columns {some_of(list(map(repr, by_column)))} each have {name}, in "
+                'different rows. Head the one that names the files "file".',
+                path=self.path,
+            )
+        return found[0] if found else None
+
+    def _best_columns(self, names: Sequence[str]) -> list[str]:
+        """Those that fit these files best. Numbers fit many a column, so its heading counts too."""
+        fits = {}
+        for column, cells in self._columns.items():
+            matches = [rows for name in names if (rows := self._rows_in(column, name))]
+            heading = value_key(column)
+            if matches:
+                with_extension = sum(not cells.keys().isdisjoint(_path_ends(name)) for name in names if "." in name)
+                fits[column] = (
+                    with_extension,
+                    bool(_NAMES_FILES.search(heading)),
+                    sum(len(rows) == 1 for rows in matches),
+                    not _NUMBERS_ROWS.match(heading),
+                    bool(_NAMES_DOCUMENTS.search(heading)),
+                )
+        return [column for column, fit in fits.items() if fit == max(fits.values())]
+
+    def _rows_in(self, column: str, name: str) -> list[Fields]:
+        cells, spellings = self._columns[column], list(_spellings(name))
+        stem = spellings[-1] if spellings else ""
+        if stem.isdecimal() and self._files_by_number[int(stem)] <= 1:  # a spreadsheet turns 001 into 1
+            spellings.append(str(int(stem)))
+        return min((cells[spelling] for spelling in spellings if spelling in cells), key=len, default=[])
+
+
+@functools.lru_cache(_SAMPLED_FILES)
+def _path_ends(name: str) -> list[str]:
+    parts = PurePosixPath(value_key(name)).parts
+    return [str(end) for start in range(len(parts)) if (end := PurePosixPath(*parts[start:])).name]
+
+
+@functools.lru_cache(_SAMPLED_FILES)
+def _spellings(name: str) -> tuple[str, ...]:
+    """From the whole path down to the name without its extensions."""
+    spellings = []
+    for end in _path_ends(name):
+        without_extension = PurePosixPath(end).with_suffix("")
+        spellings += [end, str(without_extension), str(without_extension.with_suffix(""))]
+    return tuple(spellings)

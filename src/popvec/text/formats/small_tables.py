@@ -26,6 +26,13 @@ _COMMENT = re.compile(r'\s*"?#+(\s|$)')
 
 def table_records(path: Path, encoding: str | None = None) -> Iterator[tuple[Place, Fields]]:
     """The rows of a table that has a header, in any format, by the header's names."""
+    for number, record in enumerate(_records(path, encoding), 1):
+        if number > MOST_LINES:
+            raise _too_long(path)
+        yield record
+
+
+def _records(path: Path, encoding: str | None) -> Iterator[tuple[Place, Fields]]:
     part, reading = _opened(path, encoding)
     if part.format == "parquet":
         for number, fields in enumerate(parquet_rows(part, reading), 1):
@@ -72,20 +79,24 @@ def typed_lines(path: Path, encoding: str | None = None) -> list[tuple[int, str]
     found = []
     for number, line in lines(*_opened(path, encoding), _LONGEST_LINE):
         if number > MOST_LINES:
-            raise InputError(
-                f"{path} has more than {MOST_LINES:,} lines, the limit for a list or a table. Give a part of it.",
-                path=path,
-            )
+            raise _too_long(path)
         if line.strip(' \t,;\u00a0"') and not _COMMENT.match(line):
             found.append((number, line))
     return found
 
 
+def _too_long(path: Path) -> InputError:
+    return InputError(
+        f"{path} has more than {MOST_LINES:,} lines, the limit for a list or a table. Give a part of it.", path=path
+    )
+
+
 def _opened(path: Path, encoding: str | None) -> tuple[Part, Reading]:
-    """Without an `encoding`, the file must be UTF-8: no option could say otherwise."""
+    """`encoding` is that of the text, so it is no remedy to change it for the sake of this file."""
     reading = Reading(Settings(encoding=encoding or "utf-8", field=()), Progress())
-    if encoding is None:
-        reading.encoding_advice = "Save the file as UTF-8."
+    reading.encoding_advice = "Save the file as UTF-8, or as an .xlsx workbook."
+    if reading.settings.encoding != "utf-8":
+        reading.encoding_advice = f"Save the file as {encoding}, like the text, or as an .xlsx workbook."
     return Part(path, format_of(path.name, reading.settings) or "csv"), reading
 
 

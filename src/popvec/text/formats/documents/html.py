@@ -80,6 +80,8 @@ def _parse(data: bytes) -> Element | None:
     parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(data or b" ", parser)
     for error in parser.error_log.filter_from_fatals():  # the parser stops there, and would keep only the start
+        if "depth" in error.message:
+            raise BadDocumentError("its elements are nested over 2,048 deep, which is the limit. Mend it.", error.line)
         raise BadDocumentError(f"it cannot be parsed ({error.message.strip()}). Mend it.", error.line)
     return root
 

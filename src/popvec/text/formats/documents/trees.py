@@ -29,6 +29,12 @@ def parse_xml(data: bytes, notes: list[str], member: str = "") -> Element:
     try:
         root = etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
+        if "XML_PARSE_HUGE" in error.msg or "depth" in error.msg:  # libxml2 advises an option of its own
+            raise BadDocumentError(
+                f"{f'its part {member}' if member else 'it'} is past a limit for XML: 256 levels of nesting, or 10 MB "
+                "of text without a tag. Divide it.",
+                error.lineno,
+            ) from None
         if member:
             raise BadDocumentError(f"its part {member} is damaged ({error.msg}). Save or copy it again.") from None
         raise BadDocumentError(f"this is not well-formed XML ({error.msg}). Mend it.", error.lineno) from None
