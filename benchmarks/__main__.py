@@ -13,6 +13,7 @@ SUITES = [
     "growth",
     "formats",
     "documents",
+    "languages",
     "ids",
     "analyses",
     "uses",
@@ -37,6 +38,7 @@ parser.add_argument(
 )
 parser.add_argument("--glove-python", default=sys.executable, help="a Python that has glove-python-binary")
 parser.add_argument("--html", type=Path, default="/usr/share/doc/postgresql-doc-15/html", help="a folder of pages")
+parser.add_argument("--nltk-data", type=Path, default=Path.home() / "nltk_data", help="stop_lists: tagged corpora")
 parser.add_argument("--corpus", help="figures: your own text, instead of wiki-47")
 options = parser.parse_args()
 if unknown := set(options.suites) - set(SUITES):

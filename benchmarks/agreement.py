@@ -52,7 +52,7 @@ def rated_change(bench: Bench) -> None:
 
 
 def placebo_words(bench: Bench) -> None:
-    placebos = {*STOP_LISTS["english"].split(), *NUMBER_WORDS.split(), *map(str.lower, calendar.month_name[1:])}
+    placebos = {*STOP_LISTS["en"].split(), *NUMBER_WORDS.split(), *map(str.lower, calendar.month_name[1:])}
     text = {"split": "paragraph", "metadata": FOLDER / "metadata.csv"}
     found = popvec.change(FOLDER / "speeches", by="date", period=25, start=1775, **text)
     by_score = sorted(found.every_row, key=lambda row: -row.score)

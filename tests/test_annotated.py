@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from helpers import write_lines
 
 import popvec
 
@@ -63,7 +64,7 @@ def test_mistakes_are_named(cli, tmp_path):
     assert cli("tokenize", "a.vert", "--layer", "lemma", "--columns", "word,_,_,_,lemma").failed(
         "line 3", "no column 5"
     )
-    assert "--input-format vertical" in cli("tokenize", "a.xml", "--input-format", "text").err
+    assert cli("tokenize", write_lines(tmp_path / "a.txt", [VERTICAL])).out == cli("tokenize", "a.vert").out
     assert cli("tokenize", "a.xml", "--input-format", "text", "--layer", "lemma").failed("CoNLL-U, vertical", code=2)
     assert cli("tokenize", "a.conllu").failed("line 15")
 

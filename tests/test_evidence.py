@@ -31,7 +31,7 @@ def test_a_concordance_is_filtered_sorted_sampled_and_saved(cli):
     assert (
         Path("lines.csv")
         .read_text(encoding="utf-8-sig")
-        .startswith("left,match,right,source,document,position,file,id,party")
+        .startswith("left,match,right,source,document,position,file,folder,id,party")
     )
 
 

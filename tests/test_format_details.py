@@ -30,9 +30,12 @@ def read(cli):
     return run
 
 
-def test_a_quote_that_swallows_rows_is_noted_and_can_be_text(read):
+def test_a_stray_quote_swallows_no_rows(read):
     table = 'id\ttext\n1\t"one\n2\ttwo\n3\tthree"\n'
-    lines, notes = read("a.tsv", table)
+    assert read("a.tsv", table) == (["one", "two", "three"], "")
+    long = "id,text\n" + "".join(f"{n},{chr(34) * (n == 1)}row{chr(34) * (n == 99)}\n" for n in range(1, 100))
+    assert read("a.csv", long) == (["row"] * 99, "")
+    lines, notes = read("a.csv", table.replace("\t", ","))
     assert len(lines) == 1 and "line 2" in notes and "--no-quotes" in notes
     assert read("a.tsv", table, "--no-quotes") == (["one", "two", "three"], "")
 

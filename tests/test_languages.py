@@ -27,13 +27,12 @@ def tokens(text, **options):
     ],
 )
 def test_icu_segments(text, expected):
-    assert tokens(text, tokens="icu") == expected
+    assert tokens(text) == tokens(text, tokens="icu", rules=1) == expected
 
 
-def test_unspaced_text_gets_a_notice_and_loses_nothing_under_icu(cli, tmp_path):
+def test_unspaced_text_without_a_stop_loses_nothing(cli, tmp_path):
     write_lines(tmp_path / "zh.txt", ["我喜欢学习中文" * 20_000])
-    assert "--tokens icu" in cli("tokenize", "zh.txt").err
-    result = cli("tokenize", "zh.txt", "--tokens", "icu")
+    result = cli("tokenize", "zh.txt")
     assert result.out.replace(" ", "") == (tmp_path / "zh.txt").read_text() and not result.err
     assert not cli("tokenize", write_lines(tmp_path / "cut.txt", ["我 喜欢 学习 中文"] * 50)).err
     assert "icu" in cli("build", "zh.txt", "--tokens", "icu", "-o", "m", "--json").json["tools"]
@@ -123,7 +122,6 @@ def test_found_phrases_follow_npmi_and_keep_updates_exact(cli, tmp_path):
 @pytest.mark.parametrize(
     ("module", "flags", "extra"),
     [
-        ("icu4py", "--tokens icu", "languages"),
         ("Stemmer", "--stem german", "languages"),
         ("pyarrow", "--input-format parquet", "parquet"),
         ("openpyxl", "--input-format xlsx", "xlsx"),

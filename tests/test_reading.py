@@ -49,21 +49,20 @@ def test_every_form_of_one_text_reads_alike(tmp_path, monkeypatch, name, data, o
 
 
 @pytest.mark.parametrize("chunk", [5, 1 << 18])
-def test_wrapped_prose_gets_a_notice_and_paragraphs_mend_it(tmp_path, monkeypatch, chunk):
+def test_wrapped_prose_is_read_by_paragraphs(tmp_path, monkeypatch, chunk):
     paragraphs = [" ".join(topical_texts(8, seed)) + "." for seed in range(12)]
     path = tmp_path / "book.txt"
     path.write_text("\n \u00a0\n\n".join(textwrap.fill(paragraph, 70) for paragraph in paragraphs))
-    assert "`split='paragraph'`" in popvec.build(path, dim=4).report.notices[0]
     unwrapped = popvec.build(write_lines(tmp_path / "flat.txt", paragraphs), dim=4)
     assert not unwrapped.report.notices
     monkeypatch.setattr("popvec.text.sources.streams._READ", chunk)
     monkeypatch.setattr("popvec.text.formats.plain._ENDLESS_WORD", 40)
-    assert popvec.build(path, dim=4, split="paragraph").counts_digest == unwrapped.counts_digest
+    assert popvec.build(path, dim=4).counts_digest == unwrapped.counts_digest
     assert popvec.build(path, dim=4, split="file").counts_digest == popvec.build([" ".join(paragraphs)]).counts_digest
 
 
 def test_a_corpus_on_one_line_or_in_one_list_is_counted_whole(tmp_path, cramped, monkeypatch):
-    book = [token + "é語" for tokens in zipf_documents(600) for token in tokens]
+    book = [token + "é한" for tokens in zipf_documents(600) for token in tokens]
     expected = reference.digest([book], Settings())
     cramped()
     monkeypatch.setattr("popvec.text.formats.plain._ENDLESS_WORD", 2048)
@@ -74,8 +73,8 @@ def test_a_corpus_on_one_line_or_in_one_list_is_counted_whole(tmp_path, cramped,
 
 
 def test_an_endless_word_costs_one_token(tmp_path):
-    assert read(tmp_path / "a.txt", b"one " + "語".encode() * 2_000_000 + b" two") == [["one", "two"]]
-    assert list(popvec.tokenize(["one " + "語" * 2_000_000 + " two"])) == [["one", "two"]]
+    assert read(tmp_path / "a.txt", b"one " + "한".encode() * 2_000_000 + b" two") == [["one", "two"]]
+    assert list(popvec.tokenize(["one " + "한" * 2_000_000 + " two"])) == [["one", "two"]]
 
 
 def test_very_many_short_lines(tmp_path):
@@ -121,8 +120,8 @@ def test_standard_input_and_generators(tmp_path):
         ("a.jsonl", JSONL + b'{"text": "cut sh', ["a.jsonl, line 62", "not JSON"]),
         ("a.jsonl", b'{"id": 1, "body": "x"}', ["line 1", "id, body", "--field"]),
         ("a.jsonl", b'{"text": {"a": 1}}', ["line 1", "not text"]),
-        ("a.json", b'[\n{"text": "a"}\n]', ["JSON array", "jq"]),
-        ("a.jsonl", b'["text"]', ["line 1", "not a JSON object"]),
+        ("a.json", b'[\n{"text": "a"},\n]', ["line 3", "not JSON"]),
+        ("a.jsonl", b'[["text"]]', ["record 1", "not a JSON object"]),
         ("a.jsonl", b'{"text": "a", "b": ' + b"[" * 300 + b"]" * 300 + b"}", ["200 levels"]),
         ("a.jsonl", b"[" * 200_000, ["200 levels"]),
     ],

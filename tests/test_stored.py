@@ -59,7 +59,7 @@ def test_a_later_setting_is_listed_only_when_it_is_not_the_default(tmp_path, mon
         popvec.build(topical_texts(120), output=tmp_path / "m", force=True, **options)
         return json.loads((tmp_path / "m" / "popvec.json").read_text())["settings"]
 
-    assert listed(spelling="mean", fold=False, extract=False).keys() == released.keys()
+    assert listed(spelling="mean", fold=False, extract=False, rules=1).keys() == released.keys()
     assert listed()["spelling"] == "ridge"
     monkeypatch.setattr("popvec.store.manifest._FORMAT_1_SETTINGS", released.keys() - {"keep_case"})
     assert listed(keep_case=True)["keep_case"] and "keep_case" not in listed()

@@ -93,5 +93,13 @@ def test_solr_files_and_skos_are_read_as_their_own_tools_do(tmp_path):
         '<urn:b> a s:OrderedCollection ; s:prefLabel "list"@en .'
     )
     assert [concept.terms for concept in read_thesaurus(skos, "EN-gb").concepts] == [["lift", "hoist"]]
-    with pytest.raises(popvec.InputError, match="en-gb, en-us"):
+    assert [concept.terms for concept in read_thesaurus(skos, "en").concepts] == [["elevator", "lift", "hoist"]]
+    skos.write_text(
+        "@prefix x: <http://www.w3.org/2008/05/skos-xl#> .\n"
+        '<urn:a> x:prefLabel [x:literalForm "lift"@en-GB], [x:literalForm "Aufzug"@de] .'
+    )
+    assert [concept.terms for concept in read_thesaurus(skos, "en").concepts] == [["lift"]]
+    with pytest.raises(popvec.InputError, match="de, en-gb"):
         read_thesaurus(skos, None)
+    solr = write_lines(tmp_path / "b.txt", ["#comment, x", "tv, telly"])
+    assert [concept.terms for concept in read_thesaurus(solr, None).concepts] == [["tv", "telly"]]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import stopwordsiso
 from helpers import same_model, topical_texts, write_lines
 
 import popvec
@@ -68,13 +67,8 @@ def test_a_long_document_is_not_cut_inside_a_kept_or_broken_word(tmp_path, cramp
 def test_wrong_options_and_notes(cli, corpus):
     for flags in (["--language", "zz"], ["--keep", "commas"], ["--token-pattern", "("], ["--stop-words", "auto"]):
         assert cli("tokenize", corpus, *flags).failed(flags[0], code=2)
-    assert len(stopwordsiso.langs()) >= 50 and cli("tokenize", corpus).err == ""
-    for text, flag in [
-        ("L'homme parle d’état", "--language fr"),
-        ("govern-\nment", "--join"),
-        ("aB1 Ab1", "--preset ids"),
-    ]:
-        assert flag in cli("tokenize", write_lines(Path("a.txt"), [text]), "--split", "paragraph").err
+    assert cli("tokenize", corpus).err == ""
+    assert "--preset ids" in cli("tokenize", write_lines(Path("a.txt"), ["aB1 Ab1"])).err
 
 
 def test_a_model_keeps_its_language_for_updates_queries_and_passages(tmp_path):
@@ -111,7 +105,8 @@ def test_ids_come_as_integers_arrays_baskets_or_a_long_table(tmp_path):
     ]:
         assert same_model(popvec.build(source, preset="ids", **options), expected)
     assert 7 in expected and expected.similar(np.int64(7)) == expected.similar("7")
-    assert "group_by" in popvec.build(long_table, preset="ids").report.notices[0]
+    with pytest.raises(popvec.InputError, match=r"group_by='order_id'.*field='item'"):
+        popvec.build(long_table, preset="ids")
     with pytest.raises(popvec.InputError, match="float"):
         popvec.build(walks / 2)
 

@@ -17,7 +17,7 @@ def test_every_code_point_matches_the_reference(options):
     characters = [chr(point) for point in range(0x110000) if not 0xD800 <= point < 0xE000]
     assigned = [c for c in characters if unicodedata.category(c) not in ("Cn", "Co")]
     text = " ".join(f"{c}A{c}b{c}" for c in assigned) + " x".join(characters if not options else [])
-    assert tokens(text, **options) == reference.tokenise(text, **options)
+    assert tokens(text, rules=1, **options) == reference.tokenise(text, **options)
 
 
 @pytest.mark.parametrize("mode", ["words", "whitespace"])
@@ -26,7 +26,9 @@ def test_random_mixtures_match_the_reference(mode):
     alphabet = "aAZ9 '’\u200c\u200d\u00ad\ufeff\u0301\u030c\u00a0.-=\u0338ΣİJßé中\u093f😀\ufe0f\t\0ᄀ\u1161"
     texts = ["".join(rng.choices(alphabet, k=rng.randrange(30))) for _ in range(5000)]
     expected = [words for text in texts if (words := reference.tokenise(text, tokens=mode))]
-    assert list(popvec.tokenize(texts, tokens=mode)) == expected
+    assert list(popvec.tokenize(texts, tokens=mode, rules=1)) == expected
+    plain = [text.replace("İ", "").replace("中", "").replace("J", "") for text in texts]
+    assert list(popvec.tokenize(plain, tokens=mode)) == list(popvec.tokenize(plain, tokens=mode, rules=1))
 
 
 @pytest.mark.parametrize(
@@ -61,8 +63,8 @@ def test_words_that_differ_in_one_byte_or_only_in_length_stay_apart():
 
 
 def test_an_over_long_word_is_skipped_whole_and_reported():
-    model = popvec.build([f"one {'語' * 334} two {'語' * 333}"], min_count=1)
-    assert set(model.words) == {"one", "two", "語" * 333}
+    model = popvec.build([f"one {'한' * 334} two {'한' * 333}"], min_count=1)
+    assert set(model.words) == {"one", "two", "한" * 333}
     assert model.report.skipped_long_words == 1
     assert any("1,000 bytes" in notice for notice in model.report.notices)
 

@@ -13,6 +13,7 @@ class ReadOptions(TypedDict, total=False):
     field: str | Sequence[str] | None
     where: str | Sequence[str] | Mapping[str, object] | None
     metadata: PathLike | None
+    name_fields: str | None
     columns: str | None
     split: str | None
     encoding: str | None
@@ -27,6 +28,7 @@ class ReadOptions(TypedDict, total=False):
 class TokenOptions(TypedDict, total=False):
     """How text is cut into tokens."""
 
+    rules: int | None
     tokens: str | None
     keep_case: bool | None
     language: str | None
@@ -36,6 +38,7 @@ class TokenOptions(TypedDict, total=False):
     fold: bool | None
     join_hyphenated: bool | None
     layer: str | None
+    replace: PathLike | Iterable[str] | None
     stop_words: PathLike | Iterable[str] | None
     stem: str | None
     phrases: PathLike | Iterable[str] | None

@@ -30,6 +30,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "tokens": "whitespace",
         "keep_case": True,
         "fold": False,
+        "split": "line",
         "baskets": True,
         "subwords": False,
         "window": 5,
@@ -58,6 +59,8 @@ def choose_settings(given: Mapping[str, Any], preset: str | None = None, stored:
     if values.get("dim") and values.get("measure") == "l1" and "measure" not in given:
         values["measure"] = "cosine"
 
+    if chosen.get("rules") == 1 and not stored:
+        chosen.setdefault("split", "line")
     settings = _with_new_defaults(Settings(**values), chosen, stored)
     for name in given:
         reason = why_unused(name, settings)

@@ -76,7 +76,7 @@ class Settings:
     input_format: str | None = _setting(
         None,
         "read",
-        choice("text jsonl csv tsv xlsx parquet conllu vertical html epub markdown xml pdf docx odt"),
+        choice("text jsonl csv tsv xlsx parquet conllu vertical html epub markdown xml pdf docx odt subtitles"),
         "Format of the input. Default: by extension.",
     )
     field: tuple[str, ...] = _setting(("text",), "read", FIELDS, "The field that holds a record's text. Repeatable.")
@@ -84,9 +84,14 @@ class Settings:
         (), "read", CONDITIONS, "Read only records like party=Whig or year>=1900. Repeatable."
     )
     metadata: str | None = _setting(None, "read", PATH, "A table with a row of fields for each file.")
+    name_fields: str | None = _setting(None, "read", NAME, "Take fields from files' names, like {year}-{speaker}.")
     columns: str | None = _setting(None, "read", NAME, "A vertical file's columns, like word,pos,lemma.")
     split: str = _setting(
-        "line", "read", choice("line paragraph document file"), "What a document is, in text without records."
+        "line",
+        "read",
+        choice("auto line paragraph document file"),
+        "What a document is, in text without records.",
+        new_default="auto",
     )
     encoding: str = _setting("utf-8", "read", ENCODING, "Encoding of the input.")
     encoding_errors: str = _setting(
@@ -102,10 +107,13 @@ class Settings:
     )
     skip_bad_files: bool = _setting(False, "read", SWITCH, "Go on past a damaged file, and list those skipped.")
 
+    rules: int = _setting(
+        1, "tokenise", whole(1, 2), "The edition of the rules for reading. 1 is to match an older model.", new_default=2
+    )
     tokens: str = _setting("words", "tokenise", choice("words whitespace icu"), "How text is cut into tokens.")
     keep_case: bool = _setting(False, "tokenise", SWITCH, "Do not lower-case.")
     language: str | None = _setting(
-        None, "tokenise", LANGUAGE, "An ISO code, like fr: its elision, casing, segmenter and stop list."
+        None, "tokenise", LANGUAGE, "An ISO code, like fr: its elision, casing and stop list."
     )
     keep: WordList = _setting(
         None,
@@ -116,12 +124,13 @@ class Settings:
     token_pattern: str | None = _setting(None, "tokenise", PATTERN, "A regular expression that each token matches.")
     numbers: str = _setting("keep", "tokenise", choice("keep drop merge"), "What becomes of tokens that are numbers.")
     fold: bool = _setting(
-        False, "tokenise", SWITCH, "Spell ligatures, long s and full-width letters plainly.", new_default=True
+        False, "tokenise", SWITCH, "Spell variants alike: ligatures, long s, vowel marks.", new_default=True
     )
     join_hyphenated: bool = _setting(False, "tokenise", SWITCH, "Rejoin words that a hyphen breaks at a line's end.")
     layer: str = _setting(
         "form", "tokenise", choice("form lemma lemma-pos"), "What a token is, in an annotated corpus."
     )
+    replace: WordList = _setting(None, "tokenise", WORDS, "A table of forms, and the word that each is to count as.")
     stop_words: WordList = _setting(None, "tokenise", WORDS, "Leave out these words: a file, a language, or auto.")
     stem: str | None = _setting(None, "tokenise", NAME, "Stem with Snowball for this language, like english.")
     phrases: WordList = _setting(None, "tokenise", WORDS, "Join phrases into words: a file of them, or auto.")
@@ -278,6 +287,11 @@ class Settings:
     def __post_init__(self) -> None:
         for name, declared in OPTIONS.items():
             object.__setattr__(self, name, declared.checked(name, getattr(self, name)))
+
+    @property
+    def adapts(self) -> bool:
+        """Whether reading suits itself to each file, cell and token, as it does not under the first rules."""
+        return self.rules > 1
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with these values in place of its own."""

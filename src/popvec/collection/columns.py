@@ -130,7 +130,7 @@ def _why_absent(name: str, fields: Fields) -> str:
     try:
         find_field(name, fields)
     except LookupError as error:
-        if list(fields) == ["file"]:
-            return f"{error}. Plain files get fields from {option('metadata')}"
+        if list(fields) == ["file", "folder"]:
+            return f"{error}. Plain files get fields from {option('metadata')} or {option('name_fields')}"
         return f"{error}. Check it"
     return ""

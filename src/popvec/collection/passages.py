@@ -9,6 +9,7 @@ import numpy as np
 from popvec.base.arrays import Array, starts_of
 from popvec.collection.collection import Collection
 from popvec.text.tokens.line_ends import WORD_JOINER
+from popvec.text.tokens.normalise import AS_WRITTEN
 from popvec.text.tokens.phrases import PhraseJoiner
 from popvec.text.tokens.tokenise import END_OF_TOKEN, Block, locate_tokens
 from popvec.text.tokens.words import Words
@@ -58,7 +59,7 @@ class Passages:
 
         def shown(data: bytes) -> str:
             data = data.replace(END_OF_TOKEN, between_tokens).replace(WORD_JOINER, b"")
-            return re.sub(r"\s+", " ", data.decode(errors="ignore"))
+            return re.sub(r"\s+", " ", data.decode(errors="ignore").translate(AS_WRITTEN))
 
         before = shown(text[max(0, start - reach * _BYTES_FOR_A_CHARACTER) : start]).lstrip()
         after = shown(text[stop : stop + reach * _BYTES_FOR_A_CHARACTER]).rstrip()

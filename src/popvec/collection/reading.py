@@ -19,6 +19,7 @@ from popvec.text.corpus import find_corpus
 from popvec.text.fields.record_ids import RecordIds
 from popvec.text.fields.values import other_fields
 from popvec.text.sources.parts import RecordRun
+from popvec.text.tokens.languages import UNSPACED
 from popvec.text.tokens.tokenise import Block
 
 _RECORD_BYTES = 100  # of those that count against a stage's share of memory
@@ -31,8 +32,8 @@ def text_settings(options: Mapping[str, Any], model: Model | None) -> Settings:
     if model is None:
         return settings
     inherited = model.embeddings.corpus_settings.of_stages("tokenise")
-    if settings.language and settings.tokens == "icu":
-        del inherited["tokens"]
+    if settings.language in UNSPACED and not model.embeddings.settings.adapts:
+        inherited["tokens"] = "icu"
     return settings.changed({name: value for name, value in inherited.items() if name not in given})
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from popvec.base.spool import Spool
 from popvec.text.fields.record_ids import RunIds
 from popvec.text.sources.parts import RecordRun
+from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk
 
 
@@ -25,7 +26,7 @@ class Records:
         self._citations: dict[int, str] = {}  # a page, chapter or paragraph, where a format has no lines
         # The tokeniser's chunks. Cutting a record in the same places gives the same tokens.
         self._chunk_starts: list[int] = []
-        self._has_given_tokens: list[bool] = []
+        self._chunk_kinds: list[Chunk] = []  # each without its text
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -44,13 +45,13 @@ class Records:
         else:
             self._lines.extend(run.lines)
 
-    def add_text(self, data: bytes, tokens_given: bool) -> None:
+    def add_text(self, chunk: Chunk) -> None:
         """Take the next chunk that the tokeniser gets."""
         self._chunk_starts.append(self._text.size)
-        self._has_given_tokens.append(tokens_given)
-        ends = np.flatnonzero(np.frombuffer(data, np.uint8) == END_OF_DOCUMENT[0])
+        self._chunk_kinds.append(chunk._replace(data=b""))
+        ends = np.flatnonzero(np.frombuffer(chunk.data, np.uint8) == END_OF_DOCUMENT[0])
         self._starts.extend((self._text.size + ends + 1).tolist())
-        self._text.append(data)
+        self._text.append(chunk.data)
 
     def chunks(self, record: int) -> list[Chunk]:
         """A record's text, cut as the tokeniser had it."""
@@ -58,7 +59,7 @@ class Records:
         first = bisect.bisect_right(self._chunk_starts, start) - 1
         cuts = [start, *self._chunk_starts[first + 1 : bisect.bisect_left(self._chunk_starts, stop)], stop]
         return [
-            Chunk(bytes(self._text.read(cuts[number], cuts[number + 1])), self._has_given_tokens[first + number])
+            self._chunk_kinds[first + number]._replace(data=bytes(self._text.read(cuts[number], cuts[number + 1])))
             for number in range(len(cuts) - 1)
         ]
 
@@ -66,7 +67,9 @@ class Records:
         """The start of a record's text, on one line."""
         start, stop = self._starts[record], self._starts[record + 1] - len(END_OF_DOCUMENT)
         data = self._text.read(start, min(stop, start + most_bytes))
-        text = " ".join(data.replace(END_OF_TOKEN, b" ").decode(errors="ignore").split())
+        are_tokens = self._chunk_kinds[bisect.bisect_right(self._chunk_starts, start) - 1].tokens_given
+        data = data.replace(END_OF_TOKEN, b" " if are_tokens else b"").replace(WORD_JOINER, b"")
+        text = " ".join(data.decode(errors="ignore").split())
         if stop - start > most_bytes:
             return text + "…"
         return text

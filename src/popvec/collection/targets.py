@@ -14,6 +14,7 @@ from popvec.base.progress import Progress, some_of
 from popvec.collection.collection import Collection
 from popvec.space.vocabulary import Vocabulary
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.own_names import is_unspaced
 from popvec.text.tokens.normalise import normalise
 
 Form = list[Array]  # for each of its tokens, the words that may stand there
@@ -104,7 +105,8 @@ def _forms(typed: str, vocabulary: Vocabulary) -> list[Form]:
         row = vocabulary.row(alternative)
         if row is not None:
             forms.append([np.array([row])])
-        if row is None or len(alternative.split()) > 1:
+        # A name may be one token in one file, and several in another that uses it too seldom.
+        if row is None or len(alternative.split()) > 1 or is_unspaced(alternative.encode(errors="replace")):
             forms.append(_sequence(alternative, vocabulary))
     return [form for form in forms if form and all(map(len, form))]
 

@@ -120,8 +120,6 @@ def _asked_groups(collection: Collection, asked: str, records: Array) -> tuple[s
     column = collection.columns[asked]
     if not column.values and value_key(asked) == DOCUMENT:
         return DOCUMENT, np.arange(len(records))
-    if not column.values:
-        column = next((folder for folder in _folders(collection) if folder.name == value_key(asked)), column)
     lacking = records[column.required("unit").codes[records] == ABSENT]
     if len(lacking):
         raise InputError(
@@ -257,13 +255,12 @@ class _Choice:
 
 
 def _folders(collection: Collection) -> Iterator[Column]:
-    """A column for the folder of each file, and for each folder above that."""
+    """A column for each folder above a file's own, which is a field."""
     for files in (column for column in collection.other_columns if column.name == "file"):
         paths = [re.split(r"[/\\]", value) for value in files.values]
-        for level in range(1, min(max(map(len, paths)), _MOST_FOLDER_LEVELS + 1)):
+        for level in range(2, min(max(map(len, paths)), _MOST_FOLDER_LEVELS + 1)):
             names, codes = np.unique(["/".join(path[:-level]) or "." for path in paths], return_inverse=True)
-            name = "folder" if level == 1 else f"folder {level} levels up"
-            yield Column(name, np.append(codes, ABSENT)[files.codes], names.tolist(), [], "")
+            yield Column(f"folder {level} levels up", np.append(codes, ABSENT)[files.codes], names.tolist(), [], "")
 
 
 def _numbered(values: Array) -> Array:

@@ -17,8 +17,9 @@ from popvec.counts.scanners import Scanner
 from popvec.counts.shard import NO_KEYS, Shard, Summary
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.chunks import corpus_chunks
-from popvec.text.corpus import Corpus, split_part
-from popvec.text.sources.parts import Part, Reading
+from popvec.text.corpus import Corpus
+from popvec.text.ranges import split_part
+from popvec.text.sources.parts import Home, Part, Reading
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
 
 _LEAST_TASK_BYTES = 1 << 16
@@ -83,9 +84,17 @@ def _shares(corpus: Corpus, reading: Reading, workspace: Workspace) -> Iterator[
         if is_relayed:
             yield from _relayed(Corpus(parts), reading, workspace.lanes, most_bytes)
             continue
-        parts = [replace(part, path=part.path and part.path.absolute()) for part in parts]
+        parts = list(map(_from_anywhere, parts))
         sizes = [task_bytes if part.url else part.size for part in parts]  # a URL gets a task to itself
         yield from (Corpus(parts[group]) for group in spans_by_size(np.array(sizes), task_bytes))
+
+
+def _from_anywhere(part: Part) -> Part:
+    """A worker may have another working folder."""
+    home = part.home
+    if home:
+        home = Home(home.path.absolute(), home.folder.absolute(), home.corpus and home.corpus.absolute())
+    return replace(part, path=part.path and part.path.absolute(), home=home)
 
 
 def _relayed(corpus: Corpus, reading: Reading, lanes: int, most_bytes: int) -> Iterator[Corpus]:

@@ -21,6 +21,7 @@ from popvec.space.vocabulary import NO_ROW
 from popvec.store.columnar import Batch
 from popvec.text.blocks import Tally, read_blocks, tokens_of_texts
 from popvec.text.corpus import Corpus
+from popvec.text.fields.file_names import folder_of
 from popvec.text.fields.record_ids import RecordIds
 from popvec.text.fields.values import other_fields
 from popvec.text.formats.known import FORMATS
@@ -54,7 +55,10 @@ def embedded_batches(
     def name_records(run: RecordRun) -> None:
         assert ids is not None
         waiting_ids.extend(ids.name(run).ids)
-        waiting_fields.extend(other_fields(fields, settings.field) for fields in run.fields)
+        first = run.fields[0]
+        is_only_the_files = first.get("folder") == folder_of(str(first.get("file")))  # which the id holds already
+        left_out = (*settings.field, "folder") if is_only_the_files else settings.field
+        waiting_fields.extend(other_fields(fields, left_out) for fields in run.fields)
 
     with open_workspace(options) as workspace:
         progress = workspace.progress

@@ -23,7 +23,7 @@ from popvec.counts.scan import count_corpus, count_new_corpus
 from popvec.derive.vectors import Material, Start
 from popvec.model.init_words import with_words_of
 from popvec.model.methods import RECIPES
-from popvec.model.options import update_settings
+from popvec.model.options import SPELLING_SETTINGS, update_settings
 from popvec.model.workspaces import corpus_for_model, open_workspace
 from popvec.space.embeddings import Embeddings
 from popvec.store.contents import Contents, vector_arrays
@@ -31,13 +31,14 @@ from popvec.store.folder import ModelFolder
 from popvec.store.manifest import Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
-from popvec.text.blocks import Tally
+from popvec.text.blocks import Tally, tokens_of_texts
 from popvec.text.corpus import Corpus, find_corpus
 from popvec.text.fingerprints import new_parts
-from popvec.text.tokens.normalise import folded, tool_versions
+from popvec.text.tokens.normalise import tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
 _BYTES_FOR_AN_ENTRY = 13  # in the packed counts and the SVD's tiles together, with room to spare
+_MOST_SHARE_APART = 0.01  # of a model's tokens
 
 
 class Outcome(NamedTuple):
@@ -122,6 +123,8 @@ class Job:
             self._check_text(corpus, settings, is_all_of_it=True)
             # These two were for these files, and say nothing of later ones.
             settings = replace(settings, metadata=None, skip_bad_files=False)
+            if not settings.where:  # which may need those fields
+                settings = replace(settings, name_fields=None)
             return self._with_vectors(counts, settings, tool_versions(settings), blocks, init)
 
     def build_tokenised(self, blocks: Blocks, tally: Tally, settings: Settings) -> Contents:
@@ -163,8 +166,7 @@ class Job:
         counts = combine.total([part.usable_counts() for part in parts])
         for part in parts:
             self._notice_tools(parts[0].tools, part.tools)
-        if len({part.settings.fold for part in parts}) > 1:
-            self._notice_unfolded([part.counts for part in parts if not part.settings.fold])
+        self._check_spelled_alike(parts)
         sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
         if len(np.unique(sources)) < len(sources):
             raise ModelError(
@@ -235,14 +237,21 @@ class Job:
         contents = Job(self.workspace).build_tokenised(blocks, Tally(counts.tokens, counts.documents), default)
         return Embeddings.of(contents.vectors, default)
 
-    def _notice_unfolded(self, parts: list[Counts]) -> None:
-        words = (word for counts in parts for shard in counts.shards() for word in shard.words.strings())
-        unfolded = sorted({word for word in words if not word.isascii() and folded(word) != word})
-        if unfolded:
-            self.progress.notice(
-                f"One model folds ligatures and long s and another does not, so {counted(len(unfolded), 'word')} "
-                f"stay apart from their plain spelling: {some_of(unfolded)}. To join them, build that model again."
-            )
+    def _check_spelled_alike(self, parts: Sequence[Contents]) -> None:
+        """A model of older rules may hold words that the newer would spell or cut otherwise."""
+        newest = max((part.settings for part in parts), key=lambda settings: (settings.rules, settings.fold))
+        for part in parts:
+            older = {name: getattr(part.settings, name) for name in SPELLING_SETTINGS}
+            older = {name: value for name, value in older.items() if value != getattr(newest, name)}
+            apart = _words_read_otherwise(part.counts, newest) if older else {}
+            remedy = f"To match it, build the other with {' '.join(option(*item) for item in older.items())}."
+            if sum(apart.values()) > _MOST_SHARE_APART * part.counts.tokens and "rules" in older:
+                raise ModelError(f"One model was read by older rules, which cut its text into other words. {remedy}")
+            if apart:
+                self.progress.notice(
+                    f"One model was read by older rules, so {counted(len(apart), 'word')} stay apart from today's "
+                    f"spelling: {some_of(sorted(apart))}. {remedy}"
+                )
 
     def _notice_tools(self, stored: dict[str, str], now: dict[str, str]) -> None:
         for tool in stored.keys() & now.keys():
@@ -251,6 +260,19 @@ class Job:
                     f"The model's text was tokenised with {tool} {stored[tool]}, and this text with {now[tool]}. "
                     "A few words may be cut or spelled differently."
                 )
+
+
+def _words_read_otherwise(counts: Counts, settings: Settings) -> dict[str, int]:
+    """With their frequencies."""
+    doubtful = {
+        word: frequency
+        for shard in counts.shards()
+        for word, frequency in zip(shard.words.strings(), shard.frequencies.tolist())
+        if not word.isascii() or "'" in word
+    }
+    spelling = replace(settings, stop_words=None, stem=None, phrases=None)
+    again = tokens_of_texts((word.replace("_", " ") for word in doubtful), spelling)
+    return {word: doubtful[word] for word, tokens in zip(doubtful, again) if "_".join(tokens) != word}
 
 
 def _start_from(init: Embeddings, words: list[str]) -> Start:

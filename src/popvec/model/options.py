@@ -18,12 +18,18 @@ from popvec.base.settings import OPTIONS, Settings
 from popvec.base.wording import option
 from popvec.space.embeddings import Embeddings
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.replacement_table import read_replacements
 from popvec.text.tokens.languages import UNSPACED, language_code, stop_list
 from popvec.text.tokens.normalise import LONGEST_PHRASE, stemmed, tool_versions
 from popvec.text.tokens.stop_words import STOP_LISTS
+from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS
 from popvec.text.word_lists import has_separators, listed_lines, read_word_list
 
 _PHRASE_THRESHOLD = 0.5
+SPELLING_SETTINGS = (
+    "fold",
+    "rules",
+)  # models that differ in these merge, if that makes little difference to their words
 
 
 def build_settings(options: Mapping[str, Any], preset: str | None = None) -> Settings:
@@ -34,10 +40,11 @@ def build_settings(options: Mapping[str, Any], preset: str | None = None) -> Set
     tool_versions(settings)  # a missing package is refused before any text is read
     stemmed([], settings)  # and so is a wrong language
     if "stop_words" in lists:
-        stop_words = read_word_list(
-            _stop_list(lists.pop("stop_words"), settings.language), replace(settings, stem=None)
-        )
+        source = _stop_list(lists.pop("stop_words"), settings.language)
+        stop_words = source if source is DECLARED_STOP_WORDS else read_word_list(source, replace(settings, stem=None))
         settings = replace(settings, stop_words=stop_words)
+    if "replace" in lists:
+        settings = replace(settings, replace=read_replacements(lists.pop("replace"), settings))
     settings = _with_phrases(settings, lists.pop("phrases", None))
     return settings.changed({name: read_word_list(value, settings) for name, value in lists.items()})
 
@@ -49,7 +56,7 @@ def _stop_list(source: Any, language: str | None) -> Any:
     if not isinstance(source, str) or has_separators(source):
         return source
     if os.path.isfile(source):  # noqa: PTH113
-        if source.lower() in STOP_LISTS:
+        if source.lower() in (*STOP_LISTS, "english"):
             warn(f"The stop words are read from the file {source}, not from the built-in list of that name.")
         return source
     if source.lower() != "auto":
@@ -57,11 +64,12 @@ def _stop_list(source: Any, language: str | None) -> Any:
         with suppress(SettingsError):
             language = language_code(source)
     elif language is None:
-        raise checks.refusal("stop_words", f"auto takes the list of {option('language')}. Give that too.")
+        return DECLARED_STOP_WORDS
     words = stop_list(language) if language else []
     if not words and not os.path.lexists(source):
         raise InputError(
-            f"{option('stop_words', source)}: there is no such file, and no built-in list for that language.",
+            f"{option('stop_words', source)}: there is no such file, and no built-in list for that language. "
+            f"There are lists for: {', '.join(sorted(STOP_LISTS))}.",
             option="stop_words",
         )
     return words + [word.capitalize() for word in words] or source
@@ -72,7 +80,7 @@ def _with_language(given: dict[str, Any]) -> dict[str, Any]:
     if "language" not in given:
         return given
     code = language_code(given["language"].strip())
-    if code in UNSPACED:
+    if code in UNSPACED and given.get("rules") == 1:
         return {"tokens": "icu"} | given | {"language": code}
     return given | {"language": code}
 
@@ -167,7 +175,9 @@ def merge_settings(parts: Sequence[tuple[str, Settings]], options: Mapping[str, 
         _check_adds(settings, "be merged")
         for key, value in settings.of_stages("tokenise", "count").items():
             wanted = getattr(first, key)
-            if value != wanted and key != "fold":  # the merge says so if that made a difference
+            if key == "tokens" and settings.rules != first.rules and {value, wanted} == {"icu", "words"}:
+                continue
+            if value != wanted and key not in SPELLING_SETTINGS:
                 differences.append(f"{option(key)} is {_shown(wanted)} in {first_name} and {_shown(value)} in {name}")
     if differences:
         raise ModelError(

@@ -8,6 +8,7 @@ from typing import Any
 from popvec.base.progress import counted
 from popvec.base.settings import Settings
 from popvec.model.model import Model
+from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS
 
 _POP = "QasemiZadeh and Kallmeyer (2016), Random Positive-Only Projections, *SEM"
 _TOKENISERS = {"words": "at spaces and punctuation", "whitespace": "at white space", "icu": "with ICU's word breaker"}
@@ -77,6 +78,8 @@ _METHOD_SOURCES = {
 def describe_tokenising(settings: Settings) -> str:
     """A sentence that says how text was cut into tokens."""
     steps = [f"split into tokens {_TOKENISERS[settings.tokens]}"]
+    if settings.adapts and settings.tokens == "words":
+        steps[0] += " (and by ICU's dictionaries, in any script without spaces)"
     if settings.layer != "form":
         steps = [f'read as the annotated layer "{settings.layer}"']
     elif settings.token_pattern:
@@ -89,7 +92,11 @@ def describe_tokenising(settings: Settings) -> str:
         steps.append({"drop": "cleared of numbers", "merge": "given one token for all numbers"}[settings.numbers])
     if not settings.keep_case:
         steps.append("put in lower case")
-    if settings.stop_words:
+    if settings.replace:
+        steps.append(f"respelled by a table of {counted(len(settings.replace), 'form')}")
+    if settings.stop_words == DECLARED_STOP_WORDS:
+        steps.append("cleared of the stop words of each file's language")
+    elif settings.stop_words:
         steps.append(f"cleared of {counted(len(settings.stop_words), 'stop word')}")
     if settings.stem:
         steps.append(f"stemmed with Snowball ({settings.stem})")

@@ -45,7 +45,7 @@ class Embeddings:
     @classmethod
     def of_another_tool(cls, vectors: Vectors) -> "Embeddings":
         """The embeddings of a file of vectors, whose words are looked up as they stand."""
-        return cls.of(vectors, Settings(keep_case=True, extract=True, subwords=False))
+        return cls.of(vectors, Settings(keep_case=True, extract=True, split="auto", rules=2, subwords=False))
 
     @property
     def is_foreign(self) -> bool:

@@ -13,8 +13,9 @@ import numpy as np
 from popvec.base.arrays import Array
 from popvec.base.errors import UnknownWordError
 from popvec.base.settings import Settings
-from popvec.text.tokens.languages import without_elided_word
+from popvec.text.tokens.languages import ROMANCE, without_elided_word
 from popvec.text.tokens.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
+from popvec.text.tokens.replacements import replaced
 
 NO_ROW = -1
 _SCANS = 12  # for the few look-ups of one query, scanning the list is quicker than making a dict
@@ -107,13 +108,16 @@ class Vocabulary:
             return word
 
         typed = normalise(word, settings).strip()
-        as_built = stemmed([typed], settings)[0]
+        as_built = self._as_built([typed])[0]
         candidates = [as_built]
         if settings.phrases:
             pieces = [piece for piece in re.split(r"[\s_-]+", typed) if piece not in (settings.stop_words or ())]
-            candidates.append(JOINED_BY.join(stemmed(pieces, settings)))
+            candidates.append(JOINED_BY.join(self._as_built(pieces)))
         candidates += [typed, typed.replace(" ", JOINED_BY)]
-        candidates += stemmed([without_elided_word(typed, settings.language)], settings)
+        candidates += self._as_built([without_elided_word(typed, settings.language)])
+        if settings.adapts and not settings.language:  # its files may have declared any
+            turkish = normalise(word.replace("I", "ı"), settings)
+            candidates += self._as_built([without_elided_word(typed, ROMANCE), turkish, re.sub("[*_]in", ":in", typed)])
         candidates += [form for candidate in candidates for form in self._other_forms(candidate)]
         return self._first_known(candidates) or as_built
 
@@ -172,6 +176,9 @@ class Vocabulary:
     def _rows(self) -> dict[str, int]:
         self._scans_left = 0
         return dict(zip(self.words, range(len(self.words))))
+
+    def _as_built(self, spellings: list[str]) -> list[str]:
+        return stemmed(replaced(spellings, self.settings), self.settings)
 
     def _other_forms(self, spelling: str) -> list[str]:
         """What else a spelling may stand for: itself in lower case, or with the tag of a part of speech."""

@@ -1,5 +1,6 @@
 """All that a model is, and the names under which its arrays are stored."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,12 +10,15 @@ import xxhash
 
 from popvec.base.arrays import Array, release_pages
 from popvec.base.errors import ModelError
-from popvec.base.settings import Settings
+from popvec.base.option import WORDS
+from popvec.base.settings import OPTIONS, Settings
 from popvec.base.wording import option
 from popvec.counts.counts import Counts
 from popvec.derive.hashed_grams import HashedGrams
 from popvec.derive.vectors import SparseRows, Subwords, Vectors
 from popvec.store.manifest import StoredFile, damaged
+from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS
+from popvec.text.tokens.words import concealed
 
 
 class MappedArray(NamedTuple):
@@ -70,14 +74,16 @@ class Contents:
     def for_passing_on(self) -> "Contents":
         """The vectors and their settings, without anything that could name a word outside the vocabulary."""
         self.verify_vectors()
-        vocabulary = set(self.vectors.words)
+        public = {*self.vectors.words, *(piece for word in self.vectors.words for piece in word.split("_"))}
 
-        def known(words: tuple[str, ...] | None) -> tuple[str, ...] | None:
-            return words and tuple(word for word in words if word.replace(" ", "_") in vocabulary)
+        def without_private_words(entry: str) -> str:
+            return re.sub(r"[^\t ]+", lambda word: word[0] if word[0] in public else concealed(word[0]), entry)
 
-        lists = ("targets", "only_contexts", "stop_contexts", "stop_words", "phrases")
-        kept: dict[str, Any] = {name: known(getattr(self.settings, name)) for name in lists}
-        settings = replace(self.settings, counts=False, where=(), **kept)
+        changes: dict[str, Any] = {"counts": False, "where": ()}
+        for name, words in vars(self.settings).items():
+            if OPTIONS[name].kind is WORDS and words and words != DECLARED_STOP_WORDS:
+                changes[name] = tuple(map(without_private_words, words))
+        settings = self.settings.changed(changes)
         totals = Counts([], self.counts.tokens, self.counts.documents, dropped_digest=self.vectors_digest)
         return Contents(settings, self.tools, totals, replace(self.vectors, documents=None), self.vectors_digest)
 

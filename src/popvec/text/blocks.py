@@ -17,7 +17,7 @@ from popvec.text.corpus import Corpus
 from popvec.text.sources.parts import Reading, RecordRun
 from popvec.text.tokens.normalise import LONGEST_WORD
 from popvec.text.tokens.phrases import PhraseJoiner
-from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, PADDING, Block, Chunk, tokenise
+from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
 
 BLOCK_BYTES = 1 << 22
 _LONE_SHARE_NOTED = 0.5
@@ -106,7 +106,7 @@ def read_blocks(
     tally: Tally,
     advance: Advance = lambda _: None,
     on_records: Callable[[RecordRun], None] | None = None,
-    on_text: Callable[[bytes, bool], object] | None = None,
+    on_text: Callable[[Chunk], object] | None = None,
 ) -> Iterator[Block]:
     """The corpus as blocks of token ids, with what was read and skipped counted in `tally`.
 
@@ -158,7 +158,7 @@ def _with_notices(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:
     """Pass the chunks on, with a notice if their text seems to need other settings."""
     for chunk in chunks:
         if reading.on_text:
-            reading.on_text(chunk.data.removesuffix(PADDING), chunk.tokens_given)
+            reading.on_text(chunk._replace(data=chunk.data.removesuffix(PADDING)))
         for advice in advice_on(chunk, reading.settings):
             reading.progress.notice(advice)
         yield chunk
@@ -184,17 +184,16 @@ def tokens_of_texts(texts: Iterable[str], settings: Settings) -> list[list[str]]
 
 
 def _packed(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
-    """Join small chunks that agree in `tokens_given`, so that each task has enough to do."""
+    """Join small chunks of one kind, so that each task has enough to do."""
     waiting: list[bytes] = []
-    length = 0
-    waiting_are_tokens = False
-    for data, tokens_given in chunks:
-        if waiting and (length >= size or tokens_given != waiting_are_tokens):
-            yield Chunk(b"".join([*waiting, PADDING]), waiting_are_tokens)
-            waiting = []
-            length = 0
-        waiting.append(data)
-        length += len(data)
-        waiting_are_tokens = tokens_given
+    length, kind = 0, Chunk(b"")
+    for chunk in chunks:
+        if waiting and (length >= size or chunk[1:] != kind[1:]):
+            yield kind._replace(data=b"".join([*waiting, PADDING]))
+            waiting, length = [], 0
+        waiting.append(chunk.data)
+        if not chunk.data.endswith((END_OF_DOCUMENT, END_OF_TOKEN)):
+            waiting.append(END_OF_TOKEN)  # so that no rule looks across, whether or not the task ends here
+        length, kind = length + len(chunk.data), chunk
     if waiting:
-        yield Chunk(b"".join([*waiting, PADDING]), waiting_are_tokens)
+        yield kind._replace(data=b"".join([*waiting, PADDING]))

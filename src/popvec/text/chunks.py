@@ -5,23 +5,30 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from popvec.base.errors import SettingsError
+from popvec.base.notices import log
 from popvec.base.progress import NoProgress, counted, some_of
+from popvec.base.settings import Settings
 from popvec.base.wording import option
 from popvec.text.corpus import Corpus
+from popvec.text.fields.file_names import fields_in_name, folder_of
 from popvec.text.fields.metadata import FileTable
 from popvec.text.fields.where import Conditions
 from popvec.text.formats.baskets import grouped
 from popvec.text.formats.documents.document import Document
 from popvec.text.formats.known import FORMATS, holds_baskets, records_of
 from popvec.text.formats.plain import read_plain
+from popvec.text.formats.posts import as_shown, cleans_cells
 from popvec.text.formats.python_objects import python_records
 from popvec.text.formats.records import Record, record_chunks, text_chunks_in_bulk
+from popvec.text.own_names import with_own_names
 from popvec.text.parsed_ahead import with_documents
 from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
-from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
+from popvec.text.tokens.languages import declared_language, stop_list
+from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS, END_OF_DOCUMENT, Chunk
 from popvec.text.unpacking import files_to_read
 
 _FILES_NAMED = 20
+_OF_A_SPEAKER = ("speaker", "who", "party", "sex", "role")
 _MOST_WAITING = 1 << 18  # characters or tokens
 _RECORD_SIZE = 500  # what a record's other fields count for, beside its text
 
@@ -34,7 +41,10 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
     settings = reading.settings
     conditions = Conditions(reading)
     if corpus.items is not None:
-        yield from _chunks_of(python_records(corpus.items, reading), {}, conditions)
+        records = python_records(corpus.items, reading)
+        yield from with_own_names(
+            _in_language(_chunks_of(records, {}, conditions), "The input", "", settings), settings
+        )
     table = None
     if settings.metadata:
         table = FileTable(settings.metadata, settings.encoding, [part.name for part in corpus.parts])
@@ -47,7 +57,7 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
                 f"{option('layer', settings.layer)} needs a CoNLL-U, vertical or TEI file; {part.name} is read as "
                 f"{part.format}."
             )
-        file_fields = {"file": part.name}
+        file_fields = _fields_of_name(part.name, reading)
         if table:
             row = table.row_for(part.name)
             if row is None:
@@ -55,15 +65,41 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
             else:
                 file_fields.update(row)
         if document:
-            yield from _document_chunks(document, file_fields, conditions)
+            chunks, language = _document_chunks(document, file_fields, conditions), document.language
         else:
-            yield from _part_chunks(part, file_fields, conditions)
+            chunks, language = _part_chunks(part, file_fields, conditions), ""
+        chunks = _in_language(chunks, part.name, language, settings)
+        yield from with_own_names(chunks, settings) if part.whole else chunks
     for note, names in reading.files_by_note.items():
         reading.progress.notice(f"{note} {some_of(names, _FILES_NAMED)}.")
     if without_row:
         reading.progress.notice(
             f"{settings.metadata} has no row for {counted(len(without_row), 'file')}: {some_of(without_row)}."
         )
+    if reading.wrapped_files:
+        log.info(f"Read by paragraphs, since the lines are hard-wrapped: {counted(reading.wrapped_files, 'file')}.")
+
+
+def _fields_of_name(name: str, reading: Reading) -> dict[str, Any]:
+    fields, pattern = {"file": name, "folder": folder_of(name)}, reading.settings.name_fields
+    named = fields_in_name(name, pattern) if pattern else {}
+    if named is None:
+        reading.note_file(f"{pattern} does not fit, and so gives no fields to", name)
+    return fields | (named or {})
+
+
+def _in_language(chunks: Iterator[Chunk], name: str, tag: str, settings: Settings) -> Iterator[Chunk]:
+    """The chunks of a file, with the language that it declares."""
+    language = declared_language(tag) if settings.adapts else ""
+    for chunk in chunks:
+        if settings.stop_words == DECLARED_STOP_WORDS and not stop_list(language):
+            declared = f"the language {language}, which has no stop list" if language else "no language"
+            raise SettingsError(
+                f"{name} declares {declared}. Give {option('stop_words')} a file or a language, or give "
+                f"{option('language')}.",
+                option="stop_words",
+            )
+        yield chunk._replace(language=language) if language else chunk
 
 
 def _needs_fields(conditions: Conditions) -> bool:
@@ -77,7 +113,7 @@ def _document_chunks(document: Document, file_fields: Fields, conditions: Condit
     if not paragraphs:
         return
     if reading.settings.split in ("document", "file"):
-        first = {name: value for name, value in own_fields[0].items() if name not in ("speaker", "who")}
+        first = {name: value for name, value in own_fields[0].items() if name not in _OF_A_SPEAKER}
         paragraphs, own_fields = [_as_one(paragraphs)], [first]
     elif not _needs_fields(conditions):
         yield from text_chunks_in_bulk(paragraphs, reading)
@@ -100,11 +136,20 @@ def _as_one(paragraphs: list[Any]) -> str | list[str]:
 
 def _chunks_of(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Chunk]:
     reading = conditions.reading
+    if cleans_cells(reading.settings):
+        records = map(_cleaned, records)
     if reading.settings.group_by:
         # The conditions choose rows, and it is the groups that `on_records` hears of.
         name = file_fields.get("file", "The input")
         records = grouped(_passing(records, file_fields, conditions), reading.settings.group_by, name, reading)
     return record_chunks(_chosen(records, file_fields, conditions), reading)
+
+
+def _cleaned(record: Record) -> Record:
+    if not isinstance(record.text, str):
+        return record
+    text = as_shown(record.text)
+    return record if text is record.text else record._replace(text=text)
 
 
 def _passing(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Record]:

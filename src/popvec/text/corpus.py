@@ -15,13 +15,12 @@ from popvec.base.paths import MANIFEST, Names, Source
 from popvec.base.progress import Progress, counted, some_of
 from popvec.base.settings import Settings
 from popvec.base.wording import option
-from popvec.text.formats import gutenberg
-from popvec.text.formats.known import format_of, is_hidden
-from popvec.text.formats.plain import BLANK_LINES
+from popvec.text.fields.file_names import fields_in_name
+from popvec.text.formats.known import FORMATS, format_of, is_hidden
 from popvec.text.formats.python_objects import rows_of
+from popvec.text.includes import with_includes
 from popvec.text.sources.parts import Part, url_name
 from popvec.text.sources.remote import is_url, list_url
-from popvec.text.sources.streams import COMPRESSIONS, first_text
 from popvec.text.tokens.tokenise import Chunk
 
 _OFFICE_FILES = (".doc", ".rtf", ".xls", ".ods")
@@ -79,6 +78,7 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     if settings.metadata:
         note_input(settings.metadata)
     parts: list[Part] = []
+    folders: dict[int, Path] = {}  # for each file, the one that it was found in or named in
     skipped: list[str] = []
     for name in names:
         if name == "-":
@@ -94,9 +94,11 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
             continue
         for path in _matches(os.fspath(name)):
             found: Iterable[Path] = [path]
+            before = len(parts)
             if path.is_dir():
                 found = _walk(path, settings, skipped)
             parts += [_part(file, settings) for file in found if not _is_metadata(file, settings)]
+            folders |= dict.fromkeys(range(before, len(parts)), path if path.is_dir() else path.parent)
     if skipped:
         passed_over = skipped_files(skipped)
         remedy = option("input_format")
@@ -107,7 +109,17 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
         progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {remedy}.")
     if not parts:
         raise InputError("The folder is empty: there are no files to read.")
-    return Corpus(_each_once(parts))
+    _check_name_fields(parts, settings)
+    return Corpus(_each_once(with_includes(parts, folders, settings, progress)))
+
+
+def _check_name_fields(parts: list[Part], settings: Settings) -> None:
+    pattern = settings.name_fields
+    if pattern and not any(FORMATS[part.format].members or fields_in_name(part.name, pattern) for part in parts):
+        raise InputError(
+            f"{option('name_fields', pattern)} fits no file's name, such as {parts[0].name}. Check it.",
+            option="name_fields",
+        )
 
 
 def _each_once(parts: list[Part]) -> list[Part]:
@@ -181,37 +193,3 @@ def _part(path: Path, settings: Settings) -> Part:
     if path.is_file():
         size = path.stat().st_size
     return Part(path, format_of(path.name, settings) or "text", size)
-
-
-def _first_document_end(data: bytes, by_line: bool) -> int:
-    """Where the first line or paragraph ends, or 0 if none does."""
-    if by_line:
-        return data.find(b"\n") + 1
-    blank = BLANK_LINES.search(data)
-    if blank:
-        return blank.end()
-    return 0
-
-
-def _is_gutenberg_book(part: Part, settings: Settings) -> bool:
-    return settings.extract and part.format == "text" and gutenberg.begins_a_book(first_text(part))
-
-
-def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
-    """Ranges of about `size` bytes that end between documents, if the file can be entered in the middle."""
-    by_line = part.format == "jsonl" or (part.format == "text" and settings.split == "line")
-    by_paragraph = part.format == "text" and settings.split == "paragraph"
-    if settings.group_by or settings.skip_bad_files or (part.size > size and _is_gutenberg_book(part, settings)):
-        return [part]
-    if not part.path or part.suffix in COMPRESSIONS or settings.encoding != "utf-8" or not (by_line or by_paragraph):
-        return [part]
-    cuts = [0]
-    with part.path.open("rb") as file:
-        for near in range(size, part.size - size // 2, size):
-            file.seek(near)
-            data = file.read(min(size // 2, 1 << 20))
-            end = _first_document_end(data, by_line)
-            if end:
-                cuts.append(near + end)
-    ranges = itertools.pairwise([*cuts, part.size])
-    return [replace(part, start=start, size=stop - start, whole=False) for start, stop in ranges]

@@ -93,7 +93,7 @@ class _Parser:
             self._helpers.shutdown(wait=False, kill_workers=True)
 
     def _begin_task(self, is_alone: bool) -> None:
-        arguments = [(part.format, data) for part, data in self._gathered], self._request, uses_flags()
+        arguments = [(part.format, data, part.home) for part, data in self._gathered], self._request, uses_flags()
         more_follows = max(self._expected_bytes - self._gathered_bytes, self._read_bytes - self._gathered_bytes)
         if not self._helpers and not is_alone and self._reading.threads > 1 and more_follows > _WORTH_HELPERS:
             import loky
@@ -110,7 +110,7 @@ class _Parser:
     def _noted(self, part: Part, document: Document) -> Document:
         if gutenberg.drop_licence(document):
             self._reading.note_file(gutenberg.NOTE, part.name)
-        if not document.paragraphs:
+        if not document.paragraphs and not document.has_texts_elsewhere:
             self._reading.note_file("There is no text in", part.name)
         for note in document.notes:
             self._reading.progress.notice(f"{part.name} {note}")

@@ -6,18 +6,17 @@ import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import IO
 
 from popvec.base.errors import InputError
 from popvec.base.progress import NoProgress
 from popvec.base.wording import option
 from popvec.text.corpus import skipped_files
-from popvec.text.formats.known import FORMATS, format_of, is_hidden, records_of
-from popvec.text.formats.plain import looks_vertical
+from popvec.text.formats.known import FORMATS, by_its_start, format_of, is_hidden, records_of
 from popvec.text.sources.archives import check_inflation
 from popvec.text.sources.parts import Part, Reading
-from popvec.text.sources.streams import first_text, opened, text_chunks
+from popvec.text.sources.streams import opened, text_chunks
 
 DEEPEST_ARCHIVE = 4
 
@@ -48,8 +47,7 @@ def skip_or_raise(error: InputError, reading: Reading) -> None:
 def _unpacked(part: Part, reading: Reading, outermost: _Outermost, depth: int) -> Iterator[Part]:
     with ExitStack() as stack:
         try:
-            if part.format == "xml" and not reading.settings.input_format and looks_vertical(first_text(part)):
-                part = replace(part, format="vertical")
+            part = by_its_start(part, reading.settings)
             if FORMATS[part.format].members and depth == DEEPEST_ARCHIVE:
                 raise InputError(
                     f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first.",

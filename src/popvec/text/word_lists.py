@@ -17,6 +17,7 @@ from popvec.text.formats.small_tables import table_rows, typed_lines
 from popvec.text.formats.table import Row
 from popvec.text.sources.parts import Place
 from popvec.text.tokens.normalise import normalise, stemmed
+from popvec.text.tokens.replacements import replaced
 
 WordSource = PathLike | Iterable[str]
 
@@ -120,7 +121,7 @@ def read_word_list(source: WordSource, settings: Settings) -> tuple[str, ...]:
         if not is_typed:
             source = Path(source)
         words = " ".join(listed_entries(source)).replace(",", " ").split()
-    spellings = stemmed([normalise(word, settings) for word in words], settings)
+    spellings = stemmed(replaced([normalise(word, settings) for word in words], settings), settings)
     return tuple(sorted(set(spellings) - {""}))
 
 

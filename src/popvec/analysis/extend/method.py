@@ -94,7 +94,11 @@ def extend(
 
 
 def _settings(base: Embeddings, collection: Collection) -> Settings:
-    reading = collection.settings.of_stages("read", "tokenise") | {"metadata": None, "skip_bad_files": False}
+    reading = collection.settings.of_stages("read", "tokenise") | {
+        "metadata": None,
+        "name_fields": None,
+        "skip_bad_files": False,
+    }
     return base.settings.changed(reading | {"dim": base.vectors.dim, "counts": False})
 
 
@@ -182,7 +186,7 @@ def _in_corpus(base: Array, frequencies_in_base: Array, corpus: _Corpus, freeze:
         # The rotation that brings the corpus's own vectors nearest to the starting ones (orthogonal Procrustes).
         weighted = corpus.own[is_shared] * np.log(frequencies[is_shared, None], dtype=np.float32)
         left, _, right = np.linalg.svd(weighted.T @ centred)
-        own, has_own = corpus.own @ (left @ right), corpus.own.any(axis=1)
+        own, has_own = corpus.own @ (left @ right), np.asarray(corpus.own.any(axis=1))
         in_use[has_own[is_shared]] = own[has_own & is_shared]
         # In a large corpus many of a new word's contexts are new too, and only its own model knows those.
         trust, is_new = 1 / (1 + (_TRUSTED_TOKENS / frequencies.sum()) ** 2), has_own & ~is_shared

@@ -33,6 +33,7 @@ from popvec.results.findings import Findings, analysis
 from popvec.results.methods import Methods
 from popvec.store.manifest import settings_to_store
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.tokens.names import with_known_names
 
 RUN_DEPTH = 1000
 
@@ -157,7 +158,9 @@ class SearchIndex:
         }
 
     def _tokens(self, queries: Iterable[str]) -> list[list[str]]:
-        return tokens_of_texts(queries, self._model.embeddings.corpus_settings)
+        settings, terms = self._model.embeddings.corpus_settings, self._rankers.terms
+        cut = tokens_of_texts(queries, settings)
+        return [with_known_names(tokens, terms.__contains__) for tokens in cut] if settings.adapts else cut
 
     def _best(self, tokens: list[str], n: int, ranking: str) -> list[tuple[int, float]]:
         """Documents that score above zero. Ties go to the earlier."""

@@ -10,7 +10,7 @@ from popvec.base.errors import InputError, require
 from popvec.base.inputs import note_input
 from popvec.base.notices import warn
 from popvec.base.paths import PathLike
-from popvec.base.progress import some_of
+from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
 from popvec.text.word_lists import listed_lines, split_entries
 
@@ -58,7 +58,7 @@ def read_thesaurus(source: Terms, language: str | None) -> Thesaurus:
     if isinstance(source, str | os.PathLike):
         if Path(source).suffix.lower() in RDF_FORMATS:
             return _read_skos(Path(source), language)
-        source = map(_terms_in, listed_lines(source))
+        source = (_terms_in(line) for line in listed_lines(source) if not line.startswith("#"))
     groups = [[terms] if isinstance(terms, str) else list(terms) for terms in source]
     return Thesaurus([Concept(terms[0], terms) for terms in groups if terms])
 
@@ -82,11 +82,16 @@ def _read_skos(path: Path, language: str | None) -> Thesaurus:
         raise InputError(
             f"{path} is not valid RDF ({format}): {' '.join(str(error).split())[:300]}. Mend it.", path=path
         ) from error
-    kinds = skos.prefLabel, skos.altLabel, skos.hiddenLabel
-    nodes = {node for kind in kinds for node in graph.subjects(kind)}
+    kinds, extended = ("prefLabel", "altLabel", "hiddenLabel"), rdflib.Namespace("http://www.w3.org/2008/05/skos-xl#")
+
+    def labels_of(node: Any, kind: str) -> list[Any]:
+        """In SKOS-XL a label is a thing of its own, which has the text."""
+        return sorted(graph.objects(node, skos[kind] | (extended[kind] / extended.literalForm)), key=str)
+
+    nodes = {node for kind in kinds for space in (skos, extended) for node in graph.subjects(space[kind])}
     no_concepts = skos.ConceptScheme, skos.Collection, skos.OrderedCollection
     nodes -= {node for kind in no_concepts for node in graph.subjects(rdflib.RDF.type, kind)}
-    labels = {node: [label for kind in kinds for label in sorted(graph.objects(node, kind), key=str)] for node in nodes}
+    labels = {node: [label for kind in kinds for label in labels_of(node, kind)] for node in nodes}
     languages = sorted({_language(label) for of_node in labels.values() for label in of_node} - {""})
     wanted = _wanted_languages(languages, language, path)
     concepts = []
@@ -95,6 +100,8 @@ def _read_skos(path: Path, language: str | None) -> Thesaurus:
         if usable:
             terms = list(dict.fromkeys(map(str, usable)))
             concepts.append(Concept(terms[0], terms, node, getattr(usable[0], "language", None)))
+    if concepts and len(concepts) < len(labels):
+        warn(f"Left out {counted(len(labels) - len(concepts), 'concept')} of {path} with no label in that language.")
     if not concepts:
         raise InputError(
             f"{path} has no concepts with a skos:prefLabel or skos:altLabel to use. "
@@ -109,17 +116,15 @@ def _language(label: Any) -> str:
 
 
 def _wanted_languages(present: list[str], asked: str | None, path: Path) -> set[str]:
-    """en-GB takes the labels in en too, but not those in en-US. en stands for en-GB if that is the only kind."""
+    """en-GB takes the labels in en too, but not those in en-US. en takes both, as SKOS's language ranges do."""
     tag = (asked or "").lower()
     narrower = [other for other in present if not tag or other == tag or other.startswith(f"{tag}-")]
-    if tag not in present and len(narrower) > 1:
+    if not tag and len({other.partition("-")[0] for other in present}) > 1:
         raise InputError(
-            f"{path} has labels in {', '.join(narrower)}. Name the model's with {option('label_language')}.", path=path
+            f"{path} has labels in {', '.join(present)}. Name the model's with {option('label_language')}.", path=path
         )
-    if tag not in present and narrower:
-        (tag,) = narrower
     subtags = tag.split("-")
-    return {"-".join(subtags[:count]) for count in range(len(subtags) + 1)}
+    return {"-".join(subtags[:count]) for count in range(len(subtags) + 1)}.union(narrower)
 
 
 def as_skos(thesaurus: Thesaurus, proposed: Sequence[Sequence[tuple[str, float, str]]], format: str) -> str:

@@ -8,7 +8,7 @@ from popvec.text.sources.parts import Fields
 
 LONGEST_LINE = 2**24
 SENTENCE, PARAGRAPH, DOCUMENT, FILE = range(4)
-_LEVELS = {"line": SENTENCE, "paragraph": PARAGRAPH, "document": DOCUMENT, "file": FILE}
+_LEVELS = {"auto": SENTENCE, "line": SENTENCE, "paragraph": PARAGRAPH, "document": DOCUMENT, "file": FILE}
 _RUN = 1 << 14  # tokens held at a time
 
 

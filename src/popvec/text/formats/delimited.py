@@ -6,8 +6,10 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
+from popvec.base.settings import OPTIONS, Settings
 from popvec.base.wording import option
 from popvec.text.fields.values import find_field
+from popvec.text.formats.posts import as_shown, cleans_cells
 from popvec.text.formats.records import LONGEST_RECORD, record_chunks
 from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, table_records
 from popvec.text.sources.parts import Part, Reading
@@ -15,7 +17,9 @@ from popvec.text.sources.streams import lines
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
+_NAMES_TEXT = re.compile(r'(?i)(^|[\t,;|])"?text"?($|[\t,;|])')
 _BULK = 1 << 18  # characters
+_MOST_LINES_LIKE_ROWS = 8
 _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
 
 
@@ -53,6 +57,26 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
     body = itertools.chain((item for item in top if item[0] > header.number), numbered)
     rows = _Rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part, reading)
     yield Table(part.name, header, rows, part.place, has_rival(header, rows_by_separator[separator]))
+
+
+def is_table(start: str, settings: Settings) -> bool:
+    """Whether the start of a file of text is a header that has the wanted fields, and rows as wide below it.
+
+    Where the user has named a field, any header with tabs will do, so that a wrong name gets its error.
+    """
+    top = list(enumerate(start.removeprefix("\ufeff").splitlines()[:TOP_ROWS]))
+    has_fields, is_named = header_test(settings.field), settings.field != OPTIONS["field"].default
+    if not is_named and not any(_NAMES_TEXT.search(line[:1000]) for _, line in top[:10]):  # which spares most prose
+        return False
+    for separator in _SEPARATORS["tsv"]:
+        rows = [row for row in _top_rows(top, separator, settings.quotes) if row.filled]
+        for at, header in enumerate(rows[:5]):
+            names_columns = header.filled > 1 and all(len(cell.split()) <= 4 for cell in header.cells)
+            if names_columns and (has_fields(header.cells) or (is_named and separator == "\t")):
+                as_wide = sum(0 <= len(row.cells) - len(header.cells) <= 1 for row in rows[at + 1 :])
+                is_prose = separator != "\t" and f"{separator} " in top[header.number][1] and not is_named
+                return not is_prose and (is_named or 2 * as_wide > len(rows) - at - 1)
+    return False
 
 
 def split_line(line: str, separator: str, quotes: bool = True) -> list[str]:
@@ -99,13 +123,14 @@ def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
     """The text alone. Where it can, this takes rows in bulk and makes no records of them."""
     tables = list(delimited_tables(part, reading, header_test(reading.settings.field)))
     records = table_records(lambda *_: iter(tables), part, reading)
+    clean = as_shown if cleans_cells(reading.settings) else str
     for record in records:  # the first has checked the header
-        yield from record_chunks([record], reading)
+        yield from record_chunks([record._replace(text=clean(str(record.text)))], reading)
         rows = tables[0].rows
         header = tables[0].header
         assert isinstance(rows, _Rows) and header
         columns = [header.cells.index(find_field(name, header.cells)) for name in reading.settings.field]
-        while texts := rows.usual_texts(columns):
+        while texts := rows.usual_texts(columns, clean):
             yield Chunk(END_OF_DOCUMENT.join([*texts, b""]))
 
 
@@ -127,7 +152,7 @@ class _Rows(Iterator[Row]):
         cell = f'("(?:[^"]++|"")*+"|[^"\\n{re.escape(separator)}]*+)'
         self.usual = re.compile(re.escape(separator).join([cell] * width)).fullmatch
 
-    def usual_texts(self, columns: list[int]) -> list[bytes]:
+    def usual_texts(self, columns: list[int], clean: Callable[[str], str]) -> list[bytes]:
         """These columns' text in the next rows, for as long as each is a usual row on one short line."""
         texts: list[bytes] = []
         if self.again or not self.reading.settings.quotes:
@@ -144,7 +169,7 @@ class _Rows(Iterator[Row]):
                 text = _unquoted(first)
             else:
                 text = "\n".join(_unquoted(match[column + 1]) for column in columns)
-            texts.append(text.encode("utf-8", "replace"))
+            texts.append(clean(text).encode("utf-8", "replace"))
             size += len(text) + 1
             if size > _BULK:
                 break
@@ -161,14 +186,11 @@ class _Rows(Iterator[Row]):
         self.taken.clear()
         match = self.usual(line) or self.usual(self._until_quotes_pair(first))
         if match:
-            self._note_swallowed_rows(number)
-            return Row(number, list(map(_unquoted, match.groups())))
+            return self._unless_swallowed(Row(number, list(map(_unquoted, match.groups()))), line)
         self._start_over()
         try:
             reader = csv.reader(self._lines(first), delimiter=self.separator, strict=True, skipinitialspace=True)
-            cells = next(reader)
-            self._note_swallowed_rows(number)
-            return Row(number, cells)
+            return self._unless_swallowed(Row(number, next(reader)), line)
         except csv.Error as error:
             fault = _fault(line, self.separator, self.width, error)
             if fault:
@@ -176,15 +198,24 @@ class _Rows(Iterator[Row]):
             self._start_over()
             return Row(number, line.split(self.separator))
 
-    def _note_swallowed_rows(self, number: int) -> None:
-        """A quote that opens one row and happens to close in a later one makes a single row of them all."""
-        could_be_rows = all(line.count(self.separator) == self.width - 1 for _, line in self.taken)
-        if len(self.taken) > 1 and self.width > 1 and could_be_rows and not self.has_noted_quotes:
+    def _unless_swallowed(self, row: Row, first_line: str) -> Row:
+        """A quote that opens one row and happens to close in a later one would make a single row of them all.
+
+        Prose has no tabs, so in a TSV those are rows. Prose does have commas, so in a CSV a few may well be one cell.
+        """
+        filled = [line for _, line in self.taken if line.strip()]
+        if len(filled) < 2 or self.width < 2 or any(line.count(self.separator) != self.width - 1 for line in filled):
+            return row
+        if self.reading.settings.adapts and (self.separator == "\t" or len(filled) > _MOST_LINES_LIKE_ROWS):
+            self._start_over()
+            return Row(row.number, first_line.split(self.separator))
+        if not self.has_noted_quotes:
             self.has_noted_quotes = True
             self.reading.progress.notice(
-                f"{self.part.place(number)}: a quoted cell runs over {len(self.taken)} lines, each of which could be a "
-                f"row. If the quotes in this file are only text, pass {option('quotes', False)}."
+                f"{self.part.place(row.number)}: a quoted cell runs over {len(self.taken)} lines, each of which could "
+                f"be a row. If the quotes in this file are only text, pass {option('quotes', False)}."
             )
+        return row
 
     def _lines(self, item: tuple[int, str] | None) -> Iterator[str]:
         """This line and those after it. They are noted as taken, so that they can be put back."""

@@ -2,23 +2,25 @@
 
 import functools
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
 from popvec.base.settings import OPTIONS, Settings
 from popvec.text.formats.baskets import read_baskets
 from popvec.text.formats.conllu import read_conllu
-from popvec.text.formats.delimited import delimited_chunks, delimited_tables
+from popvec.text.formats.delimited import delimited_chunks, delimited_tables, is_table
 from popvec.text.formats.documents.parsing import DOCUMENT_FORMATS
 from popvec.text.formats.jsonl import read_jsonl
 from popvec.text.formats.parquet import read_parquet
+from popvec.text.formats.plain import looks_vertical
 from popvec.text.formats.records import Record
 from popvec.text.formats.table import table_records
 from popvec.text.formats.vertical import read_vertical
 from popvec.text.formats.xlsx import xlsx_tables
 from popvec.text.sources.archives import Member, tar_members, zip_members
 from popvec.text.sources.parts import Part, Reading, innermost
-from popvec.text.sources.streams import COMPRESSIONS
+from popvec.text.sources.streams import COMPRESSIONS, first_text
 from popvec.text.tokens.tokenise import Chunk
 
 
@@ -62,7 +64,22 @@ def format_of(name: str, settings: Settings) -> str | None:
         return named
     if named and FORMATS[named].is_document and not settings.extract:
         named = "text" if ".md" in extensions else None
+    if named == "subtitles" and not settings.adapts:
+        named = None
     return settings.input_format or named
+
+
+def by_its_start(part: Part, settings: Settings) -> Part:
+    """The part with the format that it turns out to have. Vertical files are often named .xml, and tables .txt."""
+    may_be_other = part.format == "text" and settings.adapts and not settings.baskets and part.whole
+    if settings.input_format or not (part.format == "xml" or may_be_other):
+        return part
+    start = first_text(part, settings.encoding)
+    if looks_vertical(start):
+        return replace(part, format="vertical")
+    if may_be_other and is_table(start, settings):
+        return replace(part, format="tsv")
+    return part
 
 
 def records_of(part: Part, reading: Reading) -> Iterator[Record]:

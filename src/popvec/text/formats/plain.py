@@ -3,27 +3,41 @@
 import re
 from collections import deque
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import chain
 
+from popvec.base.progress import NoProgress
+from popvec.base.settings import Settings
 from popvec.base.wording import option
 from popvec.text.formats import gutenberg
+from popvec.text.formats.baskets import title_lines
+from popvec.text.formats.layout import BLANK_LINES, SAMPLE, SPACE, Layout, layout_of
+from popvec.text.formats.table import TOP_ROWS
 from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
 from popvec.text.sources.streams import utf8_chunks
-from popvec.text.tokens.line_ends import open_break
+from popvec.text.tokens.line_ends import Hyphens, open_break
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, last_boundary
 
-# UTF-8 for the white space that a blank line may hold, no-break and ideographic spaces among it.
-_SPACE = rb"(?:[\t\v\f ]|\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe3\x80\x80)"
-BLANK_LINES = re.compile(rb"\n(?:" + _SPACE + rb"*+\r?\n)++")
-_OPEN_LINE = re.compile(_SPACE + rb"*+")
+_OPEN_LINE = re.compile(SPACE + rb"*+")
 _VERTICAL = re.compile(r"(?m)^<s[ >].*\n[^\t\n]+\t")
 _ENDLESS_WORD = 1 << 16  # bytes; of a word far past the limit, no more than this is held
 
 
 def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
     """Chunks that end between tokens. `fields` describe every document of the file."""
-    split = reading.settings.split
-    lines = _FirstLines()
+    settings, lines = reading.settings, _FirstLines()
+    sample, chunks = _with_sample(_prose(part, reading))
+    layout = Layout(False)
+    if settings.split == "auto" or (settings.adapts and settings.split != "line"):
+        layout = layout_of(sample) if part.whole else layout  # a wrapped file is never cut into ranges
+    split = settings.split
+    if split == "auto":
+        split = "paragraph" if layout.is_wrapped else "line"
+        if layout.is_wrapped:
+            reading.wrapped_files += 1
+    paragraph_end = layout.paragraph_end if settings.split == "auto" else BLANK_LINES
+    hyphens = Hyphens(sample) if layout.is_wrapped and settings.tokens != "whitespace" else None
+    if reading.checks_left:
+        _suggest_option(sample, part, reading)
 
     def announced(data: bytes) -> Chunk:
         if reading.on_records:
@@ -31,20 +45,21 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
             count = len(first_lines)
             if count:
                 reading.on_records(RecordRun([fields] * count, first_lines, [reading.passed_over] * count, True))
-        return Chunk(data)
+        return Chunk(hyphens.unwrapped(data) if hyphens else data)
+
+    def ended(gap: re.Match[bytes]) -> bytes:
+        if reading.on_records:
+            lines.gaps.append(gap[0].count(b"\n"))
+        return (gap[1] if gap.lastindex else b"") + END_OF_DOCUMENT
 
     rest = b""
     is_open = False  # whether the last chunk ended inside a document
-    for number, (text, utf8) in enumerate(_prose(part, reading)):
-        if number == 0 and reading.checks_left:
-            _suggest_option(text, part, reading)
+    for _, utf8 in chunks:
         data = rest + utf8
         if split == "line":
             data = data.replace(b"\n", END_OF_DOCUMENT)
         elif split == "paragraph":
-            if reading.on_records:
-                lines.gaps.extend(gap.count(b"\n") for gap in BLANK_LINES.findall(data))
-            data = BLANK_LINES.sub(END_OF_DOCUMENT, data)
+            data = paragraph_end.sub(ended, data)
         head, rest = _cut(data, reading)
         if head:
             is_open = not head.endswith(END_OF_DOCUMENT)
@@ -53,9 +68,31 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
         yield announced(rest + END_OF_DOCUMENT)
 
 
+def is_wrapped(part: Part, settings: Settings) -> bool:
+    """Whether `read_plain` would take this file for hard-wrapped."""
+    return layout_of(_with_sample(_prose(part, Reading(settings, NoProgress())))[0]).is_wrapped
+
+
+def _with_sample(chunks: Iterator[tuple[str, bytes]]) -> tuple[str, Iterator[tuple[str, bytes]]]:
+    """The start of the text, and all of it."""
+    first, length = [], 0
+    for chunk in chunks:
+        first.append(chunk)
+        length += len(chunk[0])
+        if length >= SAMPLE:
+            break
+    return "".join(text for text, _ in first)[:SAMPLE], chain(first, chunks)
+
+
 def _prose(part: Part, reading: Reading) -> Iterator[tuple[str, bytes]]:
     chunks = utf8_chunks(part, reading)
     first = next(chunks)
+    if reading.settings.baskets and reading.settings.adapts and not part.start:
+        *top, rest = first[0].split("\n", TOP_ROWS)
+        titles = title_lines([line.split() if line[:1] != "#" else [line] for line in top], part, reading)
+        if titles:
+            text = "\n".join([""] * titles + top[titles:] + [rest])
+            first = text, text.encode(errors="replace")
     chunks = chain([first], chunks)
     if not (reading.settings.extract and gutenberg.begins_a_book(first[0])):
         return chunks
@@ -109,27 +146,14 @@ def _cut(data: bytes, reading: Reading) -> tuple[bytes, bytes]:
 
 def looks_vertical(text: str) -> bool:
     """Whether the start of a file has a sentence's tag, and then a token with tabs after it."""
-    return _VERTICAL.search(text) is not None
+    return "<s" in text and _VERTICAL.search(text) is not None
 
 
 def _suggest_option(text: str, part: Part, reading: Reading) -> None:
     """Name the option that a file seems to need. One notice is enough for a folder of them."""
     reading.checks_left -= 1
-    width = 0
-    if reading.settings.split == "line":
-        width = _wrapped_width(text.split("\n")[:-1])
     if not reading.settings.extract and part.suffix in (".html", ".htm", ".xml", ".md"):
         advice = f"is read as plain text, markup and all. To read only its prose, pass {option('extract', True)}."
-    elif looks_vertical(text):
-        advice = (
-            "looks like a vertical file, with a token on each line. If it is, pass "
-            f"{option('input_format', 'vertical')}."
-        )
-    elif width:
-        advice = (
-            f"looks hard-wrapped at about {width} columns, and each line is a document, so words on different lines "
-            f"never meet. If blank lines part its paragraphs, use {option('split', 'paragraph')}."
-        )
     elif reading.split_is_inherited and _has_lines_but_one_document(text, reading.settings.split):
         advice = (
             "has several lines but is read as one document, since the model was built with "
@@ -143,26 +167,6 @@ def _suggest_option(text: str, part: Part, reading: Reading) -> None:
 
 def _has_lines_but_one_document(text: str, split: str) -> bool:
     data = text.strip().encode(errors="replace")
-    if split == "line" or b"\n" not in data:
+    if split in ("auto", "line") or b"\n" not in data:
         return False
     return split != "paragraph" or not BLANK_LINES.search(data)
-
-
-def _wrapped_width(lines: list[str]) -> int:
-    """The width at which these lines seem to be hard-wrapped, or 0.
-
-    Wrapped lines are mostly full: the next line's first word would barely have fitted, or not at all.
-    """
-    lengths = sorted(len(line) for line in lines if line.strip())
-    if len(lengths) < 6:
-        return 0
-    width = lengths[int(0.95 * (len(lengths) - 1))]
-    full = [
-        len(line) + 1 + len(following.split()[0]) > 0.96 * width and line.rstrip()[-1] not in ".!?"
-        for line, following in pairwise(lines)
-        if line.strip() and following.strip()
-    ]
-    is_mostly_full = len(full) >= 4 and sum(full) > 0.6 * len(full)
-    if is_mostly_full and 40 <= width <= 132:
-        return width
-    return 0

@@ -9,6 +9,7 @@ from typing import IO, Any, NamedTuple
 from popvec.base.errors import InputError
 from popvec.base.progress import Advance, Progress
 from popvec.base.settings import Settings
+from popvec.text.tokens.tokenise import Chunk
 
 Fields = Mapping[str, Any]
 
@@ -40,6 +41,14 @@ class RecordRun(NamedTuple):
     cited_by: str | None = None  # the field that says where a record stands, in a format without lines
 
 
+class Home(NamedTuple):
+    """Where an XML file that includes others, or is included, lies."""
+
+    path: Path
+    folder: Path  # of the input, which no include may leave
+    corpus: Path | None = None  # the root of the TEI corpus that it is a text of
+
+
 @dataclass(frozen=True)
 class Part:
     """A file or a range of its lines, a URL, a member of an archive, or else standard input."""
@@ -51,6 +60,7 @@ class Part:
     whole: bool = True
     url: str | None = None
     member: tuple[str, IO[bytes]] | None = None  # its name, after the archive's, and its open stream
+    home: Home | None = None
 
     @property
     def name(self) -> str:
@@ -101,13 +111,14 @@ class Reading:
     progress: Progress
     advance: Advance = lambda _: None
     on_records: Callable[[RecordRun], None] | None = None  # told of records as they are read
-    on_text: Callable[[bytes, bool], object] | None = None  # told each chunk, and whether its tokens were given
+    on_text: Callable[[Chunk], object] | None = None  # told each chunk that the tokeniser gets
     split_is_inherited: bool = False  # from a model, so the user may not know what it is
     encoding_advice: str = ""  # for a file to which the option `encoding` does not apply
     checks_left: int = 20  # files that may still be looked over for a likely mistake
     left_out: int = 0  # records and plain files that `where` did not take
     passed_over: int = 0  # the same, with each document of a plain file counted if there is an `on_records`
     seen_values: Counter[str] = field(default_factory=Counter)  # what those had instead, as FIELD=VALUE
+    wrapped_files: int = 0
     threads: int = 1  # how many documents may be parsed at once
     files_by_note: dict[str, list[str]] = field(default_factory=dict)
 

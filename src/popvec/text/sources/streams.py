@@ -107,12 +107,12 @@ def seekable(part: Part) -> Iterator[IO[bytes]]:
             yield spooled
 
 
-def first_text(part: Part) -> str:
+def first_text(part: Part, encoding: str = "utf-8") -> str:
     """The start of a file, to see what it holds. It is empty for a part that can be read only once."""
     if not part.url and not (part.path and part.size):
         return ""
     with opened(part, to_its_end=False) as (stream, _):
-        return stream.read(_READ).decode(errors="replace")
+        return stream.read(_READ).decode(encoding, "replace")
 
 
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:

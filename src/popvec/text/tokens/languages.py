@@ -2,8 +2,10 @@
 
 import functools
 import re
+from contextlib import suppress
 
 from popvec.base import checks
+from popvec.base.errors import SettingsError
 from popvec.text.tokens.stop_words import STOP_LISTS
 
 UNSPACED = frozenset(["ja", "km", "lo", "my", "th", "wuu", "yue", "zh", "lzh"])
@@ -18,9 +20,9 @@ _ELIDED = {
     "anch com cos dov mezz nessun ciascun quant",
     "oc": "d l m n s t qu",
 }
+ROMANCE = "fr, it or ca"  # for text whose language is not known
+_ELIDED[ROMANCE] = " ".join(_ELIDED[code] for code in ("fr", "it", "ca"))
 _ENCLITICS = {"ca": "l ls m n ns s t hi ho"}  # and those that lose it after the word before
-_COMMON_ELISION = re.compile(r"(?i)\b(?:[ldjns]|qu|un|dell|all|nell)['’](?=[aeiouhàâéèêîô][a-zé])")
-_STOP_LIST_CODES = {"nb": "no", "nn": "no", "fil": "tl"}
 
 
 def language_code(typed: str, argument: str = "language") -> str:
@@ -30,20 +32,33 @@ def language_code(typed: str, argument: str = "language") -> str:
 
     names = Locale("en").languages
     by_name = {name.lower(): code for code, name in names.items()}
-    code = re.split("[-_]", by_name.get(typed.lower(), typed.lower()))[0]
+    code = re.split("[-_]", typed.lower())[0]
+    if code not in names:  # a code comes before a name: ga is Irish, and not the Ga of Ghana
+        code = re.split("[-_]", str(by_name.get(typed.lower(), code)))[0]
     code = get_global("language_aliases").get(code, code).partition("_")[0]
     if code not in names and not re.fullmatch("[a-z]{3}", code):
         raise checks.refusal(argument, f"{typed!r} is not a known language. Give an ISO 639 code, like fr or deu.")
     return code
 
 
+def declared_language(tag: str) -> str:
+    """The code for a tag that a file declares, or "" if it is none."""
+    code = re.split("[-_]", tag.strip().lower())[0]
+    if len(code) > 2:
+        with suppress(SettingsError):
+            return language_code(code)
+    return code if len(code) == 2 else ""
+
+
 def stop_list(code: str) -> list[str]:
     """A language's function words, or none if there is no list for it."""
-    import stopwordsiso
+    return STOP_LISTS.get(code, "").split()
 
-    if code == "en":  # the package's list has many words of content, such as "world" and "work"
-        return STOP_LISTS["english"].split()
-    return sorted(stopwordsiso.stopwords(_STOP_LIST_CODES.get(code, code)))
+
+@functools.cache
+def elided_words(language: str | None) -> frozenset[str]:
+    """The words that lose their vowel in this language."""
+    return frozenset(_ELIDED.get(language or "", "").split())
 
 
 @functools.cache
@@ -62,9 +77,3 @@ def without_elided_word(word: str, language: str | None) -> str:
     if pattern is None:
         return word
     return max(reversed(pattern.split(word)), key=lambda piece: piece not in _ELIDED[str(language)].split())
-
-
-def has_many_elisions(text: str) -> bool:
-    """Whether a sample of text looks like French, Italian or Catalan in this respect."""
-    count = len(_COMMON_ELISION.findall(text))
-    return count >= 2 and count > 0.015 * text.count(" ")

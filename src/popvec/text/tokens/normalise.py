@@ -19,6 +19,10 @@ UNKNOWN, SEPARATOR, LETTER, MARK, APOSTROPHE, JOINER, INVISIBLE, DOCUMENT_END = 
 _INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
 _ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
 _SPECIAL = {"'": APOSTROPHE, "’": APOSTROPHE, "\u200c": JOINER, "\u200d": JOINER}
+# Noncharacters, which are in no text. Each takes the place of a mark that is inside a word, and links its two halves.
+STAND_INS = {mark: chr(0xFDE0 + number) for number, mark in enumerate('"״׳:*_·')}
+AS_WRITTEN = str.maketrans({stand_in: mark for mark, stand_in in STAND_INS.items()})
+_SPECIAL |= dict.fromkeys(STAND_INS.values(), APOSTROPHE)
 _BY_CATEGORY = {"L": LETTER, "N": LETTER, "M": MARK}
 _FOLDED_POINTS = [
     *map(ord, "ſĲĳ"),
@@ -29,6 +33,17 @@ _FOLDED_POINTS = [
 ]
 _FOLDED = {point: unicodedata.normalize("NFKC", chr(point)) for point in _FOLDED_POINTS}
 _ANY_FOLDED = re.compile(f"[{''.join(map(chr, _FOLDED_POINTS))}]")
+# Hebrew's points and accents; Arabic's vowel marks and tatweel; and the stress mark on a Cyrillic vowel.
+_READING_AIDS = re.compile(
+    "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u0652\u0670\u06d6-\u06dc\u06df-\u06e4]"
+    "|\u0301(?<=[аеиоуыэюяієїАЕИОУЫЭЮЯІЄЇ].)"
+)
+# Hebrew's and Arabic's presentation forms, half-width kana, and bold or italic mathematical letters.
+_COMPATIBLE = re.compile("[\ufb1d-\ufdc7\ufe70-\ufefc\uff66-\uff9f\U0001d400-\U0001d7ff]+")
+_ONE_SPELLING = str.maketrans({"ʼ": "'", "׳": "'", "״": '"', "ţ": "ț", "Ţ": "Ț", "ٱ": "ا"})
+_ROMANIAN, _PERSIAN = str.maketrans("şŞ", "șȘ"), str.maketrans("يك", "یک")
+_ROMANIAN_WORDS = ("şi", "îşi", "deşi", "eşti", "aceşti", "aceştia", "nişte", "noştri")  # no Turkish word is spelled so
+_MAY_VARY = re.compile("[\u015e-\u0163\u02bc\u0301\u0591-\u06ff\ufb1d-\U0001d7ff]")
 _NUMBER = re.compile(r"\d+(?:[.,:/'-]\d+)*")
 _NUMBERS_BECOME = {"drop": "", "merge": "<number>"}
 
@@ -37,6 +52,8 @@ def normalise(word: str, settings: Settings) -> str:
     """The word in NFC, with a plain apostrophe, and in lower case unless `keep_case` is set."""
     if settings.fold:
         word = folded(word)
+    if settings.adapts and _MAY_VARY.search(word):
+        word = _without_variants(word, settings)
     word = composed(word).replace("’", "'")
     if settings.numbers != "keep" and _NUMBER.fullmatch(word):
         return _NUMBERS_BECOME[settings.numbers]
@@ -44,8 +61,24 @@ def normalise(word: str, settings: Settings) -> str:
         return word
     if has_dotless_i(settings):
         word = word.replace("I", "ı").replace("İ", "i")
+    if settings.adapts:
+        word = word.replace("İ", "i").replace("i\u0307", "i")
     # A small letter can compose with an accent where its capital cannot, as in ǰ.
     return unicodedata.normalize("NFC", word.lower())
+
+
+def _without_variants(word: str, settings: Settings) -> str:
+    """One spelling, where no reader would see two words."""
+    if not settings.fold:
+        return word.translate(AS_WRITTEN)
+    word = word.replace(STAND_INS["*"], ":").replace(STAND_INS["_"], ":")  # Lehrer*innen is Lehrer:innen
+    word = _COMPATIBLE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), word.translate(AS_WRITTEN))
+    word = _READING_AIDS.sub("", unicodedata.normalize("NFC", word)).translate(_ONE_SPELLING)
+    if settings.language == "ro" or not {"ă", "ț"}.isdisjoint(word.lower()) or word.lower() in _ROMANIAN_WORDS:
+        return word.translate(_ROMANIAN)
+    if settings.language == "fa" or not set("پچژگیک").isdisjoint(word):
+        return word.translate(_PERSIAN)
+    return word
 
 
 def folded(word: str) -> str:
@@ -91,8 +124,10 @@ def character_class(character: str, mode: str) -> int:
 def tool_versions(settings: Settings) -> dict[str, str]:
     """What decides the tokens, besides the settings."""
     versions = {"unicode": unicodedata.unidata_version}
-    if settings.tokens == "icu":
-        versions["icu"] = require("icu4py", "languages").icu_version
+    if settings.tokens == "icu" or (settings.adapts and settings.tokens == "words"):
+        import icu4py
+
+        versions["icu"] = icu4py.icu_version
     if settings.stem:
         versions["snowball"] = require("Stemmer", "languages").version()
     return versions

@@ -40,7 +40,7 @@ def _keeping(kinds: tuple[str, ...]) -> str:
     """The default tokeniser's words, with more characters that link their pieces, and more kinds of token."""
     links = "".join(_LINKS.get(kind, "") for kind in kinds)
     letters = rf"[\p{{L}}\p{{N}}\p{{M}}{_INVISIBLE}]*+"
-    link = rf"(?:['’{links}][{_INVISIBLE}]*+|[\u200c\u200d][\u200c\u200d{_INVISIBLE}]*+)"
+    link = rf"(?:['’\ufde0-\ufde6{links}][{_INVISIBLE}]*+|[\u200c\u200d][\u200c\u200d{_INVISIBLE}]*+)"
     word = f"{_START}{letters}(?:{link}{_INSIDE}{letters})*+"
     if "signs" in kinds:
         word += rf"(?:(?<=\p{{L}})(?:\+\+?+|#)(?!{_START}))?"

@@ -5,7 +5,7 @@ import numpy as np
 from popvec.base.arrays import Array, starts_of
 from popvec.text.tokens.normalise import JOINED_BY
 from popvec.text.tokens.tokenise import END, Block
-from popvec.text.tokens.words import Words
+from popvec.text.tokens.words import Words, hashes_of
 
 
 class PhraseJoiner:
@@ -17,7 +17,7 @@ class PhraseJoiner:
     def __init__(self, phrases: tuple[str, ...]) -> None:
         split = [tuple(phrase.split(" ")) for phrase in phrases]
         vocabulary = sorted({word for phrase in split for word in phrase})
-        hashes = Words.of(vocabulary).hashes
+        hashes = hashes_of(tuple(vocabulary))
         order = np.argsort(hashes)
         self.hashes = hashes[order]
         letter = {vocabulary[word]: place for place, word in enumerate(order.tolist())}

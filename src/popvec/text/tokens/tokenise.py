@@ -2,16 +2,19 @@
 
 import functools
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from popvec.base.arrays import Array, scratch
 from popvec.base.settings import Settings
-from popvec.text.tokens.languages import elision
+from popvec.text.tokens.languages import DOTLESS_I, elided_words, elision, stop_list
 from popvec.text.tokens.line_ends import open_break, rejoined
 from popvec.text.tokens.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
 from popvec.text.tokens.patterns import matched_spans, matched_tokens, pattern_for
+from popvec.text.tokens.replacements import are_replaced, replaced
+from popvec.text.tokens.scripts import unspaced_bytes, with_word_boundaries
 from popvec.text.tokens.unspaced import segmented
 from popvec.text.tokens.words import Words, are_listed
 
@@ -20,6 +23,8 @@ END_OF_DOCUMENT = b"\xff"
 END_OF_TOKEN = b"\xfe"
 
 PADDING = END_OF_TOKEN * 17  # the kernel reads 16 bytes at a time
+
+DECLARED_STOP_WORDS = ("<those of each file's language>",)
 
 END = -1  # the id that follows a document's last token
 _DROPPED = -2
@@ -30,6 +35,8 @@ class Chunk(NamedTuple):
 
     data: bytes
     tokens_given: bool = False  # then END_OF_TOKEN alone separates tokens
+    language: str = ""  # that its file declares
+    is_segmented: bool = False  # then its scripts without spaces have their END_OF_TOKEN already
 
 
 class Block(NamedTuple):
@@ -72,6 +79,7 @@ class Located(NamedTuple):
 
 def tokenise(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped]:
     """A chunk's tokens, normalised and without stop words."""
+    settings = _in_language(settings, chunk.language)
     _, data, mode = _prepared(chunk, settings)
     ids, words, unfinished = _raw_tokens(data, mode, settings)
     block, skipped, _ = _normalised(ids, words, unfinished, settings)
@@ -82,6 +90,7 @@ def locate_tokens(chunk: Chunk, settings: Settings) -> Located:
     """Like `tokenise`, for a chunk with no END_OF_DOCUMENT in it, and with each token's place."""
     from popvec.text.tokens import tokenise_kernels
 
+    settings = _in_language(settings, chunk.language)
     text, data, mode = _prepared(chunk, settings)
     ids, words, unfinished = _raw_tokens(data, mode, settings)
     if mode == "given" and not chunk.tokens_given:
@@ -94,12 +103,30 @@ def locate_tokens(chunk: Chunk, settings: Settings) -> Located:
     return Located(block, text.removesuffix(PADDING), starts[is_kept], stops[is_kept])
 
 
+def _in_language(settings: Settings, declared: str) -> Settings:
+    """The language that a file declares serves where the settings name none."""
+    if settings.language or not declared:
+        return settings
+    if elided_words(declared) or declared in (*DOTLESS_I, "ro", "fa"):
+        settings = replace(settings, language=declared)
+    if settings.stop_words == DECLARED_STOP_WORDS:
+        words = stop_list(declared)
+        spellings = {normalise(word, settings) for word in (*words, *map(str.capitalize, words))}
+        settings = replace(settings, stop_words=tuple(sorted(spellings)))
+    return settings
+
+
+def segments(settings: Settings) -> bool:
+    """Whether scripts without spaces are cut into words."""
+    return settings.tokens == "icu" or (settings.adapts and settings.tokens == "words" and not settings.token_pattern)
+
+
 def _prepared(chunk: Chunk, settings: Settings) -> tuple[bytes, Array, str]:
     """The text with its words rejoined and parted; the bytes for the kernel; and the mode in which it reads them."""
     text = data = chunk.data
     mode = "given"
     if not chunk.tokens_given:
-        text = data = _parted(rejoined(text, settings), settings)
+        text = data = _parted(rejoined(text, settings), settings, chunk.is_segmented)
         pattern = pattern_for(text, settings)
         if pattern:
             data = matched_tokens(text, pattern)
@@ -110,14 +137,18 @@ def _prepared(chunk: Chunk, settings: Settings) -> tuple[bytes, Array, str]:
     return text, np.frombuffer(data, np.uint8), mode
 
 
-def _parted(text: bytes, settings: Settings) -> bytes:
+def _parted(text: bytes, settings: Settings, is_segmented: bool) -> bytes:
     """Put END_OF_TOKEN between the words that the language writes without a space."""
     apostrophes = elision(settings.language)
     if apostrophes and not settings.token_pattern:
         text = apostrophes.sub("\\g<0>\udcfe", text.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-    if settings.tokens == "icu":
-        text = segmented(text)
-    return text
+    if not settings.adapts:
+        return segmented(text) if settings.tokens == "icu" else text
+    if not segments(settings):
+        return text
+    by_rule = not settings.token_pattern
+    elides = by_rule and not settings.language
+    return with_word_boundaries(text, segments=not is_segmented, elides=elides, links=by_rule)
 
 
 def _raw_tokens(data: Array, mode: str, settings: Settings) -> tuple[Array, Words, Array]:
@@ -128,6 +159,8 @@ def _raw_tokens(data: Array, mode: str, settings: Settings) -> tuple[Array, Word
     is_unfinished = all_in_python | ~is_ascii | (words.lengths > LONGEST_WORD)
     if settings.numbers != "keep":
         is_unfinished |= np.isin(words.text[words.starts[:-1]], list(b"0123456789"))
+    if settings.replace:
+        is_unfinished |= are_replaced(words, settings)
     return ids, words, np.flatnonzero(is_unfinished)
 
 
@@ -144,7 +177,7 @@ def last_boundary(data: bytes, settings: Settings) -> int:
     if hyphen is not None:
         cut = tokenise_kernels.last_boundary(array[:hyphen], _classes_for(array, mode))
     # To ICU, pages without a space or a stop are not one word. Cutting them anywhere splits one word at most.
-    if not cut and settings.tokens == "icu":
+    if not cut and (settings.tokens == "icu" or (segments(settings) and unspaced_bytes(data))):
         return len(data)
     return cut
 
@@ -175,11 +208,15 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
     from popvec.text.tokens import word_kernels
 
     spellings = [normalise(word, settings) for word in words.take(unfinished).strings()]
-    finished = Words.of(spellings)
+    finished = forms = Words.of(spellings)
+    if settings.replace:
+        spellings = replaced(spellings, settings)
+        finished = Words.of(spellings)
     kept = np.ones(words.size, np.bool_)
     if settings.stop_words:
         kept = ~are_listed(words, settings.stop_words, settings)
         kept[unfinished] = ~are_listed(finished, settings.stop_words, settings)
+        kept[unfinished] &= ~are_listed(forms, settings.stop_words, settings)
     if settings.stem:
         finished = Words.of(stemmed(spellings, settings))
     source = np.arange(words.size)

@@ -17,7 +17,7 @@ _KEY_BYTES = 11  # of a word, that lie in the hash table itself
 
 
 @inline
-def _code_point(data: Array, at: int) -> tuple[Any, int]:
+def code_point(data: Array, at: int) -> tuple[Any, int]:
     """The character that begins here, and its length in bytes."""
     first = np.int64(data[at])
     if first < 0x80:
@@ -39,7 +39,7 @@ def _class_at(data: Array, at: int, classes: Array) -> tuple[Any, int]:
     """The class of the character or marker that begins here, and its length in bytes."""
     if data[at] >= 0xFE:
         return DOCUMENT_END if data[at] == 0xFF else SEPARATOR, 1
-    point, size = _code_point(data, at)
+    point, size = code_point(data, at)
     return np.int64(classes[point]), size
 
 
@@ -53,7 +53,7 @@ def find_unclassified(data: Array, classes: Array, found: Out) -> int:
         elif data[at] >= 0xFE:
             at += 1
         else:
-            point, size = _code_point(data, at)
+            point, size = code_point(data, at)
             found[count] = point
             count += classes[point] == UNKNOWN
             at += size

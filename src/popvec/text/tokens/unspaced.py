@@ -2,7 +2,6 @@
 
 import re
 
-from popvec.base.errors import require
 from popvec.text.tokens.normalise import composed
 
 # Thai, Lao, Myanmar, Khmer, the iteration mark, kana, and Han with its extensions.
@@ -11,26 +10,33 @@ _RUN = re.compile(
     "\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]+"
 )
 _END_OF_TOKEN = "\udcfe"  # as surrogateescape decodes that byte
-_LONGEST_LIKELY_WORD = 5  # characters; runs no longer than this may have been segmented already
+_WORD_JOINER = "\u2060".encode()
 
 
 def segmented(data: bytes) -> bytes:
-    """Put the marker END_OF_TOKEN where ICU's dictionaries end words in these scripts. Other text stays."""
-    breaker = require("icu4py.breakers", "languages").WordBreaker
+    """Put the marker END_OF_TOKEN where ICU's dictionaries end words in these scripts. Other text stays.
+
+    This is how a model of the first rules segments.
+    """
+    from icu4py.breakers import WordBreaker
+
     text = composed(data.decode(errors="surrogateescape"))
 
     def with_markers(run: re.Match[str]) -> str:
-        return _END_OF_TOKEN + _END_OF_TOKEN.join(breaker(run[0], "und")) + _END_OF_TOKEN
+        return _END_OF_TOKEN + _END_OF_TOKEN.join(WordBreaker(run[0], "und")) + _END_OF_TOKEN
 
     return _RUN.sub(with_markers, text).encode(errors="surrogateescape")
 
 
-def is_mostly_unspaced(data: bytes) -> bool:
-    """Whether most letters are of these scripts, and in runs too long to be single words."""
-    if data.isascii():
-        return False
-    text = data.decode(errors="ignore")
-    runs = [len(run) for run in _RUN.findall(text)]
-    letters = sum(map(str.isalpha, text))
-    in_long_runs = sum(length for length in runs if length > _LONGEST_LIKELY_WORD)
-    return 2 * sum(runs) > letters and 3 * in_long_runs > sum(runs)
+def segmented_runs(runs: list[bytes]) -> list[bytes]:
+    """Each run with END_OF_TOKEN around each of its words. One call for them all is four times as quick."""
+    if not runs:
+        return []
+    from icu4py.breakers import WordBreaker
+
+    joined = b"\n".join(runs)
+    marked = _END_OF_TOKEN.join(["", *WordBreaker(composed(joined.decode()), "und"), ""])
+    pieces = marked.encode(errors="surrogateescape").split(b"\n")
+    if _WORD_JOINER in joined:  # each stands for a line's end, by which passages are cited
+        return [piece + _WORD_JOINER * run.count(_WORD_JOINER) for piece, run in zip(pieces, runs)]
+    return pieces

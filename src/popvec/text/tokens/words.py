@@ -10,6 +10,8 @@ import numpy as np
 from popvec.base.arrays import Array, starts_of
 from popvec.base.settings import Settings
 
+_CONCEALED = "\ufdef"  # a noncharacter, and so in no word
+
 
 def gather_runs(data: Array, starts: Array, chosen: Array, padding: int = 0) -> tuple[Array, Array]:
     """The chosen runs of bytes, end to end, and where each starts."""
@@ -123,13 +125,23 @@ def _with_room(array: Array, used: int, needed: int) -> Array:
 
 def are_listed(words: Words, word_list: tuple[str, ...], settings: Settings) -> Array:
     """Whether each word is in the list. Among tagged lemmas, a listed word without a tag stands for all its tags."""
-    found = np.isin(words.hashes, _hashes_of(word_list))
+    found = np.isin(words.hashes, hashes_of(word_list))
     if settings.layer == "lemma-pos":
         untagged = Words.of(word.rpartition("-")[0] for word in words.strings())
-        found |= np.isin(untagged.hashes, _hashes_of(word_list))
+        found |= np.isin(untagged.hashes, hashes_of(word_list))
     return found
 
 
+def concealed(word: str) -> str:
+    """What stands for a word in the lists of a model that must not name it: its hash, by which it is still known."""
+    return word if word.startswith(_CONCEALED) else f"{_CONCEALED}{int(Words.of([word]).hashes[0]):x}"
+
+
 @functools.lru_cache(8)
-def _hashes_of(words: tuple[str, ...]) -> Array:
-    return Words.of(words).hashes
+def hashes_of(words: tuple[str, ...]) -> Array:
+    """For a list in the settings, whose words may be `concealed`."""
+    hashes = Words.of(words).hashes
+    for at, word in enumerate(words):
+        if word.startswith(_CONCEALED):
+            hashes[at] = int(word[1:], 16)
+    return hashes

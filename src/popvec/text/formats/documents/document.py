@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from popvec.base.wording import option
+from popvec.text.sources.parts import Home
 
 LARGEST_DOCUMENT = 2**29  # bytes, unpacked; its tree takes about ten times that in memory
 
@@ -17,6 +18,7 @@ class Request(NamedTuple):
     layer: str
     fields: tuple[str, ...]
     wants_places: bool  # finding them takes time
+    home: Home | None = None
 
 
 class BadDocumentError(Exception):
@@ -38,6 +40,12 @@ class Document:
     fields: dict[str, str] = field(default_factory=dict)  # of them all
     cited_by: str | None = None  # the one of `own_fields` that says where a paragraph stands
     notes: list[str] = field(default_factory=list)  # each follows the file's name
+    has_texts_elsewhere: bool = False  # as the root of a corpus has
+
+    @property
+    def language(self) -> str:
+        """The tag that the file declares, or ""."""
+        return self.fields.get("language") or (self.own_fields[0].get("language", "") if self.own_fields else "")
 
     def keep(self, span: slice) -> None:
         """Drop the other paragraphs."""

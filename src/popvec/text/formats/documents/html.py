@@ -1,20 +1,30 @@
-"""HTML and XHTML: the text of a page by paragraph, without what surrounds it."""
+"""HTML and XHTML: a page's text by paragraph, without what surrounds it. Lexbor builds the tree that browsers do."""
 
-import codecs
+import html
+import itertools
 import re
 
-import webencodings
-from lxml import etree
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from popvec.text.formats.documents.document import BadDocumentError, Document, Request, decoded, filled
-from popvec.text.formats.documents.trees import Element
+from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
+from popvec.text.formats.documents.web_encoding import page_text
 
-_NO_TEXT = "head script style noscript template nav svg iframe object select button textarea rt rp annotation".split()  # noqa: SIM905
+DEEPEST_NESTING = 10_000  # the parser's time grows with the square of the depth
 _BLOCKS = (  # noqa: SIM905
     "address article aside blockquote caption center dd details div dl dt fieldset figcaption figure footer form h1 h2 "
     "h3 h4 h5 h6 header hr legend li main ol p pre section summary table tr ul"
 ).split()
 _SPACES = ("br", "td", "th")
+_NOT_THE_TEXT = ", ".join(
+    [
+        "title, script, style, noscript, noembed, noframes, template, nav, svg, iframe, object, audio, video, select",
+        "datalist, button, textarea, rt, rp, annotation, dialog:not([open])",
+        "[hidden]:not([hidden='until-found' i], body), [role=navigation], [role=search], [role=doc-toc]",
+    ]
+)
+_NOTE_MARKS = "sup:has(> a[href^='#']), a[href^='#'] > sup"
+_INLINE_MARKS = ("noteref", "pagebreak", "pagenum", "headerlink", "backlink")
+_IS_INVISIBLE = re.compile(r"(?i)(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _CONTAINERS = frozenset(["aside", "div", "footer", "header", "ol", "section", "table", "ul", "form"])
 # Roles, classes and ids by which pages and e-books mark what is not their text.
 _SURROUNDINGS = frozenset(
@@ -23,27 +33,24 @@ _SURROUNDINGS = frozenset(
     sphinxsidebar
     """.split()  # noqa: SIM905
 )
-_INLINE_MARKS = re.compile(rb"noteref|pagebreak|pagenum|headerlink|backlink")
-_DECLARATION = re.compile(
-    rb"""<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE
-)
-_MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-_DECLARED_WITHIN = 8192  # bytes
+_BLOCK_TAG = re.compile(rf"<(?:{'|'.join(_BLOCKS)})(?=[\s>/])", re.IGNORECASE)
+_NESTING_TAG = re.compile(r"<(/?)(?:div|section|article|blockquote|span|ul|ol|dl|table)[\s>]", re.IGNORECASE)
+_EMPTY_ELEMENT = re.compile(r"<(?!(?:br|hr|img|meta|link|col|input)\b)([\w:]+)(\s[^<>]*)?/>")
+_CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
+_SENTENCE = re.compile(r"\w\s+\w+\s+\w+[.!?](?:\s|$)|。")
 _BREAK = "\u2029"  # Unicode's own paragraph separator
 _LINE = "\ufdd0"  # no character, and so in no text
 
 
-def read_html(data: bytes, request: Request) -> Document:
+def read_html(data: bytes, request: Request, is_xml: bool = False) -> Document:
     """One page."""
-    root = _parse(_as_utf8(data, request))
-    if root is None:
-        return Document()
-    document = Document(fields=_fields(root))
-    etree.strip_elements(root, *_NO_TEXT, with_tail=False)
-    _drop_marked(root, data)
-    _mark_blocks(root, request.wants_places)
+    page = parse_page(data, request, is_xml)
+    document, body = Document(fields=_fields(page)), page.body
+    if body is None:
+        return document
+    _mark_blocks(body)
     line = 1
-    for paragraph in etree.tostring(root, method="text", encoding=str).split(_BREAK):
+    for paragraph in body.text().split(_BREAK):
         if paragraph.startswith(_LINE):
             _, number, paragraph = paragraph.split(_LINE, 2)
             line = int(number)
@@ -55,98 +62,111 @@ def read_html(data: bytes, request: Request) -> Document:
     return document
 
 
-def _as_utf8(data: bytes, request: Request) -> bytes:
-    """As the HTML standard has it: a byte-order mark decides, and else a declaration, by the web's names."""
-    declared = next((encoding for mark, encoding in _MARKS.items() if data.startswith(mark)), None)
-    declaration = _DECLARATION.search(data, 0, _DECLARED_WITHIN)
-    if declaration and not declared:
-        label = declaration[1].decode()
-        known = webencodings.lookup(label)
-        if known is None:
-            raise BadDocumentError(f"it declares the encoding {label!r}, which is not known. Mend that.")
-        declared = known.codec_info.name
-        if declared.startswith("utf-16"):  # then the declaration could not have been read
-            declared = "utf-8"
-    encoding = declared or request.encoding
-    text = decoded(data, encoding, request.encoding_errors, is_declared=bool(declared))
-    if "\0" in text:
-        raise BadDocumentError("it holds zero bytes, so it is damaged or no HTML. Save it again.")
-    if encoding == "utf-8" and request.encoding_errors == "strict":
-        return data
-    return text.encode(errors="replace")
+def parse_page(data: bytes, request: Request, is_xml: bool) -> LexborHTMLParser:
+    """The tree, without the parts of its body that are not shown or are no text."""
+    text = page_text(data, request, is_xml)
+    if is_xml or text.startswith("<?xml"):  # to HTML, <title/> would open a title that never ends
+        text = _CDATA.sub(lambda section: html.escape(section[1]), _EMPTY_ELEMENT.sub(r"<\1\2></\1>", text))
+    if text.count("<") > DEEPEST_NESTING:
+        steps = (-1 if closes else 1 for closes in _NESTING_TAG.findall(text))
+        if max(itertools.accumulate(steps), default=0) > DEEPEST_NESTING:
+            raise BadDocumentError(
+                f"its elements are nested over {DEEPEST_NESTING:,} deep, which is the limit. Mend it."
+            )
+    page = LexborHTMLParser(_with_line_numbers(text) if request.wants_places else text)
+    if page.body is not None:
+        _drop_unseen(page.body, text)
+    return page
 
 
-def _parse(data: bytes) -> Element | None:
-    parser = etree.HTMLParser(encoding="utf-8", no_network=True, remove_comments=True, remove_pis=True, huge_tree=True)
-    root = etree.fromstring(data or b" ", parser)
-    for error in parser.error_log.filter_from_fatals():  # the parser stops there, and would keep only the start
-        if "depth" in error.message:
-            raise BadDocumentError("its elements are nested over 2,048 deep, which is the limit. Mend it.", error.line)
-        raise BadDocumentError(f"it cannot be parsed ({error.message.strip()}). Mend it.", error.line)
-    return root
+def _with_line_numbers(text: str) -> str:
+    """The tree does not say where an element stood, so each block is given its line as an attribute."""
+    line, done = 1, 0
+
+    def numbered(tag: re.Match[str]) -> str:
+        nonlocal line, done
+        line, done = line + text.count("\n", done, tag.start()), tag.start()
+        return f"{tag[0]} popvec-line={line} "
+
+    return _BLOCK_TAG.sub(numbered, text)
 
 
-def _fields(root: Element) -> dict[str, str]:
+def _fields(page: LexborHTMLParser) -> dict[str, str]:
     named = {
-        (meta.get("name") or meta.get("property") or "").lower(): meta.get("content")
-        for meta in root.iterfind("head/meta")
+        (meta.attrs.sget("name") or meta.attrs.sget("property")).lower(): meta.attrs.sget("content")
+        for meta in page.tags("meta")
     }
-    date = named.get("date") or named.get("dc.date") or named.get("article:published_time")
-    return filled(title=root.findtext("head/title"), author=named.get("author") or named.get("dc.creator"), date=date)
+    title, root = next(iter(page.tags("title")), None), page.root
+    return filled(
+        title=title.text() if title else None,
+        author=named.get("author") or named.get("dc.creator"),
+        date=named.get("date") or named.get("dc.date") or named.get("article:published_time"),
+        language=(root.attrs.sget("lang") or root.attrs.sget("xml:lang")) if root else None,
+    )
 
 
-def _drop_marked(root: Element, data: bytes) -> None:
-    """Hidden elements, page numbers and the marks of footnotes. A search of the bytes spares most pages this walk."""
-    if b" hidden" in data:
-        for element in root.xpath("//*[@hidden]"):
-            element.clear(keep_tail=True)
-    if b"<sup" in data:
-        for element in root.xpath("//sup[a[starts-with(@href, '#')]] | //a[starts-with(@href, '#')]/sup"):
-            element.clear(keep_tail=True)
-    if any(mark in data for mark in _INLINE_MARKS.pattern.split(b"|")):
-        for element in list(root.iter("a", "span", "sup")):
-            marks = " ".join(element.get(name, "") for name in ("class", "role", "epub:type"))
-            if _INLINE_MARKS.search(marks.encode()):
-                element.clear(keep_tail=True)
+def _drop_unseen(body: LexborNode, source: str) -> None:
+    """Hidden elements, page numbers and the marks of footnotes. A search of the source spares most pages some walks."""
+    _drop(body.css(_NOT_THE_TEXT))
+    _drop([node for node in body.css("body [style]") if _IS_INVISIBLE.search(node.attrs.sget("style"))])
+    if "<sup" in source or "<SUP" in source:
+        _drop(body.css(_NOTE_MARKS))
+    for mark in _INLINE_MARKS:
+        if mark in source:
+            _drop(body.css(rf":is(a, span, sup):is([class*={mark}], [role*={mark}], [epub\:type*={mark}])"))
 
 
-def _mark_blocks(root: Element, with_lines: bool) -> None:
+def _drop(nodes: list[LexborNode]) -> None:
+    for node in reversed(nodes):  # the inner ones first
+        node.decompose()
+
+
+def _mark_blocks(body: LexborNode) -> None:
     """Put a break at both ends of each block, so that the library can gather all the text in one call."""
-    for element in list(root.iter(*_BLOCKS, *_SPACES)):
-        tag = element.tag
-        before = after = _BREAK
+    for node in reversed(body.css(", ".join([*_BLOCKS, *_SPACES]))):
+        tag, attributes = node.tag, node.attributes
         if tag in _SPACES:
-            before = after = " "
-        elif tag in _CONTAINERS and _surrounds_the_text(element, tag):
-            element.clear(keep_tail=True)
-        elif with_lines:
-            before = f"{_BREAK}{_LINE}{element.sourceline or 0}{_LINE}"
-        text, tail = before + (element.text or ""), after + (element.tail or "")
-        try:
-            element.text, element.tail = text, tail
-        except ValueError:  # the parser lets control characters in, but lxml takes none back
-            element.text, element.tail = _printable(text), _printable(tail)
+            node.insert_before(" ")
+            continue
+        line = attributes.pop("popvec-line", None) or ""
+        node.insert_before(f"{_BREAK}{_LINE}{line}{_LINE}" if line.isdecimal() else _BREAK)
+        node.insert_after(_BREAK)
+        if tag in ("header", "footer") and not _is_in_the_text(node):
+            _drop([node] if tag == "footer" else _of_a_banner(node))
+        elif attributes and tag in _CONTAINERS and _is_marked_as_surroundings(node, attributes):
+            node.decompose()
 
 
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", " ", text)
+def _is_in_the_text(node: LexborNode) -> bool:
+    parent = node.parent
+    while parent is not None and parent.tag not in ("article", "main", "section", "blockquote"):
+        parent = parent.parent
+    return parent is not None
 
 
-def _surrounds_the_text(element: Element, tag: str) -> bool:
-    if (
-        tag in ("header", "footer")
-        and next(element.iterancestors("article", "main", "section", "blockquote"), None) is None
-    ):
-        # A page's own banner or footer. An e-book's header holds a chapter's title instead.
-        return tag == "footer" or next(element.iter("a"), None) is not None
-    for name, value in element.items():
-        is_marked = name in ("class", "id", "role") and not _SURROUNDINGS.isdisjoint(value.lower().split())
-        # An id is often made from a heading, and a chapter may well be called "Search".
-        if is_marked and (name != "id" or _is_mostly_links(element)):
-            return True
-    return False
+def _of_a_banner(header: LexborNode) -> list[LexborNode]:
+    """What to drop of a page's header. Beside its links it may hold the headline, or a chapter's title."""
+    if not header.css_first("a[href], a:not([id], [name])"):
+        return []
+    if not any(not is_mostly_links(prose) for prose in header.css("h1, h2, p")):
+        return [header]
+    return header.css("a:not(p a)")
 
 
-def _is_mostly_links(element: Element) -> bool:
-    in_links = sum(len(text.strip()) for link in element.iter("a") for text in link.itertext())
-    return 2 * in_links > sum(len(text.strip()) for text in element.itertext())
+def _is_marked_as_surroundings(node: LexborNode, attributes: dict[str, str | None]) -> bool:
+    """A mark is not enough. A page's wrapper may have the class "menu", and a chapter may well be called "Search"."""
+    marked = {
+        name for name in ("class", "id", "role") if _SURROUNDINGS & set((attributes.get(name) or "").lower().split())
+    }
+    if not marked:
+        return False
+    if "role" in marked or is_mostly_links(node):
+        return True
+    is_prose = node.css_first("p, h1") or (not node.css_first("a") and _SENTENCE.search(node.text()))
+    return "class" in marked and not is_prose
+
+
+def is_mostly_links(node: LexborNode) -> bool:
+    """Whether over half of its text is that of links."""
+    in_links = sum(len("".join(link.text().split())) for link in node.css("a"))
+    return 2 * in_links > len("".join(re.sub(f"{_LINE}\\d*{_LINE}", "", node.text()).split()))

@@ -28,6 +28,8 @@ def read_markdown(data: bytes, request: Request) -> Document:
     front_matter = _FRONT_MATTER.match(text)
     if front_matter:
         document.fields = filled(**dict(_SIMPLE_FIELD.findall(front_matter[1])))
+        if "lang" in document.fields:
+            document.fields.setdefault("language", document.fields["lang"])
         text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
     for token in _parser().parse(_FOOTNOTE_LABEL.sub("", text)):
         if token.type == "inline":

@@ -32,7 +32,12 @@ def read_odt(data: bytes, _: Request) -> Document:
     if "meta.xml" in package:
         meta = package.xml("meta.xml")
         author = text_at(meta, "initial-creator") or text_at(meta, "creator")
-        fields = filled(title=text_at(meta, "title"), author=author, created=text_at(meta, "creation-date"))
+        fields = filled(
+            title=text_at(meta, "title"),
+            author=author,
+            created=text_at(meta, "creation-date"),
+            language=text_at(meta, "language"),
+        )
     return numbered(paragraphs, fields)
 
 

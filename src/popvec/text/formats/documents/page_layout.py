@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from popvec.text.tokens.line_ends import Hyphens
+
 _PAGE_NUMBER = re.compile(r"\W*(?:(?:page|p\.|seite)\s*)?(?:\d{1,4}|[ivx]{1,6})(?:\s*(?:/|of|von|sur)\s*\d+)?\W*", re.I)
 _SENTENCE_END = re.compile(r"""[.!?:…。！？]["'”’»)\]]*$""")
-_WORD = re.compile(r"\w+(?:-\w+)*")
 _LAST_WORD = re.compile(r"(?<!\w)\w+(?=-$)")
 _PARAGRAPH_GAP = 1.3  # times the usual distance between lines
+_TITLE_SIZE = 1.15  # times the usual height of a line
 _NEARBY_PAGES = 2  # left and right pages may have different heads
 _MOST_MARGIN_ROWS = 2
 
@@ -29,7 +31,10 @@ class Line(NamedTuple):
 def without_running_heads(pages: list[list[Line]]) -> list[Line]:
     """All the lines, but for page numbers and the heads and feet that repeat from page to page."""
     pitch = _usual_pitch([line for page in pages for line in page])
-    margins = [_margin_lines(page, pitch) for page in pages]
+    # What is set larger than the text is a title, even if several slides share it.
+    heights = sorted(line.height for page in pages for line in page for _ in range(1 + len(line.text) // 10))
+    largest = _TITLE_SIZE * heights[len(heights) // 2] if heights else 0
+    margins = [[line for line in _margin_lines(page, pitch) if line.height < largest] for page in pages]
     shapes = [set(map(_shape, lines)) for lines in margins]
     running = set()
     for number, lines in enumerate(margins):
@@ -83,7 +88,7 @@ def _margin_lines(page: list[Line], pitch: float) -> list[Line]:
 
 def paragraphs_of(lines: list[Line]) -> Iterator[tuple[int, str]]:
     """Each paragraph's first page, and its text."""
-    pitch, hyphens = _usual_pitch(lines), _Hyphens(lines)
+    pitch, hyphens = _usual_pitch(lines), Hyphens("\n".join(line.text for line in lines))
     pieces: list[str] = []
     first_page = 0
     for number, line in enumerate(lines):
@@ -91,7 +96,7 @@ def paragraphs_of(lines: list[Line]) -> Iterator[tuple[int, str]]:
             yield first_page, "".join(pieces)
             pieces = []
         if pieces:
-            pieces[-1] = hyphens.ending(pieces[-1], line.text)
+            pieces[-1] = _ending(pieces[-1], line.text, hyphens)
         else:
             first_page = line.page
         pieces.append(line.text)
@@ -124,28 +129,12 @@ def _continues(lines: list[Line], number: int, pitch: float, is_second: bool) ->
     return max(column) - above.right < (first_word + 3) * letter_width
 
 
-class _Hyphens:
-    """Tells a word that was broken at a line's end from a compound, by how the rest of the text spells it."""
-
-    def __init__(self, lines: list[Line]) -> None:
-        self._words: Counter[str] = Counter()
-        if any(line.text[-1] == "-" for line in lines):
-            whole = "\n".join(line.text for line in lines).replace("-\n", "_")
-            self._words.update(_WORD.findall(whole.lower()))  # the _ keeps a broken word from vouching for itself
-
-    def ending(self, line: str, following: str) -> str:
-        """The line as it ends before the following one."""
-        if line[-1] == "\u00ad":
-            return line[:-1]
-        start = _LAST_WORD.search(line[-50:]) if line[-1] == "-" else None
-        if start is None:
-            return line + "\n"
-        if not following[0].isalpha() or not start[0].isalpha() or (following[0].isupper() and not start[0].isupper()):
-            return line
-        first, second = start[0].lower(), _WORD.findall(following[:50])[0].lower()
-        if self._words[first + second] > self._words[f"{first}-{second}"]:
-            return line[:-1]
-        are_both_words = min(len(first), len(second)) > 3 and self._words[first] and self._words[second]
-        if self._words[f"{first}-{second}"] or are_both_words:
-            return line
+def _ending(line: str, following: str, hyphens: Hyphens) -> str:
+    """The line as it ends before the following one."""
+    if line[-1] == "\u00ad":
         return line[:-1]
+    first = _LAST_WORD.search(line[-50:]) if line[-1] == "-" else None
+    if first is None:
+        return line + "\n"
+    second = re.match(r"\w+", following)
+    return line[:-1] if second and hyphens.break_one_word(first[0], second[0]) else line

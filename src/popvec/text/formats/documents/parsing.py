@@ -6,6 +6,7 @@ from typing import NamedTuple
 from popvec.base.errors import require
 from popvec.base.wording import naming_flags
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request
+from popvec.text.sources.parts import Home
 
 
 class DocumentFormat(NamedTuple):
@@ -16,28 +17,29 @@ class DocumentFormat(NamedTuple):
 
 
 DOCUMENT_FORMATS = {
-    "html": DocumentFormat((".html", ".htm", ".xhtml"), ("lxml", "webencodings")),
-    "epub": DocumentFormat((".epub",), ("lxml", "webencodings")),
+    "html": DocumentFormat((".html", ".htm", ".xhtml"), ("selectolax", "webencodings")),
+    "epub": DocumentFormat((".epub",), ("lxml", "selectolax", "webencodings")),
     "markdown": DocumentFormat((".md", ".markdown"), ()),
-    "xml": DocumentFormat((".xml", ".tei"), ("lxml", "webencodings")),
+    "xml": DocumentFormat((".xml", ".tei"), ("lxml", "selectolax", "webencodings")),
     "pdf": DocumentFormat((".pdf",), ("pypdfium2",)),
-    "docx": DocumentFormat((".docx", ".docm"), ("lxml",)),
+    "docx": DocumentFormat((".docx", ".docm"), ("lxml", "selectolax", "webencodings")),
     "odt": DocumentFormat((".odt",), ("lxml",)),
+    "subtitles": DocumentFormat((".srt", ".vtt"), ()),
 }
 
 
 def parse_documents(
-    files: list[tuple[str, bytes]], request: Request, uses_flags: bool
+    files: list[tuple[str, bytes, Home | None]], request: Request, uses_flags: bool
 ) -> list[Document | BadDocumentError]:
-    """For each file's format and bytes: its document, or what is wrong with it."""
+    """For each file's format, bytes and home: its document, or what is wrong with it."""
     results: list[Document | BadDocumentError] = []
     with naming_flags(uses_flags):
-        for format, data in files:
+        for format, data, home in files:
             for package in DOCUMENT_FORMATS[format].needs:
                 require(package, "documents")
             read = getattr(importlib.import_module(f"{__package__}.{format}"), f"read_{format}")
             try:
-                results.append(read(data, request))
+                results.append(read(data, request._replace(home=home)))
             except BadDocumentError as error:
                 results.append(error)
     return results

@@ -3,6 +3,7 @@
 import ctypes
 import re
 import threading
+from itertools import pairwise
 from typing import Any
 
 import pypdfium2
@@ -15,6 +16,8 @@ from popvec.text.formats.documents.page_layout import Line, paragraphs_of, witho
 # PDFium puts a mark in place of a hyphen that ends a line, and no line break after it.
 _HYPHEN_MARKS = "\x02\ufffe"
 _LINE = re.compile(rf"[^\s{_HYPHEN_MARKS}][^\r\n{_HYPHEN_MARKS}]*[{_HYPHEN_MARKS}]?")
+_ARABIC_WORD = re.compile("[\u0620-\u065f\u0670-\u06d3\ufb50-\ufdc7\ufe70-\ufefc]{2,}")
+_OVERLAP = 0.5  # points
 _LABEL = 12  # characters; a scanner may stamp so many on a page
 _pdfium = threading.Lock()  # it must not be called from two threads at once
 
@@ -69,8 +72,18 @@ def _lines(text_page: Any, page: int) -> list[Line]:
             at = raw.FPDFText_GetCharIndexFromTextIndex(handle, len(text[:at].encode("utf-16-le")) // 2)
         raw.FPDFText_GetLooseCharBox(handle, at, ctypes.byref(box))
 
+    def in_reading_order(word: re.Match[str]) -> str:
+        """PDFium gives some Arabic words from left to right, as browsers draw them. Their letters' places tell."""
+        centres = []
+        for at in range(*word.span()):
+            measure(at)
+            centres.append((box.left + box.right) / 2)
+        if all(right >= left - _OVERLAP for right, left in pairwise(centres)):
+            return word[0]
+        return "".join(letter for _, letter in sorted(zip(centres, word[0]), key=lambda placed: -placed[0]))
+
     lines = []
-    for match in _LINE.finditer(text):
+    for match in _LINE.finditer(_ARABIC_WORD.sub(in_reading_order, text)):
         line = match[0].rstrip()
         measure(match.start() + len(line) - 1)
         right = box.right

@@ -10,6 +10,7 @@ from typing import Any
 from lxml import etree
 
 from popvec.base.progress import some_of
+from popvec.text.fields.values import value_key
 from popvec.text.formats.documents.document import LARGEST_DOCUMENT, BadDocumentError
 from popvec.text.sources.inflation import MOST_INFLATION, is_inflated
 
@@ -82,15 +83,15 @@ class Package:
         self._stored_bytes = len(data)
         self._unpacked_bytes = 0
         try:
-            self._zip = zipfile.ZipFile(io.BytesIO(data))
+            self._zip = zipfile.ZipFile(io.BytesIO(data), metadata_encoding="utf-8")  # whatever its flags say
         except (zipfile.BadZipFile, ValueError, NotImplementedError):
             raise BadDocumentError(
                 f"it is damaged, locked with a password, or no {kind} file. Save it again as {kind}, unlocked."
             ) from None
-        self._members = {member.filename.casefold(): member for member in self._zip.infolist()}
+        self._members = {value_key(member.filename): member for member in self._zip.infolist()}
 
     def __contains__(self, name: str) -> bool:
-        return name.casefold() in self._members
+        return value_key(name) in self._members
 
     def read(self, name: str) -> bytes:
         """A member's bytes."""
@@ -98,7 +99,7 @@ class Package:
             raise BadDocumentError(
                 f"it lacks the part {name}, so it is damaged or no {self._kind} file. Save it again."
             )
-        member = self._members[name.casefold()]
+        member = self._members[value_key(name)]
         self._unpacked_bytes += member.file_size
         if self._unpacked_bytes > LARGEST_DOCUMENT or is_inflated(self._unpacked_bytes, self._stored_bytes):
             raise BadDocumentError(

@@ -8,7 +8,9 @@ from popvec.text.formats.documents.document import BadDocumentError, Document, R
 from popvec.text.formats.documents.html import read_html
 from popvec.text.formats.documents.tei import read_tei
 from popvec.text.formats.documents.trees import Element, local_name, parse_xml
+from popvec.text.formats.documents.xinclude import expand_includes
 
+TEI_NAMESPACE = "{http://www.tei-c.org/ns/1.0}"
 _MOST_SIBLINGS = 50  # an element with more is a list of records, not a record
 _LONGEST_FIELD = 500
 
@@ -18,11 +20,14 @@ def read_xml(data: bytes, request: Request) -> Document:
     document = Document()
     root = parse_xml(data, document.notes)
     kind = local_name(root)
+    expand_includes(root, request.home, document.notes)
     if kind in ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2"):
         read_tei(root, request, document)
         return document
     if kind == "html":
-        return read_html(data, request)
+        return read_html(data, request, is_xml=True)
+    if root.tag.startswith(TEI_NAMESPACE) and request.fields == ("text",):  # a list of persons, a taxonomy or the like
+        return document
 
     counts = Counter(map(local_name, root.iter()))
     wanted = {name for name in counts if name.casefold() in map(str.casefold, request.fields)}
