@@ -130,7 +130,7 @@ def test_exports_are_read_as_what_they_are(tmp_path):
     assert read(table, field="AB") == ["on tea", "on milk"]
     with pytest.raises(popvec.InputError, match="PT, AU, AB"):
         read(table, field="abstract")
-    assert read(saved(tmp_path, "b.txt", "id;Text\n1;on tea\n2;on milk\n")) == ["on tea", "on milk"]
+    assert read(saved(tmp_path, "b.txt", "id ;Text \n1;on tea\n2;on milk\n")) == ["on tea", "on milk"]
     assert read(saved(tmp_path, "c.txt", "text, and more\nprose, too\n")) == ["text and more", "prose too"]
 
 

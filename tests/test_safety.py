@@ -45,7 +45,7 @@ def test_two_columns_that_fit_equally_are_named(tmp_path):
 
 
 def test_a_number_that_lost_its_zeros_names_the_one_file_that_fits(tmp_path):
-    table = write_lines(tmp_path / "t.csv", ["file,party", "1,a", "2,b"])
+    table = write_lines(tmp_path / "t.csv", ["file,party", "1.0,a", "2,b"])
     folder = files(tmp_path / "in", ["001.txt", "002.txt", "02.txt"])
     assert labels(folder, table) == {"001.txt": "a", "002.txt": None, "02.txt": None}
 
@@ -205,6 +205,8 @@ def test_seeds_may_be_weighted_in_a_table_or_be_patterns(saved, corpus, tmp_path
         scores(write_lines(tmp_path / "seeds.csv", ["My seeds", "word;weight", "tea;-3", "", "car;-0,5"])) == expected
     )
     assert scores({"tea": 1, "car": 0}) == pytest.approx(scores("tea"), abs=1e-5)
+    with pytest.raises(popvec.InputError, match="line 2: this row is not a word and its weight"):
+        scores(write_lines(tmp_path / "seeds.csv", ["word,weight", "tea,n/a", "car,1"]))
     assert scores("drink*") == pytest.approx(scores("drinks,drinking"), abs=1e-5)
 
 

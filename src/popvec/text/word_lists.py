@@ -1,6 +1,5 @@
 """The one parser of lists of words, whether they are typed, saved in a file, or given as a Python list."""
 
-import itertools
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -23,7 +22,7 @@ WordSource = PathLike | Iterable[str]
 
 _SEPARATORS = ",;\t\n，、；،؛"  # the last five are Chinese, Japanese and Arabic
 _SEPARATOR = re.compile(f"[{_SEPARATORS}]")
-_WEIGHT_HEADING = re.compile("weight|score|polarity|value|freq|count", re.IGNORECASE)
+_WEIGHT_HEADING = re.compile("weights?|scores?|polarity|values?|freq(uency)?|count", re.IGNORECASE)
 _LIKE_A_PATH = re.compile(r"[/\\]|\.(txt|csv|tsv|lst|xlsx)$", re.IGNORECASE)
 
 
@@ -92,16 +91,18 @@ def _table_of_weights(path: Path) -> dict[str, float]:
     def is_weighted(row: Row) -> bool:
         return len(row.cells) > 1 and bool(row.cells[0]) and not is_number(row.cells[0]) and is_number(row.cells[1])
 
-    rows = table_rows(path, is_weighted)
-    body = list(itertools.dropwhile(lambda row: not is_weighted(row), rows))
-    above = rows[: len(rows) - len(body)]
-    has_header = bool(above) and len(above[-1].cells) > 1 and bool(_WEIGHT_HEADING.search(above[-1].cells[1]))
-    if not has_header and (above or len(body) < 2 or not all(map(is_weighted, body))):
+    def is_header(row: Row) -> bool:
+        return len(row.cells) > 1 and bool(_WEIGHT_HEADING.fullmatch(row.cells[1]))
+
+    rows = table_rows(path, lambda row: is_weighted(row) or is_header(row))
+    header = next((at for at, row in enumerate(rows[:5]) if is_header(row)), -1)
+    body = rows[header + 1 :]
+    if not any(map(is_weighted, body)) or (header < 0 and (len(body) < 2 or not all(map(is_weighted, body)))):
         return {}
     places = [Place(str(path), row.number) for row in body]
     for row, place in zip(body, places):
         if not is_weighted(row):
-            raise place.error("this row is not a word and its weight, as those above it are. Mend it.")
+            raise place.error("this row is not a word and its weight, as the others are. Mend it.")
     weights = column_numbers([row.cells[1] for row in body], places)
     return {" ".join(row.cells[0].split()): weight or 0.0 for row, weight in zip(body, weights)}
 

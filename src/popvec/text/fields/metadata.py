@@ -73,8 +73,8 @@ class FileTable:
     def _rows_in(self, column: str, name: str) -> list[Fields]:
         cells, spellings = self._columns[column], list(_spellings(name))
         stem = spellings[-1] if spellings else ""
-        if stem.isdecimal() and self._files_by_number[int(stem)] <= 1:  # a spreadsheet turns 001 into 1
-            spellings.append(str(int(stem)))
+        if stem.isdecimal() and self._files_by_number[int(stem)] <= 1:  # a spreadsheet turns 001 into 1, and pandas 1.0
+            spellings += [str(int(stem)), f"{int(stem)}.0"]
         return min((cells[spelling] for spelling in spellings if spelling in cells), key=len, default=[])
 
 

@@ -17,7 +17,7 @@ from popvec.text.sources.streams import lines
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
-_NAMES_TEXT = re.compile(r'(?i)(^|[\t,;|])"?text"?($|[\t,;|])')
+_NAMES_TEXT = re.compile(r'(?i)(^|[\t,;|])[" ]*text[" ]*($|[\t,;|])')
 _BULK = 1 << 18  # characters
 _MOST_LINES_LIKE_ROWS = 8
 _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
