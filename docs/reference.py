@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 from mkdocs.structure.files import File
-from popvec.base.rows import all_fields
 
 import popvec
 from popvec.cli.commands import command_names, load_command
@@ -49,7 +48,7 @@ def _entry(level: str, name: str, thing: Any) -> list[str]:
     returned = getattr(thing, "__annotations__", {}).get("return")
     if hasattr(row := next(iter(getattr(returned, "__args__", ())), None), "_fields"):
         described = re.sub(rf"^{row.__name__}\(.*", "", inspect.getdoc(row) or "")
-        parts.append(f"Each row has {', '.join(f'`{field}`' for field in all_fields(row))}. {described}")
+        parts.append(f"Each row has {', '.join(f'`{field}`' for field in row._fields)}. {described}")
     return parts
 
 

@@ -119,7 +119,9 @@ def test_repeats_are_those_that_a_plain_search_finds(monkeypatch, is_cramped):
         monkeypatch.setattr("popvec.collection.collection.STRETCH", 101)
         monkeypatch.setattr("popvec.collection.repeats._SLOT_BYTES", 10**7)
     with Workspace() as workspace:
-        text = without_repeats(read_collection([documents], text_settings({}, None), workspace), labels, workspace)
+        text = without_repeats(
+            read_collection([documents], text_settings(documents, {}, None), workspace), labels, workspace
+        )
     words = text.words.strings()
     assert text.lengths.tolist() == list(map(len, expected))
     assert [words[token] for token in text.tokens(0, text.size) if token >= 0] == [t for d in expected for t in d]

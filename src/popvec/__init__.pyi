@@ -21,6 +21,8 @@ from .base.errors import PopvecWarning as PopvecWarning
 from .base.errors import ResourceError as ResourceError
 from .base.errors import SettingsError as SettingsError
 from .base.errors import UnknownWordError as UnknownWordError
+from .collection.corpus import Corpus as Corpus
+from .collection.corpus import read as read
 from .model.api import build as build
 from .model.api import load as load
 from .model.api import merge as merge

@@ -3,13 +3,16 @@
 import codecs
 import errno
 import gc
+import json
 import os
 import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
+
+import xxhash
 
 from popvec.base.errors import InputError, ResourceError
 from popvec.base.inputs import check_output
@@ -106,6 +109,13 @@ def write_text(path: Path, text: str) -> None:
     """Write a whole file as UTF-8, atomically."""
     with atomic_file(path) as file:
         file.write(text.encode(errors="replace"))
+
+
+def sealed(manifest: dict[str, Any]) -> dict[str, Any]:
+    """The manifest with a checksum of the rest of it."""
+    rest = {key: value for key, value in manifest.items() if key != "checksum"}
+    canonical = json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()
+    return {**rest, "checksum": xxhash.xxh3_64_hexdigest(canonical)}
 
 
 def _remove_abandoned(folder: Path, prefix: str) -> None:

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from popvec.base.errors import InputError, ModelError
-from popvec.base.paths import MANIFEST, MODEL_FILE, PathLike
+from popvec.base.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE, PathLike
 
 FileId = tuple[int, int]
 
@@ -70,6 +70,8 @@ def check_output(path: Path) -> None:
     identity = file_id(path)
     if identity is None:
         return
+    if _open_tasks.get() and target.name == CORPUS_MANIFEST:
+        raise InputError(f"{path} is part of a corpus. Write elsewhere.", path=path)
     for task in _open_tasks.get():
         if identity in task.inputs:
             raise _would_be_lost(path)

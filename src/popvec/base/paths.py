@@ -9,6 +9,7 @@ PathLike = str | os.PathLike[str]
 Source = PathLike | Iterable[Any]
 
 MANIFEST = "popvec.json"  # marks a model's folder
+CORPUS_MANIFEST = "popvec-corpus.json"
 MODEL_FILE = re.compile(r"[a-z_]+\d*\.g\d{6,}\.(npy|json|counts)")  # the name of any other file of a model
 
 

@@ -5,9 +5,19 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Callable
+from typing import Protocol
 
 from popvec.base.errors import ResourceError
 from popvec.base.paths import PathLike
+
+
+class StoredBytes(Protocol):
+    """Bytes that can be read in any order."""
+
+    size: int
+
+    def read(self, start: int, stop: int) -> bytearray:
+        """The bytes between two offsets."""
 
 
 class Spool:

@@ -1,8 +1,10 @@
 """Messages on standard error. Users' text must not drive the terminal, and a closed stream must not end a job."""
 
+import html
 import os
 import re
 import sys
+from collections.abc import Iterable, Sequence
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -28,3 +30,13 @@ def say(message: str) -> None:
 def is_interactive() -> bool:
     """Whether standard error is a terminal."""
     return sys.stderr is not None and sys.stderr.isatty()
+
+
+def as_html_table(caption: str, headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """For a notebook. Every cell is text, whatever it holds; and a notebook would take $ for the start of a formula."""
+
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "".join(f"<{tag}>{html.escape(cell).replace('$', '<span>$</span>')}</{tag}>" for cell in cells)
+
+    body = "".join(f"<tr>{line('td', cells)}</tr>" for cells in rows)
+    return f"{line('p', [caption] if caption else [])}<table><tr>{line('th', headings)}</tr>{body}</table>"

@@ -25,11 +25,13 @@ WordErrors = Annotated[
 ]
 Inputs = Annotated[
     list[str],
-    Argument(metavar="INPUT...", help="Files, folders, globs, archives, URLs, or - for standard input."),
+    Argument(
+        metavar="INPUT...", help="A saved corpus; or files, folders, globs, archives, URLs, or - for standard input."
+    ),
 ]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
 AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON value.")]
-Force = Annotated[bool, Option("--force", help="Replace a model that is there.")]
+Force = Annotated[bool, Option("--force", help="Replace a model or corpus that is there.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 HowMany = Annotated[int, Option("-n", help="How many to list.")]
 Measure = Annotated[str | None, Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]

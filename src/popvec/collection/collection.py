@@ -15,23 +15,49 @@ from popvec.base.arrays import Array, spans
 from popvec.base.memory import LEAST, Budget
 from popvec.base.progress import NoProgress
 from popvec.base.settings import Settings
-from popvec.base.spool import Spool
+from popvec.base.spool import Spool, StoredBytes
 from popvec.base.workspace import Workspace
-from popvec.collection.columns import Column
-from popvec.collection.records import Records
+from popvec.collection.cache import Cache
+from popvec.collection.columns import Column, column_of
 from popvec.counts.scan import listing_phrases
 from popvec.counts.scanners import FOLLOWING_WORDS
 from popvec.model.jobs import Job
 from popvec.model.model import Model
 from popvec.space.vocabulary import Vocabulary
 from popvec.text.blocks import Tally, with_phrases
+from popvec.text.fields.values import value_key
+from popvec.text.kept.records import Records
+from popvec.text.kept.text import KeptText
 from popvec.text.tokens.tokenise import END, Block
 from popvec.text.tokens.words import Words, WordTable
 
 STRETCH = 1 << 21  # tokens read at a time
+INDEXED_BLOCK = 1 << 16
+_MOST_LOOKED_UP = 200  # words; more are in nearly every block
 _ID_BYTES = 4
-_RECORD_BYTES = 180  # its id as a str, and its items in the arrays
+_RECORD_BYTES = 130  # its id, and its items in the arrays
 _WORD_BYTES = 60
+
+
+class UseIndex(NamedTuple):
+    """For each word, the blocks of INDEXED_BLOCK places that hold it: blocks[starts[word] : starts[word + 1]]."""
+
+    starts: StoredBytes
+    blocks: StoredBytes
+
+    def stretches_with(self, words: Array, size: int) -> list[slice]:
+        """Runs of blocks, within a text of this many places."""
+        if len(words) > _MOST_LOOKED_UP:
+            return spans(size, STRETCH)
+        bounds = (np.frombuffer(self.starts.read(8 * word, 8 * word + 16), np.int64) for word in words.tolist())
+        lists = [np.frombuffer(self.blocks.read(4 * int(start), 4 * int(stop)), np.int32) for start, stop in bounds]
+        blocks = np.unique(np.concatenate([np.empty(0, np.int64), *lists]))
+        runs = np.split(blocks, np.flatnonzero(np.diff(blocks, prepend=-2) > 1))[1:]
+        return [
+            slice(start + span.start, start + span.stop)
+            for start, stop in ((int(run[0]) * INDEXED_BLOCK, int(run[-1] + 1) * INDEXED_BLOCK) for run in runs)
+            for span in spans(min(stop, size) - start, STRETCH)
+        ]
 
 
 class TokenStream(NamedTuple):
@@ -40,10 +66,11 @@ class TokenStream(NamedTuple):
     A token's *place* is its index here. Record r's tokens lie between ends[r] and ends[r + 1].
     """
 
-    ids: Spool
+    ids: StoredBytes
     words: Words
     frequencies: Array
     ends: Array
+    use_index: UseIndex | None = None
 
     @classmethod
     def of(cls, blocks: Iterable[Block], workspace: Workspace) -> "TokenStream":
@@ -82,18 +109,36 @@ class Repeats(NamedTuple):
 
 @dataclass
 class Collection:
-    """`columns` are the fields that were asked for, and `other_columns` any others that were watched.
+    """A text and its tokens. `cache` keeps what studies of it share.
 
     With `repeats`, the tokens of repeated wording read as END and are not counted, but every token keeps its place.
     """
 
-    settings: Settings
+    text: KeptText
     stream: TokenStream
-    records: Records
     corpora: Array  # which of the sources each record is from
-    columns: dict[str, Column]
-    other_columns: list[Column]
+    cache: Cache
     repeats: Repeats | None = None
+
+    @property
+    def settings(self) -> Settings:
+        """How it was read and cut into tokens."""
+        return self.text.settings
+
+    @property
+    def records(self) -> Records:
+        """Their ids, and their text as it was written."""
+        return self.text.records
+
+    def column(self, *names: str) -> Column:
+        """The first of these fields that a record has."""
+        return column_of(self.text, *names)
+
+    @property
+    def other_columns(self) -> list[Column]:
+        """Every field that divides the records, as a speaker or a date does."""
+        dividing = {value_key(name): name for name, field in self.text.fields.items() if field.divides}
+        return self.cache.in_memory("columns", lambda: list(map(self.column, dividing.values())))
 
     @property
     def whole(self) -> "Collection":
@@ -145,6 +190,29 @@ class Collection:
         """All the places, in parts that are small enough to read."""
         return spans(self.size, STRETCH)
 
+    def stretches_with(self, words: Array) -> list[slice]:
+        """Parts of the text that hold all the uses of these words."""
+        index = self.stream.use_index
+        return index.stretches_with(words, self.size) if index else self.stretches()
+
+    def unpacked(self, workspace: Workspace) -> "Collection":
+        """For many passes. A saved corpus's tokens are compressed, and this unpacks them once."""
+        if isinstance(self.stream.ids, Spool):
+            return self
+
+        def unpack() -> Spool:
+            spool = workspace.spool()
+            for tokens in workspace.local(self.tokens, ((span.start, span.stop) for span in self.stretches())):
+                spool.append(tokens.view(np.uint8).data)
+            return spool
+
+        return replace(self, stream=self.stream._replace(ids=self.cache.in_memory("tokens", unpack)))
+
+    def selection(self, chosen: Array, workspace: Workspace) -> "Collection":
+        """Some of the records, just as if they alone had been read."""
+        records, stream = np.flatnonzero(chosen), TokenStream.of(self.blocks(chosen), workspace)
+        return Collection(self.text.take(records), stream, self.corpora[records], Cache())
+
     def records_at(self, places: Array) -> Array:
         """The record that each of these tokens is in."""
         return np.searchsorted(self.stream.ends, places) - 1
@@ -161,11 +229,14 @@ class Collection:
             is_taken = self.by_token(chosen, stretch)
             is_taken[0] &= stretch.start > 0  # the first END closes no record
             ids = self.tokens(stretch.start, stretch.stop)[is_taken]
-            # A block that brings only its own words is quicker to take in.
-            is_used = np.zeros(self.words.size + 1, np.bool_)
-            is_used[ids] = True
-            numbers = np.append(np.cumsum(is_used[:-1]) - 1, END).astype(np.int32)
-            yield Block(numbers[ids], *self.words.take(np.flatnonzero(is_used[:-1])))
+            # A block that brings only its own words, in the order in which they come, is as the tokeniser's.
+            first_places = np.full(self.words.size + 1, len(ids), np.int32)
+            first_places[ids[::-1]] = np.arange(len(ids), dtype=np.int32)[::-1]
+            used = np.flatnonzero(first_places[:-1] < len(ids))
+            used = used[np.argsort(first_places[used])]
+            numbers = np.full(self.words.size + 1, END, np.int32)
+            numbers[used] = np.arange(len(used))
+            yield Block(numbers[ids], *self.words.take(used))
 
     def model_of(self, chosen: Array, settings: Settings, workspace: Workspace) -> Model:
         """A model of the chosen records. Its notices are not passed on, since the user did not ask for it."""
@@ -187,7 +258,8 @@ class Collection:
             workspace,
         )
         joined = with_phrases(self.blocks(everything), settings, Tally())
-        return replace(self, settings=settings, stream=TokenStream.of(joined, workspace))
+        text = replace(self.text, settings=settings)
+        return Collection(text, TokenStream.of(joined, workspace), self.corpora, Cache())
 
     def _tally(self, chosen: Array) -> Tally:
         return Tally(int(self.lengths[chosen].sum()), int(np.count_nonzero(self.lengths[chosen])))

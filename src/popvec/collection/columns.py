@@ -1,23 +1,17 @@
 """The records' fields, each as a number for every record and a list of the distinct values."""
 
-from array import array
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from popvec.base.arrays import Array
 from popvec.base.errors import InputError
 from popvec.base.wording import option
-from popvec.text.fields.values import cell_text, find_field, first_field, value_key
-from popvec.text.sources.parts import Fields, Place
-
-ABSENT = -1
-# A field that was not asked for is watched only while it could name a speaker, an author or the like.
-_MOST_WATCHED_FIELDS = 40
-_FEW_WATCHED_VALUES = 50_000  # beyond these, a field in which hardly a value comes twice is given up
-_MOST_WATCHED_VALUES = 500_000
-_LONGEST_WATCHED_VALUE = 200
+from popvec.text.fields.values import cell_text, find_field, value_key
+from popvec.text.kept.fields import ABSENT
+from popvec.text.kept.text import KeptText
+from popvec.text.sources.parts import Place
 
 
 class Column(NamedTuple):
@@ -26,7 +20,7 @@ class Column(NamedTuple):
     name: str
     codes: Array
     values: list[str]
-    first_places: list[Place]  # where each value first stands
+    first_places: Sequence[Place]  # where each value first stands
     why_absent: str
 
     def without(self, is_left_out: Sequence[bool] | Array) -> "Column":
@@ -44,93 +38,53 @@ class Column(NamedTuple):
         )
 
 
-class _Growing:
-    """One column while the text is read."""
-
-    def __init__(self, name: str, records_before: int = 0) -> None:
-        self.name = name
-        self.why_absent = ""
-        self.values: list[str] = []
-        self._codes = array("i", [ABSENT]) * records_before
-        self._first_places: list[Place] = []
-        self._by_key = {"": ABSENT}
-        self._by_text: dict[str, int] = {}  # spares normalising a value again
-
-    def add(self, texts: list[str], first_place: Place) -> None:
-        for number, text in enumerate(texts, first_place.line or 1):
-            if text not in self._by_text:
-                self._by_text[text] = self._by_key.setdefault(value_key(text), len(self.values))
-                if self._by_text[text] == len(self.values):
-                    self.values.append(text.strip())
-                    self._first_places.append(first_place._replace(line=number))
-        self._codes.extend(map(self._by_text.__getitem__, texts))
-
-    def finished(self) -> Column:
-        return Column(self.name, np.array(self._codes, np.int32), self.values, self._first_places, self.why_absent)
-
-
-class ColumnReader:
-    """Gathers the fields that are `wanted`. Of a tuple of names, the first that a record has is taken.
-
-    With `watch_others`, it also keeps every field but `text_fields` whose values are short and come more than once.
-    """
-
-    def __init__(self, wanted: Sequence[tuple[str, ...]], watch_others: bool, text_fields: Sequence[str]) -> None:
-        self._wanted = {names: _Growing(names[0]) for names in wanted}
-        self._watch_others = watch_others
-        self._watched: dict[str, _Growing] = {}
-        self._given_up: set[str] = set()
-        self._text_fields = set(map(value_key, text_fields))
-        self._records = 0
-
-    def add(self, records: Sequence[Fields], first_place: Place) -> None:
-        """Take the fields of a run of records, in which all have the same names."""
-        for names, column in self._wanted.items():
-            name = first_field(names, tuple(records[0]))
-            if name is None:
-                column.why_absent = column.why_absent or _why_absent(names[0], records[0])
-            column.name = name or column.name
-            column.add(_texts(records, name), first_place)
-        if self._watch_others:
-            self._watch(records, first_place)
-        self._records += len(records)
-
-    def wanted_columns(self) -> dict[str, Column]:
-        """By the first name that each was asked for under."""
-        return {names[0]: column.finished() for names, column in self._wanted.items()}
-
-    def other_columns(self) -> list[Column]:
-        """Those that were watched to the end."""
-        return [column.finished() for column in self._watched.values()]
-
-    def _watch(self, records: Sequence[Fields], first_place: Place) -> None:
-        for name in records[0]:
-            is_new = name not in self._watched and name not in self._given_up
-            has_room = name == "file" or len(self._watched) < _MOST_WATCHED_FIELDS
-            if is_new and has_room and value_key(name) not in self._text_fields:
-                self._watched[name] = _Growing(str(name), self._records)
-        for name, column in list(self._watched.items()):
-            texts = _texts(records, name)
-            most_values = min(max(_FEW_WATCHED_VALUES, 0.9 * self._records), _MOST_WATCHED_VALUES)
-            is_long = name != "file" and max(map(len, texts)) > _LONGEST_WATCHED_VALUE
-            if is_long or len(column.values) > most_values:
-                del self._watched[name]
-                self._given_up.add(name)
-            else:
-                column.add(texts, first_place)
+def column_of(text: KeptText, *names: str) -> Column:
+    """The first of these fields that a record has, in any letter case. Values that differ only in that are one."""
+    spellings = [
+        spelling
+        for name in names
+        for spelling in sorted(text.fields, key=lambda spelling: spelling != name)
+        if value_key(spelling) == value_key(name)
+    ]
+    codes = np.full(len(text.records), ABSENT, np.int32)
+    values: list[str] = []
+    firsts: list[int] = []
+    by_key = {"": ABSENT}
+    for spelling in spellings:
+        field = text.fields[spelling]
+        records = np.flatnonzero((codes == ABSENT) & (field.codes != ABSENT))
+        first_records = np.full(len(field.values), len(codes))
+        first_records[field.codes[records[::-1]]] = records[::-1]
+        numbers = np.full(len(field.values), ABSENT, np.int32)
+        for code in np.argsort(first_records)[: np.sum(first_records < len(codes))].tolist():
+            value = cell_text(field.value(code))
+            numbers[code] = by_key.setdefault(value_key(value), len(values))
+            if numbers[code] == len(values):
+                values.append(value.strip())
+                firsts.append(first_records[code])
+        codes[records] = numbers[field.codes[records]]
+    name = spellings[0] if spellings else names[0]
+    return Column(name, codes, values, _Places(text, firsts), _why_absent(names[0], text.field_names))
 
 
-def _texts(records: Sequence[Fields], name: str | None) -> list[str]:
-    if name is None or name not in records[0]:
-        return [""] * len(records)
-    return [cell_text(fields[name]) for fields in records]
+class _Places(Sequence[Place]):
+    """Only an error needs one, so each is found when it is asked for."""
+
+    def __init__(self, text: KeptText, records: list[int]) -> None:
+        self._text, self._records = text, records
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, number: Any) -> Any:
+        return self._text.place_of(self._records[number])
 
 
-def _why_absent(name: str, fields: Fields) -> str:
+def _why_absent(name: str, names: list[str]) -> str:
     try:
-        find_field(name, fields)
+        find_field(name, names)
     except LookupError as error:
-        if list(fields) == ["file", "folder"]:
+        if names == ["file", "folder"]:
             return f"{error}. Plain files get fields from {option('metadata')} or {option('name_fields')}"
         return f"{error}. Check it"
     return ""

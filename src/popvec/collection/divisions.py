@@ -51,7 +51,7 @@ def filled_column(
 
     "NA" and the like are no values, unless the user has `named` them or chosen them with `where`.
     """
-    column = collection.columns[field].required(argument)
+    column = collection.column(field).required(argument)
     meant = set(map(value_key, named or ())) | _chosen_values(collection.settings.where, column.name)
     marks = [means_missing(value) and value_key(value) not in meant for value in column.values]
     column = column.without(marks)

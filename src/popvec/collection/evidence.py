@@ -1,9 +1,12 @@
 """What a test may count: each wording once, in units that are independent."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from popvec.base.workspace import Workspace
-from popvec.collection.collection import Collection
+from popvec.collection.collection import Collection, Repeats
 from popvec.collection.columns import ABSENT
 from popvec.collection.repeats import REPEAT_LENGTH, without_repeats
 from popvec.collection.sides import Sides
@@ -43,10 +46,21 @@ def weigh_evidence(
     collection: Collection, sides: Sides | None, unit: str | None, keep_repeats: bool, workspace: Workspace
 ) -> Evidence:
     """`sides` is None for a study that compares nothing."""
-    if keep_repeats:
-        return Evidence(collection, choose_units(collection, sides, unit), None)
+    collection = collection.unpacked(workspace)
     labels = sides.labels if sides else collection.lengths * 0
-    text = without_repeats(collection, labels, workspace)
+
+    def weigh() -> dict[str, Any]:
+        text = collection if keep_repeats else without_repeats(collection, labels, workspace)
+        bits = text.repeats.bits if text.repeats else np.empty(0, np.uint8)
+        hidden = {"bits": bits, "lengths": text.lengths, "frequencies": text.frequencies}
+        return hidden | choose_units(text, sides, unit)._asdict()
+
+    of_sides = (sides.name, sides.is_time, sides.scores, sides.strata, *sides.categories) if sides else ()
+    kept = collection.cache.arrays("evidence", weigh, unit, keep_repeats, labels, *of_sides)
+    units = Units(str(kept["name"]), kept["of_record"], str(kept["reason"]))
+    if keep_repeats:
+        return Evidence(collection, units, None)
+    text = replace(collection, repeats=Repeats(kept["bits"], kept["lengths"], kept["frequencies"], collection))
     takes_part = labels != ABSENT
     repeated = float(1 - text.lengths[takes_part].sum() / collection.lengths[takes_part].sum())
     if repeated >= _MUCH_REPEATED:
@@ -54,4 +68,4 @@ def weigh_evidence(
             f"{repeated:.0%} of the text repeats earlier documents, or runs of {REPEAT_LENGTH} words or more. "
             "Frequencies count every use, but as evidence each wording counts once."
         )
-    return Evidence(text, choose_units(text, sides, unit), repeated)
+    return Evidence(text, units, repeated)

@@ -18,11 +18,10 @@ from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
 from popvec.collection.collection import Collection
 from popvec.collection.evidence import Evidence
-from popvec.collection.reading import read_collection
+from popvec.collection.reading import read_collection, settings_of_model
 from popvec.collection.repeats import first_copies
 from popvec.collection.units import DOCUMENT, RUN, choose_units
 from popvec.model.model import Model
-from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 from popvec.stats.resampling import LEAST_UNITS, StandardErrors, half_sample_errors, random_halves
 
@@ -59,9 +58,7 @@ def resample_model(
 
     with open_workspace(options) as workspace:
         progress = workspace.progress
-        collection = read_collection(
-            [corpus], reading_settings(model.settings, options), workspace, [unit], watch_other_fields=True
-        )
+        collection = read_collection([corpus], settings_of_model(corpus, options, model.settings), workspace, [unit])
         evidence = _evidence(collection, unit)
         units, has_tokens = evidence.units.size, collection.lengths > 0
         unit_of_record = evidence.units.of_record[has_tokens]

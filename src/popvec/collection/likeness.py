@@ -45,7 +45,10 @@ def _sketches(collection: Collection, records: Array) -> Array:
 
     hashes = mix(np.arange(collection.words.size, dtype=np.uint64) + GOLDEN)
     columns = (hashes % np.uint64(_COLUMNS)).astype(np.int32)
-    weights = (sif_weights(collection.frequencies) * np.where(hashes >> np.uint64(63), 1, -1)).astype(np.float32)
+    frequencies = collection.frequencies
+    weights = (sif_weights(frequencies, frequencies.sum()) * np.where(hashes >> np.uint64(63), 1, -1)).astype(
+        np.float32
+    )
     slots = np.full(len(collection.records), -1, np.int32)
     slots[records] = np.arange(len(records))
     sketches = np.zeros((len(records), _COLUMNS), np.float32)

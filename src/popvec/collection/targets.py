@@ -58,7 +58,7 @@ def find_targets(collection: Collection, typed: Sequence[str]) -> list[Target]:
             begins_a_form[form[0]] = True
 
     found: list[list[Array]] = [[np.empty((2, 0), np.int64)] for _ in typed]
-    for stretch in collection.stretches():
+    for stretch in collection.stretches_with(np.flatnonzero(begins_a_form)):
         tokens = collection.tokens(stretch.start, stretch.stop + longest)
         candidates = np.flatnonzero(begins_a_form[tokens[:-longest]])
         candidates = candidates[np.argsort(tokens[candidates], kind="stable")]

@@ -100,7 +100,7 @@ class _Candidate(NamedTuple):
 def choose_units(collection: Collection, sides: Sides | None, asked: str | None) -> Units:
     """The unit that was `asked` for, or else the one that the text and its fields call for.
 
-    `sides` is None for a study that compares nothing. The collection must have watched its other fields.
+    `sides` is None for a study that compares nothing.
     """
     takes_part = collection.lengths > 0
     if sides:
@@ -117,7 +117,7 @@ def choose_units(collection: Collection, sides: Sides | None, asked: str | None)
 
 
 def _asked_groups(collection: Collection, asked: str, records: Array) -> tuple[str, Array]:
-    column = collection.columns[asked]
+    column = collection.column(asked)
     if not column.values and value_key(asked) == DOCUMENT:
         return DOCUMENT, np.arange(len(records))
     lacking = records[column.required("unit").codes[records] == ABSENT]

@@ -4,8 +4,9 @@ The vectors come from one model, of all the text or of another, so no part of th
 They know nothing of groups or periods, so shuffling those is a fair test.
 """
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,11 @@ from popvec.base import checks
 from popvec.base.arrays import Array, aligned_zeros, normalised, spans
 from popvec.base.errors import InputError
 from popvec.base.paths import PathLike
+from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
+from popvec.collection.cache import Cache
 from popvec.collection.collection import Collection
+from popvec.collection.repeats import without_repeats
 from popvec.collection.targets import is_sampled
 from popvec.model.api import as_model
 from popvec.model.model import Model
@@ -23,6 +27,7 @@ from popvec.space.measures import dense
 from popvec.space.vocabulary import NO_ROW
 
 WINDOW = 15
+MIN_COUNT = 5  # of a word that is to be a context
 MOST_WINDOW = 1000
 # More dimensions agree better with people's ratings. A large text gets fewer, to keep the work in proportion.
 _DIMENSIONS_OF_SMALL_TEXT = 300
@@ -48,20 +53,79 @@ def given_model(model: Model | PathLike | None, options: Mapping[str, Any]) -> M
     return opened
 
 
-def own_model(collection: Collection, chosen: Array, min_count: int, workspace: Workspace) -> Model:
-    """The default model of the chosen records, without spelling. Of a very large text, it takes a random sample."""
-    share = _MOST_MODELLED_TOKENS / collection.lengths[chosen].sum()
-    sampled = chosen & is_sampled(np.arange(len(chosen)), share)
-    if collection.lengths[sampled].sum() > _MOST_MODELLED_TOKENS / 2:  # it may not be, among a few huge records
+class WordVectors(NamedTuple):
+    """The vectors of contexts: table[rows[n]] is that of the collection's word words[n]. The commonest come first.
+
+    `basis` gives the text that they rest on. What is made from that and from them is kept in `cache`, under `key`.
+    """
+
+    words: Array
+    table: Array
+    rows: Array
+    frequencies: Array  # of those words in that text
+    tokens: int  # in all of it
+    description: str  # for a methods section
+    basis: Callable[[], Collection]
+    cache: Cache
+    key: object = None
+
+
+def word_vectors(
+    text: Collection, model: Model | None, workspace: Workspace, min_count: int = MIN_COUNT
+) -> WordVectors:
+    """A model's vectors, or else those of the text itself, which know nothing of any study and so serve them all."""
+    if model is not None:
+        (words, rows), table = shared_words(text, model, workspace), model.embeddings.plain_dense_rows()
+        frequencies, description = text.frequencies, _describe_model(model)
+        return WordVectors(
+            words, table, rows, frequencies[words], int(frequencies.sum()), description, lambda: text, Cache()
+        )
+
+    @functools.cache
+    def basis() -> Collection:
+        return without_repeats(text.whole, np.zeros(len(text.records), np.int32), workspace) if text.repeats else text
+
+    key = min_count, bool(text.repeats)
+    own = text.cache.arrays("vectors", lambda: _own_vectors(basis(), min_count, workspace), key)
+    table = own["steps"] * own["scales"][:, None]
+    description = (
+        f"Vectors of {len(table):,} words in {table.shape[1]} dimensions were built from {int(own['modelled']):,} "
+        "tokens of the text itself, by Random Positive-Only Projection and an SVD."
+    )
+    rows, tokens = np.arange(len(table)), int(own["tokens"])
+    return WordVectors(own["words"], table, rows, own["frequencies"], tokens, description, basis, text.cache, key)
+
+
+def _own_vectors(text: Collection, min_count: int, workspace: Workspace) -> dict[str, Any]:
+    """The default model without spelling, and of a random sample if the text is very large.
+
+    Each number is kept in one byte, so that the vectors take less room than the text.
+    """
+    chosen = text.lengths > 0
+    sampled = chosen & is_sampled(np.arange(len(chosen)), _MOST_MODELLED_TOKENS / text.lengths.sum())
+    if text.lengths[sampled].sum() > _MOST_MODELLED_TOKENS / 2:  # it may not be, among a few huge records
         chosen = sampled
-    settings = replace(collection.settings, min_count=min_count, dim=_dimensions(collection), subwords=False)
+    settings = Settings(
+        **text.settings.of_stages("tokenise"), min_count=min_count, dim=_dimensions(text), subwords=False
+    )
     with workspace.progress.stage("Vectors"):
-        return collection.model_of(chosen, settings, workspace)
+        model = text.model_of(chosen, settings, workspace)
+    words, rows = shared_words(text, model, workspace)
+    vectors = model.embeddings.plain_dense_rows()[rows]
+    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-30) / np.float32(127)
+    return {
+        "words": words,
+        "steps": np.rint(vectors / scales[:, None]).astype(np.int8),
+        "scales": scales,
+        "frequencies": text.frequencies[words],
+        "tokens": text.frequencies.sum(),
+        "modelled": model.contents.counts.tokens,
+    }
 
 
-def sif_weights(frequencies: Array) -> Array:
+def sif_weights(frequencies: Array, tokens: int) -> Array:
     """Smooth inverse frequency, which plays down common words."""
-    return _HALF_WEIGHT / (_HALF_WEIGHT + frequencies / frequencies.sum())
+    return _HALF_WEIGHT / (_HALF_WEIGHT + frequencies / tokens)
 
 
 def is_large(collection: Collection) -> bool:
@@ -75,14 +139,8 @@ def _dimensions(collection: Collection) -> int:
     return _DIMENSIONS_OF_SMALL_TEXT
 
 
-def describe_vectors(model: Model, is_of_the_text: bool) -> str:
-    """A sentence for a methods section, on where the vectors of the contexts came from."""
+def _describe_model(model: Model) -> str:
     size = f"{len(model):,} words in {model.dim} dimensions"
-    if is_of_the_text:
-        return (
-            f"Vectors of {size} were built from {model.contents.counts.tokens:,} tokens of the text itself, by Random "
-            "Positive-Only Projection and an SVD."
-        )
     if model.embeddings.is_foreign or "extended" in model.contents.tools:
         return f"Vectors of {size} were taken from a ready-made model."
     return (
@@ -120,35 +178,38 @@ class ContextVectors:
         return contexts
 
     @classmethod
-    def unchanged(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
-        """The model's plain vectors as they are."""
-        words, model_rows = shared_words(collection, model, workspace)
-        vectors = model.embeddings.plain_dense_rows()
+    def unchanged(cls, collection: Collection, source: WordVectors) -> "ContextVectors":
+        """The vectors as they are."""
+        words, vectors, model_rows = source.words, source.table, source.rows
         contexts = cls._of_zeros(words, vectors.shape[1], collection)
         for span in spans(len(words), _ROWS):
             contexts.table[span] = vectors[model_rows[span]]
         return contexts
 
     @classmethod
-    def weighted(cls, collection: Collection, model: Model, workspace: Workspace) -> "ContextVectors":
+    def weighted(cls, collection: Collection, source: WordVectors, workspace: Workspace) -> "ContextVectors":
         """Centred on this text's average word, at length 1, and then weighted by SIF to play down common words.
 
         The last column holds that weight. The others are this text's principal axes, the greatest first.
         """
-        words, model_rows = shared_words(collection, model, workspace)
-        vectors = model.embeddings.plain_dense_rows()
-        weights = sif_weights(collection.frequencies)[words]
-        shares = weights * collection.frequencies[words] / (weights @ collection.frequencies[words])
+        words, vectors, model_rows = source.words, source.table, source.rows
+        weights = sif_weights(source.frequencies, source.tokens).astype(np.float32)
+        shares = (weights * source.frequencies / (weights @ source.frequencies)).astype(np.float32)
 
         def directions(span: slice) -> Array:
             block = normalised(dense(vectors[model_rows[span]]).astype(np.float32))
             workspace.release(vectors)
             return block
 
+        def principal_axes() -> dict[str, Any]:
+            centre = sum(shares[span] @ directions(span) for span in blocks)
+            scatter = sum(_weighted_scatter(directions(span) - centre, shares[span]) for span in blocks)
+            axes = np.linalg.eigh(np.asarray(scatter, np.float64)).eigenvectors[:, ::-1][:, : _dimensions(collection)]
+            return {"centre": centre, "axes": axes.astype(np.float32)}
+
         blocks = spans(len(words), _ROWS)
-        centre = sum(shares[span] @ directions(span) for span in blocks)
-        scatter = sum(_weighted_scatter(directions(span) - centre, shares[span]) for span in blocks)
-        axes = np.linalg.eigh(scatter).eigenvectors[:, ::-1][:, : _dimensions(collection)]
+        principal = source.cache.arrays("axes", principal_axes, source.key)
+        centre, axes = principal["centre"], principal["axes"]
         contexts = cls._of_zeros(words, axes.shape[1] + 1, collection)
         for span in blocks:
             contexts.table[span, :-1] = normalised((directions(span) - centre) @ axes) * weights[span, None]

@@ -69,8 +69,8 @@ def _is_stream(part: Part) -> bool:
 def _shares(corpus: Corpus, reading: Reading, workspace: Workspace) -> Iterator[Corpus]:
     """Each task's text, in order. It makes about one batch."""
     most_bytes = workspace.task_budget.stage // 4
-    if corpus.items is not None:
-        yield from _relayed(corpus, reading, workspace.lanes, most_bytes)
+    if corpus.items is not None or corpus.kept:
+        yield from _relayed(replace(corpus, parts=[]), reading, workspace.lanes, most_bytes)
     bytes_per_lane = max(_LEAST_TASK_BYTES, -(-(corpus.size or 0) // workspace.lanes))
     task_bytes = min(most_bytes, bytes_per_lane)
     pieces = [piece for part in corpus.parts for piece in split_part(part, reading.settings, task_bytes)]

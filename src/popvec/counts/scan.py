@@ -135,7 +135,8 @@ def _has_cut_offs(settings: Settings) -> bool:
 
 
 def _with_sources(counts: Counts, corpus: Corpus, settings: Settings) -> Counts:
-    return replace(counts, sources=source_keys(corpus.parts, settings))
+    of_kept = np.array([key for kept in corpus.kept for key in kept.keys_under(settings.where)], np.uint64)
+    return replace(counts, sources=np.append(source_keys(corpus.parts, settings), of_kept))
 
 
 def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Workspace) -> Settings:

@@ -38,7 +38,7 @@ def build(
     from popvec.model.jobs import run_job
     from popvec.model.options import build_settings, warm_settings
 
-    settings = build_settings(options, preset)
+    settings = build_settings(options, preset, source)
     start = None
     if settings.keep_init_words and init is None:
         raise checks.refusal("keep_init_words", f"belongs to {option('init')}. Give that too, or leave it out.")
@@ -126,7 +126,7 @@ def token_runs(source: Source, options: Mapping[str, Any], preset: str | None) -
     from popvec.text.blocks import Tally, documents, read_blocks
     from popvec.text.corpus import find_corpus
 
-    settings = build_settings(options, preset)
+    settings = build_settings(options, preset, source)
     with Workspace() as workspace:
         corpus = find_corpus(source, settings, workspace.progress)
         if settings.phrase_threshold is None:

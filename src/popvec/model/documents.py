@@ -117,4 +117,5 @@ def vector_from_uses(embeddings: Embeddings, texts: list[str], word: str) -> Arr
 
 def _may_have_lemmas(corpus: Corpus) -> bool:
     formats = [FORMATS[part.format] for part in corpus.parts]
-    return any(format.annotated or format.members for format in formats)
+    has_kept_lemmas = any(kept.settings.layer != "form" for kept in corpus.kept)
+    return has_kept_lemmas or any(format.annotated or format.members for format in formats)

@@ -34,6 +34,7 @@ from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally, tokens_of_texts
 from popvec.text.corpus import Corpus, find_corpus
 from popvec.text.fingerprints import new_parts
+from popvec.text.kept.text import KeptText
 from popvec.text.tokens.normalise import tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
@@ -140,13 +141,15 @@ class Job:
         old_counts = old.usable_counts()
         self._notice_tools(old.tools, tool_versions(settings))
         corpus = corpus_for_model(source, reading, options, self.progress)
-        if corpus.parts and not remove:
+        if not remove:
+            corpus.kept = [kept for kept in corpus.kept if self._is_new(kept, old_counts, reading)]
+        if corpus.items is None and not remove:
             given, corpus.parts = corpus.parts, new_parts(corpus.parts, old_counts.sources, reading)
             if len(corpus.parts) < len(given):
                 held = counted(len(given) - len(corpus.parts), "file")
                 added = counted(len(corpus.parts), "new file") if corpus.parts else "nothing"
                 self.progress.notice(f"The model already holds {held} of these, so it gains {added}.")
-            if not corpus.parts:
+            if not corpus.parts and not corpus.kept:
                 return self.refit(old, settings) if refit and old.vectors_behind else old
         counts, self.tally = count_corpus(corpus, reading, workspace, RECIPES[settings.method].scanner)
         self._check_text(corpus, settings, is_all_of_it=False)
@@ -236,6 +239,17 @@ class Job:
         default = Settings(seed=settings.seed, min_count=settings.min_count, dim=settings.dim, subwords=False)
         contents = Job(self.workspace).build_tokenised(blocks, Tally(counts.tokens, counts.documents), default)
         return Embeddings.of(contents.vectors, default)
+
+    def _is_new(self, kept: KeptText, counts: Counts, reading: Settings) -> bool:
+        is_held = np.isin(np.array(kept.keys_under(reading.where), np.uint64), counts.sources)
+        if is_held.any() and not is_held.all():
+            raise InputError(
+                "The model holds some of this corpus's files already, which would count twice. Give the files instead: "
+                "then only the new ones are added."
+            )
+        if is_held.any():
+            self.progress.notice("The model already holds the files of this corpus, so it gains nothing from it.")
+        return not is_held.any()
 
     def _check_spelled_alike(self, parts: Sequence[Contents]) -> None:
         """A model of older rules may hold words that the newer would spell or cut otherwise."""

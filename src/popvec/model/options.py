@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from popvec.base import checks
@@ -12,12 +13,14 @@ from popvec.base.keywords import given_settings
 from popvec.base.methods import METHODS
 from popvec.base.notices import warn
 from popvec.base.option import WORDS
+from popvec.base.paths import Names
 from popvec.base.presets import choose_settings
 from popvec.base.progress import counted, some_of
 from popvec.base.settings import OPTIONS, Settings
 from popvec.base.wording import option
 from popvec.space.embeddings import Embeddings
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 from popvec.text.replacement_table import read_replacements
 from popvec.text.tokens.languages import UNSPACED, language_code, stop_list
 from popvec.text.tokens.normalise import LONGEST_PHRASE, stemmed, tool_versions
@@ -32,9 +35,43 @@ SPELLING_SETTINGS = (
 )  # models that differ in these merge, if that makes little difference to their words
 
 
-def build_settings(options: Mapping[str, Any], preset: str | None = None) -> Settings:
-    """The settings of a new model, with its lists of words read and normalised."""
+def build_settings(options: Mapping[str, Any], preset: str | None = None, source: object = None) -> Settings:
+    """The settings of a new model, with its lists of words read and normalised.
+
+    A `source` that is a corpus brings the settings that it was read with, and options may change how it is tokenised.
+    """
     given = _with_language(given_settings(options))
+    kept = settings_of_corpus(source, options)
+    if kept is None:
+        return _settings_of(given, preset)
+    usual, own = _settings_of({}, None), kept.of_stages("read", "tokenise")
+    inherited = {name: value for name, value in own.items() if value != getattr(usual, name) and name not in given}
+    if "phrases" in given:
+        inherited.pop("phrase_threshold", None)
+    lists = {name: inherited.pop(name) for name in list(inherited) if OPTIONS[name].kind is WORDS}
+    settings = _settings_of(inherited | given, preset).changed(lists)
+    return replace(settings, where=tuple(dict.fromkeys(kept.where + settings.where)))
+
+
+def settings_of_corpus(source: object, options: Mapping[str, Any]) -> Settings | None:
+    """None if the source is no corpus. Its files are not read again, so no option may ask for another reading."""
+    if isinstance(source, Names) and len(source) == 1:
+        source = source[0]
+    if isinstance(source, str | os.PathLike) and is_corpus_folder(source):
+        settings = Settings(**CorpusFolder(Path(source)).manifest["settings"])
+    elif hasattr(source, "kept_text"):
+        settings = source.kept_text.settings
+    else:
+        return None
+    for name, value in given_settings(options, "read").items():
+        if name != "where" and OPTIONS[name].checked(name, value) != getattr(settings, name):
+            raise checks.refusal(
+                name, "is for files, and this corpus has been read already. Read its files again with it."
+            )
+    return settings
+
+
+def _settings_of(given: dict[str, Any], preset: str | None) -> Settings:
     lists = {name: value for name, value in given.items() if OPTIONS[name].kind is WORDS}
     settings = choose_settings(given | dict.fromkeys(lists, ()), preset)
     tool_versions(settings)  # a missing package is refused before any text is read

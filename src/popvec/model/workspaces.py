@@ -11,6 +11,7 @@ from popvec.base.paths import Source
 from popvec.base.progress import Progress
 from popvec.base.settings import Settings
 from popvec.base.workspace import Workspace
+from popvec.model.options import settings_of_corpus
 from popvec.text.corpus import Corpus, find_corpus
 
 
@@ -37,6 +38,7 @@ def open_workspace(options: Mapping[str, Any], spill_path: Path | None = None) -
 
 def corpus_for_model(source: Source, settings: Settings, options: Mapping[str, Any], progress: Progress) -> Corpus:
     """Text to be read under a model's settings, as changed by the caller's options."""
+    settings_of_corpus(source, options)
     corpus = find_corpus(source, settings, progress)
     corpus.split_is_inherited = options.get("split") is None
     return corpus

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import xxhash
-
+from popvec.base.atomic import sealed
 from popvec.base.errors import ModelError
-from popvec.base.paths import MANIFEST, MODEL_FILE
+from popvec.base.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE
 from popvec.base.settings import OPTIONS
 from popvec.base.wording import worded
 
@@ -54,19 +53,15 @@ def settings_to_store(values: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def sealed(manifest: dict[str, Any]) -> dict[str, Any]:
-    """The manifest with a checksum of the rest of it."""
-    rest = {key: value for key, value in manifest.items() if key != "checksum"}
-    canonical = json.dumps(rest, sort_keys=True, separators=(",", ":")).encode()
-    return {**rest, "checksum": xxhash.xxh3_64_hexdigest(canonical)}
-
-
 def read_manifest(folder: Path) -> dict[str, Any]:
     """A folder's manifest, checked against its own checksum."""
     path = folder / MANIFEST
     if not folder.exists():
         building = worded(library="popvec.build", command=f"popvec build INPUT -o {folder}")
         raise ModelError(f"There is no model at {folder}. Check the path, or make one with: {building}", path=folder)
+    if (folder / CORPUS_MANIFEST).is_file():
+        building = worded(library="popvec.build", command=f"popvec build {folder} -o MODEL")
+        raise ModelError(f"{folder} is a corpus, not a model. Make a model of it with: {building}", path=folder)
     if not path.is_file():
         raise ModelError(f"{folder} is not a popvec model: that is a folder with a {MANIFEST} in it.", path=folder)
     try:

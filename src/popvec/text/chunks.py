@@ -38,6 +38,8 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
     if corpus.chunks is not None:
         yield from corpus.chunks
         return
+    for kept in corpus.kept:
+        yield from kept.chunks(reading)
     settings = reading.settings
     conditions = Conditions(reading)
     if corpus.items is not None:
@@ -46,7 +48,7 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
             _in_language(_chunks_of(records, {}, conditions), "The input", "", settings), settings
         )
     table = None
-    if settings.metadata:
+    if settings.metadata and corpus.parts:
         table = FileTable(settings.metadata, settings.encoding, [part.name for part in corpus.parts])
     without_row: list[str] = []
     document_bytes = sum(part.size for part in corpus.parts if FORMATS[part.format].is_document)
@@ -57,7 +59,7 @@ def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
                 f"{option('layer', settings.layer)} needs a CoNLL-U, vertical or TEI file; {part.name} is read as "
                 f"{part.format}."
             )
-        file_fields = _fields_of_name(part.name, reading)
+        file_fields, reading.passed_over_before_file = _fields_of_name(part.name, reading), reading.passed_over
         if table:
             row = table.row_for(part.name)
             if row is None:
@@ -232,7 +234,9 @@ class _Waiting:
 
     def released(self) -> list[Record]:
         if self._fields and self._reading.on_records:
-            self._reading.on_records(RecordRun(self._fields, self._lines, self._passed_over, cited_by=self._cited_by))
+            before_file = self._reading.passed_over_before_file
+            run = RecordRun(self._fields, self._lines, self._passed_over, False, self._cited_by, before_file)
+            self._reading.on_records(run)
         records = self._records
         self._clear()
         return records

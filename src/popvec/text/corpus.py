@@ -19,6 +19,8 @@ from popvec.text.fields.file_names import fields_in_name
 from popvec.text.formats.known import FORMATS, format_of, is_hidden
 from popvec.text.formats.python_objects import rows_of
 from popvec.text.includes import with_includes
+from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
+from popvec.text.kept.text import KeptText
 from popvec.text.sources.parts import Part, url_name
 from popvec.text.sources.remote import is_url, list_url
 from popvec.text.tokens.tokenise import Chunk
@@ -33,7 +35,8 @@ class Corpus:
 
     parts: list[Part] = field(default_factory=list)
     items: Iterable[Any] | None = None  # texts, token lists or records, instead of files
-    chunks: list[Chunk] | None = None  # text that another process has read
+    chunks: Iterable[Chunk] | None = None  # text that another process has read
+    kept: list[KeptText] = field(default_factory=list)  # of corpora that were read before
     split_is_inherited: bool = False  # from a model's settings, and not from the caller
 
     @property
@@ -49,6 +52,8 @@ class Corpus:
 
 def find_corpus(source: Source, settings: Settings, progress: Progress) -> Corpus:
     """A str or Path names files. So does a list of Path. Any other iterable holds the documents themselves."""
+    if isinstance(kept := getattr(source, "kept_text", None), KeptText):
+        return Corpus(kept=[kept])
     if isinstance(source, str | os.PathLike):
         return find_files([source], settings, progress)
     if isinstance(source, Names):
@@ -80,6 +85,7 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     parts: list[Part] = []
     folders: dict[int, Path] = {}  # for each file, the one that it was found in or named in
     skipped: list[str] = []
+    kept = []
     for name in names:
         if name == "-":
             parts.append(Part(None, settings.input_format or "text"))
@@ -93,6 +99,9 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
                     skipped.append(url)
             continue
         for path in _matches(os.fspath(name)):
+            if is_corpus_folder(path):
+                kept.append(CorpusFolder(path).text())
+                continue
             found: Iterable[Path] = [path]
             before = len(parts)
             if path.is_dir():
@@ -107,15 +116,19 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
         if not parts:
             raise InputError(f"There is nothing to read but {passed_over}. Say what they hold with {remedy}.")
         progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {remedy}.")
-    if not parts:
+    if not parts and not kept:
         raise InputError("The folder is empty: there are no files to read.")
     _check_name_fields(parts, settings)
-    return Corpus(_each_once(with_includes(parts, folders, settings, progress)))
+    return Corpus(_each_once(with_includes(parts, folders, settings, progress)), kept=kept)
 
 
 def _check_name_fields(parts: list[Part], settings: Settings) -> None:
     pattern = settings.name_fields
-    if pattern and not any(FORMATS[part.format].members or fields_in_name(part.name, pattern) for part in parts):
+    if (
+        pattern
+        and parts
+        and not any(FORMATS[part.format].members or fields_in_name(part.name, pattern) for part in parts)
+    ):
         raise InputError(
             f"{option('name_fields', pattern)} fits no file's name, such as {parts[0].name}. Check it.",
             option="name_fields",
@@ -167,6 +180,8 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
             raise InputError(
                 f"{folder} is a model, not text. Give the files or folder that hold the text.", path=folder
             )
+        return
+    if is_corpus_folder(folder):  # it may have been saved among its own files
         return
     if resolved in above:  # a link has led back to a folder that is being walked
         return

@@ -25,14 +25,13 @@ from popvec.collection.reading import read_collection, text_settings
 from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, find_targets, not_in_text, notice_forms
 from popvec.collection.times import Periods, confounding_periods
-from popvec.collection.uses import ContextVectors, describe_vectors, own_model
+from popvec.collection.uses import MIN_COUNT, ContextVectors, word_vectors
 from popvec.collection.windows import WindowReader
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
 from popvec.results.methods import Methods, describe_tokenising
 from popvec.text.word_lists import WordSource, listed_entries
 
-_CONTEXT_MIN_COUNT = 5
 _REFERENCES = [
     "Westfall and Young (1993), Resampling-Based Multiple Testing, Wiley",
     "Benjamini and Yekutieli (2005), False Discovery Rate-Adjusted Multiple Confidence Intervals, JASA",
@@ -77,11 +76,11 @@ def compare_in_text(
     """The words asked about, or else `n` common words: those that stand out, and then those of highest score."""
     if question.words is not None and not isinstance(question.words, str):
         question = replace(question, words=listed_entries(question.words))  # a bad list is refused before the work
-    settings = text_settings(question.options, question.model)
+    settings = text_settings(sources[0], question.options, question.model)
     # BLAS runs on one thread inside each of ours, so that the results repeat.
     with open_workspace(question.options) as workspace, threadpool_limits(1, "blas"):
         fields = [by, question.unit, *question.control]
-        collection = read_collection(sources, settings, workspace, fields, watch_other_fields=True)
+        collection = read_collection(sources, settings, workspace, fields)
         progress = workspace.progress
         division, strata = _controlled(collection, divide(collection, progress), question, progress)
         sides = Sides.of_division(by or "the corpus", division, in_time_order, strata.codes)
@@ -89,12 +88,9 @@ def compare_in_text(
         design = make_design(division, in_time_order, strata.codes, evidence.units.of_record, question.shuffles)
         asked = _asked_targets(collection, question, progress)
 
-        model = question.model or own_model(
-            evidence.text, design.chosen, min(_CONTEXT_MIN_COUNT, question.min_count), workspace
-        )
-        vectors = describe_vectors(model, is_of_the_text=question.model is None)
-        contexts = ContextVectors.weighted(evidence.text, model, workspace)
-        del model
+        vectors = word_vectors(evidence.text, question.model, workspace, min(MIN_COUNT, question.min_count))
+        contexts, description = ContextVectors.weighted(evidence.text, vectors, workspace), vectors.description
+        del vectors
         workspace.next_stage()
         measurer = Measurer(WindowReader(evidence.text, contexts, question.window), design, workspace)
         survey = Survey(measurer, question.min_count, tested=not asked, workspace=workspace)
@@ -112,7 +108,7 @@ def compare_in_text(
     methods = Methods(
         _procedure(question, division, strata, by, evidence, periods),
         _REFERENCES,
-        vectors,
+        description,
         dimensions=contexts.table.shape[1] - 1,
         tokens=int(survey.tokens_by_label.sum()),
         window=question.window,

@@ -55,7 +55,7 @@ def collocates(
         window = (given and given.settings.window) or _WINDOW
     window = checks.whole_number("window", window, most=MOST_WINDOW)
     with open_workspace(options) as workspace:
-        collection = read_collection([source], text_settings(options, given), workspace)
+        collection = read_collection([source], text_settings(source, options, given), workspace)
         target = required_target(collection, word, workspace.progress)
         rows = [row for name in sides for row in _best(collection, target, window, name, sort, n)]
     procedure = (
@@ -91,6 +91,9 @@ def _counts(collection: Collection, target: Target, window: int, side: str) -> A
     lefts = np.maximum(target.places - window, ends[records] + 1), target.places
     rights = after, np.minimum(after + window, ends[records + 1])
     for stretch in collection.stretches():
+        first, stop = np.searchsorted(rights[1], stretch.start), np.searchsorted(lefts[0], stretch.stop)
+        if first >= stop:
+            continue
         tokens, places = collection.tokens(stretch.start, stretch.stop), np.arange(stretch.start, stretch.stop)
         # A place lies in as many windows as have begun by then and not ended.
         on_left, on_right = (

@@ -18,9 +18,10 @@ from popvec.model.option_sets import TextOptions
 from popvec.model.workspaces import open_workspace
 from popvec.results.findings import Findings, analysis
 from popvec.results.methods import Methods, describe_tokenising
+from popvec.text.kept.fields import fields_of
 
 SORTS = ("text", "left", "right")
-_LINE_BYTES, _RECORD_BYTES = 1100, 500  # with the copies that printing or saving makes
+_LINE_BYTES = 1400  # with the copies that printing or saving makes
 _SORTED_BY = 5  # tokens
 
 
@@ -44,15 +45,14 @@ def concordance(
     context = checks.whole_number("context", context, most=MOST_REACH)
     if sample is not None:
         sample = checks.whole_number("sample", sample)
-    fields: list[dict[str, str]] = []
     with open_workspace(options) as workspace:
-        collection = read_collection([source], text_settings(options, None), workspace, all_fields=fields)
+        collection = read_collection([source], text_settings(source, options, None), workspace, fields=None)
         target = shown = required_target(collection, word, workspace.progress)
         if sample is not None:
             shown = target.take(np.sort(np.random.default_rng(0).permutation(len(target.places))[:sample]))
-        size = len(shown.places) * (_LINE_BYTES + 6 * context) + len(fields) * _RECORD_BYTES
+        size = len(shown.places) * (_LINE_BYTES + 6 * context)
         workspace.budget.check_whole(size, f"Listing {len(shown.places):,} uses", f"take a {option('sample')}")
-        lines = _lines(collection, shown, context, fields)
+        lines = _lines(collection, shown, context)
         if sort != "text":
             keys = [_beside(collection, *use, sort) for use in zip(shown.places.tolist(), shown.lengths.tolist())]
             lines = [lines[at] for at in sorted(range(len(lines)), key=keys.__getitem__)]
@@ -63,14 +63,16 @@ def concordance(
     return Findings(lines, Line, None, methods, word=target.name, uses=len(target.places))
 
 
-def _lines(collection: Collection, target: Target, context: int, fields: list[dict[str, str]]) -> list[Line]:
+def _lines(collection: Collection, target: Target, context: int) -> list[Line]:
     passages, lines = Passages(collection), []
     records = collection.records_at(target.places)
-    for place, length, record in zip(target.places.tolist(), target.lengths.tolist(), records.tolist()):
+    uses = target.places.tolist(), target.lengths.tolist(), records.tolist(), fields_of(collection.text.fields, records)
+    for place, length, record, fields in zip(*uses):
         passage = passages.at(place, length, context)
         position = place - int(collection.stream.ends[record]) - 1
         sides = passage.text[: passage.start], passage.match, passage.text[passage.end :]
-        lines.append(Line(*sides, passage.source, collection.records.input_numbers[record], position, fields[record]))
+        document = int(collection.records.positions.input_numbers[record])
+        lines.append(Line(*sides, passage.source, document, position, fields))
     return lines
 
 

@@ -21,15 +21,14 @@ from popvec.collection.collection import Collection
 from popvec.collection.columns import Column
 from popvec.collection.evidence import weigh_evidence
 from popvec.collection.passages import REACH, Passages
-from popvec.collection.reading import read_collection
+from popvec.collection.reading import read_collection, settings_of_model
 from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, find_targets
-from popvec.collection.uses import WINDOW, ContextVectors
+from popvec.collection.uses import WINDOW, ContextVectors, word_vectors
 from popvec.collection.windows import WindowReader
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
-from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 
 _DATE_FIELDS = ("date", "year", "created_at", "timestamp")
@@ -59,20 +58,19 @@ class Concordance:
         date_fields = (by,) if by else _DATE_FIELDS
         self._survey: Survey | None = None
         with open_workspace(options) as workspace:
-            settings = reading_settings(model.embeddings.corpus_settings, options)
+            settings = settings_of_model(corpus, options, model.embeddings.corpus_settings)
             self._collection = read_collection(
                 [corpus],
                 settings,
                 workspace,
-                [date_fields],
-                watch_other_fields=True,
+                date_fields,
                 split_is_inherited=options.get("split") is None,
             )
             self._passages = Passages(self._collection)
-            self._dates = self._collection.columns[date_fields[0]]
+            self._dates = self._collection.column(*date_fields)
             try:
                 if by or period or self._dates.values:
-                    self._survey = self._survey_by_period(model, date_fields[0], period, workspace)
+                    self._survey = self._survey_by_period(model, self._dates.name, period, workspace)
             except (InputError, ModelError) as error:
                 if by or period:
                     raise
@@ -139,7 +137,7 @@ class Concordance:
         sides = Sides.of_division(dates.name, division, is_time=True)
         collection, units, _ = weigh_evidence(collection, sides, None, False, workspace)
         design = make_design(division, True, sides.strata, units.of_record, permutations=0)
-        contexts = ContextVectors.weighted(collection, model, workspace)
+        contexts = ContextVectors.weighted(collection, word_vectors(collection, model, workspace), workspace)
         measurer = Measurer(WindowReader(collection, contexts, WINDOW), design, workspace)
         min_count = min(_NEIGHBOURS_MIN_COUNT, int(collection.frequencies.max()))
         return Survey(measurer, min_count, tested=False, workspace=workspace)

@@ -74,7 +74,7 @@ def extend(
     min_count = checks.whole_number("min_count", min_count)
     base = as_model(model, options.get("encoding_errors") or "strict")
     base.embeddings.plain_dense_rows()
-    settings = text_settings(options, base)
+    settings = text_settings(source, options, base)
 
     def work(job: Job) -> Contents:
         with threadpool_limits(1, "blas"):

@@ -27,7 +27,7 @@ from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, required_target
 from popvec.collection.times import confounding_periods, verdict_within_periods
 from popvec.collection.units import DOCUMENT, Units
-from popvec.collection.uses import ContextVectors, checked_window, describe_vectors, given_model, own_model
+from popvec.collection.uses import ContextVectors, checked_window, given_model, word_vectors
 from popvec.collection.windows import WindowReader
 from popvec.model.model import Model
 from popvec.model.option_sets import TextOptions
@@ -42,7 +42,6 @@ from popvec.stats.resampling import Bounds
 
 WINDOW = 6
 SHUFFLES = 999
-_CONTEXT_MIN_COUNT = 5
 _MOST_USES = 50_000
 _LEAST_UNITS = 7  # with fewer, a test between two groups cannot reach 5%
 _NEIGHBOUR_WORDS = 10_000  # the commonest; rarer words' vectors are noisy
@@ -88,18 +87,18 @@ def regress(
 
     with open_workspace(options) as workspace, threadpool_limits(1, "blas"):
         progress = workspace.progress
-        settings = text_settings(options, given)
-        collection = read_collection([source], settings, workspace, [*fields, unit], watch_other_fields=True)
+        settings = text_settings(source, options, given)
+        collection = read_collection([source], settings, workspace, [*fields, unit])
         columns = [divisions.filled_column(collection, field, "on", progress) for field in fields]
         target = _with_values(required_target(collection, word, progress), collection, columns)
         sides = Sides.of_columns(columns)
         evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
         text, frequency = evidence.text, len(target.places)
         target = _as_evidence(target, text, progress)
-        vectors = given or own_model(text, text.lengths > 0, _CONTEXT_MIN_COUNT, workspace)
-        reader = WindowReader(text, ContextVectors.unchanged(text, vectors, workspace), window)
+        vectors = word_vectors(text, given, workspace)
+        reader = WindowReader(text, ContextVectors.unchanged(text, vectors), window)
         with progress.stage("Regressing"):
-            matrix = matrix or fit_transform(reader, workspace)
+            matrix = matrix or fit_transform(reader, vectors, workspace)
             means, taken = mean_contexts(reader.of_target(target).windows, reader.contexts)
             if len(taken) < len(target.places):
                 progress.notice(f"Left out {counted(len(target.places) - len(taken), 'use')} with no known word near.")
@@ -130,8 +129,8 @@ def regress(
         f"by the jackknife, and p by {shuffles:,} permutations of residuals over the units, adjusted for "
         f"the number of rows by Holm's method. {evidence.account()}",
         _REFERENCES,
-        describe_vectors(vectors, is_of_the_text=given is None),
-        dimensions=vectors.dim,
+        vectors.description,
+        dimensions=vectors.table.shape[1],
         tokens=int(collection.lengths.sum()),
         window=window,
         tokenising=describe_tokenising(collection.settings),

@@ -11,7 +11,7 @@ from popvec.base.inputs import note_input
 from popvec.base.paths import PathLike
 from popvec.base.wording import option
 from popvec.base.workspace import Workspace
-from popvec.collection.uses import ContextVectors
+from popvec.collection.uses import ContextVectors, WordVectors
 from popvec.collection.windows import WindowReader
 from popvec.stats.regression import ridge_towards_identity
 
@@ -55,8 +55,17 @@ def read_transform(source: PathLike | Array, dim: int) -> Transform:
     return Transform(np.array(source, np.float64), np.zeros(dim))
 
 
-def fit_transform(reader: WindowReader, workspace: Workspace) -> Transform:
+def fit_transform(reader: WindowReader, vectors: WordVectors, workspace: Workspace) -> Transform:
     """So that each common word's mean context in this text comes near its own vector. It is blind to the fields."""
+
+    def fit() -> dict[str, Array]:
+        matrix, offset = _fitted(reader._replace(collection=vectors.basis()), workspace)
+        return {"matrix": matrix.astype(np.float32), "offset": offset}
+
+    return Transform(**vectors.cache.arrays("transform", fit, vectors.key, reader.window))
+
+
+def _fitted(reader: WindowReader, workspace: Workspace) -> tuple[Array, Array]:
     collection, contexts = reader.collection, reader.contexts
     words = contexts.words[:_FITTED_WORDS]
     frequencies = collection.frequencies[words]
@@ -73,4 +82,4 @@ def fit_transform(reader: WindowReader, workspace: Workspace) -> Transform:
             f"Too few words have vectors and contexts to fit a transform. Give more text, or {option('transform')}."
         )
     vectors = contexts.table[contexts.rows[fitted]].astype(np.float64)
-    return Transform(*ridge_towards_identity(np.array(means), vectors, np.log1p(collection.frequencies[fitted])))
+    return ridge_towards_identity(np.array(means), vectors, np.log1p(collection.frequencies[fitted]))

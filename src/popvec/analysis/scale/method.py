@@ -17,13 +17,12 @@ from popvec.collection.collection import Collection
 from popvec.collection.columns import ABSENT
 from popvec.collection.divisions import Division
 from popvec.collection.evidence import Evidence, weigh_evidence
-from popvec.collection.reading import read_collection
+from popvec.collection.reading import read_collection, settings_of_model
 from popvec.collection.sides import Sides
 from popvec.collection.uses import shared_words
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
-from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 from popvec.results.findings import analysis, finite
 from popvec.results.methods import Methods
@@ -31,6 +30,7 @@ from popvec.space.documents import word_weights
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.measures import dense
 from popvec.stats.resampling import StandardErrors
+from popvec.text.kept.fields import fields_of
 from popvec.text.word_lists import WordSource
 
 _DRIVERS = 5
@@ -70,25 +70,23 @@ def scale(
     if in_both:
         raise InputError(f"Both ends of the scale have {some_of(in_both)}. Leave each word at one.")
 
-    fields: list[dict[str, str]] = []
     with open_workspace(options) as workspace:
-        settings = reading_settings(model.embeddings.corpus_settings, options)
+        settings = settings_of_model(source, options, model.embeddings.corpus_settings)
         collection = read_collection(
             [source],
             settings,
             workspace,
-            [by, unit],
+            fields=None,
             id_field=id_field,
-            watch_other_fields=by is not None,
             split_is_inherited=options.get("split") is None,
-            all_fields=fields,
         )
         words, model_rows = shared_words(collection, model, workspace)
         polarities, weights = np.zeros((2, collection.words.size))
         polarities[words] = _polarities(model, *ends)[model_rows]
         weights[words] = word_weights("sif", collection.frequencies[words], len(words))
         polarities -= np.average(polarities, weights=weights * collection.frequencies)
-        rows = _rows(collection, polarities, weights, fields, workspace.progress)
+        fields = list(fields_of(collection.text.fields, np.arange(len(collection.records))))
+        rows = _rows(collection.unpacked(workspace), polarities, weights, fields, workspace.progress)
         groups: list[GroupMean] = []
         summary: dict[str, Any] = {"low": ends[0].words, "high": ends[1].words, "by": by, "years": None}
         if by is not None:
@@ -155,7 +153,7 @@ def _rows(
     return [
         Scaled(number, id, finite(score), length, up, down, {name: own[name] for name in own if name != "id"})
         for number, id, score, length, (up, down), own in zip(
-            records.input_numbers, records.ids, scores, collection.lengths.tolist(), drivers, fields
+            records.positions.input_numbers.tolist(), records.ids, scores, collection.lengths.tolist(), drivers, fields
         )
     ]
 

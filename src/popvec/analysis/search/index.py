@@ -23,11 +23,10 @@ from popvec.base.paths import PathLike, Source
 from popvec.base.progress import counted, some_of
 from popvec.base.settings import OPTIONS
 from popvec.base.wording import option, worded
-from popvec.collection.reading import read_collection
+from popvec.collection.reading import read_collection, settings_of_model
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
-from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 from popvec.results.findings import Findings, analysis
 from popvec.results.methods import Methods
@@ -55,7 +54,7 @@ class SearchIndex:
         """Read and index the corpus."""
         _check_bm25(k1, b)
         model = as_model(model)
-        settings = reading_settings(model.embeddings.corpus_settings, options)
+        settings = settings_of_model(corpus, options, model.embeddings.corpus_settings)
         with tracking_inputs() as inputs, open_workspace(options) as workspace:
             collection = read_collection(
                 [corpus], settings, workspace, id_field=id_field, split_is_inherited=options.get("split") is None

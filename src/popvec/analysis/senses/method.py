@@ -23,7 +23,7 @@ from popvec.collection.passages import Passages
 from popvec.collection.reading import read_collection, text_settings
 from popvec.collection.sides import Sides
 from popvec.collection.targets import Target, required_target
-from popvec.collection.uses import ContextVectors, checked_window, describe_vectors, given_model, own_model
+from popvec.collection.uses import ContextVectors, checked_window, given_model, word_vectors
 from popvec.collection.windows import WindowReader
 from popvec.model.model import Model
 from popvec.model.option_sets import TextOptions
@@ -32,7 +32,6 @@ from popvec.results.findings import analysis
 from popvec.results.methods import Methods, describe_tokenising
 
 _PASSAGES = 3
-_CONTEXT_MIN_COUNT = 5
 _FEW_USES = 20
 _LEAST_NEIGHBOUR_USES = 2  # near the word, for another to be named as a sense's neighbour
 _REFERENCES = ["Schütze (1998), Automatic Word Sense Discrimination, Computational Linguistics 24"]
@@ -73,17 +72,17 @@ def senses(
 
     with open_workspace(options) as workspace, threadpool_limits(1, "blas"):
         progress = workspace.progress
-        settings = text_settings(options, given)
-        collection = read_collection([source], settings, workspace, [by, unit], watch_other_fields=True)
+        settings = text_settings(source, options, given)
+        collection = read_collection([source], settings, workspace, [by, unit])
         target = required_target(collection, word, progress)
         division = _division(collection, by, period, start, progress)
         sides = Sides.of_division(by, division, is_time=period is not None) if by and division else None
         evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
         text = evidence.text
-        vectors = given or own_model(text, text.lengths > 0, _CONTEXT_MIN_COUNT, workspace)
+        vectors = word_vectors(text, given, workspace)
         contexts = ContextVectors.weighted(text, vectors, workspace)
         with progress.stage("Clustering"):
-            reader, is_evidence = WindowReader(collection, contexts, window), ~text.are_repeated(target.places)
+            reader, is_evidence = WindowReader(text.whole, contexts, window), ~text.are_repeated(target.places)
             clusters = cluster_uses(reader, target, k, fitted_on=target.take(is_evidence))
         _check_clusters(clusters, target, k, progress)
         records = collection.records_at(target.places[clusters.taken])
@@ -103,7 +102,7 @@ def senses(
         f"clustered by k-means into {counted(len(rows), 'sense')}, {how_many}. Shares have 95% intervals by the "
         f"jackknife over units. {evidence.account()}",
         _REFERENCES,
-        describe_vectors(vectors, is_of_the_text=given is None),
+        vectors.description,
         dimensions=contexts.table.shape[1] - 1,
         tokens=int(collection.lengths.sum()),
         window=window,
@@ -177,7 +176,7 @@ def _rows(
 
 def _uses(collection: Collection, target: Target, clusters: SenseClusters) -> list[Use]:
     records = collection.records_at(target.places)
-    documents = np.array(collection.records.input_numbers)[records]
+    documents = collection.records.positions.input_numbers[records]
     positions = target.places - collection.stream.ends[records] - 1
     numbers = np.zeros(len(records), np.int64)
     numbers[clusters.taken] = clusters.senses + 1

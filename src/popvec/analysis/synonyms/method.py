@@ -20,11 +20,10 @@ from popvec.base.paths import PathLike, Source
 from popvec.base.progress import counted, some_of
 from popvec.base.wording import option
 from popvec.collection.passages import Passages
-from popvec.collection.reading import read_collection
+from popvec.collection.reading import read_collection, settings_of_model
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.option_sets import CorpusOptions
-from popvec.model.options import reading_settings
 from popvec.model.workspaces import open_workspace
 from popvec.results.findings import analysis
 from popvec.results.methods import Methods
@@ -121,7 +120,9 @@ def _labelled(model: Model, found: _Found) -> list[list[Proposal]]:
 
 def _add_passages(found: Synonyms, model: Model, corpus: Source, options: Mapping[str, Any]) -> None:
     with open_workspace(options) as workspace:
-        collection = read_collection([corpus], reading_settings(model.embeddings.corpus_settings, options), workspace)
+        collection = read_collection(
+            [corpus], settings_of_model(corpus, options, model.embeddings.corpus_settings), workspace
+        )
         first_places = np.full(collection.words.size + 1, -1)
         for stretch in collection.stretches()[::-1]:
             words, places = np.unique(collection.tokens(stretch.start, stretch.stop), return_index=True)

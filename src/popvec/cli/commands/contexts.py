@@ -11,6 +11,7 @@ from popvec.cli.findings import Outputs, with_outputs
 from popvec.cli.options import HowMany, ModelPath, load_for_text, with_options
 from popvec.cli.output import show_rows
 from popvec.cli.parsing import Option
+from popvec.text.kept.folder import is_corpus_folder
 
 PURPOSE = Purpose.ASK
 
@@ -37,6 +38,8 @@ def contexts(
     model = load_for_text(path, options, corpus)
     if corpus:
         inherited = {name: value for name, value in model.embeddings.corpus_settings.of_stages("read").items() if value}
+        if len(corpus) == 1 and is_corpus_folder(corpus[0]):
+            inherited = {}
         found = popvec.collocates(
             Names(corpus), word, n, window=window, side=side or "both", sort=sort, model=model, **inherited | options
         )

@@ -1,6 +1,6 @@
 """popvec info"""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import popvec
 from popvec.base.methods import METHODS
@@ -11,6 +11,7 @@ from popvec.cli.commands import Purpose
 from popvec.cli.options import AsJson, VectorsPath, WordErrors
 from popvec.cli.output import show_record
 from popvec.cli.parsing import Option
+from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 
 PURPOSE = Purpose.CHECK
 
@@ -21,7 +22,15 @@ def info(
     errors: WordErrors = "strict",
     as_json: AsJson = False,
 ) -> None:
-    """Describe a model."""
+    """Describe a model or a saved corpus."""
+    if is_corpus_folder(path):
+        if verify:
+            CorpusFolder(path).verify()
+        facts: dict[str, Any] = popvec.read(path).info() | ({"verified": True} if verify else {})
+        if not as_json:
+            facts |= {flag(name): value for name, value in facts.pop("settings").items() if value is not None}
+        show_record(facts, as_json)
+        return
     facts = popvec.load(path, verify=verify, encoding_errors=errors).info()
     if verify and facts["counts_digest"]:
         facts["verified"] = True

@@ -1,6 +1,5 @@
 """What each record is called in results."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 from popvec.base.wording import option
@@ -11,11 +10,11 @@ _USUAL_ID_FIELDS = ("id", "_id", "sent_id")
 
 
 class RunIds(NamedTuple):
-    """The ids of a run of records, whether a field gave them, and the place of the first record."""
+    """The ids of a run of records, whether a field gave them, and each one's number in its file."""
 
     ids: list[str]
     are_from_field: bool
-    first_place: Place
+    numbers: list[int]
 
 
 class RecordIds:
@@ -32,17 +31,16 @@ class RecordIds:
         if file != self._file:
             self._file = file
             self._number = 0
-        numbers: Sequence[int] = range(self._number + 1, self._number + len(run.lines) + 1)
+        passed_over = (before - run.passed_over_before_file for before in run.passed_over)
+        numbers = [number + before for number, before in enumerate(passed_over, self._number + 1)]
         self._number += len(run.lines)
-        first_place = Place(str(file or "The input"), numbers[0], "record")
 
-        id_field = self._id_field(run.fields[0], first_place)
+        id_field = self._id_field(run.fields[0], Place(str(file or "The input"), numbers[0], "record"))
         if id_field is not None:
-            return RunIds([cell_text(fields[id_field]) for fields in run.fields], True, first_place)
-        if run.is_plain_text:
-            numbers = run.lines
+            return RunIds([cell_text(fields[id_field]) for fields in run.fields], True, numbers)
         prefix = f"{file}:" if file else ""
-        return RunIds([f"{prefix}{number}" for number in numbers], False, first_place)
+        ids = run.ids or [f"{prefix}{number}" for number in (run.lines if run.is_plain_text else numbers)]
+        return RunIds(ids, False, numbers)
 
     def _id_field(self, fields: Fields, place: Place) -> str | None:
         if not self._field:

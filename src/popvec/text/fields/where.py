@@ -93,6 +93,11 @@ class Conditions:
                 self._tests.append((name, _Comparison(sign, operand)))
         self._tests[:0] = [(name, _Membership(values, is_wanted=True)) for name, values in wanted.items()]
 
+    @property
+    def fields(self) -> set[str]:
+        """The names of those that are tested, in lower case."""
+        return {name for name, _ in self._tests}
+
     def __bool__(self) -> bool:
         return bool(self._tests)
 

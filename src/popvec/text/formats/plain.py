@@ -44,7 +44,8 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
             first_lines = lines.of_documents_ending_in(data)
             count = len(first_lines)
             if count:
-                reading.on_records(RecordRun([fields] * count, first_lines, [reading.passed_over] * count, True))
+                passed_over = [reading.passed_over] * count
+                reading.on_records(RecordRun([fields] * count, first_lines, passed_over, True, None, passed_over[0]))
         return Chunk(hyphens.unwrapped(data) if hyphens else data)
 
     def ended(gap: re.Match[bytes]) -> bytes:

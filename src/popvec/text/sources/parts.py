@@ -39,6 +39,8 @@ class RecordRun(NamedTuple):
     passed_over: Sequence[int]  # how many documents before it `where` did not take
     is_plain_text: bool = False
     cited_by: str | None = None  # the field that says where a record stands, in a format without lines
+    passed_over_before_file: int = 0
+    ids: list[str] | None = None  # if they have been given theirs already
 
 
 class Home(NamedTuple):
@@ -117,6 +119,7 @@ class Reading:
     checks_left: int = 20  # files that may still be looked over for a likely mistake
     left_out: int = 0  # records and plain files that `where` did not take
     passed_over: int = 0  # the same, with each document of a plain file counted if there is an `on_records`
+    passed_over_before_file: int = 0
     seen_values: Counter[str] = field(default_factory=Counter)  # what those had instead, as FIELD=VALUE
     wrapped_files: int = 0
     threads: int = 1  # how many documents may be parsed at once
