@@ -16,6 +16,7 @@ SUITES = [
     "languages",
     "ids",
     "analyses",
+    "corpus",
     "uses",
     "agreement",
     "planted",

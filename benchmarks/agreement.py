@@ -12,7 +12,7 @@ import popvec
 from benchmarks.bench import Bench
 from benchmarks.speeches import FOLDER
 from popvec.text.sources.streams import zstd
-from popvec.text.tokens.stop_words import STOP_LISTS
+from popvec.text.tokens.languages import STOP_LISTS
 
 CHANGE_SETS = ("dwug-en", "semeval-en", "semeval-de")
 NUMBER_WORDS = (

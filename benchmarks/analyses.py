@@ -9,7 +9,7 @@ import numpy as np
 
 import popvec
 from benchmarks.bench import Bench
-from popvec.analysis.evaluate.gold import read_gold
+from popvec.studies.evaluate.gold import read_gold
 
 
 def coverage(bench: Bench) -> None:

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import popvec
-from popvec.base.workspace import all_cores
+from popvec.runtime.workspace import all_cores
 from popvec.text.sources.streams import zstd
 
 GB = 1e9
@@ -29,7 +29,7 @@ FIVE_SETS = [
 ]
 SET_NAMES = ["MEN", "WordSim", "MTurk", "Rare Words", "SimLex"]
 ANALOGIES = "questions-words.txt"
-BASELINE = "69a44ed"  # the first release
+BASELINE = "fad87c9"  # the last release
 _ALL_EPOCHS = 99
 _WIKI_FILES = {"wiki-16": 2, "wiki-47": 6}
 
@@ -134,7 +134,7 @@ class Bench:
         return self.build(name, *arguments, env=env) if "Compiling" in run.err else run
 
     def baseline(self) -> dict[str, str]:
-        """An environment in which popvec is the first release, taken from this repository's history."""
+        """An environment in which popvec is the last release, taken from this repository's history."""
         folder = self.work / BASELINE
         if not folder.exists():
             call = ["git", "archive", BASELINE, "src"]

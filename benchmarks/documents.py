@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.bench import Bench
 from benchmarks.library_alone import parse_all
-from popvec.base.workspace import all_cores
+from popvec.runtime.workspace import all_cores
 
 # Each sample is copied until there is about so much of it.
 SAMPLES = {
@@ -32,14 +32,14 @@ def _seconds_alone(folder: Path) -> float:
 
 def _seconds_in_popvec(folder: Path) -> float:
     """From files to the chunks that the tokeniser takes."""
-    from popvec.base.progress import Progress
     from popvec.model.options import build_settings
+    from popvec.runtime.progress import Progress
     from popvec.text.chunks import corpus_chunks
-    from popvec.text.corpus import find_corpus
+    from popvec.text.finding import find_text
     from popvec.text.sources.parts import Reading
 
     start, reading = time.perf_counter(), Reading(build_settings({}), Progress(), threads=all_cores())
-    deque(corpus_chunks(find_corpus(folder, reading.settings, reading.progress), reading), maxlen=0)
+    deque(corpus_chunks(find_text(folder, reading.settings, reading.progress), reading), maxlen=0)
     return time.perf_counter() - start
 
 

@@ -12,7 +12,7 @@ from spacy.util import load_language_data
 
 from benchmarks.bench import Bench
 from popvec.text.sources.streams import zstd
-from popvec.text.tokens.stop_words import STOP_LISTS
+from popvec.text.tokens.languages import STOP_LISTS
 
 COPIES = 12
 LEAST_USES = 10

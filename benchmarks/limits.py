@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.bench import GB, Bench, folder_bytes, median_run, run_python
-from popvec.base.workspace import all_cores
+from popvec.runtime.workspace import all_cores
 
 FITTED, SKETCH, THINNED_PASSES = 15_000, 384, 5 / 4  # as in derive/dense.py and derive/svd.py
 CLUSTERED, CLUSTERS = 20_000, 200  # as in derive/local_centring.py

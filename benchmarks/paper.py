@@ -12,15 +12,15 @@ import scipy.sparse
 import scipy.stats
 
 import popvec
-from popvec.analysis.evaluate.gold import read_gold
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace, all_cores
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import Rows, multiply
 from popvec.derive.recipe import weighted_matrix
 from popvec.derive.survey import Columns
 from popvec.derive.weighting import weigh
+from popvec.options.settings import Settings
+from popvec.runtime.workspace import Workspace, all_cores
 from popvec.space import measures
+from popvec.studies.evaluate.gold import read_gold
 
 SEEDS = range(10)
 Scores = dict[str, float]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from popvec.base.workspace import all_cores
+from popvec.runtime.workspace import all_cores
 
 GENSIM = {
     "skip-gram": ("Word2Vec", {"sg": 1}),

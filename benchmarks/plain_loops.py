@@ -6,11 +6,11 @@ import numba
 import numpy as np
 
 from benchmarks.limits import best_seconds
-from popvec.base.arrays import aligned_zeros
 from popvec.counts.rows import Rows
 from popvec.derive import product
 from popvec.derive.tiles import TileBuilder
-from popvec.predict import step_kernels as steps
+from popvec.runtime.arrays import aligned_zeros
+from popvec.train import step_kernels as steps
 
 random = np.random.default_rng(0)
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from popvec.base.arrays import spans
+from popvec.runtime.arrays import spans
 from popvec.text.tokens.words import Words, gather_runs
 
 _FIXED_RANKS = 1500  # commoner words stay as they are

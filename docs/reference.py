@@ -8,8 +8,7 @@ import click
 from mkdocs.structure.files import File
 
 import popvec
-from popvec.cli.commands import command_names, load_command
-from popvec.cli.parsing import as_command
+from popvec.cli.running import command_names, load_command
 from popvec.sklearn import TextVectorizer
 
 
@@ -20,7 +19,7 @@ def on_files(files: Any, config: Any) -> None:
 
 def _commands() -> str:
     parts = ["# Commands"]
-    for command in (as_command(load_command(name)) for name in command_names()):
+    for command in (load_command(name) for name in command_names()):
         context = click.Context(command, info_name=f"popvec {command.name}", terminal_width=110)
         parts += [f"## {command.name}", f"```text\n{command.get_help(context)}\n```"]
     return "\n\n".join(parts)

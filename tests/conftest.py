@@ -7,8 +7,8 @@ import pytest
 from helpers import topical_texts, write_lines
 
 import popvec
-from popvec.base import memory
 from popvec.cli.main import run
+from popvec.runtime import memory
 
 
 def pytest_sessionstart(session):

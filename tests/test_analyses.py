@@ -10,7 +10,7 @@ import pytest
 from helpers import TOPICS, topical_texts, write_lines
 
 import popvec
-from popvec.analysis.synonyms.thesaurus import as_solr
+from popvec.studies.synonyms.thesaurus import as_solr
 
 SKOS = """
 @prefix skos: <http://www.w3.org/2004/02/skos/core#> .

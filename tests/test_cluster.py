@@ -11,9 +11,9 @@ from distributed import Client, LocalCluster, get_task_stream
 from helpers import run_process, same_model, write_lines, zipf_documents
 
 import popvec
-from popvec.base.progress import Progress
 from popvec.derive.matrix import Bands
 from popvec.model.workspaces import open_workspace
+from popvec.runtime.progress import Progress
 from popvec.text.blocks import Tally
 
 DOCUMENTS = zipf_documents(20_000, 1500)
@@ -128,7 +128,7 @@ def test_a_local_cluster_starts_itself(tmp_path):
 
 
 def test_an_absent_scheduler_or_package_is_explained(cli, corpus, monkeypatch):
-    monkeypatch.setattr("popvec.base.cluster._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("popvec.runtime.cluster._CONNECT_SECONDS", 0.5)
     assert cli("build", corpus, "-o", "m", "--cluster", "tcp://127.0.0.1:9").failed("dask scheduler")
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert cli("build", corpus, "-o", "m", "--cluster", "local").failed('pip install ".[cluster]"')
@@ -146,13 +146,13 @@ def test_local_workers_start_with_their_settings_and_leave_the_callers_alone(mon
 
 
 def test_a_build_gives_up_when_its_last_worker_is_gone(corpus, monkeypatch, caplog):
-    monkeypatch.setattr("popvec.base.cluster._CHECK_SECONDS", 0.1)
+    monkeypatch.setattr("popvec.runtime.cluster._CHECK_SECONDS", 0.1)
     begin = Progress.stage
     with LocalCluster(n_workers=1, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as alone:
 
         def stop_then_begin(progress, name, total=None):
             if name == "Counting":
-                monkeypatch.setattr("popvec.base.cluster._WORKER_SECONDS", 1)
+                monkeypatch.setattr("popvec.runtime.cluster._WORKER_SECONDS", 1)
                 alone.scale(0)
                 alone.sync(alone._correct_state)
             return begin(progress, name, total)

@@ -4,7 +4,7 @@ import pytest
 from helpers import run_process, topical_texts
 
 import popvec
-from popvec.cli.commands import command_names
+from popvec.cli.running import command_names
 
 
 def test_build_reports_on_standard_error_and_suggests_a_command_that_works(cli, corpus):

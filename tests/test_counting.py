@@ -7,11 +7,11 @@ import reference
 from helpers import stored_rows, zipf_documents
 
 import popvec
-from popvec.base.arrays import starts_of
-from popvec.base.settings import Settings
 from popvec.counts.index_vectors import floor_power, index_vectors
 from popvec.counts.rows import Rows
 from popvec.counts.shard import pack
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import starts_of
 from popvec.text.tokens.words import Words, WordTable
 
 DOCUMENTS = zipf_documents(150)

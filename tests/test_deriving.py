@@ -6,12 +6,12 @@ import scipy.sparse.linalg
 from helpers import TOPICS, same_model, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.base.arrays import normalised
-from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
 from popvec.derive import product
 from popvec.derive.local_centring import centre_locally
 from popvec.derive.tiles import TileBuilder, side_by_side, transposed
+from popvec.runtime.arrays import normalised
+from popvec.runtime.workspace import Workspace
 
 SMALL = zipf_documents(300, 60)
 LARGE = zipf_documents(6000, 1500)

@@ -15,7 +15,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import popvec
-from popvec.base.arrays import normalised
+from popvec.runtime.arrays import normalised
 from popvec.sklearn import TextVectorizer
 
 TEXTS = ["", *topical_texts(30), "zebra quagga", " ".join(topical_texts(200)), "", "Tea!"]

@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 from helpers import TOPICS, topical_texts
 
 import popvec
-from popvec.analysis.evaluate import named
+from popvec.studies.evaluate import gold as gold_sets
 
 WORDS = [(word, topic) for topic, words in TOPICS.items() for word in words[:4]]
 PAIRS = [(a, b, 5 * (s == t) + n % 4 / 2) for n, ((a, s), (b, t)) in enumerate(itertools.combinations(WORDS, 2))]
@@ -111,8 +111,8 @@ def test_analogy_accuracy_equals_gensims(sotu, tmp_path):
 def test_a_named_set_is_fetched_once_and_checked(cli, saved, tmp_path, monkeypatch):
     (tmp_path / "site").mkdir()
     checksum = hashlib.sha256(gold_file(tmp_path / "site" / "men.txt").read_bytes()).hexdigest()
-    monkeypatch.setitem(named.GOLD_SETS, "men", named.Published("men.txt", "men.txt", checksum))
-    monkeypatch.setitem(named.GOLD_SETS, "simlex", named.Published("simlex.txt", "men.txt", "0" * 64))
+    monkeypatch.setitem(gold_sets.GOLD_SETS, "men", gold_sets.Published("men.txt", "men.txt", checksum))
+    monkeypatch.setitem(gold_sets.GOLD_SETS, "simlex", gold_sets.Published("simlex.txt", "men.txt", "0" * 64))
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=tmp_path / "site")
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -37,7 +37,7 @@ def test_a_concordance_is_filtered_sorted_sampled_and_saved(cli):
 
 @pytest.mark.parametrize("side", ["both", "left", "right"])
 def test_collocates_equal_a_plain_count_and_scipys_g(side, monkeypatch):
-    monkeypatch.setattr("popvec.collection.collection.STRETCH", 500)
+    monkeypatch.setattr("popvec.corpus.collection.STRETCH", 500)
     documents = zipf_documents(200, 40)
     offsets = {"left": range(-3, 0), "right": range(1, 4), "both": [-3, -2, -1, 1, 2, 3]}[side]
     near = [

@@ -50,7 +50,7 @@ def test_wide_rows_are_exported_if_they_fit_and_refused_if_not(cli, tmp_path, mo
     assert cli("export", "m", "-o", "v").code == 0
     assert np.array_equal(KeyedVectors.load_word2vec_format("v").vectors, model.vectors.toarray())
     before = (tmp_path / "v").read_bytes()
-    monkeypatch.setattr("popvec.base.memory.usable_memory", lambda: 1000)
+    monkeypatch.setattr("popvec.runtime.memory.usable_memory", lambda: 1000)
     assert cli("export", "m", "-o", "v").failed("40 words by 5,000 columns", "1M", "--dim 300")
     assert (tmp_path / "v").read_bytes() == before
 

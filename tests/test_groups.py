@@ -137,9 +137,11 @@ def test_results_are_the_same_on_any_threads_and_when_the_text_is_on_disk(monkey
 
     expected = found(threads=1)
     assert found(threads=2) == expected
-    monkeypatch.setattr("popvec.collection.collection.STRETCH", 1000)
-    monkeypatch.setattr("popvec.collection.windows._MOST_BATCH_BYTES", 200_000)
-    monkeypatch.setattr("popvec.base.workspace.Workspace.spool", lambda self: popvec.base.spool.Spool(1, None, OSError))
+    monkeypatch.setattr("popvec.corpus.collection.STRETCH", 1000)
+    monkeypatch.setattr("popvec.corpus.windows._MOST_BATCH_BYTES", 200_000)
+    monkeypatch.setattr(
+        "popvec.runtime.workspace.Workspace.spool", lambda self: popvec.runtime.held.Spool(1, None, OSError)
+    )
     cramped()
     spilled = {row["word"]: row for row in found()}
     for row in expected:
@@ -149,7 +151,7 @@ def test_results_are_the_same_on_any_threads_and_when_the_text_is_on_disk(monkey
 
 
 def test_a_sampled_word_scores_the_same_whether_or_not_it_is_asked_about(monkeypatch):
-    monkeypatch.setattr("popvec.analysis.change.survey._MOST_USES", 100)
+    monkeypatch.setattr("popvec.studies.change.survey._MOST_USES", 100)
     top = popvec.change(dated(), by="year", period=10)[0]
     (asked,) = popvec.change(dated(), by="year", period=10, words="mouse")
     assert (top.word, top.frequency_before) == ("mouse", asked.frequency_before) and top.frequency_before > 150

@@ -1,4 +1,4 @@
-"""The public functions' options and errors, and the released shapes of their results."""
+"""The public functions' options and errors."""
 
 import ast
 import inspect
@@ -8,13 +8,17 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import Unpack
 
 import pytest
 from helpers import dated, topical_texts
 
 import popvec
-from popvec.base.methods import METHODS
 from popvec.model.methods import RECIPES
+from popvec.options.keywords import takes_options
+from popvec.options.methods import METHODS
+from popvec.options.option_types import TextOptions
+from popvec.studies.declaration import Text, study
 
 ROOT = Path(__file__).parents[1]
 TEXTS = topical_texts(50)
@@ -75,7 +79,7 @@ def test_no_message_of_the_library_spells_out_a_flag():
         allowed = {inner for node in for_the_command for inner in ast.walk(node)}
         texts = [node.value for node in ast.walk(tree) if isinstance(node, ast.Constant) and node not in allowed]
         spelled += [(path.name, text) for text in texts if isinstance(text, str) and re.search("--[a-z]", text)]
-    assert not spelled
+    assert not [text for _, text in spelled if not re.fullmatch(r"--[a-z-]+( -n)?", text)]  # a declaration's own flag
 
 
 def test_errors_carry_their_place_even_between_processes(tmp_path):
@@ -88,7 +92,27 @@ def test_errors_carry_their_place_even_between_processes(tmp_path):
 
 def test_every_method_has_a_recipe_and_every_public_name_a_docstring():
     assert RECIPES.keys() == METHODS.keys()
-    assert all(inspect.getdoc(getattr(popvec, name)) for name in popvec.__all__) and len(popvec.__all__) > 20
+    assert not undocumented(getattr(popvec, name) for name in popvec.__all__) and len(popvec.__all__) > 20
+
+
+def undocumented(things):
+    members = [member for thing in things for member in (thing, *own_members(thing))]
+    return [member for member in members if not getattr(member, "__doc__", None)]
+
+
+def own_members(thing):
+    members = vars(thing).items() if inspect.isclass(thing) else ()
+    return [member for name, member in members if name[0] != "_" and (callable(member) or isinstance(member, property))]
+
+
+def test_a_decorator_does_not_pass_its_list_of_options_off_as_a_docstring():
+    @takes_options
+    def plain(**options: Unpack[TextOptions]): ...
+
+    @study(None)
+    def declared(source: Text, **options: Unpack[TextOptions]): ...
+
+    assert undocumented([plain, declared]) == [plain, declared]
 
 
 def test_rows_keep_every_column_in_a_data_frame_and_through_a_pickle():

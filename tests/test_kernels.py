@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 from helpers import run_process
 
-from popvec.base import machine_code
-from popvec.base.arrays import Array, Out
-from popvec.base.jit import kernel
+from popvec.runtime import machine_code
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.jit import kernel
 
 ONE_KERNEL = """
 import logging
@@ -39,8 +39,8 @@ def test_compiling_is_announced_and_a_damaged_file_is_compiled_again(tmp_path):
 
 
 def test_an_edit_to_a_helper_in_another_module_reaches_the_kernel(tmp_path):
-    helper = "from popvec.base.jit import inline\n@inline\ndef step(number):\n    return number + {}\n"
-    program = "from popvec.base.jit import kernel\nfrom steps import step\n"
+    helper = "from popvec.runtime.jit import inline\n@inline\ndef step(number):\n    return number + {}\n"
+    program = "from popvec.runtime.jit import kernel\nfrom steps import step\n"
     program += "@kernel\ndef stepped(number: int):\n    return step(number)\nprint(stepped(1))\n"
     (tmp_path / "program.py").write_text(program)
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
@@ -65,7 +65,7 @@ def test_a_build_imports_neither_numba_nor_scipy(corpus, tmp_path):
 def test_the_helpers_have_the_list_of_a_builds_kernels_and_can_compile_from_it(tmp_path):
     tool = Path(__file__).parents[1] / "tools" / "write_kernel_list.py"
     assert subprocess.run([sys.executable, tool, "--check"]).returncode == 0
-    helper = [sys.executable, "-m", "popvec.base.precompile", "0", "1000"]  # its share is the last kernel alone
+    helper = [sys.executable, "-m", "popvec.runtime.precompile", "0", "1000"]  # its share is the last kernel alone
     subprocess.run(helper, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, check=True)
     (file,) = tmp_path.glob("popvec/*")
     assert any((folder / file.name).exists() for folder in machine_code._folders())

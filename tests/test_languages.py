@@ -10,7 +10,7 @@ import reference
 from helpers import same_model, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.base.arrays import normalised
+from popvec.runtime.arrays import normalised
 
 
 def tokens(text, **options):

@@ -10,7 +10,7 @@ import reference
 from helpers import run_process, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
 from popvec.text.sources.streams import zstd
 
 TEXTS = [*topical_texts(60), "Café naïve ’tis"]

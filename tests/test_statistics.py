@@ -11,7 +11,6 @@ from popvec.stats import regression
 from popvec.stats.clustering import k_means, silhouette
 from popvec.stats.corrections import bonferroni, holm, local_fdr, max_t
 from popvec.stats.correlation import Peers, spearman
-from popvec.stats.mean_difference import CentredCells, mean_differences
 from popvec.stats.permutation import Cells, permuted_labels
 from popvec.stats.resampling import (
     StandardErrors,
@@ -20,6 +19,7 @@ from popvec.stats.resampling import (
     random_halves,
     weighted_mean_error,
 )
+from popvec.stats.two_samples import CentredCells, mean_differences
 
 
 @pytest.fixture

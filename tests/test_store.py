@@ -15,8 +15,9 @@ import pytest
 from helpers import command, run_process, same_model, snapshot, topical_texts, write_lines, zipf_documents
 
 import popvec
-from popvec.base.memory import container_room, parse_size
-from popvec.base.workspace import all_cores
+from popvec.options.resources import parse_size
+from popvec.runtime.memory import container_room
+from popvec.runtime.workspace import all_cores
 from popvec.store.folder import ModelFolder
 
 

@@ -11,7 +11,7 @@ import pytest
 from helpers import same_model, topical_texts
 
 import popvec
-from popvec.base.methods import METHODS
+from popvec.options.methods import METHODS
 
 STORED = Path(__file__).with_name("stored")
 ANSWERS = json.loads((STORED / "answers.json").read_text(encoding="utf-8"))

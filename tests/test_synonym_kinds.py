@@ -9,8 +9,8 @@ import pytest
 from helpers import write_lines
 
 import popvec
-from popvec.analysis.synonyms.kinds import _by_spelling
-from popvec.analysis.synonyms.thesaurus import read_thesaurus
+from popvec.studies.synonyms.kinds import _by_spelling
+from popvec.studies.synonyms.thesaurus import read_thesaurus
 
 
 def planted():

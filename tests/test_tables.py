@@ -14,8 +14,8 @@ import reference
 from helpers import topical_texts, write_lines
 
 import popvec
-from popvec.base.progress import Progress
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
+from popvec.runtime.progress import Progress
 from popvec.text.formats.delimited import delimited_tables
 from popvec.text.sources.parts import Part, Reading
 

@@ -5,13 +5,13 @@ from scipy.optimize import approx_fprime
 from scipy.special import log_expit
 
 import popvec
-from popvec.predict import step_kernels as kernels
-from popvec.predict.glove_kernels import fit_tile
-from popvec.predict.negative_sampling import alias_table
-from popvec.predict.softmax import loss_and_gradients
-from popvec.predict.stream import chances_of_staying, chunks
 from popvec.text.tokens.tokenise import Block
 from popvec.text.tokens.words import Words
+from popvec.train import step_kernels as kernels
+from popvec.train.glove_kernels import fit_tile
+from popvec.train.negative_sampling import alias_table
+from popvec.train.softmax import loss_and_gradients
+from popvec.train.stream import chances_of_staying, chunks
 
 KINDS = {
     "skipgram": {"method": "skipgram", "sample": 0},
@@ -122,9 +122,9 @@ def test_each_learns_the_topics_from_a_generator(options, tmp_path):
 
 @pytest.mark.parametrize("kind", ["skipgram", "cbow", "glove"])
 def test_the_bytes_are_the_same_for_any_threads_memory_and_blank_lines(kind, cramped, monkeypatch):
-    monkeypatch.setattr("popvec.predict.negative_sampling._LEAST_ROUNDS", 1)
-    monkeypatch.setattr("popvec.predict.negative_sampling._ROUNDS_TO_DOUBLE", 1)
-    monkeypatch.setattr("popvec.predict.glove._BAND_ENTRIES", 3000)
+    monkeypatch.setattr("popvec.train.negative_sampling._LEAST_ROUNDS", 1)
+    monkeypatch.setattr("popvec.train.negative_sampling._ROUNDS_TO_DOUBLE", 1)
+    monkeypatch.setattr("popvec.train.glove._BAND_ENTRIES", 3000)
     documents, options = zipf_documents(3000), {"dim": 20, "epochs": 2, **KINDS[kind]}
     first = popvec.build(documents, threads=1, **options)
     assert not same_model(first, popvec.build(documents, seed=1, **options))
@@ -162,13 +162,15 @@ def test_a_warm_start_begins_from_any_vectors(cli, corpus, saved):
         assert cli(*refused).failed("--init")
 
 
-def test_the_best_preset_with_an_option_of_training_is_the_default_model_and_then_one_epoch():
+def test_a_warm_start_is_the_default_model_and_then_training():
     texts, flags = topical_texts(), {"method": "skipgram", "epochs": 1, "learning_rate": 0.025, "subwords": True}
     assert same_model(
-        popvec.build(texts, preset="best", epochs=1, dim=8),
+        popvec.build(texts, warm_start=True, dim=8, **flags),
         popvec.build(texts, init=popvec.build(texts, dim=8), **flags),
     )
     assert popvec.build(texts, preset="best").similar("tea", 1, plain=True)[0].word in TOPICS["drink"]
+    with pytest.raises(popvec.SettingsError, match="use `warm_start=True`"):
+        popvec.build(texts, preset="best", method="skipgram")
 
 
 def test_what_cannot_be_trained_is_refused(cli, corpus, saved, tmp_path):

@@ -10,9 +10,9 @@ import pytest
 from helpers import dated, moved, topical_texts
 
 import popvec
-from popvec.base.workspace import Workspace
-from popvec.collection.reading import read_collection, text_settings
-from popvec.collection.repeats import without_repeats
+from popvec.corpus.reading import read_collection, text_settings
+from popvec.corpus.repeats import without_repeats
+from popvec.runtime.workspace import Workspace
 
 WORDS = [first + second for first in "bcdfghjklm" for second in ("ar", "el", "im", "ox", "un", "yt")]
 
@@ -116,8 +116,8 @@ def test_repeats_are_those_that_a_plain_search_finds(monkeypatch, is_cramped):
             seen.add(wording)
         expected.append([token for token, kept in zip(tokens, is_kept) if kept])
     if is_cramped:
-        monkeypatch.setattr("popvec.collection.collection.STRETCH", 101)
-        monkeypatch.setattr("popvec.collection.repeats._SLOT_BYTES", 10**7)
+        monkeypatch.setattr("popvec.corpus.collection.STRETCH", 101)
+        monkeypatch.setattr("popvec.corpus.repeats._SLOT_BYTES", 10**7)
     with Workspace() as workspace:
         text = without_repeats(
             read_collection([documents], text_settings(documents, {}, None), workspace), labels, workspace

@@ -5,8 +5,8 @@ import random
 import sys
 
 import popvec
-from popvec.base import machine_code
-from popvec.base.precompile import KERNEL_LIST
+from popvec.runtime import machine_code
+from popvec.runtime.precompile import KERNEL_LIST
 
 lines = []
 prepare = machine_code.prepare

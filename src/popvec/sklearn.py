@@ -5,12 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.errors import InputError, require
-from popvec.base.paths import PathLike
-from popvec.base.presets import choose_settings
 from popvec.model.api import as_model, build
 from popvec.model.model import Model
+from popvec.options.errors import InputError, require
+from popvec.options.paths import PathLike
+from popvec.options.presets import choose_settings
+from popvec.runtime.arrays import Array
 
 require("sklearn", "sklearn")
 

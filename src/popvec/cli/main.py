@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 
-from popvec.base.terminal import say
+from popvec.options.notices import say
 
 INTERRUPTED = 130
 

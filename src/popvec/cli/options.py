@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
-from popvec.base import checks
-from popvec.base.keywords import ALL_OPTIONS, check_options, describe, given_settings
-from popvec.base.option import SWITCH, Stage
-from popvec.base.settings import OPTIONS
-from popvec.base.wording import flag
 from popvec.cli.parsing import Argument, Command, Option, with_parameters
 from popvec.model.api import load
 from popvec.model.model import Model
+from popvec.options import checks
+from popvec.options.keywords import ALL_OPTIONS, check_options, describe, given_settings
+from popvec.options.option import SWITCH, Stage
+from popvec.options.settings import OPTIONS
+from popvec.options.wording import flag
 
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model's folder.")]
 VectorsPath = Annotated[
@@ -30,18 +30,14 @@ Inputs = Annotated[
     ),
 ]
 Output = Annotated[Path, Option("--output", "-o", help="Where to write.")]
-AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON value.")]
+AsJson = Annotated[bool, Option("--json", help="Print the result as one JSON value.", group="Output")]
 Force = Annotated[bool, Option("--force", help="Replace a model or corpus that is there.")]
-Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.", group="Output")]
 HowMany = Annotated[int, Option("-n", help="How many to list.")]
 Measure = Annotated[str | None, Option(help="cosine, pearson, kendall or l1. Default: the model's own.")]
 Plain = Annotated[bool, Option("--plain", help="Use the vectors without the share that spelling has in them.")]
 Combine = Annotated[str, Option(help="add (3CosAdd) or multiply (3CosMul).")]
 SomeWords = Annotated[list[str] | None, Argument("[WORD]...", "The words to ask about.")]
-WordList = Annotated[str | None, Option("--words", metavar="LIST", help="Words to ask about: a file, or with commas.")]
-Target = Annotated[
-    str, Option("--word", metavar="WORD", help="A word, a phrase, a pattern like immigr*, or forms like a|b.")
-]
 OwnText = Annotated[
     list[str] | None, Option("--corpus", metavar="INPUT", help="The model's own text, for 95% intervals. Repeatable.")
 ]
@@ -49,15 +45,7 @@ Unit = Annotated[
     str | None,
     Option(metavar="FIELD", help="What is independent: a field, file or document. Default: chosen from the data."),
 ]
-KeepRepeats = Annotated[bool, Option(help="Count repeated wording as evidence each time that it comes.")]
 Resamples = Annotated[int, Option(metavar="N", help="How many models of half the text to build.")]
-Shuffles = Annotated[int, Option(metavar="N", help="How many times to permute the units.")]
-ContextModel = Annotated[
-    Path | None, Option(metavar="MODEL", help="Take the contexts' vectors from this model, or file of vectors.")
-]
-Window = Annotated[int | None, Option(metavar="N", help="Words on each side that make a use. Default: 15.")]
-Period = Annotated[int | None, Option(metavar="N", help="Years in a period.")]
-Start = Annotated[int | None, Option(metavar="YEAR", help="A year that begins a period. Default: the first.")]
 IdField = Annotated[str | None, Option(help="The field with each record's id. Default: id, or its place.")]
 
 _PANELS = {
@@ -80,6 +68,11 @@ def with_options(
     With `stored`, their defaults are the model's own, so the help shows none.
     """
     names = [*(name for name, declared in OPTIONS.items() if declared.stage in stages), *resources]
+    return with_named_options(names, stored)
+
+
+def with_named_options(names: Iterable[str], stored: bool) -> Callable[[Command], Command]:
+    """The same, for the options of these names."""
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=_annotation(name, stored))
         for name in names

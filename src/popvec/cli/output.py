@@ -1,18 +1,28 @@
-"""Results on standard output: JSON, a table on a terminal, or tab-separated lines in a pipe."""
+"""Where results go: JSON, a table on a terminal, tab-separated lines in a pipe, and files."""
 
+import inspect
 import json
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
 
-from popvec.base.progress import counted, some_of
-from popvec.base.terminal import printable
-from popvec.results.tables import shown
-from popvec.space.answers import Neighbours
+from popvec.cli.options import AsJson
+from popvec.cli.parsing import Command, Option, with_parameters
+from popvec.options.errors import ResourceError, SettingsError
+from popvec.options.notices import printable, say
+from popvec.results.findings import Findings, filled_columns
+from popvec.results.plots import check_plot_path
+from popvec.results.tables import check_table_path
+from popvec.results.text_table import short_cell, table_lines
+from popvec.runtime.inputs import check_output
+from popvec.space.queries import Neighbours
 
 _UNESCAPED_CONTROL = re.compile(r"[\x7f-\x9f]")  # JSON escapes the others
+
+_TABLE_HELP = "Write the rows as .csv, .tsv, .xlsx, .md or .tex."
 
 
 def show_json(value: Any) -> None:
@@ -28,27 +38,22 @@ def show_text(text: str) -> None:
     sys.stdout.write(text)
 
 
-def show_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] | None = None) -> None:
+def show_rows(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] = ()) -> None:
     """A table of some of the rows' fields, or JSON with all of them."""
     if as_json:
         show_json(rows)
-    elif rows:
-        names = list(columns or rows[0])
-        _show_table(names, [[row.get(name) for name in names] for row in rows], has_header=True)
-
-
-def show_filled(rows: Sequence[Mapping[str, Any]], as_json: bool, columns: Sequence[str] | None = None) -> None:
-    """Like `show_rows`, without the columns that hold nothing."""
-    names = columns or dict.fromkeys(name for row in rows for name in row)
-    show_rows(rows, as_json, [name for name in names if any(row.get(name) is not None for row in rows)])
+    else:
+        _show_table(filled_columns(rows, columns))
 
 
 def show_record(record: Mapping[str, Any], as_json: bool) -> None:
     """A line for each field."""
     if as_json:
         show_json(record)
-    else:
-        _show_table(["", ""], [[name, _cell(value)] for name, value in record.items()], has_header=False)
+        return
+    is_terminal = sys.stdout.isatty()
+    lines = [{"name": name, "value": short_cell(value, "", is_terminal)} for name, value in record.items()]
+    _show_table(lines, has_header=False)
 
 
 def show_neighbours(neighbours: Neighbours, as_json: bool) -> None:
@@ -59,38 +64,86 @@ def show_neighbours(neighbours: Neighbours, as_json: bool) -> None:
     show_rows(rows, as_json, ["word", "score"])
 
 
-def show_passages(heading: str, passages: Iterable[Mapping[str, Any]]) -> None:
-    """Passages with their sources, if there are any."""
-    lines = [f"  {passage['text']} [{passage['source']}]" for passage in passages]
-    if lines:
-        print("", *map(printable, [f"{heading}:", *lines]), sep="\n")
-
-
-def _show_table(names: list[str], rows: list[list[Any]], has_header: bool) -> None:
-    headings = list(map(printable, names))
-    cells = [[_cell(value, name) for value, name in zip(row, names)] for row in rows]
-    if not sys.stdout.isatty():
-        if has_header:
-            print("\t".join(headings))
-        for row in cells:
-            print("\t".join(row))
+def show_findings(found: Findings[Any], as_json: bool) -> None:
+    """The table and what lies behind it, under the sentences that say what it shows."""
+    presentation = found.presentation
+    for sentence in found.opening():
+        say(sentence)
+    if as_json:
+        show_json(presentation.as_json(found) if presentation.as_json else found.records())
         return
+    if presentation.lines and sys.stdout.isatty():
+        print(*presentation.lines(found, shutil.get_terminal_size().columns), sep="\n")
+    else:
+        _show_table(found.cells())
+    for heading, table, passages, sentence in presentation.details(found) if presentation.details else ():
+        if table or passages or sentence:
+            lines = [f"{heading}:" if passages else heading, sentence]
+            lines += [f"  {passage.text} [{passage.source}]" for passage in passages]
+            print("", *map(printable, filter(None, lines)), sep="\n")
+            _show_table(filled_columns(table))
 
-    from popvec.cli.terminal_table import Column, table_lines
 
-    columns = [
-        Column(heading, column_cells, is_numeric=any(isinstance(value, int | float) for value in values))
-        for heading, column_cells, values in zip(headings, zip(*cells), zip(*rows))
-    ]
-    for line in table_lines(columns, shutil.get_terminal_size().columns, has_header):
-        print(line)
+def _show_table(rows: Sequence[Mapping[str, Any]], has_header: bool = True) -> None:
+    if sys.stdout.isatty():
+        for line in table_lines(rows, shutil.get_terminal_size().columns, has_header):
+            print(line)
+        return
+    if has_header and rows:
+        print("\t".join(map(printable, rows[0])))
+    for row in rows:
+        print("\t".join(short_cell(value, name, groups_digits=False) for name, value in row.items()))
 
 
-def _cell(value: Any, column: str = "") -> str:
-    if type(value) is int and sys.stdout.isatty() and column != "period":
-        return f"{value:,}"
-    if isinstance(value, list | tuple) and len(value) > 5:
-        value = f"{counted(len(value), 'word')}: {some_of(list(value))}"
-    elif isinstance(value, list | tuple):
-        value = ", ".join(value)
-    return shown(value, column)
+class Outputs(NamedTuple):
+    """A command with a parameter `outputs` gets these fields as flags, through `with_outputs`."""
+
+    output: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help=_TABLE_HELP, group="Output")] = None
+    plot: Annotated[Path | None, Option(metavar="FILE", help="Draw a plot: .png, .svg or .pdf.", group="Output")] = None
+    methods: Annotated[bool, Option(help="Also print a paragraph for a paper's methods section.", group="Output")] = (
+        False
+    )
+    as_json: AsJson = False
+
+    def check(self, *others: Path | None, is_table: bool = True) -> None:
+        """Refuse what could not be written before the work, so that none is wasted. `others` are further outputs."""
+        paths = [path for path in (self.output, self.plot, *others) if path]
+        if len({path.resolve() for path in paths}) < len(paths):
+            raise SettingsError("Two of the outputs are the same file. Give each its own name.")
+        for path in paths:
+            check_output(path)
+            if not path.absolute().parent.is_dir():
+                raise ResourceError(
+                    f"Cannot write {path}: there is no folder {path.parent}. Create it first.", path=path
+                )
+        if self.output and is_table:
+            check_table_path(self.output)
+        if self.plot:
+            check_plot_path(self.plot)
+
+    def write(self, found: Findings[Any]) -> None:
+        """Write the table and the plot that were asked for."""
+        if self.output:
+            found.save(self.output)
+            say(f"Wrote {self.output}.")
+        if self.plot:
+            found.plot(self.plot)
+            say(f"Wrote {self.plot}.")
+
+    def deliver(self, found: Findings[Any]) -> None:
+        """Write what was asked for, and show the findings."""
+        self.write(found)
+        show_findings(found, self.as_json)
+        self.show_methods(found)
+
+    def show_methods(self, found: Findings[Any]) -> None:
+        """After the table; or on standard error, where standard output must be one JSON value."""
+        if self.methods and self.as_json:
+            say(found.methods())
+        elif self.methods:
+            show_text(f"\n{found.methods()}\n")
+
+
+def with_outputs(command: Command) -> Command:
+    """Give a command the flags of `Outputs`."""
+    return with_parameters(command, "outputs", list(inspect.signature(Outputs).parameters.values()), Outputs)

@@ -42,7 +42,7 @@ class _GroupedCommand(click.Command):
         return super().parse_args(context, arguments)
 
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        groups = defaultdict(list)
+        groups: dict[str, list[tuple[str, str]]] = defaultdict(list, Arguments=[], Options=[], Output=[])
         is_brief = context.meta.get("is_brief")
         for parameter in self.get_params(context):
             details = self.details.get(parameter.name)
@@ -55,8 +55,9 @@ class _GroupedCommand(click.Command):
             elif isinstance(parameter, click.Option):
                 groups[getattr(details, "group", "Options")].append(parameter.get_help_record(context) or ("", ""))
         for name, records in groups.items():
-            with formatter.section(name):
-                formatter.write_dl(records)
+            if records:
+                with formatter.section(name):
+                    formatter.write_dl(records)
         if is_brief:
             formatter.write_paragraph()
             formatter.write_text(f"popvec {self.name} --help lists all the options.")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.memory import Budget
-from popvec.base.settings import Settings
-from popvec.base.wording import option
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array
+from popvec.runtime.memory import Budget
 from popvec.text.tokens.tokenise import END, Block
 from popvec.text.tokens.words import Words, WordTable
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import bit_length, load64, store64, unsigned
-from popvec.base.jit import inline, kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.intrinsics import bit_length, load64, store64, unsigned
+from popvec.runtime.jit import inline, kernel
 
 GROUP = 32
 _SIGNED = 0x80

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans_by_size, starts_of
-from popvec.base.errors import InputError, ModelError
-from popvec.base.held import Held
-from popvec.base.methods import METHODS
-from popvec.base.progress import advancing
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment, shard_bits, stored_width
 from popvec.counts.rows import PIECE, Rows, multiply, unchanged_columns
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack
+from popvec.options.errors import InputError, ModelError
+from popvec.options.methods import METHODS
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, spans_by_size, starts_of
+from popvec.runtime.held import Held
+from popvec.runtime.progress import advancing
+from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.words import Words, WordTable
 
 # A segment waits to be merged while it is this many times the size of all the later ones together.

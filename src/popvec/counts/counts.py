@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.hashing import GOLDEN, MASK
-from popvec.base.held import Held
-from popvec.base.methods import METHODS
-from popvec.base.settings import Settings
 from popvec.counts.shard import NO_KEYS, Shard, Summary
+from popvec.options.methods import METHODS
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array
+from popvec.runtime.hashing import GOLDEN, MASK
+from popvec.runtime.held import Held
 
 _SHARD_ENTRIES = 1 << 22
 _MOST_SHARD_BITS = 16

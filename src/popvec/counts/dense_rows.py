@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans, starts_of
-from popvec.base.held import Held
-from popvec.base.workspace import Workspace
 from popvec.counts.counts import Segment, shard_bits
 from popvec.counts.rows import PIECE, Rows
 from popvec.counts.shard import Shard, Summary, pack, shard_bounds
+from popvec.runtime.arrays import Array, spans, starts_of
+from popvec.runtime.held import Held
+from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.words import Words
 
 

@@ -4,11 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.hashing import GOLDEN, mix, mix_one
-from popvec.base.methods import METHODS
-from popvec.base.settings import Settings
 from popvec.counts.rows import Rows
+from popvec.options.methods import METHODS
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array
+from popvec.runtime.hashing import GOLDEN, mix, mix_one
 
 _UNIFORM_BITS = 24  # U is a multiple of 2^-24, so a value leaves 39 bits for the count
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans, starts_of
-from popvec.base.errors import SettingsError
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.counts.batch import Batch
 from popvec.counts.counts import Segment
 from popvec.counts.dense_rows import float_segment
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.window import are_contexts, are_targets, window_weights
+from popvec.options.errors import SettingsError
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array, spans, starts_of
+from popvec.runtime.workspace import Workspace
 
 _SLICE = 64  # columns never mix, so each task scans the whole text for a few of them
 _STRETCH = 1 << 20  # tokens between chances to be interrupted
@@ -19,7 +19,7 @@ _STRETCH = 1 << 20  # tokens between chances to be interrupted
 
 def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment:
     """Scan the text in order. Every word learns a row, but dense rows are large, so only the vocabulary's are kept."""
-    from popvec.counts import batch_kernels, isa_kernels
+    from popvec.counts import batch_kernels, sum_kernels
 
     words = batch.words
     stream = batch.stream
@@ -43,7 +43,7 @@ def learn_isa(batch: Batch, settings: Settings, workspace: Workspace) -> Segment
         shares = np.ones(words.size, np.float32)
         rows: Array = np.zeros((words.size, columns.stop - columns.start), np.float32)
         for span in spans(len(stream), _STRETCH):
-            isa_kernels.scan(
+            sum_kernels.scan(
                 stream, span.start, span.stop, steps, settings.decay, is_context,
                 index_starts, index_columns, index_values, times_seen, shares, rows,
             )  # fmt: skip

@@ -8,16 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans_by_size
-from popvec.base.memory import Budget
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment
 from popvec.counts.scanners import Scanner
 from popvec.counts.shard import NO_KEYS, Shard, Summary
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, spans_by_size
+from popvec.runtime.memory import Budget
+from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.chunks import corpus_chunks
-from popvec.text.corpus import Corpus
+from popvec.text.finding import FoundText
 from popvec.text.ranges import split_part
 from popvec.text.sources.parts import Home, Part, Reading
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
@@ -35,7 +35,7 @@ class _Report(NamedTuple):
 
 
 def count_on_workers(
-    corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner
+    corpus: FoundText, settings: Settings, workspace: Workspace, scanner: Scanner
 ) -> tuple[Counts, Tally]:
     """The counts stay on the workers, as a segment or more for each task."""
     settings = replace(settings, metadata=settings.metadata and str(Path(settings.metadata).absolute()))
@@ -57,7 +57,7 @@ def count_on_workers(
     return Counts(segments, tally.tokens, tally.documents, document_keys=np.concatenate(document_keys)), tally
 
 
-def can_be_read_again(corpus: Corpus) -> bool:
+def can_be_read_again(corpus: FoundText) -> bool:
     """Whether the corpus is all files and URLs, and no stream."""
     return corpus.items is None and not any(map(_is_stream, corpus.parts))
 
@@ -66,7 +66,7 @@ def _is_stream(part: Part) -> bool:
     return not part.url and not (part.path and part.path.is_file())
 
 
-def _shares(corpus: Corpus, reading: Reading, workspace: Workspace) -> Iterator[Corpus]:
+def _shares(corpus: FoundText, reading: Reading, workspace: Workspace) -> Iterator[FoundText]:
     """Each task's text, in order. It makes about one batch."""
     most_bytes = workspace.task_budget.stage // 4
     if corpus.items is not None or corpus.kept:
@@ -82,11 +82,11 @@ def _shares(corpus: Corpus, reading: Reading, workspace: Workspace) -> Iterator[
     for is_relayed, run in itertools.groupby(pieces, must_be_relayed):
         parts = list(run)
         if is_relayed:
-            yield from _relayed(Corpus(parts), reading, workspace.lanes, most_bytes)
+            yield from _relayed(FoundText(parts), reading, workspace.lanes, most_bytes)
             continue
         parts = list(map(_from_anywhere, parts))
         sizes = [task_bytes if part.url else part.size for part in parts]  # a URL gets a task to itself
-        yield from (Corpus(parts[group]) for group in spans_by_size(np.array(sizes), task_bytes))
+        yield from (FoundText(parts[group]) for group in spans_by_size(np.array(sizes), task_bytes))
 
 
 def _from_anywhere(part: Part) -> Part:
@@ -97,7 +97,7 @@ def _from_anywhere(part: Part) -> Part:
     return replace(part, path=part.path and part.path.absolute(), home=home)
 
 
-def _relayed(corpus: Corpus, reading: Reading, lanes: int, most_bytes: int) -> Iterator[Corpus]:
+def _relayed(corpus: FoundText, reading: Reading, lanes: int, most_bytes: int) -> Iterator[FoundText]:
     """Shares of whole documents. The text's length is not known, so they grow as it goes on."""
     chunks: list[Chunk] = []
     sent = waiting = 0
@@ -106,13 +106,15 @@ def _relayed(corpus: Corpus, reading: Reading, lanes: int, most_bytes: int) -> I
         waiting += len(chunk.data)
         wanted = min(max(_LEAST_TASK_BYTES, sent // lanes), most_bytes)
         if waiting >= wanted and chunk.data.endswith(END_OF_DOCUMENT):
-            yield Corpus(chunks=chunks)
+            yield FoundText(chunks=chunks)
             chunks, sent, waiting = [], sent + waiting, 0
     if chunks:
-        yield Corpus(chunks=chunks)
+        yield FoundText(chunks=chunks)
 
 
-def _count_share(corpus: Corpus, settings: Settings, budget: Budget, scanner: Scanner) -> tuple[list[Shard], _Report]:
+def _count_share(
+    corpus: FoundText, settings: Settings, budget: Budget, scanner: Scanner
+) -> tuple[list[Shard], _Report]:
     tally = Tally()
     with Workspace(1, budget) as workspace:
         counts = scanner.scan(read_blocks(corpus, settings, workspace, tally), settings, workspace, tally)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, scratch
+from popvec.runtime.arrays import Array, scratch
 
 PIECE = 1 << 19  # entries unpacked at a time, which bounds each thread's buffers
 

@@ -7,26 +7,27 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.held import Held
-from popvec.base.progress import counted
-from popvec.base.settings import Settings
-from popvec.base.wording import worded
-from popvec.base.workspace import Workspace
 from popvec.counts.combine import as_one_segment
 from popvec.counts.counts import Counts
 from popvec.counts.on_workers import can_be_read_again, count_on_workers
-from popvec.counts.phrases import find_phrases
 from popvec.counts.scanners import CO_OCCURRENCES, FOLLOWING_WORDS, Scanner
+from popvec.counts.shard import own_columns
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, worded
+from popvec.runtime.arrays import Array
+from popvec.runtime.held import Held
+from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks, with_phrases
-from popvec.text.corpus import Corpus
+from popvec.text.finding import FoundText
 from popvec.text.fingerprints import source_keys
 from popvec.text.tokens.tokenise import Block, Blocks, no_blocks
+from popvec.text.tokens.words import Words
 
 _CUT_OFFS = ("context_min_count", "context_max_count", "drop_top_contexts")
+LEAST_PHRASE_COUNT = 10  # NPMI is near 1 for any two rare words that happen to co-occur
 
 
-def count_corpus(corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner) -> tuple[Counts, Tally]:
+def count_corpus(corpus: FoundText, settings: Settings, workspace: Workspace, scanner: Scanner) -> tuple[Counts, Tally]:
     """Read and count a corpus in one pass."""
     with workspace.progress.stage("Counting", corpus.size) as advance:
         if workspace.remote and scanner.runs_on_workers:
@@ -45,7 +46,7 @@ class Passes:
     """
 
     def __init__(
-        self, corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner = CO_OCCURRENCES
+        self, corpus: FoundText, settings: Settings, workspace: Workspace, scanner: Scanner = CO_OCCURRENCES
     ) -> None:
         self.corpus = corpus
         self.settings = settings
@@ -116,7 +117,7 @@ class CountedCorpus(NamedTuple):
     blocks: Blocks  # gives the text again, if the scanner keeps it
 
 
-def count_new_corpus(corpus: Corpus, settings: Settings, workspace: Workspace, scanner: Scanner) -> CountedCorpus:
+def count_new_corpus(corpus: FoundText, settings: Settings, workspace: Workspace, scanner: Scanner) -> CountedCorpus:
     """Count, after turning whatever depends on the whole text into lists. Later updates keep to those lists."""
     if settings.phrase_threshold is None and not _has_cut_offs(settings) and not scanner.keeps_text:
         counts, tally = count_corpus(corpus, settings, workspace, scanner)
@@ -134,7 +135,7 @@ def _has_cut_offs(settings: Settings) -> bool:
     return any(getattr(settings, name) is not None for name in _CUT_OFFS)
 
 
-def _with_sources(counts: Counts, corpus: Corpus, settings: Settings) -> Counts:
+def _with_sources(counts: Counts, corpus: FoundText, settings: Settings) -> Counts:
     of_kept = np.array([key for kept in corpus.kept for key in kept.keys_under(settings.where)], np.uint64)
     return replace(counts, sources=np.append(source_keys(corpus.parts, settings), of_kept))
 
@@ -169,3 +170,44 @@ def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Worksp
         only = tuple(sorted(frequent))
     lists = {"stop_contexts": tuple(sorted(stopped)) or None, "only_contexts": only}
     return settings.changed(lists | dict.fromkeys(_CUT_OFFS))
+
+
+def find_phrases(following: Counts, threshold: float) -> tuple[str, ...]:
+    """The pairs of words whose NPMI (Bouma 2009) reaches the threshold: log(p(a, b) / (p(a) p(b))) / -log p(a, b).
+
+    `following` is one segment that counts each word's next word, exactly.
+    """
+    words, frequencies = _frequent_words(following)
+    total = following.tokens
+    phrases = []
+    for shard in following.shards():
+        rows = np.flatnonzero(shard.frequencies >= LEAST_PHRASE_COUNT)
+        done = 0
+        for piece in shard.pieces(rows, own_columns(shard, None)):
+            common = np.flatnonzero(piece.values >= LEAST_PHRASE_COUNT)
+            first = rows[done + np.searchsorted(piece.starts, common, "right") - 1]
+            second = np.searchsorted(words.hashes, shard.keys[piece.columns[common]])
+            joint = piece.values[common] / total
+            independent = (shard.frequencies[first] / total) * (frequencies[second] / total)
+            npmi = np.log(joint / independent) / -np.log(joint)
+            strong = npmi >= threshold
+            pairs = zip(shard.words.take(first[strong]).strings(), words.take(second[strong]).strings())
+            phrases += [f"{a} {b}" for a, b in pairs if _is_wordlike(a) and _is_wordlike(b)]
+            done += len(piece.sizes)
+    return tuple(sorted(phrases))
+
+
+def _frequent_words(counts: Counts) -> tuple[Words, Array]:
+    """The words that are frequent enough to be in a phrase, in order of hash, and their frequencies."""
+    words = []
+    frequencies = []
+    for shard in counts.shards():
+        rows = np.flatnonzero(shard.frequencies >= LEAST_PHRASE_COUNT)
+        words.append(shard.words.take(rows))
+        frequencies.append(shard.frequencies[rows])
+    return Words.joined(words), np.concatenate(frequencies)
+
+
+def _is_wordlike(token: str) -> bool:
+    """Annotated corpora and token lists also hold punctuation, and tokens with spaces."""
+    return " " not in token and any(map(str.isalnum, token))

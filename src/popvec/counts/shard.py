@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, scratch, spans_by_size, starts_of
-from popvec.base.errors import ModelError
-from popvec.base.hashing import MASK, mix
 from popvec.counts.rows import PIECE, Rows, unchanged_columns
+from popvec.options.errors import ModelError
+from popvec.runtime.arrays import Array, scratch, spans_by_size, starts_of
+from popvec.runtime.hashing import MASK, mix
 from popvec.text.tokens.words import Words, gather_runs
 
 NO_KEYS = np.empty(0, np.uint64)

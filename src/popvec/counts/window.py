@@ -6,15 +6,15 @@ from itertools import pairwise
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans, spans_by_size, starts_of
-from popvec.base.methods import METHODS
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.counts.batch import Batch
 from popvec.counts.counts import Segment, shard_bits, stored_width
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import PIECE, Rows, accumulator, multiply
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack, shard_bounds
+from popvec.options.methods import METHODS
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, spans, spans_by_size, starts_of
+from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.words import Words, are_listed
 
 _NEAREST_WEIGHT = 12  # divides by 1, 2, 3 and 4, so weights stay whole numbers close to 1 / distance

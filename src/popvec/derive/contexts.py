@@ -5,19 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, starts_of
-from popvec.base.errors import ModelError
-from popvec.base.methods import METHODS
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.counts.combine import as_one_segment
 from popvec.counts.counts import Counts, stored_width
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import Rows
 from popvec.counts.shard import Shard, own_columns, shard_bounds
 from popvec.counts.window import are_contexts, are_targets
-from popvec.stats.association import log_dice
+from popvec.options.errors import ModelError
+from popvec.options.methods import METHODS
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array, starts_of
+from popvec.runtime.workspace import Workspace
+from popvec.stats.correlation import log_dice
 from popvec.text.tokens.words import Words
 
 # Scores each context from its counts, PPMI and logDice. A higher count must never lower the score.

@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.errors import InputError
-from popvec.base.progress import counted
-from popvec.base.wording import option
 from popvec.derive import product
 from popvec.derive.matrix import Matrix
 from popvec.derive.subwords import with_subwords
 from popvec.derive.svd import Factors, decompose
 from popvec.derive.vectors import Allocate, Material, Vectors
+from popvec.options.errors import InputError
+from popvec.options.wording import counted, option
+from popvec.runtime.arrays import Array, spans
 
 _FITTED_WORDS = 15_000  # rarer words' rows are mostly noise, and would only slow the SVD
 _ITERATIONS = 3

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, starts_of
+from popvec.runtime.arrays import Array, starts_of
 
 
 class HashedGrams(NamedTuple):
@@ -16,7 +16,7 @@ class HashedGrams(NamedTuple):
 
     def sums(self, words: Sequence[str]) -> tuple[Array, Array]:
         """For each word, the sum of its n-grams' rows, and their number."""
-        from popvec.derive import hashed_gram_kernels
+        from popvec.derive import subword_kernels
 
         marked = [f"<{word}>".encode(errors="replace") for word in words]
         starts = starts_of(np.fromiter(map(len, marked), np.int64, len(marked)))
@@ -24,7 +24,7 @@ class HashedGrams(NamedTuple):
         if len(self.gram_table):
             text = np.frombuffer(b"".join(marked), np.int8)
             shortest, longest = self.gram_lengths.tolist()
-            hashed_gram_kernels.add_grams(text, starts, shortest, longest, self.gram_table, sums, counts)
+            subword_kernels.add_grams(text, starts, shortest, longest, self.gram_table, sums, counts)
         return sums, counts
 
     def mean_vectors(self, words: Sequence[str]) -> Array:

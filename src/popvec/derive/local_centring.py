@@ -6,8 +6,8 @@ what they have in common spreads them out, and makes cosines comparable from one
 
 import numpy as np
 
-from popvec.base.arrays import Array, normalised, spans
-from popvec.base.workspace import Workspace
+from popvec.runtime.arrays import Array, normalised, spans
+from popvec.runtime.workspace import Workspace
 
 # These are tuned on MEN's development pairs, the other similarity sets and the analogies.
 _CLUSTERED_WORDS = 20_000

@@ -6,16 +6,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, aligned_zeros, scratch, spans, spans_by_size
-from popvec.base.held import Held, InMemory
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.counts.rows import Rows
 from popvec.derive import product
 from popvec.derive.product_kernels import BLOCK, PANEL
 from popvec.derive.survey import Columns, RankedWords, Selection
 from popvec.derive.tiles import TileBuilder, Tiles, blocks_in, side_by_side, transposed
 from popvec.derive.weighting import root_factors, weigh
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, aligned_zeros, scratch, spans, spans_by_size
+from popvec.runtime.held import Held, InMemory
+from popvec.runtime.workspace import Workspace
 
 # These fix the order of floating-point sums, so they must not depend on threads or memory.
 _BAND_ENTRIES = 1 << 23

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, aligned_zeros, scratch
 from popvec.derive import product_kernels as kernels
 from popvec.derive.product_kernels import BLOCK, PANEL
 from popvec.derive.tiles import Tiles
+from popvec.runtime.arrays import Array, aligned_zeros, scratch
 
 
 def padded(width: int) -> int:

@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
-from popvec.base.progress import counted, some_of
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, stored_width
 from popvec.derive.dense import dense_vectors
 from popvec.derive.matrix import Matrix, Weigher
 from popvec.derive.sparse import sparse_vectors
 from popvec.derive.survey import survey
 from popvec.derive.vectors import Material, Vectors
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, some_of
+from popvec.runtime.workspace import Workspace
 
 
 def derive_by_svd(material: Material) -> Vectors:

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import scipy.sparse
 
-from popvec.base.arrays import spans
-from popvec.base.settings import Settings
-from popvec.base.wording import option
 from popvec.counts.counts import Counts
 from popvec.counts.dense_rows import float_segment
 from popvec.counts.index_vectors import index_vectors
 from popvec.counts.rows import Rows
 from popvec.derive.matrix import Matrix
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import spans
 
 _SLICE = 32  # columns never mix, so each task reflects a few
 

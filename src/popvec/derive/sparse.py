@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans_by_size, starts_of
-from popvec.base.held import Held
 from popvec.counts.rows import Rows
 from popvec.derive.matrix import Matrix, Weigher
 from popvec.derive.survey import Selection
 from popvec.derive.vectors import Allocate, SparseRows, Vectors
+from popvec.runtime.arrays import Array, spans_by_size, starts_of
+from popvec.runtime.held import Held
 
 _SCATTERED_ENTRIES = 1 << 19
 _SCATTERED_ROWS = 512

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from popvec.base.arrays import Array, normalised, starts_of
+from popvec.runtime.arrays import Array, normalised, starts_of
 from popvec.text.tokens.normalise import LONGEST_WORD
 
 SHORTEST_GRAM = 4  # in characters, counting the marks at a word's two ends

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.float_rows import row_operations
-from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import mix, prefetch, unsigned
-from popvec.base.jit import kernel
 from popvec.derive.spelling import GRAM_PRIOR, LONGEST_GRAM
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.hashing import GOLDEN
+from popvec.runtime.intrinsics import mix, prefetch, row_operations, unsigned
+from popvec.runtime.jit import kernel
 
 SLICE = 32  # dimensions at a time, so that a large vocabulary's share stays in the cache
 _add_scaled, _clear = row_operations(SLICE)
@@ -118,3 +117,28 @@ def blend(plain: Array, inverse_lengths: Array, centre: Array, shares: Array, ou
         share = shares[row, 0]
         for column in range(len(centre)):
             out[row, column] = plain[row, column] * factor - centre[column] + share * out[row, column]
+
+
+@kernel
+def add_grams(text: Array, starts: Array, shortest: int, longest: int, table: Array, sums: Out, counts: Out) -> None:
+    """The hash is 32-bit FNV-1a, but of signed bytes. Neither mark at a word's ends is an n-gram by itself."""
+    for word in range(len(counts)):
+        stop = starts[word + 1]
+        total = sums[word]
+        for first in range(starts[word], stop):
+            if text[first] & 0xC0 == 0x80:
+                continue
+            state, characters = np.int64(2166136261), 0
+            for at in range(first, stop):
+                state = ((state ^ np.int64(text[at])) * 16777619) & 0xFFFFFFFF
+                if at + 1 < stop and text[at + 1] & 0xC0 == 0x80:
+                    continue
+                characters += 1
+                if characters > longest:
+                    break
+                is_mark = characters == 1 and (first == starts[word] or at + 1 == stop)
+                if characters >= shortest and not is_mark:
+                    row = table[state % len(table)]
+                    counts[word] += 1
+                    for column in range(len(total)):
+                        total[column] += row[column]

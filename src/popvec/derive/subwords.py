@@ -11,16 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, aligned_zeros, spans
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.derive import subword_kernels as kernels
-from popvec.derive.grams import Grams, index_grams, most_grams
 from popvec.derive.local_centring import centre_locally
-from popvec.derive.spelling import SHORTEST_GRAM
+from popvec.derive.spelling import BEGIN, FINISH, LONGEST_GRAM, SHORTEST_GRAM
 from popvec.derive.subword_kernels import SLICE
 from popvec.derive.vectors import Material, SparseRows, Subwords, Vectors
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array, aligned_zeros, spans, starts_of
+from popvec.runtime.workspace import Workspace
 
 _RARE = 100  # a word of this frequency counts as half rare, and a rare word takes more of its spelling
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
@@ -29,6 +28,32 @@ _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 _PENALTY = 30.0  # in words of full weight
 _STEP = 0.7  # a full step would let the n-grams that come first take too much
 _HALF_WEIGHT = 30  # a word of this frequency has half weight, since its own vector is less certain
+
+
+class Grams(NamedTuple):
+    """The words of n-gram g are members[starts[g] : starts[g + 1]]. N-grams are in the order of their hashes."""
+
+    starts: Array
+    members: Array
+
+
+def most_grams(words: list[str], shortest: int) -> int:
+    """An upper bound on the number of n-grams in all these words."""
+    return (LONGEST_GRAM - shortest + 1) * sum(map(len, words))
+
+
+def index_grams(words: list[str], shortest: int, least_words: int) -> Grams:
+    """The n-grams of `shortest` characters or more that at least `least_words` of the words share."""
+    characters = np.frombuffer((BEGIN + (FINISH + BEGIN).join(words) + FINISH).encode("utf-32-le"), np.uint32)
+    word_starts = starts_of(np.fromiter(map(len, words), np.int64, len(words)) + 2)
+    word_bits = len(words).bit_length()
+    pairs = np.empty(most_grams(words, shortest), np.uint64)
+    pairs = pairs[: kernels.list_grams(characters, word_starts, shortest, word_bits, pairs)]
+    pairs.sort()
+    starts = np.zeros(len(pairs) // least_words + 1, np.int64)
+    members = np.empty(len(pairs), np.uint32)
+    count = kernels.group_grams(pairs, word_bits, least_words, starts, members)
+    return Grams(starts[: count + 1], members[: starts[count]])
 
 
 class _Centred(NamedTuple):

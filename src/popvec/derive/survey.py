@@ -6,18 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans_by_size, starts_of
-from popvec.base.errors import InputError
-from popvec.base.held import Held
-from popvec.base.methods import METHODS
-from popvec.base.progress import counted
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts, Segment
 from popvec.counts.rows import Rows, unchanged_columns
 from popvec.counts.shard import PackedRows, Shard, own_columns
 from popvec.counts.window import are_targets
+from popvec.options.errors import InputError
+from popvec.options.methods import METHODS
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, option
+from popvec.runtime.arrays import Array, spans_by_size, starts_of
+from popvec.runtime.held import Held
+from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.words import Words
 
 _TASK_LOAD = 1 << 22

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.hashing import GOLDEN, mix, mix_one
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.derive import product
 from popvec.derive.matrix import Bands, Matrix
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array, spans
+from popvec.runtime.hashing import GOLDEN, mix, mix_one
+from popvec.runtime.workspace import Workspace
 
 _OVERSAMPLING = 1.25
 _SKETCH_STEP = 128

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, scratch, starts_of
 from popvec.counts.rows import Rows
 from popvec.counts.shard import PackedRows, check_unpacked
-from popvec.derive import tile_kernels as kernels
+from popvec.derive import product_kernels as kernels
 from popvec.derive.product_kernels import BLOCK
 from popvec.derive.weighting import RootFactors
+from popvec.runtime.arrays import Array, scratch, starts_of
 
 
 class Tiles(NamedTuple):

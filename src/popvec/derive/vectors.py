@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.counts.counts import Counts
 from popvec.derive.hashed_grams import HashedGrams
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array
+from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
 Allocate = Callable[[str, tuple[int, ...], Any], Array]  # zeros of a name, shape and type, perhaps in a file

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, scratch
-from popvec.base.settings import Settings
 from popvec.counts.dense_rows import as_floats
 from popvec.counts.rows import Rows
 from popvec.derive.survey import Columns
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, scratch
 
 # These three are tuned. The form of the weighting is from Stratos, Collins and Hsu 2015.
 _ROOT_ROW_POWER = 0.35

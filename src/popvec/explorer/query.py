@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import popvec
-from popvec.base.wording import flag
+from popvec.options.wording import flag
 from popvec.results.plots import Plot
 from popvec.text.word_lists import has_separators, split_entries
 

@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 import popvec
-from popvec.analysis.change.plot import plot_changes, plot_differences, plot_every_word, word_scores
-from popvec.analysis.scale.plot import plot_documents, plot_groups
-from popvec.analysis.search.plot import plot_hits
-from popvec.analysis.senses.plot import plot_senses
-from popvec.base.progress import Listener
-from popvec.collection.targets import Target, find_targets
+from popvec.corpus.targets import Target, find_targets
 from popvec.explorer.query import Query, Shown, flags, rows
 from popvec.explorer.subject import Subject
 from popvec.explorer.text_views import page_of, years_of
 from popvec.explorer.word_views import check_boxes
+from popvec.runtime.progress import Listener
+from popvec.studies.change.shown import plot_changes, plot_differences, plot_every_word, word_scores
+from popvec.studies.scale import plot_documents, plot_groups
+from popvec.studies.search.rows import plot_hits
+from popvec.studies.senses import plot_senses
 
 _RANKED = 30
 _AT_EACH_END = 15
@@ -66,7 +66,7 @@ class StudyViews:
         ranked = sorted((row for row in found.records() if row["score"] is not None), key=lambda row: -row["score"])
         del ranked[_AT_EACH_END:-_AT_EACH_END]
         groups = found.groups.records()
-        if found.summary["years"]:
+        if found.summary["times"]:
             groups = [group | years_of(group["group"]) for group in groups]
         ends = {"low": ",".join(low), "high": ",".join(high)}
         return Shown(

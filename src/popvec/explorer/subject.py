@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import popvec
-from popvec.base.keywords import given_settings
-from popvec.base.paths import Names
 from popvec.explorer.query import flags
+from popvec.options.keywords import given_settings
+from popvec.options.paths import Names
 
 
 @dataclass

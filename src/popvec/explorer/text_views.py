@@ -3,14 +3,14 @@
 import numpy as np
 
 import popvec
-from popvec.analysis.change.plot import plot_timeline
-from popvec.base import checks
-from popvec.base.arrays import Array
-from popvec.collection import divisions
-from popvec.collection.passages import MOST_REACH, REACH
-from popvec.collection.targets import Target, find_targets
+from popvec.corpus import divisions
+from popvec.corpus.passages import MOST_REACH, REACH
+from popvec.corpus.targets import Target, find_targets
 from popvec.explorer.query import Query, Shown, flags, rows
 from popvec.explorer.subject import Subject
+from popvec.options import checks
+from popvec.runtime.arrays import Array
+from popvec.studies.change.shown import plot_timeline
 from popvec.text.fields.values import value_key
 
 PAGE = 50

@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import Any
 
 import popvec
-from popvec.base.notices import gathering_notes
-from popvec.base.progress import Listener
 from popvec.explorer.query import Query, Shown
 from popvec.explorer.study_views import StudyViews
 from popvec.explorer.subject import Subject
 from popvec.explorer.text_views import TextViews
 from popvec.explorer.word_views import WordViews
 from popvec.explorer.work import Work, Works
+from popvec.options.notices import gathering_notes
+from popvec.runtime.progress import Listener
 
 # These choose a part or a form of an answer, and so need no new work.
 _OF_THE_ANSWER = ("csv", "svg", "save", "wait", "cancel", "guess", "sense", "offset", "context")

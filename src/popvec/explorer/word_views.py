@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 import popvec
-from popvec.analysis.bias.plot import plot_bias
-from popvec.analysis.horizon.plot import plot_horizon
-from popvec.base.arrays import normalised
-from popvec.explorer.charts import plot_map, plot_scores
 from popvec.explorer.query import Query, Shown, rows
 from popvec.explorer.subject import Subject
+from popvec.results.plots import BLUE, ORANGE, label, label_points, listing
+from popvec.runtime.arrays import normalised
+from popvec.studies.bias import plot_bias
+from popvec.studies.horizon import plot_horizon
 
 _NEIGHBOURS = 20
 _ON_THE_MAP = 40
@@ -155,3 +155,21 @@ def _mapped(words: list[str], vectors: Any) -> list[dict[str, Any]]:
     components = (eigenvectors * np.sqrt(np.maximum(eigenvalues, 0)))[:, ::-1]  # the largest first
     places = np.pad(components, ((0, 0), (0, 1)))[:, :2]  # a single word has only one component
     return [{"word": word, "x": x, "y": y} for word, (x, y) in zip(words, places.tolist())]
+
+
+def plot_scores(figure: Any, scored: tuple[str, str, list[tuple[str, float]]]) -> None:
+    """A bar for each word, under a title and along a named scale."""
+    title, scale, words = scored
+    axes = listing(figure, [word for word, _ in words], label(title, 80), scale)
+    axes.barh(range(len(words)), [score for _, score in words], color=BLUE)
+
+
+def plot_map(figure: Any, places: list[dict[str, Any]]) -> None:
+    """The first place is the word that was asked about."""
+    figure.set_size_inches(6.5, 6)
+    axes = figure.subplots()
+    colours = [ORANGE, *[BLUE] * (len(places) - 1)]
+    axes.scatter([place["x"] for place in places], [place["y"] for place in places], 14, colours)
+    axes.set_title(f"The neighbourhood of {label(places[0]['word'])}", loc="left")
+    axes.set_axis_off()
+    label_points(axes, [(place["word"], place["x"], place["y"]) for place in places], size=9)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from typing import Generic, TypeVar
 
 import popvec
-from popvec.base.progress import Listener
+from popvec.runtime.progress import Listener
 
 T = TypeVar("T")
 

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Unpack
 
-from popvec.base import checks
-from popvec.base.errors import SettingsError
-from popvec.base.inputs import note_input, tracking_inputs
-from popvec.base.keywords import takes_options
-from popvec.base.paths import MANIFEST, PathLike, Source
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.model.model import Model
-from popvec.model.option_sets import BuildOptions, RefitOptions, TokenizeOptions
+from popvec.options import checks
+from popvec.options.errors import SettingsError
+from popvec.options.keywords import takes_options
+from popvec.options.option_types import BuildOptions, RefitOptions, TokenizeOptions
+from popvec.options.paths import MANIFEST, PathLike, Source
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.inputs import note_input, tracking_inputs
+from popvec.runtime.workspace import Workspace
 from popvec.store.manifest import Origin
 from popvec.store.reader import read_model, verify_model
 
@@ -70,13 +70,13 @@ def load(path: PathLike, *, verify: bool = False, encoding_errors: str = "strict
     return Model(contents, Origin(path.resolve(), manifest))
 
 
-def as_model(model: Model | PathLike, encoding_errors: str = "strict") -> Model:
+def as_model(model: Model | PathLike, encoding_errors: str | None = None) -> Model:
     """The model itself, or the one at this path."""
     if isinstance(model, Model):
         return model
     if not isinstance(model, str | os.PathLike):
         raise checks.refusal("model", f"must be a popvec.Model or its path, not a {type(model).__name__}.")
-    return load(model, encoding_errors=encoding_errors)
+    return load(model, encoding_errors=encoding_errors or "strict")
 
 
 @takes_options
@@ -124,11 +124,11 @@ def token_runs(source: Source, options: Mapping[str, Any], preset: str | None) -
     from popvec.counts.scan import Passes
     from popvec.model.options import build_settings
     from popvec.text.blocks import Tally, documents, read_blocks
-    from popvec.text.corpus import find_corpus
+    from popvec.text.finding import find_text
 
     settings = build_settings(options, preset, source)
     with Workspace() as workspace:
-        corpus = find_corpus(source, settings, workspace.progress)
+        corpus = find_text(source, settings, workspace.progress)
         if settings.phrase_threshold is None:
             tally = Tally()
             blocks = read_blocks(corpus, settings, workspace, tally)

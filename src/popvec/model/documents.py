@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.errors import InputError
-from popvec.base.paths import Source
-from popvec.base.progress import counted
 from popvec.model.options import reading_settings
 from popvec.model.workspaces import corpus_for_model, open_workspace
+from popvec.options.errors import InputError
+from popvec.options.paths import Source
+from popvec.options.wording import counted
+from popvec.runtime.arrays import Array
 from popvec.space.a_la_carte import REACH
 from popvec.space.documents import embed_blocks, split_unknown, word_weights
 from popvec.space.embeddings import Embeddings
 from popvec.space.vocabulary import NO_ROW
 from popvec.store.columnar import Batch
 from popvec.text.blocks import Tally, read_blocks, tokens_of_texts
-from popvec.text.corpus import Corpus
-from popvec.text.fields.file_names import folder_of
+from popvec.text.fields.metadata import folder_of
 from popvec.text.fields.record_ids import RecordIds
 from popvec.text.fields.values import other_fields
+from popvec.text.finding import FoundText
 from popvec.text.formats.known import FORMATS
 from popvec.text.sources.parts import RecordRun
 
@@ -115,7 +115,7 @@ def vector_from_uses(embeddings: Embeddings, texts: list[str], word: str) -> Arr
     return embeddings.a_la_carte.of_uses(np.array(windows))
 
 
-def _may_have_lemmas(corpus: Corpus) -> bool:
+def _may_have_lemmas(corpus: FoundText) -> bool:
     formats = [FORMATS[part.format] for part in corpus.parts]
     has_kept_lemmas = any(kept.settings.layer != "form" for kept in corpus.kept)
     return has_kept_lemmas or any(format.annotated or format.members for format in formats)

@@ -4,13 +4,13 @@ import functools
 
 import numpy as np
 
-from popvec.base import checks
-from popvec.base.arrays import Array
-from popvec.base.methods import METHODS
-from popvec.base.notices import log
-from popvec.base.wording import option
 from popvec.derive.contexts import CoOccurrences, FirstOrder, Merit
-from popvec.space.answers import Context, SharedContext
+from popvec.options import checks
+from popvec.options.methods import METHODS
+from popvec.options.notices import log
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array
+from popvec.space.queries import Context, SharedContext
 from popvec.space.vocabulary import Vocabulary
 from popvec.store.contents import Contents
 
@@ -45,7 +45,7 @@ class FirstOrderQueries:
 
     def contexts(self, word: str, n: int, sort: str) -> list[Context]:
         """The `n` best contexts of a word."""
-        merit = _MERITS[checks.one_of("sort", str(sort).replace("-", "_"), _MERITS)]
+        merit = _MERITS[checks.one_of("sort", sort, _MERITS)]
         found, is_certain = self._candidates([word], merit, n)
         _, (counts,), (ppmi,), (dice,) = found
         return [
@@ -85,7 +85,7 @@ class FirstOrderQueries:
         rows = [self._vocabulary.required_row(word) for word in words]
         vectors = self._contents.vectors
         if vectors.contexts is not None:
-            from popvec.predict.pairs import predicted_pairs
+            from popvec.train.pairs import predicted_pairs
 
             log.info(
                 f"These counts are what the trained vectors predict. {option('method', 'count')} gives exact ones."

@@ -9,22 +9,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.errors import InputError, ModelError
-from popvec.base.paths import PathLike, Source
-from popvec.base.precompile import helpers_if_compiling
-from popvec.base.progress import Report, counted, some_of
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.counts import combine
 from popvec.counts.counts import Counts
 from popvec.counts.scan import count_corpus, count_new_corpus
-from popvec.derive.vectors import Material, Start
-from popvec.model.init_words import with_words_of
+from popvec.derive.vectors import Material, Start, Vectors
 from popvec.model.methods import RECIPES
 from popvec.model.options import SPELLING_SETTINGS, update_settings
 from popvec.model.workspaces import corpus_for_model, open_workspace
+from popvec.options.errors import InputError, ModelError
+from popvec.options.paths import PathLike, Source
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, option, some_of
+from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.precompile import helpers_if_compiling
+from popvec.runtime.progress import Report
+from popvec.runtime.workspace import Workspace
 from popvec.space.embeddings import Embeddings
 from popvec.store.contents import Contents, vector_arrays
 from popvec.store.folder import ModelFolder
@@ -32,7 +31,7 @@ from popvec.store.manifest import Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally, tokens_of_texts
-from popvec.text.corpus import Corpus, find_corpus
+from popvec.text.finding import FoundText, find_text
 from popvec.text.fingerprints import new_parts
 from popvec.text.kept.text import KeptText
 from popvec.text.tokens.normalise import tool_versions
@@ -40,6 +39,30 @@ from popvec.text.tokens.tokenise import Blocks, no_blocks
 
 _BYTES_FOR_AN_ENTRY = 13  # in the packed counts and the SVD's tiles together, with room to spare
 _MOST_SHARE_APART = 0.01  # of a model's tokens
+
+
+def with_words_of(init: Embeddings, trained: Vectors) -> Vectors:
+    """The trained words, and after them the others as they were, with a frequency of 0."""
+    known = set(trained.words)
+    rows = np.array([row for row, word in enumerate(init.vectors.words) if word not in known], np.int64)
+    kept = init.plain.rows[rows]
+
+    def stacked(own: object, more: Array) -> Array:
+        assert isinstance(own, np.ndarray)
+        return np.concatenate([own, more.astype(own.dtype)])
+
+    vectors = replace(
+        trained,
+        words=[*trained.words, *(init.vectors.words[row] for row in rows)],
+        frequencies=stacked(trained.frequencies, np.zeros(len(rows))),
+        rows=stacked(trained.rows, normalised(kept) - trained.subwords.centre if trained.subwords else kept),
+    )
+    if trained.subwords:
+        vectors = replace(vectors, subwords=trained.subwords._replace(plain=stacked(trained.subwords.plain, kept)))
+    if trained.contexts is not None:
+        contexts = np.zeros_like(kept) if init.vectors.contexts is None else init.vectors.contexts[rows]
+        vectors = replace(vectors, contexts=stacked(trained.contexts, contexts))
+    return vectors
 
 
 class Outcome(NamedTuple):
@@ -117,7 +140,7 @@ class Job:
 
     def build(self, source: Source, settings: Settings, init: Embeddings | None) -> Contents:
         """A model of this text. Training begins from `init`, if there is one."""
-        corpus = find_corpus(source, settings, self.progress)
+        corpus = find_text(source, settings, self.progress)
         scanner = RECIPES[settings.method].scanner
         with helpers_if_compiling(self.workspace.threads):
             counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
@@ -182,7 +205,7 @@ class Job:
         """The old counts with new vectors."""
         return self._with_vectors(old.usable_counts(), settings, old.tools)
 
-    def _check_text(self, corpus: Corpus, settings: Settings, is_all_of_it: bool) -> None:
+    def _check_text(self, corpus: FoundText, settings: Settings, is_all_of_it: bool) -> None:
         self.tally.check(corpus, self.progress)
         if settings.context == "window":
             self.tally.check_contexts(self.progress, may_refuse=is_all_of_it)

@@ -36,19 +36,19 @@ def _reflection(material: Material) -> Vectors:
 
 
 def _skipgram(material: Material) -> Vectors:
-    from popvec.predict.recipe import word2vec_vectors
+    from popvec.train.recipe import word2vec_vectors
 
     return word2vec_vectors(material, is_cbow=False)
 
 
 def _cbow(material: Material) -> Vectors:
-    from popvec.predict.recipe import word2vec_vectors
+    from popvec.train.recipe import word2vec_vectors
 
     return word2vec_vectors(material, is_cbow=True)
 
 
 def _glove(material: Material) -> Vectors:
-    from popvec.predict.recipe import glove_vectors
+    from popvec.train.recipe import glove_vectors
 
     return glove_vectors(material)
 

@@ -9,23 +9,22 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack
 
 import numpy as np
 
-from popvec.base import checks
-from popvec.base.arrays import Array
-from popvec.base.errors import InputError, ModelError, require
-from popvec.base.gensim_names import ATTRIBUTES, explaining_gensims_arguments
-from popvec.base.inputs import FileId, tracking_inputs
-from popvec.base.keywords import takes_options
-from popvec.base.notices import warn
-from popvec.base.paths import PathLike, Source
-from popvec.base.progress import Report
-from popvec.base.settings import Settings, partly_known
-from popvec.base.wording import option
 from popvec.derive.vectors import Vectors
-from popvec.model.option_sets import CorpusOptions, RefitOptions
-from popvec.space.answers import Context, Neighbours, Score, SharedContext
+from popvec.options import checks
+from popvec.options.errors import InputError, ModelError, require
+from popvec.options.keywords import GENSIM_ATTRIBUTES, explaining_gensims_arguments, takes_options
+from popvec.options.notices import as_html_table, warn
+from popvec.options.option_types import CorpusOptions, RefitOptions
+from popvec.options.paths import PathLike, Source
+from popvec.options.settings import Settings, partly_known
+from popvec.options.wording import option
+from popvec.results.findings import Cells, Findings, Presentation
+from popvec.runtime.arrays import Array
+from popvec.runtime.inputs import FileId, tracking_inputs
+from popvec.runtime.progress import Report
 from popvec.space.embeddings import Embeddings
 from popvec.space.measures import Matrix, dense
-from popvec.space.queries import Among, Queries, Terms, joined_terms
+from popvec.space.queries import Among, Context, Neighbours, Queries, Score, SharedContext, Terms, joined_terms
 from popvec.space.vocabulary import Vocabulary
 from popvec.store.contents import Contents
 from popvec.store.manifest import Origin
@@ -74,6 +73,16 @@ class Model:
     def __repr__(self) -> str:
         kind = self.settings.method or "from a file"
         return f"<popvec.Model: {kind}, {len(self):,} words, {self.dim:,} dimensions>"
+
+    def _repr_html_(self) -> str:
+        info = self.info()
+        sizes = [
+            [name, f"{info[name]:,}"] for name in ("words", "dim", "tokens", "documents") if info[name] is not None
+        ]
+        method = self.settings.method or "from a file"
+        return as_html_table(
+            "popvec.Model", [], [["method", method], *sizes, ["commonest", ", ".join(self.words[:10])]]
+        )
 
     def __deepcopy__(self, _: object) -> "Model":
         """What a model holds never changes, so copies share it. scikit-learn's clone needs this."""
@@ -229,8 +238,8 @@ class Model:
     if not TYPE_CHECKING:  # or every misspelt attribute would pass a type checker
 
         def __getattr__(self, name: str) -> Any:
-            if name in ATTRIBUTES:
-                raise AttributeError(f"{name!r} is gensim's name. In popvec, use {ATTRIBUTES[name]}.")
+            if name in GENSIM_ATTRIBUTES:
+                raise AttributeError(f"{name!r} is gensim's name. In popvec, use {GENSIM_ATTRIBUTES[name]}.")
             raise AttributeError(f"'Model' object has no attribute {name!r}", name=name, obj=self)
 
     @explaining_gensims_arguments
@@ -313,12 +322,16 @@ class Model:
 
         return vector_from_uses(self.embeddings, [texts] if isinstance(texts, str) else list(texts), word)
 
-    def contexts(self, word: str, n: int = 10, *, sort: str = "log_dice") -> list[Context]:
+    def contexts(self, word: str, n: int = 10, *, sort: str = "log_dice") -> Findings[Context]:
         """The words that occur near this one, by "log_dice", "score", "count" or "ppmi".
 
         A count is a sum of window weights, and in a projection an estimate. `popvec.collocates` gives true counts.
         """
-        return self.first_order.contexts(word, n, sort)
+        found = Findings(
+            self.first_order.contexts(word, n, sort), Presentation(Context, table=_context_cells), word=word
+        )
+        found.read_from = self.read_from
+        return found
 
     def explain(self, a: str, b: str, n: int = 10) -> list[SharedContext]:
         """The contexts that are typical of both words, and so make them alike. A projection's are estimates."""
@@ -434,6 +447,12 @@ class Model:
             if isinstance(self._contents, Contents):
                 keyed.expandos["count"] = np.pad(self.frequencies, (0, len(unseen)))
         return keyed
+
+
+def _context_cells(found: Findings[Context]) -> Cells:
+    return [
+        {"word": row.word, "weighted_count": row.count, "ppmi": row.ppmi, "log_dice": row.log_dice} for row in found
+    ]
 
 
 def _present(value: T | None, if_absent: str) -> T:

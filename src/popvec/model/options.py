@@ -7,24 +7,22 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from popvec.base import checks
-from popvec.base.errors import InputError, ModelError, SettingsError
-from popvec.base.keywords import given_settings
-from popvec.base.methods import METHODS
-from popvec.base.notices import warn
-from popvec.base.option import WORDS
-from popvec.base.paths import Names
-from popvec.base.presets import choose_settings
-from popvec.base.progress import counted, some_of
-from popvec.base.settings import OPTIONS, Settings
-from popvec.base.wording import option
+from popvec.options import checks
+from popvec.options.errors import InputError, ModelError, SettingsError
+from popvec.options.keywords import given_settings
+from popvec.options.methods import METHODS
+from popvec.options.notices import warn
+from popvec.options.option import WORDS
+from popvec.options.paths import Names
+from popvec.options.presets import choose_settings
+from popvec.options.settings import OPTIONS, Settings
+from popvec.options.wording import counted, option, some_of
 from popvec.space.embeddings import Embeddings
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 from popvec.text.replacement_table import read_replacements
-from popvec.text.tokens.languages import UNSPACED, language_code, stop_list
+from popvec.text.tokens.languages import STOP_LISTS, UNSPACED, language_code, stop_list
 from popvec.text.tokens.normalise import LONGEST_PHRASE, stemmed, tool_versions
-from popvec.text.tokens.stop_words import STOP_LISTS
 from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS
 from popvec.text.word_lists import has_separators, listed_lines, read_word_list
 

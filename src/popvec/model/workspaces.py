@@ -5,14 +5,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from popvec.base.memory import Budget
-from popvec.base.notices import notices_shown
-from popvec.base.paths import Source
-from popvec.base.progress import Progress
-from popvec.base.settings import Settings
-from popvec.base.workspace import Workspace
 from popvec.model.options import settings_of_corpus
-from popvec.text.corpus import Corpus, find_corpus
+from popvec.options.notices import notices_shown
+from popvec.options.paths import Source
+from popvec.options.settings import Settings
+from popvec.runtime.memory import Budget
+from popvec.runtime.progress import Progress
+from popvec.runtime.workspace import Workspace
+from popvec.text.finding import FoundText, find_text
 
 
 @contextmanager
@@ -28,7 +28,7 @@ def open_workspace(options: Mapping[str, Any], spill_path: Path | None = None) -
             yield stack.enter_context(Workspace(threads, budget, options.get("temp_dir") or spill_path, progress))
             return
 
-        from popvec.base.cluster import ClusterWorkspace
+        from popvec.runtime.cluster import ClusterWorkspace
 
         cluster = stack.enter_context(ClusterWorkspace(threads, budget, options.get("temp_dir"), progress))
         with progress.stage("Connecting"):
@@ -36,9 +36,9 @@ def open_workspace(options: Mapping[str, Any], spill_path: Path | None = None) -
         yield cluster
 
 
-def corpus_for_model(source: Source, settings: Settings, options: Mapping[str, Any], progress: Progress) -> Corpus:
+def corpus_for_model(source: Source, settings: Settings, options: Mapping[str, Any], progress: Progress) -> FoundText:
     """Text to be read under a model's settings, as changed by the caller's options."""
     settings_of_corpus(source, options)
-    corpus = find_corpus(source, settings, progress)
+    corpus = find_text(source, settings, progress)
     corpus.split_is_inherited = options.get("split") is None
     return corpus

@@ -1,1 +1,1 @@
-"""What analyses return, and how it becomes a table, a file or a plot."""
+"""What studies return, and how it becomes a table, a file or a plot."""

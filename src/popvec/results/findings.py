@@ -1,127 +1,193 @@
-"""What every analysis returns: rows that can be saved as a table and drawn."""
+"""What every study returns: rows that can be shown, filtered, saved as a table and drawn."""
 
-import functools
-from collections.abc import Callable, Iterable, Mapping
+import copy
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, NamedTuple, Self, SupportsIndex, TypeVar, overload
 
-from popvec.base.errors import SettingsError
-from popvec.base.inputs import FileId, tracking_inputs
-from popvec.base.notices import gathering_notes
-from popvec.base.paths import PathLike
-from popvec.model.model import Model
-from popvec.results.methods import Methods
+from popvec.options.errors import SettingsError, require
+from popvec.options.notices import as_html_table
+from popvec.options.paths import PathLike
+from popvec.options.wording import counted
 from popvec.results.plots import Plot, draw
 from popvec.results.tables import Table, flat_table, write_table
+from popvec.results.text_table import short_cell, table_lines
+from popvec.runtime.inputs import FileId, tracking_inputs
 
 Row = TypeVar("Row")
-P = ParamSpec("P")
-Found = TypeVar("Found", bound="Findings[Any]")
+Cells = list[dict[str, Any]]  # a table's rows, by the headings of its columns
+
+_ROWS_AT_A_GLANCE = 10
+_PROMPT_WIDTH = 120
+_OPENING = ("question", "overall", "headline", "evidence")
+
+
+class Section(NamedTuple):
+    """Something to read below a table: another table, or passages, or a sentence. It is not shown if it has none."""
+
+    heading: str = ""
+    table: Sequence[Mapping[str, Any]] = ()
+    passages: Sequence[Any] = ()
+    sentence: str = ""
+
+
+class Presentation(NamedTuple):
+    """How a study's rows are shown, in a terminal, a notebook or the explorer. Each function takes the findings."""
+
+    row: Any  # the class of named tuple
+    plot: Plot | None = None
+    table: Sequence[str] | Callable[[Any], Cells] = ()  # the fields to show, if not all; or what makes the cells
+    details: Callable[[Any], Iterable[Section]] | None = None
+    lines: Callable[[Any, int], Iterable[str]] | None = None  # in place of the table, on a terminal of this width
+    as_json: Callable[[Any], Any] | None = None  # if that is more than the rows
 
 
 class Findings(list[Row]):
     """A list of named tuples. `summary` holds what was found about them as a whole.
 
-    `summary["methods"]` has what a paper's methods section needs, and `methods()` gives that as a paragraph.
-    `notes` has every warning that was given while they were found.
+    A slice of it, and what `filter` gives, are findings too. `summary["methods"]` has what a paper's methods section
+    needs, and `methods()` gives that as a paragraph. `notes` has every warning that was given while they were found.
     """
 
     def __init__(
-        self,
-        rows: Iterable[Row],
-        kind: type[Row],
-        plot: Plot | None,
-        methods: Methods | None = None,
-        unshown: Iterable[Row] = (),
-        **summary: Any,
+        self, rows: Iterable[Row], presentation: Presentation, unshown: Iterable[Row] = (), **summary: Any
     ) -> None:
         super().__init__(rows)
         self.summary = summary
         self.notes: list[str] = summary.setdefault("notes", [])
-        if methods:
-            self.summary["methods"] = methods.record()
+        self.presentation = presentation
         self.read_from: frozenset[FileId] = frozenset()  # the files that it came from, which it may not replace
-        self._columns = kind._fields  # type: ignore[attr-defined]
         self._unshown = list(unshown)
-        self._plot = plot
-        self._methods = methods
 
-    def __repr__(self) -> str:
-        return "\n".join(filter(None, [self.summary.get("headline"), super().__repr__()]))
+    # Parts of it
+
+    @overload
+    def __getitem__(self, index: SupportsIndex) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> Self: ...
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Row | Self:
+        if isinstance(index, slice):
+            return self.with_rows(super().__getitem__(index))
+        return super().__getitem__(index)
+
+    def filter(self, test: Callable[[Row], object] | None = None, /, **values: object) -> Self:
+        """The rows that pass a test, or that have these values, as in `found.filter(significant=True)`."""
+        for name in values.keys() - self.presentation.row._fields:
+            raise SettingsError(f"The rows have no {name!r}. They have: {', '.join(self.presentation.row._fields)}.")
+
+        def passes(row: Row) -> bool:
+            return all(getattr(row, name) == value for name, value in values.items()) and bool(not test or test(row))
+
+        return self.with_rows(filter(passes, self), filter(passes, self._unshown))
+
+    def with_rows(self, rows: Iterable[Row], unshown: Iterable[Row] = ()) -> Self:
+        """The same findings with these of their rows, such as `found.every_row`, or the rows in another order."""
+        part = copy.copy(self)
+        part[:], part._unshown = rows, list(unshown)  # noqa: SLF001
+        return part
 
     @property
     def every_row(self) -> list[Row]:
         """These rows and, where they are the top of a ranking, the rest of it."""
         return [*self, *self._unshown]
 
-    def records(self) -> list[dict[str, Any]]:
-        """The rows as plain dicts, for JSON or a data frame. A document's `fields` become keys of their own."""
-        return self._records(list(self))
+    # For other programs
 
-    def _records(self, rows: list[Row]) -> list[dict[str, Any]]:
-        records = plain(rows)
-        if "fields" not in self._columns:
+    def records(self) -> list[dict[str, Any]]:
+        """The rows as plain dicts, as for JSON. A document's `fields` become keys of their own."""
+        records, columns = plain(self), self.presentation.row._fields
+        if "fields" not in columns:
             return records
         fields = [record.pop("fields") for record in records]
         names = list(dict.fromkeys(name for of_record in fields for name in of_record))
-        keys = [f"field_{name}" if name in self._columns else name for name in names]
+        keys = [f"field_{name}" if name in columns else name for name in names]
         return [record | dict(zip(keys, map(of_record.get, names))) for record, of_record in zip(records, fields)]
 
-    def methods(self) -> str:
-        """How these findings were made, as a paragraph for a paper, with references."""
-        if self._methods is None:
-            return ""
-        return self._methods.paragraph()
+    def to_pandas(self) -> Any:
+        """The rows as a data frame, with `summary` as its `attrs`."""
+        records = self.records()
+        frame = require("pandas", "pandas").DataFrame(records, columns=self._columns(records))
+        frame.attrs = plain(self.summary)
+        return frame
 
     def save(self, path: PathLike) -> None:
         """Write `every_row` as .csv, .tsv, .xlsx, .md or .tex. Any other extension gets CSV, with a note."""
-        records = self._records(self.every_row)
-        columns = records[0] if records and "fields" in self._columns else self._columns
-        table = flat_table(records, columns)
-        if "unit" in self.summary and "fields" not in self._columns:  # CSV has no other place to say so
-            table = Table([*table.columns, "unit"], [[*row, self.summary["unit"]] for row in table.rows])
-        self._save_table(Path(path), table)
+        self._save_table(Path(path), self.whole_table())
 
-    def plot(self, path: PathLike | None = None) -> Any:
-        """Draw the rows, and give the Matplotlib figure. With `path`, save it as PNG, SVG or PDF."""
-        if self._plot is None:
-            raise SettingsError("These findings have no plot.", option="plot")
-        with tracking_inputs(self.read_from):
-            return draw(self._plot, self, path)
+    def whole_table(self) -> Table:
+        """Internal: what `save` writes."""
+        records = self.with_rows(self.every_row).records()
+        table = flat_table(records, self._columns(records))
+        if "unit" in self.summary and "fields" not in self.presentation.row._fields:  # CSV has no other place to say so
+            return Table([*table.columns, "unit"], [[*row, self.summary["unit"]] for row in table.rows])
+        return table
+
+    def _columns(self, records: Cells) -> list[str]:
+        return list(records[0] if records else self.presentation.row._fields)
 
     def _save_table(self, path: Path, table: Table) -> None:
         with tracking_inputs(self.read_from):
             write_table(path, table, " ".join([self.methods(), *self.notes]).strip())
 
+    # For people
 
-def analysis(function: Callable[P, Found]) -> Callable[P, Found]:
-    """Mark a public function that gives Findings, so that they know the files that it read and its notes."""
+    def methods(self) -> str:
+        """How these findings were made, as a paragraph for a paper, with references."""
+        return self.summary.get("methods", {}).get("text", "")
 
-    @functools.wraps(function)
-    def call(*args: P.args, **keywords: P.kwargs) -> Found:
-        with tracking_inputs() as inputs, gathering_notes() as notes:
-            found = function(*args, **keywords)
-        found.notes += notes
-        of_models = [model.read_from for model in _models_among([args, keywords])]
-        found.read_from = found.read_from.union(inputs, *of_models)
-        return found
+    def plot(self, path: PathLike | None = None) -> Any:
+        """Draw the rows, and give the Matplotlib figure. With `path`, save it as PNG, SVG or PDF."""
+        if self.presentation.plot is None:
+            raise SettingsError("These findings have no plot.", option="plot")
+        if not self:
+            raise SettingsError("There are no rows to plot.", option="plot")
+        with tracking_inputs(self.read_from):
+            return draw(self.presentation.plot, self, path)
 
-    return call
+    def opening(self) -> list[str]:
+        """Internal: the sentences above a table. They say what was asked, what was found, and on what evidence."""
+        return [self.summary[name] for name in _OPENING if self.summary.get(name)]
+
+    def cells(self) -> Cells:
+        """Internal: the short table, without any column that holds nothing."""
+        table = self.presentation.table
+        rows = table(self) if callable(table) else self.records()
+        return filled_columns(rows, () if callable(table) else table)
+
+    def _glance(self) -> tuple[str, Cells]:
+        size = counted(len(self), "row")
+        if len(self) > _ROWS_AT_A_GLANCE:
+            size = f"The first {_ROWS_AT_A_GLANCE} of {size}"
+        said = [self.summary.get(name) for name in ("overall", "headline")]
+        return " ".join(filter(None, [*said, f"{size}."])), self[:_ROWS_AT_A_GLANCE].cells()
+
+    def __repr__(self) -> str:
+        caption, rows = self._glance()
+        return "\n".join([caption, *table_lines(rows, _PROMPT_WIDTH)])
+
+    def _repr_pretty_(self, printer: Any, _: bool) -> None:
+        """IPython would else show this as the list that it is."""
+        printer.text(repr(self))
+
+    def _repr_html_(self) -> str:
+        caption, rows = self._glance()
+        cells = [[short_cell(value, name) for name, value in row.items()] for row in rows]
+        return as_html_table(caption, list(rows[0] if rows else ()), cells)
 
 
-def _models_among(arguments: object) -> list[Model]:
-    """Models that were passed alone, or in a short list or dict."""
-    if isinstance(arguments, Model):
-        return [arguments]
-    if isinstance(arguments, Mapping):
-        arguments = list(arguments.values())
-    if isinstance(arguments, list | tuple):
-        return [model for argument in arguments[:250] for model in _models_among(argument)]
-    return []
+def filled_columns(rows: Sequence[Mapping[str, Any]], names: Sequence[str] = ()) -> Cells:
+    """These columns, or else all, without those that hold nothing."""
+    names = names or list(dict.fromkeys(name for row in rows for name in row))
+    filled = [name for name in names if any(row.get(name) is not None for row in rows)]
+    return [{name: row.get(name) for name in filled} for row in rows]
 
 
 def plain(value: Any) -> Any:
     """Named tuples as dicts, at any depth."""
+    if isinstance(value, str | int | float | None):
+        return value
     if hasattr(value, "_asdict"):
         value = value._asdict()
     if isinstance(value, Mapping):

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from popvec.base import checks
-from popvec.base.atomic import atomic_file
-from popvec.base.errors import require
-from popvec.base.notices import warn
-from popvec.base.paths import PathLike
+from popvec.options import checks
+from popvec.options.errors import require
+from popvec.options.notices import warn
+from popvec.options.paths import PathLike
+from popvec.runtime.atomic import atomic_file
 
 T = TypeVar("T")
 Plot = Callable[[Any, Any], None]  # draws findings, the second argument, on a Matplotlib figure

@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from popvec.base.atomic import atomic_file, check_same_kind, write_text
-from popvec.base.errors import SettingsError, require
-from popvec.base.notices import warn
-from popvec.base.terminal import printable
-from popvec.store.spreadsheets import as_text_cell
+from popvec.options.errors import SettingsError, require
+from popvec.options.notices import printable, warn
+from popvec.runtime.atomic import atomic_file, check_same_kind, write_text
 
+_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _MISLEADING = (".xls", ".json", ".jsonl", ".parquet", ".png", ".svg", ".pdf")  # no reader of these could open CSV
 _BEGINNINGS = {".md": rb"\| ", ".tex": rb"\\begin\{tabular\}"}  # a paper has these extensions too
 _MOST_EXCEL_ROWS = 1_048_575
@@ -28,6 +27,13 @@ _LATEX_ESCAPES = {mark: "\\" + mark for mark in "&%$#_{}"} | {
     "*": "{*}",
     "…": r"\ldots{}",
 }
+
+
+def as_text_cell(text: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula, unless an apostrophe comes first."""
+    if _FORMULA.match(text) and not re.fullmatch(r"-\d+", text):
+        return "'" + text
+    return text
 
 
 class Table(NamedTuple):

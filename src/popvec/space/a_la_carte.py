@@ -7,7 +7,7 @@ all contexts vary, so the inverse square root of their covariance serves as well
 
 import numpy as np
 
-from popvec.base.arrays import Array, normalised
+from popvec.runtime.arrays import Array, normalised
 
 REACH = 30  # tokens on each side of a use
 _HALF_WEIGHT = 1e-3  # SIF: a context of this relative frequency gets half weight

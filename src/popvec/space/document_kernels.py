@@ -1,8 +1,8 @@
 """Summing words' vectors by document."""
 
-from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import prefetch, unsigned
-from popvec.base.jit import kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.intrinsics import prefetch, unsigned
+from popvec.runtime.jit import kernel
 
 
 @kernel

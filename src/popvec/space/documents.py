@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base import checks
-from popvec.base.arrays import Array, normalised, starts_of
-from popvec.base.workspace import Workspace
+from popvec.options import checks
+from popvec.runtime.arrays import Array, normalised, starts_of
+from popvec.runtime.workspace import Workspace
 from popvec.space import measures
 from popvec.space.space import Space
 from popvec.text.tokens.normalise import JOINED_BY

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from popvec.base.arrays import Array
-from popvec.base.errors import ModelError
-from popvec.base.notices import warn
-from popvec.base.presets import checked_measure
-from popvec.base.settings import Settings
-from popvec.base.wording import make_dense_vectors
 from popvec.derive.spelling import Speller
 from popvec.derive.vectors import SparseRows, Vectors
+from popvec.options.errors import ModelError
+from popvec.options.notices import warn
+from popvec.options.presets import checked_measure
+from popvec.options.settings import Settings
+from popvec.options.wording import make_dense_vectors
+from popvec.runtime.arrays import Array
 from popvec.space.a_la_carte import ALaCarte, known_or_zipf
 from popvec.space.measures import dense
 from popvec.space.space import Space

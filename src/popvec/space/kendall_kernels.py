@@ -7,9 +7,9 @@ correct the pairs of two non-zeros: those of one sign count as usual, those of t
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import unsigned
-from popvec.base.jit import inline, kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.intrinsics import unsigned
+from popvec.runtime.jit import inline, kernel
 
 _POSITIVE = 1 << 31  # sort keys rise with the float, and pass this at zero
 

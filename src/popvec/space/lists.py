@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.errors import InputError
-from popvec.base.notices import warn
-from popvec.base.progress import counted, some_of
+from popvec.options.errors import InputError
+from popvec.options.notices import warn
+from popvec.options.wording import counted, some_of
+from popvec.runtime.arrays import Array
 from popvec.space.vocabulary import Vocabulary
 from popvec.text.word_lists import WordSource, weighted_entries
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
+from popvec.runtime.arrays import Array, spans
 
 Matrix = Any  # ndarray or scipy.sparse.csr_array
 

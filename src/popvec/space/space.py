@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from popvec.base.arrays import Array, normalised, spans, spans_by_size
-from popvec.base.workspace import all_cores
+from popvec.runtime.arrays import Array, normalised, spans, spans_by_size
+from popvec.runtime.workspace import all_cores
 from popvec.space import measures
 from popvec.space.measures import Matrix
 

@@ -10,9 +10,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.errors import UnknownWordError
-from popvec.base.settings import Settings
+from popvec.options.errors import UnknownWordError
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array
 from popvec.text.tokens.languages import ROMANCE, without_elided_word
 from popvec.text.tokens.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
 from popvec.text.tokens.replacements import replaced

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
+from popvec.runtime.arrays import Array
 
 _STARTS = 10
 _ROUNDS = 25

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
+from popvec.runtime.arrays import Array
 
 SIGNIFICANCE = 0.05
 _TIE = 1e-3  # a labelling and its mirror image give one statistic, but sum it in another order

@@ -1,11 +1,11 @@
-"""Rank correlation, and a value's rank among its like."""
+"""How strongly things go together: two lists of numbers by their ranks, and two words by how often they meet."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from popvec.base.arrays import Array, spans
+from popvec.runtime.arrays import Array, spans
 
 
 class Correlation(NamedTuple):
@@ -71,3 +71,22 @@ class Peers:
     def _firsts(self, sizes: Array) -> Array:
         ranks = (np.searchsorted(self._sizes, sizes, "left") + np.searchsorted(self._sizes, sizes, "right")) // 2
         return np.clip(ranks - self._count // 2, 0, len(self._sizes) - self._count)
+
+
+def log_dice(together: Array, first: Array | float, second: Array) -> Array:
+    """14 + log2(2 · together / (first + second)) (Rychlý 2008). It does not grow with the size of the corpus."""
+    with np.errstate(divide="ignore"):
+        return 14 + np.log2(2 * together / (first + second))
+
+
+def log_likelihood(together: Array, in_windows: float, frequency: Array, tokens: float) -> Array:
+    """Dunning's G² for a word's count inside and outside another's windows, with the sign of the difference."""
+    observed = np.array(
+        [together, in_windows - together, frequency - together, tokens - in_windows - frequency + together]
+    )
+    inside, share = in_windows / tokens, frequency / tokens
+    expected = tokens * np.array(
+        [inside * share, inside * (1 - share), (1 - inside) * share, (1 - inside) * (1 - share)]
+    )
+    ratios = np.divide(observed, expected, out=np.ones_like(expected), where=observed > 0)
+    return 2 * np.sum(observed * np.log(ratios), axis=0) * np.sign(together - expected[0])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
+from popvec.runtime.arrays import Array, spans
 
 _LEAST_BLOCKS_OF_A_KIND = 10
 _PERMUTED_CELLS = 1 << 21  # at a time

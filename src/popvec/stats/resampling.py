@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
+from popvec.runtime.arrays import Array, spans
 from popvec.stats.corrections import SIGNIFICANCE
 
 LEAST_UNITS = 4  # for an interval from halves or for a share

@@ -9,8 +9,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.errors import require
+from popvec.options.errors import require
+from popvec.runtime.arrays import Array, spans
 from popvec.space.measures import Matrix, dense
 from popvec.store.word2vec import text_rows
 

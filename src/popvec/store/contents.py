@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import xxhash
 
-from popvec.base.arrays import Array, release_pages
-from popvec.base.errors import ModelError
-from popvec.base.option import WORDS
-from popvec.base.settings import OPTIONS, Settings
-from popvec.base.wording import option
 from popvec.counts.counts import Counts
 from popvec.derive.hashed_grams import HashedGrams
 from popvec.derive.vectors import SparseRows, Subwords, Vectors
+from popvec.options.errors import ModelError
+from popvec.options.option import WORDS
+from popvec.options.settings import OPTIONS, Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array, release_pages
 from popvec.store.manifest import StoredFile, damaged
 from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS
 from popvec.text.tokens.words import concealed

@@ -10,11 +10,11 @@ from typing import IO, Any
 
 import numpy as np
 
-from popvec.base.atomic import atomic_file
-from popvec.base.errors import InputError, SettingsError
-from popvec.base.wording import option
+from popvec.options.errors import InputError, SettingsError
+from popvec.options.wording import option
+from popvec.results.tables import as_text_cell
+from popvec.runtime.atomic import atomic_file
 from popvec.store.columnar import Batch, write_npy, write_npz, write_parquet
-from popvec.store.spreadsheets import as_text_cell
 from popvec.store.word2vec import text_rows
 
 

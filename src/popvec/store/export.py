@@ -7,13 +7,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from popvec.base import checks
-from popvec.base.atomic import atomic_file, check_same_kind, output_folder
-from popvec.base.errors import InputError, ModelError, SettingsError
-from popvec.base.inputs import check_output
-from popvec.base.memory import check_fits
-from popvec.base.progress import some_of
-from popvec.base.wording import make_dense_vectors, option
+from popvec.options import checks
+from popvec.options.errors import InputError, ModelError, SettingsError
+from popvec.options.wording import make_dense_vectors, option, some_of
+from popvec.runtime.atomic import atomic_file, check_same_kind, output_folder
+from popvec.runtime.inputs import check_output
+from popvec.runtime.memory import check_fits
 from popvec.space.measures import Matrix
 from popvec.store import columnar, word2vec
 from popvec.text.sources.streams import COMPRESSIONS

@@ -6,11 +6,11 @@ from typing import IO, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.errors import ModelError
-from popvec.base.memory import check_fits
-from popvec.base.workspace import Workspace
 from popvec.derive.hashed_grams import HashedGrams
+from popvec.options.errors import ModelError
+from popvec.runtime.arrays import Array, spans
+from popvec.runtime.memory import check_fits
+from popvec.runtime.workspace import Workspace
 
 MAGIC = struct.pack("<i", 793712314)
 _VERSIONS = (11, 12)

@@ -13,10 +13,10 @@ from typing import Any, Self
 
 import filelock
 
-from popvec.base.atomic import cannot_write, move_into_place, sync_folder
-from popvec.base.errors import ModelError
-from popvec.base.paths import MANIFEST, MODEL_FILE
-from popvec.base.wording import option
+from popvec.options.errors import ModelError
+from popvec.options.paths import MANIFEST, MODEL_FILE
+from popvec.options.wording import option
+from popvec.runtime.atomic import cannot_write, move_into_place, sync_folder
 from popvec.store.manifest import StoredFile, listed_files, read_manifest
 
 _LOCK = ".lock"

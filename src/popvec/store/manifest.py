@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from popvec.base.atomic import sealed
-from popvec.base.errors import ModelError
-from popvec.base.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE
-from popvec.base.settings import OPTIONS
-from popvec.base.wording import worded
+from popvec.options.errors import ModelError
+from popvec.options.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE
+from popvec.options.settings import OPTIONS
+from popvec.options.wording import worded
+from popvec.runtime.atomic import sealed
 
 FORMAT_VERSION = 1
 

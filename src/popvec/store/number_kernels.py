@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import unsigned
-from popvec.base.jit import inline, kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.intrinsics import unsigned
+from popvec.runtime.jit import inline, kernel
 
 MOST_BYTES = 17  # of one number with the space before it
 _POWERS = 10.0 ** np.arange(-60, 61)  # _POWERS[60 + n] is 10 ** n

@@ -10,11 +10,11 @@ from typing import IO, Any, TypeVar
 import numpy as np
 import xxhash
 
-from popvec.base.arrays import Array
-from popvec.base.errors import ModelError, SettingsError
-from popvec.base.paths import MANIFEST
-from popvec.base.settings import OPTIONS, Settings
 from popvec.counts.counts import Counts
+from popvec.options.errors import ModelError, SettingsError
+from popvec.options.paths import MANIFEST
+from popvec.options.settings import OPTIONS, Settings
+from popvec.runtime.arrays import Array
 from popvec.store.contents import Contents, MappedArray, vectors_from_arrays
 from popvec.store.manifest import StoredFile, damaged, listed_files, read_manifest
 from popvec.store.segment_file import open_segment

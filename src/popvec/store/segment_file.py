@@ -7,9 +7,9 @@ from pathlib import Path
 
 import xxhash
 
-from popvec.base.held import Held, InFile, SharedFile, write_arrays
 from popvec.counts.counts import Segment
 from popvec.counts.shard import Shard, Summary
+from popvec.runtime.held import Held, InFile, SharedFile, write_arrays
 from popvec.store.manifest import StoredFile
 
 _TYPES = ("|u1", "<i8", "<u8", "<i8", "<i8", "<i8", "|u1", "<u8")  # of a Shard's arrays

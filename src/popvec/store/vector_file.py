@@ -9,14 +9,13 @@ from pathlib import Path
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.errors import ModelError
-from popvec.base.memory import check_fits
-from popvec.base.notices import warn
-from popvec.base.progress import counted, some_of
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
 from popvec.derive.vectors import Vectors
+from popvec.options.errors import ModelError
+from popvec.options.notices import warn
+from popvec.options.wording import counted, option, some_of
+from popvec.runtime.arrays import Array
+from popvec.runtime.memory import check_fits
+from popvec.runtime.workspace import Workspace
 from popvec.store import fasttext
 from popvec.text.sources.parts import Part
 from popvec.text.sources.streams import opened

@@ -5,8 +5,8 @@ from typing import IO
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.workspace import Workspace
+from popvec.runtime.arrays import Array, spans
+from popvec.runtime.workspace import Workspace
 from popvec.space.measures import Matrix, dense
 
 _BLOCK_CELLS = 1 << 19

@@ -11,10 +11,10 @@ from typing import Any, Self
 import numpy as np
 import xxhash
 
-from popvec.base.arrays import Array, release_pages, spans
-from popvec.base.atomic import sync_file
-from popvec.base.workspace import reserve
 from popvec.counts.counts import Counts, Segment
+from popvec.runtime.arrays import Array, release_pages, spans
+from popvec.runtime.atomic import sync_file
+from popvec.runtime.workspace import reserve
 from popvec.store.contents import Contents, count_arrays, vector_arrays
 from popvec.store.folder import ModelFolder
 from popvec.store.manifest import FORMAT_VERSION, StoredFile, sealed, settings_to_store

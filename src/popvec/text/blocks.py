@@ -1,27 +1,54 @@
 """A corpus as a stream of blocks, tokenised on all threads."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from popvec.base.errors import InputError
-from popvec.base.progress import Advance, Progress, counted, some_of
-from popvec.base.settings import Settings
-from popvec.base.wording import option, worded
-from popvec.base.workspace import Workspace
-from popvec.text.advice import advice_on
+from popvec.options.errors import InputError
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, option, some_of, worded
+from popvec.runtime.progress import Advance, Progress
+from popvec.runtime.workspace import Workspace
 from popvec.text.chunks import corpus_chunks
-from popvec.text.corpus import Corpus
+from popvec.text.finding import FoundText
 from popvec.text.sources.parts import Reading, RecordRun
 from popvec.text.tokens.normalise import LONGEST_WORD
 from popvec.text.tokens.phrases import PhraseJoiner
 from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
 
+_SAMPLE_BYTES = 8192
 BLOCK_BYTES = 1 << 22
 _LONE_SHARE_NOTED = 0.5
 _LONE_SHARE_REFUSED = 0.9
+
+
+def advice_on(chunk: Chunk, settings: Settings) -> Iterator[str]:
+    """A notice for each sign."""
+    sample = chunk.data[:_SAMPLE_BYTES]
+    if not settings.keep_case and _has_ids_in_both_cases(sample):
+        yield (
+            "Many tokens look like ids, and ids that differ only in letter case are counted as one. "
+            f"To keep them apart, pass {option('preset', 'ids')} or {option('keep_case', True)}."
+        )
+    if chunk.tokens_given and _has_more_spaces_than_tokens(sample) and not settings.baskets:
+        yield (
+            "A list is taken as one document's tokens, but most of these hold spaces. "
+            "If they are sentences, join each list into one text."
+        )
+
+
+def _has_more_spaces_than_tokens(sample: bytes) -> bool:
+    tokens = sample.count(END_OF_TOKEN) + sample.count(END_OF_DOCUMENT) - len(PADDING)
+    return sample.count(b" ") > max(1, tokens)
+
+
+def _has_ids_in_both_cases(sample: bytes) -> bool:
+    tokens = re.findall(rb"[A-Za-z0-9]+", sample)
+    ids = [token for token in tokens if not token.isalpha() and not token.isdigit()]
+    return 2 * len(ids) > len(tokens) and any(token != token.lower() and token != token.upper() for token in ids)
 
 
 @dataclass
@@ -51,7 +78,7 @@ class Tally:
             setattr(self, name, getattr(self, name) + getattr(other, name))
         self.long_word_example = self.long_word_example or other.long_word_example
 
-    def check(self, corpus: Corpus, progress: Progress) -> None:
+    def check(self, corpus: FoundText, progress: Progress) -> None:
         """Report what was skipped, and refuse a corpus without tokens."""
         self.report(progress)
         if not self.tokens:
@@ -100,7 +127,7 @@ class Tally:
 
 
 def read_blocks(
-    corpus: Corpus,
+    corpus: FoundText,
     settings: Settings,
     workspace: Workspace,
     tally: Tally,
@@ -129,7 +156,7 @@ def with_phrases(blocks: Iterable[Block], settings: Settings, tally: Tally) -> I
         yield joined
 
 
-def _tokenised(corpus: Corpus, reading: Reading, workspace: Workspace, tally: Tally) -> Iterator[Block]:
+def _tokenised(corpus: FoundText, reading: Reading, workspace: Workspace, tally: Tally) -> Iterator[Block]:
     # Text of distinct short words swells twentyfold in the tokeniser.
     size = min(BLOCK_BYTES, workspace.budget.free // (256 * workspace.threads))
     chunks = _with_notices(_packed(corpus_chunks(corpus, reading), size), reading)

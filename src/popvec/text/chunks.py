@@ -4,22 +4,20 @@ import itertools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from popvec.base.errors import SettingsError
-from popvec.base.notices import log
-from popvec.base.progress import NoProgress, counted, some_of
-from popvec.base.settings import Settings
-from popvec.base.wording import option
-from popvec.text.corpus import Corpus
-from popvec.text.fields.file_names import fields_in_name, folder_of
-from popvec.text.fields.metadata import FileTable
+from popvec.options.errors import SettingsError
+from popvec.options.notices import log
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, option, some_of
+from popvec.runtime.progress import NoProgress
+from popvec.text.fields.metadata import FileTable, fields_in_name, folder_of
 from popvec.text.fields.where import Conditions
+from popvec.text.finding import FoundText
 from popvec.text.formats.baskets import grouped
 from popvec.text.formats.documents.document import Document
 from popvec.text.formats.known import FORMATS, holds_baskets, records_of
 from popvec.text.formats.plain import read_plain
-from popvec.text.formats.posts import as_shown, cleans_cells
 from popvec.text.formats.python_objects import python_records
-from popvec.text.formats.records import Record, record_chunks, text_chunks_in_bulk
+from popvec.text.formats.records import Record, as_shown, cleans_cells, record_chunks, text_chunks_in_bulk
 from popvec.text.own_names import with_own_names
 from popvec.text.parsed_ahead import with_documents
 from popvec.text.sources.parts import Fields, Part, Reading, RecordRun
@@ -33,7 +31,7 @@ _MOST_WAITING = 1 << 18  # characters or tokens
 _RECORD_SIZE = 500  # what a record's other fields count for, beside its text
 
 
-def corpus_chunks(corpus: Corpus, reading: Reading) -> Iterator[Chunk]:
+def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
     """The text of each of the corpus's files or Python objects, in order."""
     if corpus.chunks is not None:
         yield from corpus.chunks

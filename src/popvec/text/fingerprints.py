@@ -5,10 +5,10 @@ from collections import Counter
 import numpy as np
 import xxhash
 
-from popvec.base.arrays import Array
-from popvec.base.errors import InputError
-from popvec.base.settings import Settings
-from popvec.base.wording import option
+from popvec.options.errors import InputError
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import Array
 from popvec.text.formats.known import FORMATS
 from popvec.text.sources.parts import Part
 

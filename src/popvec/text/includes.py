@@ -5,10 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from popvec.base.errors import require
-from popvec.base.inputs import file_id, note_input
-from popvec.base.progress import Progress, counted, some_of
-from popvec.base.settings import Settings
+from popvec.options.errors import require
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, some_of
+from popvec.runtime.inputs import file_id, note_input
+from popvec.runtime.progress import Progress
 from popvec.text.formats.documents.document import LARGEST_DOCUMENT, BadDocumentError
 from popvec.text.sources.parts import Home, Part, Place
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
 from popvec.text.tokens.line_ends import rejoined
 from popvec.text.tokens.names import with_names_joined
 from popvec.text.tokens.scripts import unspaced_bytes, with_word_boundaries

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future
 from typing import Any
 
-from popvec.base.errors import InputError, ResourceError
-from popvec.base.progress import some_of
-from popvec.base.wording import option, uses_flags
+from popvec.options.errors import InputError, ResourceError
+from popvec.options.wording import option, some_of, uses_flags
 from popvec.text.formats import gutenberg
 from popvec.text.formats.documents.document import LARGEST_DOCUMENT, BadDocumentError, Document, Request
 from popvec.text.formats.documents.parsing import parse_documents

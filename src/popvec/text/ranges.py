@@ -3,10 +3,10 @@
 import itertools
 from dataclasses import replace
 
-from popvec.base.progress import NoProgress
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
+from popvec.runtime.progress import NoProgress
 from popvec.text.chunks import corpus_chunks
-from popvec.text.corpus import Corpus
+from popvec.text.finding import FoundText
 from popvec.text.formats import gutenberg
 from popvec.text.formats.known import by_its_start
 from popvec.text.formats.layout import BLANK_LINES
@@ -47,7 +47,7 @@ def _can_be_entered(part: Part, settings: Settings) -> bool:
     if is_in_one_piece:
         return False
     unfiltered = replace(settings, where=(), metadata=None)
-    first = next(corpus_chunks(Corpus([part]), Reading(unfiltered, NoProgress())), None)
+    first = next(corpus_chunks(FoundText([part]), Reading(unfiltered, NoProgress())), None)
     return not (first and first.is_segmented)
 
 

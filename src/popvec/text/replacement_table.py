@@ -7,11 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from popvec.base import checks
-from popvec.base.notices import warn
-from popvec.base.progress import some_of
-from popvec.base.settings import Settings
-from popvec.base.wording import option
+from popvec.options import checks
+from popvec.options.notices import warn
+from popvec.options.settings import Settings
+from popvec.options.wording import option, some_of
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.formats.small_tables import table_rows
 from popvec.text.sources.parts import Place

@@ -9,10 +9,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import IO
 
-from popvec.base.errors import InputError
-from popvec.base.progress import NoProgress
-from popvec.base.wording import option
-from popvec.text.corpus import skipped_files
+from popvec.options.errors import InputError
+from popvec.options.wording import option
+from popvec.runtime.progress import NoProgress
+from popvec.text.finding import skipped_files
 from popvec.text.formats.known import FORMATS, by_its_start, format_of, is_hidden, records_of
 from popvec.text.sources.archives import check_inflation
 from popvec.text.sources.parts import Part, Reading

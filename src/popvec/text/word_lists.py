@@ -7,10 +7,10 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from popvec.base import checks
-from popvec.base.errors import InputError, SettingsError
-from popvec.base.paths import PathLike
-from popvec.base.settings import Settings
+from popvec.options import checks
+from popvec.options.errors import InputError, SettingsError
+from popvec.options.paths import PathLike
+from popvec.options.settings import Settings
 from popvec.text.fields.numbers import column_numbers, is_number
 from popvec.text.formats.small_tables import table_rows, typed_lines
 from popvec.text.formats.table import Row

@@ -1,4 +1,4 @@
-"""A table of fields for a folder's files."""
+"""Fields that a file gets from outside itself: from a table of metadata, and from its name."""
 
 import functools
 import re
@@ -6,8 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 
-from popvec.base.errors import InputError
-from popvec.base.progress import some_of
+from popvec.options import checks
+from popvec.options.errors import InputError
+from popvec.options.wording import some_of
 from popvec.text.fields.values import value_key
 from popvec.text.formats.small_tables import table_records
 from popvec.text.sources.parts import Fields
@@ -16,6 +17,12 @@ _NAMES_FILES = re.compile(r"file(?![a-rt-z])|file(name|id|path)|path|datei|fichi
 _NAMES_DOCUMENTS = re.compile(r"doc|name|text|(^|[^a-z])id$")
 _NUMBERS_ROWS = re.compile(r"(unnamed: \d+|index|row|x|\.\.\.1|)$")  # as pandas and R head that column
 _SAMPLED_FILES = 2000
+_PLACEHOLDER = re.compile(r"\{([^{}/]*)\}")
+_EXTENSIONS = re.compile(r"(?i)\.[a-z][a-z0-9]{0,7}(\.(gz|bz2|xz|zstd?))?$")
+# What a field of such a name holds, where a file's name could be cut in several ways, as 1837-Van-Buren-1 could.
+_SHAPES = {"year": r"\d{3,4}", "date": r"\d{4}(?:[-_.]?\d\d){0,2}"} | dict.fromkeys(
+    ("n", "no", "number", "month", "day", "part", "chapter"), r"\d+"
+)
 
 
 class FileTable:
@@ -92,3 +99,40 @@ def _spellings(name: str) -> tuple[str, ...]:
         without_extension = PurePosixPath(end).with_suffix("")
         spellings += [end, str(without_extension), str(without_extension.with_suffix(""))]
     return tuple(spellings)
+
+
+def folder_of(name: str) -> str:
+    """The name of the folder that a file is in."""
+    return PurePosixPath(name.replace("\\", "/")).parent.name or "."
+
+
+def fields_in_name(name: str, pattern: str) -> dict[str, str] | None:
+    """The pattern is laid on the end of the path, with or without its extension. None if it does not fit."""
+    names, path = _PLACEHOLDER.findall(pattern), name.replace("\\", "/")
+    for spelling in (_EXTENSIONS.sub("", path), path):
+        for is_shaped in (True, False):
+            shortest, longest = (_compiled(pattern, is_shaped, greed).search(spelling) for greed in ("?", ""))
+            if shortest and longest and shortest.groups() != longest.groups():
+                raise InputError(
+                    f"{name} is ambiguous: {pattern} could take it as {', '.join(shortest.groups())}, or as "
+                    f"{', '.join(longest.groups())}. Rename it, or give a table of fields.",
+                    path=name,
+                )
+            if shortest:
+                return {field.strip(): value.strip() for field, value in zip(names, shortest.groups()) if field.strip()}
+    return None
+
+
+@functools.lru_cache(8)
+def _compiled(pattern: str, is_shaped: bool, greed: str) -> re.Pattern[str]:
+    pieces = _PLACEHOLDER.split(pattern.replace("\\", "/").removeprefix("./"))
+    literals, names = pieces[::2], [name.strip().lower() for name in pieces[1::2]]
+    named = list(filter(None, names))
+    if not named or len(set(named)) < len(named) or len(names) > 12 or re.search("[{}]", "".join(literals)):
+        raise checks.refusal("name_fields", "takes up to 12 different names in braces, like {year}-{speaker}.")
+    if "file" in names:
+        raise checks.refusal("name_fields", "cannot set the field file, which is the whole name. Choose another name.")
+    shapes, anything = _SHAPES if is_shaped else {}, f"[^/]+{greed}"
+    groups = [f"({shapes.get(name, anything)})" for name in names]
+    body = "".join(re.escape(literal) + group for literal, group in zip(literals, [*groups, ""]))
+    return re.compile(f"(?:^|/){body}$", re.IGNORECASE)

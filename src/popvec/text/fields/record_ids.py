@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from popvec.base.wording import option
+from popvec.options.wording import option
 from popvec.text.fields.values import cell_text, find_field, first_field
 from popvec.text.sources.parts import Fields, Place, RecordRun
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
-from popvec.base.progress import some_of
+from popvec.options.wording import some_of
 
 _MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "–", "..", "null")
 

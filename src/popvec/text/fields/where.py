@@ -5,9 +5,8 @@ import operator
 import re
 from typing import Any, NamedTuple
 
-from popvec.base import checks
-from popvec.base.progress import some_of
-from popvec.base.wording import option
+from popvec.options import checks
+from popvec.options.wording import option, some_of
 from popvec.text.fields.dates import DateSpan, date_span
 from popvec.text.fields.numbers import numbers_in
 from popvec.text.fields.values import cell_text, find_field, means_missing, value_key

@@ -4,7 +4,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from popvec.base.wording import option
+from popvec.options.wording import option
 from popvec.text.fields.values import cell_text, find_field
 from popvec.text.formats.delimited import split_line
 from popvec.text.formats.records import LONGEST_RECORD, Record

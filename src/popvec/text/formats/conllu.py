@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from popvec.base.wording import option
-from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered
-from popvec.text.formats.layers import token_of
+from popvec.options.wording import option
+from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered, token_of
 from popvec.text.formats.records import Record
 from popvec.text.sources.parts import Part, Place, Reading
 from popvec.text.sources.streams import lines

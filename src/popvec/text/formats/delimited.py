@@ -6,11 +6,10 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 
-from popvec.base.settings import OPTIONS, Settings
-from popvec.base.wording import option
+from popvec.options.settings import OPTIONS, Settings
+from popvec.options.wording import option
 from popvec.text.fields.values import find_field
-from popvec.text.formats.posts import as_shown, cleans_cells
-from popvec.text.formats.records import LONGEST_RECORD, record_chunks
+from popvec.text.formats.records import LONGEST_RECORD, as_shown, cleans_cells, record_chunks
 from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, table_records
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.sources.streams import lines

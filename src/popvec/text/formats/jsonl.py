@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from popvec.base.wording import option
+from popvec.options.wording import option
 from popvec.text.formats.records import LONGEST_RECORD, Record, no_text, text_of
 from popvec.text.sources.parts import Part, Place, Reading
 from popvec.text.sources.streams import lines

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import PurePath
 from typing import NamedTuple
 
-from popvec.base.settings import OPTIONS, Settings
+from popvec.options.settings import OPTIONS, Settings
 from popvec.text.formats.baskets import read_baskets
 from popvec.text.formats.conllu import read_conllu
 from popvec.text.formats.delimited import delimited_chunks, delimited_tables, is_table

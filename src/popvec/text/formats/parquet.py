@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from popvec.base.errors import InputError, require
+from popvec.options.errors import InputError, require
 from popvec.text.fields.values import find_field
 from popvec.text.formats.records import Record, no_text, text_of
 from popvec.text.sources.parts import Fields, Part, Place, Reading

@@ -5,9 +5,9 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 
-from popvec.base.progress import NoProgress
-from popvec.base.settings import Settings
-from popvec.base.wording import option
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.progress import NoProgress
 from popvec.text.formats import gutenberg
 from popvec.text.formats.baskets import title_lines
 from popvec.text.formats.layout import BLANK_LINES, SAMPLE, SPACE, Layout, layout_of

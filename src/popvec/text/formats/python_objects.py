@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.errors import InputError
+from popvec.options.errors import InputError
+from popvec.runtime.arrays import Array, spans
 from popvec.text.fields.values import is_blank
 from popvec.text.formats.records import Record, as_tokens, no_text, text_of
 from popvec.text.sources.parts import Place, Reading

@@ -1,21 +1,34 @@
 """Documents that come one by one, with their fields."""
 
+import html.entities
 import numbers
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import spans
-from popvec.base.errors import InputError
-from popvec.base.wording import option
+from popvec.options.errors import InputError
+from popvec.options.settings import Settings
+from popvec.options.wording import option
+from popvec.runtime.arrays import spans
 from popvec.text.fields.values import cell_text, find_field, is_blank
 from popvec.text.sources.parts import Fields, Place, Reading
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk, last_boundary
 
 LONGEST_RECORD = 2**27  # characters
 _PIECE = 1 << 18  # characters, or tokens, of a long document in one chunk
+_INLINE = "a|abbr|b|cite|code|em|font|i|mark|s|small|span|strike|strong|sub|sup|u"
+_BLOCKS = "article|blockquote|body|br|d[dlt]|div|figure|h[1-6r]|html|img|li|[ou]l|p|pre|section|table|t[dhr]|tbody"
+# A tag's attributes have values. That spares prose such as "a<b and c>d".
+_TAG = re.compile(
+    rf"<(?:(script|style)\b[^<>]*>[^\0]{{0,100000}}?</\1|!--[^<>]*--|/?(?:({_INLINE})|{_BLOCKS})"
+    r"(?:\s[^<>=]*=[^<>]*)?\s*/?)>",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+_LINK = re.compile(r"(?:https?://|www\.(?=[\w-]+\.\w))[!#-&(*-;=?-\[_a-~]*", re.ASCII)
 
 
 class Record(NamedTuple):
@@ -113,3 +126,27 @@ def record_chunks(records: Iterable[Record], reading: Reading) -> Iterator[Chunk
             yield Chunk(data[:cut])
         last = max(0, len(text) - 1) // _PIECE * _PIECE
         yield Chunk(rest + text[last:].encode(errors="replace") + END_OF_DOCUMENT)
+
+
+def cleans_cells(settings: Settings) -> bool:
+    """Ids, and tokens that the user has made or defined, are left as they are."""
+    is_prose = settings.tokens != "whitespace" and not (settings.token_pattern or settings.group_by)
+    return settings.adapts and settings.extract and is_prose
+
+
+def as_shown(text: str) -> str:
+    """What a reader of the post saw, but for its links."""
+    if "<" in text:
+        text = _TAG.sub(lambda tag: "" if tag[2] else " ", text)
+    if "&" in text:
+        text = _ENTITY.sub(_character, text)
+    if "://" in text or "www." in text:
+        text = _LINK.sub(" ", text)
+    return text
+
+
+def _character(entity: re.Match[str]) -> str:
+    """Exports often escape twice, as in &amp;quot;."""
+    if entity[1].startswith("#") or f"{entity[1]};" in html.entities.html5:
+        return html.unescape(f"&{entity[1]};")
+    return entity[0].replace("&amp;", "&")

@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from popvec.base.errors import InputError
-from popvec.base.progress import Progress
-from popvec.base.settings import Settings
+from popvec.options.errors import InputError
+from popvec.options.settings import Settings
+from popvec.runtime.progress import Progress
 from popvec.text.fields.values import cell_text
 from popvec.text.formats.delimited import delimited_tables, split_line
 from popvec.text.formats.jsonl import read_jsonl

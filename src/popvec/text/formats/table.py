@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from popvec.base.progress import counted, some_of
+from popvec.options.wording import counted, some_of
 from popvec.text.fields.values import find_field
 from popvec.text.formats.records import Record, no_text
 from popvec.text.sources.parts import Part, Place, Reading

@@ -5,10 +5,9 @@ import html.entities
 import re
 from collections.abc import Iterator
 
-from popvec.base.errors import SettingsError
-from popvec.base.wording import option
-from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered
-from popvec.text.formats.layers import token_of
+from popvec.options.errors import SettingsError
+from popvec.options.wording import option
+from popvec.text.formats.annotated import DOCUMENT, LONGEST_LINE, PARAGRAPH, SENTENCE, Boundary, gathered, token_of
 from popvec.text.formats.records import Record
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.sources.streams import lines

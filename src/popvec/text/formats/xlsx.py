@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from popvec.base.errors import InputError, require
+from popvec.options.errors import InputError, require
 from popvec.text.fields.values import cell_text
 from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival
 from popvec.text.sources.parts import Part, Place, Reading

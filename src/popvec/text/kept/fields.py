@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array
+from popvec.runtime.arrays import Array
 from popvec.text.fields.values import cell_text, value_key
-from popvec.text.kept.strings import Strings, encoded
+from popvec.text.kept.records import Strings, encoded
 from popvec.text.sources.parts import Fields
 
 ABSENT = -1

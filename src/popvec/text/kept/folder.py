@@ -12,21 +12,19 @@ from typing import Any
 
 import numpy as np
 
-from popvec.base.arrays import Array, spans
-from popvec.base.atomic import atomic_file, output_folder, sealed, write_text
-from popvec.base.errors import InputError
-from popvec.base.inputs import note_input, untracked
-from popvec.base.notices import warn
-from popvec.base.paths import CORPUS_MANIFEST
-from popvec.base.progress import counted, some_of
-from popvec.base.settings import Settings
-from popvec.base.spool import StoredBytes
-from popvec.base.wording import option
-from popvec.base.workspace import Workspace
+from popvec.options.errors import InputError
+from popvec.options.notices import warn
+from popvec.options.paths import CORPUS_MANIFEST
+from popvec.options.settings import Settings
+from popvec.options.wording import counted, option, some_of
+from popvec.runtime.arrays import Array, spans
+from popvec.runtime.atomic import atomic_file, output_folder, sealed, write_text
+from popvec.runtime.held import StoredBytes
+from popvec.runtime.inputs import note_input, untracked
+from popvec.runtime.workspace import Workspace
 from popvec.text.fingerprints import fingerprint
 from popvec.text.kept.fields import KeptField
-from popvec.text.kept.records import Positions, Records
-from popvec.text.kept.strings import Strings
+from popvec.text.kept.records import Positions, Records, Strings
 from popvec.text.kept.text import KeptText, SourceFile
 from popvec.text.sources.parts import Part
 from popvec.text.sources.streams import zstd

@@ -1,19 +1,60 @@
 """The records of a text as they were written: their text, their ids and where each stands."""
 
 import bisect
+import functools
 from array import array
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.spool import Spool, StoredBytes
+from popvec.runtime.arrays import Array
+from popvec.runtime.held import Spool, StoredBytes
 from popvec.text.fields.record_ids import RunIds
-from popvec.text.kept.strings import Strings, encoded
 from popvec.text.sources.parts import RecordRun
 from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk
+
+_END = b"\xff"  # which is not in UTF-8
+
+
+def encoded(strings: Sequence[str]) -> bytes:
+    """Strings as `Strings` holds them. Such bytes may be joined."""
+    return _END.join([*(string.encode(errors="surrogatepass") for string in strings), b""])
+
+
+class Strings(Sequence[str]):
+    """`load` gives the bytes. With `chosen`, these are only the strings of those numbers."""
+
+    def __init__(self, load: Callable[[], bytes | bytearray], chosen: Array | None = None) -> None:
+        self._load = functools.cache(load)
+        self._chosen = chosen
+
+    @functools.cached_property
+    def _ends(self) -> Array:
+        return np.flatnonzero(np.frombuffer(self._load(), np.uint8) == _END[0])
+
+    def __len__(self) -> int:
+        return len(self._ends if self._chosen is None else self._chosen)
+
+    def __getitem__(self, number: Any) -> Any:
+        if self._chosen is not None:
+            number = self._chosen[number]
+        start = self._ends[number - 1] + 1 if number else 0
+        return str(self._load()[int(start) : int(self._ends[number])], errors="surrogatepass")
+
+    def __iter__(self) -> Iterator[str]:
+        pieces: list[Any] = self._load().split(_END)[:-1]
+        chosen = pieces if self._chosen is None else map(pieces.__getitem__, self._chosen.tolist())
+        return (piece.decode(errors="surrogatepass") for piece in chosen)
+
+    def take(self, numbers: Array) -> "Strings":
+        """Some of them."""
+        return Strings(self._load, numbers if self._chosen is None else self._chosen[numbers])
+
+    def data(self) -> bytes | bytearray:
+        """For saving."""
+        return self._load() if self._chosen is None else encoded(list(self))
 
 
 class Positions(NamedTuple):

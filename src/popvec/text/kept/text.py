@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import xxhash
 
-from popvec.base.arrays import Array, spans, starts_of
-from popvec.base.settings import Settings
-from popvec.base.spool import Spool
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, spans, starts_of
+from popvec.runtime.held import Spool
 from popvec.text.fields.values import value_key
 from popvec.text.fields.where import Conditions
 from popvec.text.kept.fields import ABSENT, KeptField, fields_of

@@ -6,10 +6,9 @@ import zipfile
 from collections.abc import Iterator
 from typing import IO, NamedTuple, Self
 
-from popvec.base.errors import InputError
-from popvec.text.sources.inflation import MOST_INFLATION, is_inflated
+from popvec.options.errors import InputError
 from popvec.text.sources.parts import Part
-from popvec.text.sources.streams import opened, seekable
+from popvec.text.sources.streams import MOST_INFLATION, is_inflated, opened, seekable
 
 
 class Member(NamedTuple):

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO, Any, NamedTuple
 
-from popvec.base.errors import InputError
-from popvec.base.progress import Advance, Progress
-from popvec.base.settings import Settings
+from popvec.options.errors import InputError
+from popvec.options.settings import Settings
+from popvec.runtime.progress import Advance, Progress
 from popvec.text.tokens.tokenise import Chunk
 
 Fields = Mapping[str, Any]

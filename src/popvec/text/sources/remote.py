@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import PurePosixPath
 from typing import IO, Any
 
-from popvec.base.errors import InputError, PopvecError, ResourceError, require
-from popvec.base.inputs import note_input
+from popvec.options.errors import InputError, PopvecError, ResourceError, require
+from popvec.runtime.inputs import note_input
 from popvec.text.sources.parts import url_name
 
 _WEB = ("http://", "https://")

@@ -17,18 +17,62 @@ from typing import IO, Any
 
 import numpy as np
 
-from popvec.base.errors import InputError
-from popvec.base.inputs import note_input
-from popvec.base.progress import Advance
-from popvec.base.wording import option
+from popvec.options.errors import InputError
+from popvec.options.wording import option
+from popvec.runtime.inputs import note_input
+from popvec.runtime.progress import Advance
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.sources.remote import open_url
-from popvec.text.sources.xz import open_xz
 
+MOST_INFLATION = 200
+_ALWAYS_ALLOWED = 2**25  # bytes
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
     from backports import zstd
+
+
+def is_inflated(unpacked_bytes: int, stored_bytes: int) -> bool:
+    """Whether so much from so little is past the limit."""
+    return unpacked_bytes > max(_ALWAYS_ALLOWED, MOST_INFLATION * stored_bytes)
+
+
+class _Streams(io.RawIOBase):
+    def __init__(self, stored: IO[bytes]) -> None:
+        self._stored = stored
+        self._stream = lzma.LZMADecompressor()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = b""
+        while not data:
+            packed = b""
+            if self._stream.eof:
+                packed = self._after_padding(self._stream.unused_data)
+                if not packed:
+                    return 0
+                self._stream = lzma.LZMADecompressor()
+            elif self._stream.needs_input:
+                packed = self._stored.read(_READ)
+                if not packed:
+                    raise EOFError("it ends too soon")
+            data = self._stream.decompress(packed, len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+    def _after_padding(self, packed: bytes) -> bytes:
+        while not packed.strip(b"\0"):
+            packed = self._stored.read(_READ)
+            if not packed:
+                break
+        return packed.lstrip(b"\0")
+
+
+def open_xz(stored: IO[bytes]) -> IO[bytes]:
+    """The decompressed bytes of all the streams."""
+    return io.BufferedReader(_Streams(stored), _READ)
 
 
 def _open_zstd(stored: IO[bytes]) -> Any:

@@ -4,7 +4,7 @@ import functools
 import re
 from collections import Counter
 
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
 
 # It takes the place of the hyphen and the line break. The tokeniser passes over it, and a passage counts it as a line.
 WORD_JOINER = "\u2060".encode()

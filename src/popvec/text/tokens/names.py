@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from popvec.base.arrays import Array
+from popvec.runtime.arrays import Array
 from popvec.text.tokens.words import Words
 
 _LEAST_USES = 10

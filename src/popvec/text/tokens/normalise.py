@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from popvec.base.errors import SettingsError, require
-from popvec.base.settings import Settings
-from popvec.base.wording import option
+from popvec.options.errors import SettingsError, require
+from popvec.options.settings import Settings
+from popvec.options.wording import option
 from popvec.text.tokens.languages import DOTLESS_I
 
 LONGEST_WORD = 1000  # bytes of UTF-8, after normalising

@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from popvec.base import checks
-from popvec.base.settings import Settings
+from popvec.options import checks
+from popvec.options.settings import Settings
 
 _MARKERS = re.compile(b"([\xfe\xff])")  # END_OF_TOKEN and END_OF_DOCUMENT
 _LONGEST_SEARCH = 60  # seconds for one document

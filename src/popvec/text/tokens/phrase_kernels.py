@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.jit import inline, kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.jit import inline, kernel
 
 
 @inline

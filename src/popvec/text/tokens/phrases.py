@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, starts_of
+from popvec.runtime.arrays import Array, starts_of
 from popvec.text.tokens.normalise import JOINED_BY
 from popvec.text.tokens.tokenise import END, Block
 from popvec.text.tokens.words import Words, hashes_of

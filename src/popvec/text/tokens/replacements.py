@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from popvec.base.arrays import Array
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array
 from popvec.text.tokens.words import Words, hashes_of
 
 

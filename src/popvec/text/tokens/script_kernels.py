@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.intrinsics import load64
-from popvec.base.jit import inline, kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.intrinsics import load64
+from popvec.runtime.jit import inline, kernel
 from popvec.text.tokens.tokenise_kernels import code_point
 
 _EACH_BYTE = np.uint64(0x0101010101010101)

@@ -10,11 +10,17 @@ from itertools import pairwise
 
 import numpy as np
 
-from popvec.base.arrays import Array
+from popvec.runtime.arrays import Array
 from popvec.text.tokens.languages import ROMANCE, elided_words
-from popvec.text.tokens.normalise import STAND_INS
-from popvec.text.tokens.unspaced import segmented_runs
+from popvec.text.tokens.normalise import STAND_INS, composed
 
+# Thai, Lao, Myanmar, Khmer, the iteration mark, kana, and Han with its extensions.
+_RUN = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
+    "\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]+"
+)
+_DECODED_END = "\udcfe"  # as surrogateescape decodes _END_OF_TOKEN
+_WORD_JOINER = "\u2060".encode()
 _END_OF_TOKEN = b"\xfe"
 _LONGEST_WORD_BYTES = 15  # five Chinese characters. A run no longer than this, between spaces, is a word already
 _NEARBY = 80  # bytes on each side, in which to look for the words of a language
@@ -31,6 +37,35 @@ _WORD_BEFORE = re.compile(r"(?<![\w'’])\w+\Z")
 _VOWELS = "aeiouhyàâäéèêëíìîïóòôöúùûüœæ"
 _PERSON = re.compile(r"(?:\b[A-ZÄÖÜ]|-)\w+(?:er|eur|[aeio]r|nt|st|at|nd|eg|og|zt|ot|et|ef|ch)\Z")
 _HEBREW_LETTER = re.compile("[א-ת]")
+
+
+def segmented(data: bytes) -> bytes:
+    """Put the marker END_OF_TOKEN where ICU's dictionaries end words in these scripts. Other text stays.
+
+    This is how a model of the first rules segments.
+    """
+    from icu4py.breakers import WordBreaker
+
+    text = composed(data.decode(errors="surrogateescape"))
+
+    def with_markers(run: re.Match[str]) -> str:
+        return _DECODED_END + _DECODED_END.join(WordBreaker(run[0], "und")) + _DECODED_END
+
+    return _RUN.sub(with_markers, text).encode(errors="surrogateescape")
+
+
+def segmented_runs(runs: list[bytes]) -> list[bytes]:
+    """Each run with END_OF_TOKEN around each of its words. One call for them all is four times as quick."""
+    if not runs:
+        return []
+    from icu4py.breakers import WordBreaker
+
+    joined = b"\n".join(runs)
+    marked = _DECODED_END.join(["", *WordBreaker(composed(joined.decode()), "und"), ""])
+    pieces = marked.encode(errors="surrogateescape").split(b"\n")
+    if _WORD_JOINER in joined:  # each stands for a line's end, by which passages are cited
+        return [piece + _WORD_JOINER * run.count(_WORD_JOINER) for piece, run in zip(pieces, runs)]
+    return pieces
 
 
 def with_word_boundaries(data: bytes, *, segments: bool, elides: bool, links: bool) -> bytes:

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, scratch
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, scratch
 from popvec.text.tokens.languages import DOTLESS_I, elided_words, elision, stop_list
 from popvec.text.tokens.line_ends import open_break, rejoined
 from popvec.text.tokens.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
 from popvec.text.tokens.patterns import matched_spans, matched_tokens, pattern_for
 from popvec.text.tokens.replacements import are_replaced, replaced
-from popvec.text.tokens.scripts import unspaced_bytes, with_word_boundaries
-from popvec.text.tokens.unspaced import segmented
+from popvec.text.tokens.scripts import segmented, unspaced_bytes, with_word_boundaries
 from popvec.text.tokens.words import Words, are_listed
 
 # Neither byte occurs in UTF-8.

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
-from popvec.base.arrays import Array, Out
-from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import I8, I64, item_pointer, load64, store64, unsigned
-from popvec.base.jit import inline, intrinsic, kernel, numba
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.hashing import GOLDEN
+from popvec.runtime.intrinsics import I8, I64, item_pointer, load64, store64, unsigned
+from popvec.runtime.jit import inline, intrinsic, kernel, numba
 from popvec.text.tokens.normalise import APOSTROPHE, DOCUMENT_END, INVISIBLE, JOINER, LETTER, MARK, SEPARATOR, UNKNOWN
 
 _EACH_BYTE = np.uint64(0x0101010101010101)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from popvec.base.arrays import Array, Out
-from popvec.base.hashing import GOLDEN
-from popvec.base.intrinsics import copy_items, mix, prefetch, unsigned
-from popvec.base.jit import kernel
+from popvec.runtime.arrays import Array, Out
+from popvec.runtime.hashing import GOLDEN
+from popvec.runtime.intrinsics import copy_items, mix, prefetch, unsigned
+from popvec.runtime.jit import kernel
 
 
 @kernel

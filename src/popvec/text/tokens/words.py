@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.base.arrays import Array, starts_of
-from popvec.base.settings import Settings
+from popvec.options.settings import Settings
+from popvec.runtime.arrays import Array, starts_of
 
 _CONCEALED = "\ufdef"  # a noncharacter, and so in no word
 

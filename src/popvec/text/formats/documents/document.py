@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from popvec.base.wording import option
+from popvec.options.wording import option
 from popvec.text.sources.parts import Home
 
 LARGEST_DOCUMENT = 2**29  # bytes, unpacked; its tree takes about ten times that in memory

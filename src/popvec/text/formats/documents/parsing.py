@@ -3,8 +3,8 @@
 import importlib
 from typing import NamedTuple
 
-from popvec.base.errors import require
-from popvec.base.wording import naming_flags
+from popvec.options.errors import require
+from popvec.options.wording import naming_flags
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request
 from popvec.text.sources.parts import Home
 

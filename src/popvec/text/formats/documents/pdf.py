@@ -9,7 +9,7 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from popvec.base.progress import counted, some_of
+from popvec.options.wording import counted, some_of
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
 from popvec.text.formats.documents.page_layout import Line, paragraphs_of, without_running_heads
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 
 from lxml import etree
 
-from popvec.base.wording import option
+from popvec.options.wording import option
+from popvec.text.formats.annotated import token_of
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
 from popvec.text.formats.documents.tei_people import XML, Person, name_of, people_in, people_of_corpus
 from popvec.text.formats.documents.trees import Element, any_namespace, local_name, text_at
-from popvec.text.formats.layers import token_of
 
 _NOT_THE_TEXT = any_namespace(
     "note fw del surplus desc figDesc castList listBibl index interp interpGrp spanGrp witDetail metamark formula "

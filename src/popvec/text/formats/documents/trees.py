@@ -9,10 +9,10 @@ from typing import Any
 
 from lxml import etree
 
-from popvec.base.progress import some_of
+from popvec.options.wording import some_of
 from popvec.text.fields.values import value_key
 from popvec.text.formats.documents.document import LARGEST_DOCUMENT, BadDocumentError
-from popvec.text.sources.inflation import MOST_INFLATION, is_inflated
+from popvec.text.sources.streams import MOST_INFLATION, is_inflated
 
 Element = Any
 

@@ -2,8 +2,7 @@
 
 from collections import Counter
 
-from popvec.base.progress import some_of
-from popvec.base.wording import option
+from popvec.options.wording import option, some_of
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
 from popvec.text.formats.documents.html import read_html
 from popvec.text.formats.documents.tei import read_tei

@@ -1,1 +1,0 @@
-"""Words scored between two groups of words."""

@@ -1,1 +1,0 @@
-"""Words whose use differs between groups, or changes over time."""

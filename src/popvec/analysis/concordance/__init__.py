@@ -1,1 +1,0 @@
-"""Looking words up in a corpus."""

@@ -1,1 +1,0 @@
-"""A small corpus on top of other vectors."""

@@ -1,1 +1,0 @@
-"""A word's neighbours as a tree."""

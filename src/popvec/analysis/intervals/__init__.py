@@ -1,1 +1,0 @@
-"""Similarities with intervals."""

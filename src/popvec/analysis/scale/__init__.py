@@ -1,1 +1,0 @@
-"""Documents on a scale between two lists of words."""

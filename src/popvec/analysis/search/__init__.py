@@ -1,1 +1,0 @@
-"""Searching a corpus, and scoring the search."""

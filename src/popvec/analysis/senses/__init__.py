@@ -1,1 +1,0 @@
-"""A word's senses, found by clustering its uses."""

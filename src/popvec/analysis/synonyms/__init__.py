@@ -1,1 +1,0 @@
-"""Related words for search engines and thesauri."""

@@ -1,1 +1,0 @@
-"""What every layer needs: settings, errors, progress, hashes, kernels and a place to work."""

@@ -1,1 +1,0 @@
-"""A corpus with its fields, for the analyses that go back to the text."""

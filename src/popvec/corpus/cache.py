@@ -1,0 +1,69 @@
+"""What studies of one corpus share, made once: kept in memory and, if the corpus is saved, in its folder."""
+
+import threading
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import xxhash
+
+from popvec.options.errors import ResourceError
+from popvec.runtime.arrays import Array
+from popvec.runtime.atomic import atomic_file
+from popvec.runtime.inputs import untracked
+
+T = TypeVar("T")
+Arrays = dict[str, Array]
+
+_EDITION = 1  # raise it when anything that is kept here would be made otherwise
+_MOST_OF_A_KIND = 4
+
+
+class Cache:
+    """`identity` tells this corpus from any other that was saved in `folder`."""
+
+    def __init__(self, folder: Path | None = None, identity: str = "") -> None:
+        self.folder, self._identity = folder, identity
+        self._held: dict[tuple[str, str], Any] = {}
+        self._lock = threading.RLock()
+
+    def in_memory(self, kind: str, make: Callable[[], T], key: str = "") -> T:
+        """The latest few of each kind are kept."""
+        with self._lock:
+            if (kind, key) not in self._held:
+                made = make()
+                for old in [held for held in self._held if held[0] == kind][: 1 - _MOST_OF_A_KIND]:
+                    del self._held[old]
+                self._held[kind, key] = made
+            return self._held[kind, key]
+
+    def arrays(self, kind: str, make: Callable[[], Arrays], *depends_on: object) -> Arrays:
+        """`depends_on` is all that they are made from, beside the corpus."""
+        state = xxhash.xxh3_64(repr((_EDITION, self._identity)).encode())
+        for part in depends_on:
+            state.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
+        key = state.hexdigest()
+        return self.in_memory(kind, lambda: self._stored(kind, key, make), key)
+
+    def _stored(self, kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
+        if self.folder is None:
+            return make()
+        path = self.folder / f"cache-{kind}-{key}.npz"
+        # A file that is missing or damaged is made again, and a folder that may not be written to goes without.
+        with (
+            suppress(OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
+            np.load(path) as file,
+        ):
+            return dict(file)
+        made: dict[str, Any] = make()
+        with suppress(ResourceError, OSError), untracked():
+            older = sorted(self.folder.glob(f"cache-{kind}-*.npz"), key=lambda other: other.stat().st_mtime)
+            for old in older[: 1 - _MOST_OF_A_KIND]:
+                old.unlink()
+            with atomic_file(path) as stream:
+                np.savez_compressed(stream, **made)
+        return made

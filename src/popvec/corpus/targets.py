@@ -1,0 +1,150 @@
+"""What an analysis of text is asked about: a word, a phrase, a pattern such as immigr*, or forms such as a|b."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.corpus.collection import Collection
+from popvec.options import checks
+from popvec.options.errors import InputError
+from popvec.options.wording import some_of
+from popvec.runtime.arrays import Array
+from popvec.runtime.hashing import GOLDEN, mix
+from popvec.runtime.progress import Progress
+from popvec.space.vocabulary import Vocabulary
+from popvec.text.blocks import tokens_of_texts
+from popvec.text.own_names import is_unspaced
+from popvec.text.tokens.normalise import normalise
+
+Form = list[Array]  # for each of its tokens, the words that may stand there
+
+
+class Target(NamedTuple):
+    """The places at which a target's occurrences begin, and how many tokens each has."""
+
+    name: str
+    places: Array
+    lengths: Array
+    own_words: Array  # the words that are the target by themselves, and so are no context for it
+
+    def take(self, chosen: Array) -> "Target":
+        """Some of the occurrences."""
+        return self._replace(places=self.places[chosen], lengths=self.lengths[chosen])
+
+    def sample(self, most: int) -> "Target":
+        """About `most` of the occurrences, if there are more."""
+        return self.take(is_sampled(self.places, most / max(len(self.places), 1)))
+
+
+def is_sampled(places: Array, shares: Array | float) -> Array:
+    """Takes a share of the occurrences at random, by a hash of their places, and so the same ones on every run."""
+    return mix(places.astype(np.uint64) + GOLDEN) >> np.uint64(40) < sampling_limits(shares)
+
+
+def sampling_limits(shares: Array | float) -> Array:
+    """The 24-bit hashes under which these shares of places lie."""
+    return np.ceil(np.minimum(shares, 1) * (1 << 24)).astype(np.uint32)
+
+
+def find_targets(collection: Collection, typed: Sequence[str]) -> list[Target]:
+    """The occurrences of each, in one pass over the text. Where forms overlap, the leftmost and longest counts."""
+    vocabulary = collection.vocabulary
+    forms = [_forms(checks.text("word", text), vocabulary) for text in typed]
+    longest = max((len(form) for of_target in forms for form in of_target), default=1)
+    begins_a_form = np.zeros(len(vocabulary) + 1, np.bool_)
+    for of_target in forms:
+        for form in of_target:
+            begins_a_form[form[0]] = True
+
+    found: list[list[Array]] = [[np.empty((2, 0), np.int64)] for _ in typed]
+    for stretch in collection.stretches_with(np.flatnonzero(begins_a_form)):
+        tokens = collection.tokens(stretch.start, stretch.stop + longest)
+        candidates = np.flatnonzero(begins_a_form[tokens[:-longest]])
+        candidates = candidates[np.argsort(tokens[candidates], kind="stable")]
+        first_words = tokens[candidates]
+        for matches, of_target in zip(found, forms):
+            for form in of_target:
+                firsts, lasts = (np.searchsorted(first_words, form[0], side) for side in ("left", "right"))
+                places = np.concatenate([candidates[first:last] for first, last in zip(firsts, lasts)])
+                for offset, words in enumerate(form[1:], 1):
+                    places = places[np.isin(tokens[places + offset], words)]
+                matches.append(np.stack([stretch.start + places, np.full(len(places), len(form))]))
+    return [
+        Target(_name(text, of_target, vocabulary), *_without_overlaps(*np.hstack(matches)), _own_words(of_target))
+        for text, of_target, matches in zip(typed, forms, found)
+    ]
+
+
+def required_target(collection: Collection, typed: str, progress: Progress) -> Target:
+    """One target, or an error that suggests near spellings."""
+    (target,) = find_targets(collection, [typed])
+    if not len(target.places):
+        raise not_in_text(collection, typed)
+    notice_forms(collection, target, progress)
+    return target
+
+
+def not_in_text(collection: Collection, typed: str) -> InputError:
+    """The error for a target that has no occurrence."""
+    return InputError(collection.vocabulary.unknown(typed).describe("the text"), option="word")
+
+
+def notice_forms(collection: Collection, target: Target, progress: Progress) -> None:
+    """Say which words a pattern or a list of forms stood for, commonest first."""
+    if len(target.own_words) > 1 or ("*" in target.name and len(target.own_words)):
+        by_frequency = target.own_words[np.argsort(-collection.frequencies[target.own_words], kind="stable")]
+        progress.notice(f"{target.name} stands for {some_of(collection.words.take(by_frequency).strings(), 12)}.")
+
+
+def _forms(typed: str, vocabulary: Vocabulary) -> list[Form]:
+    """A token that itself holds | or * is taken as it stands."""
+    alternatives = [typed] if typed in vocabulary else typed.split("|")
+    forms = []
+    for alternative in alternatives:
+        row = vocabulary.row(alternative)
+        if row is not None:
+            forms.append([np.array([row])])
+        # A name may be one token in one file, and several in another that uses it too seldom.
+        if row is None or len(alternative.split()) > 1 or is_unspaced(alternative.encode(errors="replace")):
+            forms.append(_sequence(alternative, vocabulary))
+    return [form for form in forms if form and all(map(len, form))]
+
+
+def _sequence(text: str, vocabulary: Vocabulary) -> Form:
+    """The text as the tokeniser cuts it, with each piece that holds * as a pattern."""
+    within_piece = r"\S" if vocabulary.settings.tokens == "whitespace" else r"[^\s-]"
+    form = []
+    for number, part in enumerate(re.split(rf"({within_piece}*\*{within_piece}*)", text)):
+        if number % 2:
+            form.append(vocabulary.rows_matching(part))
+            continue
+        for token in tokens_of_texts([part], vocabulary.settings)[0]:
+            rows = vocabulary.rows_of_tokens([token])
+            form.append(rows[rows >= 0])
+    return form
+
+
+def _name(typed: str, forms: list[Form], vocabulary: Vocabulary) -> str:
+    row = vocabulary.row(typed)
+    if forms and row is not None:
+        return vocabulary.words[row]
+    return " ".join(normalise(typed, vocabulary.settings).split())
+
+
+def _own_words(forms: list[Form]) -> Array:
+    return np.unique(np.concatenate([np.empty(0, np.int64), *(form[0] for form in forms if len(form) == 1)]))
+
+
+def _without_overlaps(places: Array, lengths: Array) -> tuple[Array, Array]:
+    order = np.lexsort((-lengths, places))
+    places, lengths = places[order], lengths[order]
+    if np.all(places[1:] >= places[:-1] + lengths[:-1]):
+        return places, lengths
+    kept, free_from = [], 0
+    for number, (place, length) in enumerate(zip(places.tolist(), lengths.tolist())):
+        if place >= free_from:
+            kept.append(number)
+            free_from = place + length
+    return places[kept], lengths[kept]

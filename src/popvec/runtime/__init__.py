@@ -1,0 +1,1 @@
+"""Threads, Dask, memory, progress, atomic writes, the record of inputs, and compiled kernels."""

@@ -1,0 +1,94 @@
+"""The one record of the files that a task reads, by which no output can replace an input.
+
+Readers call `note_input`, and every output goes through `check_output`. Files are known by their device and
+inode, so neither a link nor another spelling of the path hides one.
+"""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from popvec.options.errors import InputError, ModelError
+from popvec.options.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE, PathLike
+
+FileId = tuple[int, int]
+
+
+@dataclass
+class _Task:
+    inputs: set[FileId]
+    outputs: dict[FileId, Path] = field(default_factory=dict)  # the files that it means to replace
+
+
+# A command is a task, and so is each call of the library within it.
+_open_tasks: ContextVar[tuple[_Task, ...]] = ContextVar("open tasks", default=())
+
+
+@contextmanager
+def tracking_inputs(already_read: Iterable[FileId] = ()) -> Iterator[set[FileId]]:
+    """Begin a task, and give the set in which the files that it reads are gathered."""
+    task = _Task(set(already_read))
+    token = _open_tasks.set((*_open_tasks.get(), task))
+    try:
+        yield task.inputs
+    finally:
+        _open_tasks.reset(token)
+
+
+@contextmanager
+def untracked() -> Iterator[None]:
+    """For a look into a file that is about to be replaced, which does not make it an input."""
+    token = _open_tasks.set(())
+    try:
+        yield
+    finally:
+        _open_tasks.reset(token)
+
+
+def note_input(file: PathLike | int) -> None:
+    """Record a path or descriptor as read. If a task means to replace it, that is refused now, before the work."""
+    tasks = _open_tasks.get()
+    identity = file_id(file)
+    if identity is None:
+        return
+    for task in tasks:
+        if identity in task.outputs:
+            raise _would_be_lost(task.outputs[identity])
+        task.inputs.add(identity)
+
+
+def check_output(path: Path) -> None:
+    """Refuse a path that is part of a model, or that a task has read or goes on to read."""
+    target = path.resolve()
+    is_named_as_model_file = target.name == MANIFEST or MODEL_FILE.fullmatch(target.name)
+    if is_named_as_model_file and (target.parent / MANIFEST).exists():
+        raise ModelError(f"{path} is part of a model. Write elsewhere.", path=path)
+    identity = file_id(path)
+    if identity is None:
+        return
+    if _open_tasks.get() and target.name == CORPUS_MANIFEST:
+        raise InputError(f"{path} is part of a corpus. Write elsewhere.", path=path)
+    for task in _open_tasks.get():
+        if identity in task.inputs:
+            raise _would_be_lost(path)
+        task.outputs[identity] = path
+
+
+def file_id(file: PathLike | int) -> FileId | None:
+    """What tells a regular file from every other. None for anything else, or if there is no such file."""
+    try:
+        status = os.stat(file)  # noqa: PTH116
+    except (OSError, ValueError):
+        return None
+    if not stat.S_ISREG(status.st_mode):
+        return None
+    # Some network and FAT drives on Windows give every file the inode 0.
+    return status.st_dev, status.st_ino or hash(os.path.normcase(os.path.realpath(str(file))))
+
+
+def _would_be_lost(path: Path) -> InputError:
+    return InputError(f"{path} is one of the inputs, and would be lost. Write elsewhere.", path=path)

@@ -1,0 +1,1 @@
+"""The studies, each declared once. No study imports another."""

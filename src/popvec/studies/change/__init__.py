@@ -1,0 +1,1 @@
+"""Words that groups use differently, and words whose use moves with time."""

@@ -1,0 +1,180 @@
+"""What a difference consists of: each side's rate, neighbours and passages, a time line, and the senses that moved."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.corpus.clusters import cluster_uses
+from popvec.corpus.passages import Passages
+from popvec.corpus.targets import Target
+from popvec.corpus.uses import uses_of
+from popvec.corpus.windows import Sample
+from popvec.runtime.arrays import Array, normalised
+from popvec.space.neighbours import best_words, peculiar_words
+from popvec.stats.resampling import weighted_mean_error
+from popvec.studies.change.rows import Moment, SenseShift, Side
+from popvec.studies.change.survey import Survey
+
+LEAST_USES = 5  # in a period, for a position on the time line
+_MOST_DESCRIBED_USES = 50_000
+_MOST_CLUSTERED_USES = 5000
+_PASSAGES = 2
+_LEAST_NEIGHBOUR_USES = 3  # on a side, for a word to be a neighbour there
+_LEAST_SENSE_SHIFT = 0.15  # in its share of the uses
+_NEARLY_ABSENT = 0.2  # a sense came or went if its smaller share is at most this much of its larger
+
+
+class _WordUses(NamedTuple):
+    """The occurrences that have a context, and for each of them its vector, its context's weight and its record."""
+
+    target: Target
+    vectors: Array
+    context_weights: Array
+    records: Array
+
+
+class Describer:
+    """A word's neighbours are the common words whose mean use is nearest to its own."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._measurer = survey.measurer
+        self._collection = survey.measurer.reader.collection
+        self._division = survey.measurer.design.division
+        self._passages = Passages(self._collection)
+        self._side_tokens: dict[int, list[float]] = {}
+
+    def as_evidence(self, target: Target) -> Target:
+        """The occurrences in the records that take part, without those in repeated wording."""
+        is_chosen = self._measurer.design.chosen[self._collection.records_at(target.places)]
+        return target.take(is_chosen & ~self._collection.are_repeated(target.places))
+
+    def side_frequencies(self, target: Target, contrast: int) -> Array:
+        """How many of these occurrences lie on each side."""
+        sides = self._measurer.design.side_of(self._collection.records_at(target.places), contrast)
+        return np.bincount(sides + 1, minlength=3)[1:]
+
+    def counted_sides(self, contrast: int, frequencies: Array) -> tuple[Side, Side]:
+        """Each side's frequency and rate alone."""
+        if contrast not in self._side_tokens:
+            lengths = self._collection.whole.lengths
+            sides = self._measurer.design.side_of(np.arange(len(lengths)), contrast)
+            self._side_tokens[contrast] = np.bincount(sides + 1, lengths, 3)[1:].tolist()
+        first, second = (
+            Side(frequency, _rate(frequency, tokens), [], [])
+            for frequency, tokens in zip(frequencies.tolist(), self._side_tokens[contrast])
+        )
+        return first, second
+
+    def sides(self, sample: Sample, contrast: int, mean_uses: Array, frequencies: Array) -> tuple[Side, Side]:
+        """With neighbours, and as passages the uses most typical of their side."""
+        uses, directions = self._uses(sample), normalised(mean_uses)
+        on_first_side = self._measurer.design.contrasts[contrast] > 0
+        side_of_use = self._measurer.design.side_of(uses.records, contrast)
+        nearness = directions @ self._survey.measured.means.T
+        counted = self.counted_sides(contrast, frequencies)
+
+        def side(labels: Array, here: int, there: int) -> Side:
+            barred = self._barred(uses.target, labels)
+            neighbours = peculiar_words(np.where(barred, -np.inf, nearness[here]), nearness[there], self._survey.names)
+            own_uses = np.flatnonzero(side_of_use == here)
+            leaning = uses.vectors[own_uses] @ (directions[here] - directions[there])
+            typical = uses.target.take(own_uses[np.argsort(-leaning, kind="stable")])
+            passages = self._passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES)
+            return counted[here]._replace(neighbours=neighbours, passages=passages)
+
+        return side(on_first_side, 0, 1), side(~on_first_side, 1, 0)
+
+    def timeline(self, target: Target, contrast: int) -> list[Moment]:
+        """Each period's mean use, without that period's drift, on the axis from the earlier use to the later."""
+        design = self._measurer.design
+        uses = self._uses(self._measurer.reader.of_target(self.as_evidence(target).sample(_MOST_DESCRIBED_USES)))
+        counts = np.bincount(self._labels(target.places) + 1, minlength=len(self._division.labels) + 1)[1:].tolist()
+        labels = self._division.codes[uses.records]
+        use_weights, units = (
+            self._measurer.use_weights(uses.records),
+            design.blocks.units[design.block_of_record[uses.records]],
+        )
+        vectors = uses.vectors - uses.context_weights[:, None] * self._measurer.drift_by_label[labels]
+        is_earlier = design.contrasts[contrast][labels] > 0
+        earlier, later = (np.average(vectors[side], 0, use_weights[side]) for side in (is_earlier, ~is_earlier))
+        axis = later - earlier
+        positions = (vectors - earlier) @ axis / (axis @ axis or 1)
+
+        moments, first_direction = [], None
+        for number, (period, name) in enumerate(zip(self._division.labels, self._division.names)):
+            is_period = np.arange(len(counts)) == number
+            rate = _rate(counts[number], float(self._survey.tokens_by_label[number]))
+            moment = Moment(period, counts[number], None, None, [], label=name, rate=rate)
+            within = labels == number
+            if within.sum() >= LEAST_USES:
+                weights = use_weights[within]
+                direction = normalised(np.average(vectors[within], 0, weights))
+                if first_direction is None:
+                    first_direction = direction
+                position = float(np.average(positions[within], weights=weights))
+                bounds = weighted_mean_error(positions[within], weights, units[within]).interval(0, position)
+                nearness = np.where(self._barred(target, is_period), -np.inf, self._survey.measured.means @ direction)
+                moment = moment._replace(
+                    position=round(position, 6),
+                    distance=round(max(0.0, 1 - float(direction @ first_direction)), 6),
+                    neighbours=best_words(nearness, self._survey.names),
+                    low=bounds.low,
+                    high=bounds.high,
+                )
+            moments.append(moment)
+        return moments
+
+    def senses(self, target: Target, contrast: int) -> list[SenseShift]:
+        """The sense whose share rose most and the one whose share fell most, if they moved enough to name."""
+        sample = self.as_evidence(target).sample(_MOST_CLUSTERED_USES)
+        clusters = cluster_uses(
+            self._measurer.reader, sample, drift_at=lambda places: self._measurer.drift_by_label[self._labels(places)]
+        )
+        labels = self._labels(sample.places[clusters.taken])
+        is_earlier = self._measurer.design.contrasts[contrast][labels] > 0
+        if is_earlier.all() or not is_earlier.any():
+            return []
+        before, after = (
+            np.bincount(clusters.senses[side], minlength=len(clusters.topics)) / side.sum()
+            for side in (is_earlier, ~is_earlier)
+        )
+        everywhere = np.ones(len(self._division.labels), np.bool_)
+        neighbours = clusters.neighbours(
+            self._survey.measured.means, self._survey.names, self._barred(target, everywhere)
+        )
+        gains = after - before
+        return [
+            SenseShift(
+                _trend(before[sense], after[sense]), neighbours[sense], float(before[sense]), float(after[sense])
+            )
+            for sense in (int(gains.argmax()), int(gains.argmin()))
+            if abs(gains[sense]) >= _LEAST_SENSE_SHIFT
+        ]
+
+    def _uses(self, sample: Sample) -> _WordUses:
+        with_weight, taken = uses_of(sample.windows, sample.target.own_words, self._measurer.reader.contexts)
+        target = sample.target.take(taken)
+        return _WordUses(target, with_weight[:, :-1], with_weight[:, -1], self._collection.records_at(target.places))
+
+    def _labels(self, places: Array) -> Array:
+        return self._division.codes[self._collection.records_at(places)]
+
+    def _barred(self, target: Target, labels: Array) -> Array:
+        """The common words that are the target itself, or are hardly used under these labels."""
+        is_rare_there = self._survey.counts @ labels < _LEAST_NEIGHBOUR_USES
+        return is_rare_there | np.isin(self._survey.words, target.own_words)
+
+
+def _rate(frequency: int, tokens: float) -> float | None:
+    return 1e6 * frequency / tokens if tokens else None
+
+
+def _trend(before: float, after: float) -> str:
+    if before <= _NEARLY_ABSENT * after:
+        return "came"
+    if after <= _NEARLY_ABSENT * before:
+        return "went"
+    if after > before:
+        return "grew"
+    return "shrank"

@@ -1,0 +1,177 @@
+"""Every common word measured, so that any word can be judged against those of like frequency."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from popvec.corpus.uses import is_large
+from popvec.corpus.windows import Sample
+from popvec.options.errors import InputError
+from popvec.options.wording import counted, option
+from popvec.runtime.arrays import Array, spans_by_size
+from popvec.runtime.progress import Advance
+from popvec.runtime.workspace import Workspace
+from popvec.stats.correlation import Peers
+from popvec.studies.change.measure import Measurer
+
+_PEERS = 200
+# A word whose specificity is under this share of the usual goes with anything, as function words do. Its mean use
+# then has no direction to speak of, and the cosine between two such means is mostly chance.
+_LEAST_SPECIFICITY = 0.35
+_MOST_USES = 2000
+_MOST_USES_IN_LARGE_TEXT = 1000
+_MOST_USES_IF_UNEVEN = 20_000
+_TASK_WORDS = 256
+_TASK_CELLS = 1 << 21  # of the words' sums by block
+
+
+class Measured(NamedTuple):
+    """Arrays with an item for each of several words. A word that has nothing to compare has the distance NaN."""
+
+    contrasts: Array
+    distances: Array
+    sizes: Array
+    specificities: Array
+    means: Array  # each word's mean use, at length 1
+    statistics: Array  # a column for each labelling, or none if the words were not tested
+
+    def take(self, chosen: Array) -> "Measured":
+        """Some of the words, without their mean uses."""
+        arrays = self._replace(means=self.means[:, :0])
+        return Measured(*(array[chosen] for array in arrays))
+
+    @property
+    def is_compared(self) -> Array:
+        """Which of the words were used on both sides."""
+        return ~np.isnan(self.distances)
+
+
+class Standing(NamedTuple):
+    """How words stand among their peers, the words of like frequency."""
+
+    excesses: Array  # the discounted distance, less the peers' median distance
+    percentiles: Array  # of that excess, among the peers'
+    discounts: Array  # from 0 for a word that goes with anything, up to 1
+
+
+class Survey:
+    """`words` are the collection's numbers of those with `min_count` uses as evidence, commonest first."""
+
+    def __init__(self, measurer: Measurer, min_count: int, tested: bool, workspace: Workspace) -> None:
+        self.measurer = measurer
+        collection, design = measurer.reader.collection, measurer.design
+        labels = design.division.codes
+        self.tokens_by_label = np.bincount(labels + 1, collection.whole.lengths, len(design.division.labels) + 1)[1:]
+        # Of a common word a sample is enough. It must be larger where one group has little of the text.
+        unevenness = self.tokens_by_label.mean() / self.tokens_by_label[self.tokens_by_label > 0].min()
+        most_uses = _MOST_USES_IN_LARGE_TEXT if is_large(collection) else _MOST_USES
+        self.most_uses = int(min(most_uses * max(1, unevenness / 2), _MOST_USES_IF_UNEVEN))
+
+        self.words, self.counts = self._common_words(min_count)
+        self.names = collection.words.take(self.words).strings()
+        with workspace.progress.stage("Comparing", len(self.words)) as advance:
+            batches = measurer.reader.of_words(self.words, design.chosen, self.most_uses, workspace)
+            self.measured = self.measure(batches, len(self.words), tested, workspace, advance)
+
+    def measure(
+        self,
+        batches: Iterable[Sequence[Sample]],
+        count: int,
+        tested: bool,
+        workspace: Workspace,
+        advance: Advance = lambda _: None,
+    ) -> Measured:
+        """Measure `count` samples and, if they are `tested`, give their statistics under each permutation."""
+        measurer = self.measurer
+        labellings = measurer.design.labellings.shape[1] * tested
+        found = Measured(
+            np.zeros(count, np.int64),
+            np.full(count, np.nan),
+            np.zeros(count),
+            np.zeros(count),
+            np.zeros((count, measurer.reader.contexts.table.shape[1] - 1), np.float32),
+            np.zeros((count, labellings), np.float32),
+        )
+
+        def measure_some(first: int, samples: Sequence[Sample]) -> None:
+            these, sums = slice(first, first + len(samples)), measurer.block_sums(samples)
+            measurements = measurer.measure(sums)
+            for name in ("contrasts", "distances", "sizes", "specificities", "means"):
+                getattr(found, name)[these] = getattr(measurements, name)
+            if tested:
+                found.statistics[these] = measurer.permutation_statistics(sums)
+
+        blocks = measurer.design.blocks
+        cells_in_a_row = found.means.shape[1] + 4 * int(blocks.strata.max())
+        done = 0
+        for batch in batches:
+            uses = np.array([len(sample.windows) for sample in batch])
+            cells = np.minimum(uses, len(blocks.labels)) * cells_in_a_row + uses * 2 * measurer.reader.window
+            tasks = [(done + span.start, batch[span]) for span in spans_by_size(cells, _TASK_CELLS, _TASK_WORDS)]
+            done += len(batch)
+            for (_, samples), _ in zip(tasks, workspace.local(measure_some, tasks)):
+                advance(len(samples))
+            del batch, tasks  # before the next batch is read
+        return found
+
+    def standing(self, measured: Measured) -> Standing:
+        """For words that were compared. If no common word was, they are one another's peers."""
+        reference = measured
+        if self.measured.is_compared.any():
+            reference = self.measured.take(np.flatnonzero(self.measured.is_compared))
+        peers = Peers(reference.sizes, _PEERS)
+        of_commoner_half = reference.specificities[reference.sizes >= np.median(reference.sizes)]
+        least = max(_LEAST_SPECIFICITY * float(np.median(of_commoner_half)), 1e-9)
+
+        def discounts(words: Measured) -> Array:
+            return np.clip(words.specificities / least, 0, 1)
+
+        def excesses(words: Measured) -> Array:
+            return words.distances * discounts(words) - peers.medians(reference.distances, words.sizes)
+
+        percentiles = peers.percentiles(excesses(reference), measured.sizes, excesses(measured))
+        return Standing(excesses(measured), percentiles, discounts(measured))
+
+    def side_frequencies(self, words: Array, contrasts: Array) -> Array:
+        """Each word's uses on the two sides of its contrast, repeated ones too."""
+        collection, design = self.measurer.reader.collection.whole, self.measurer.design
+        numbers = np.full(collection.words.size + 1, -1, np.int32)
+        numbers[words] = np.arange(len(words))
+        each_record = np.arange(len(collection.records), dtype=np.int32)
+        counts = np.zeros(3 * len(words), np.int64)  # the first of each three takes the uses on neither side
+        for stretch in collection.stretches():
+            rows = numbers[collection.tokens(stretch.start, stretch.stop)]
+            records, rows = collection.by_token(each_record, stretch)[rows >= 0], rows[rows >= 0]
+            counts += np.bincount(3 * rows + 1 + design.side_of(records, contrasts[rows]), minlength=len(counts))
+        return counts.reshape(-1, 3)[:, 1:]
+
+    def _common_words(self, min_count: int) -> tuple[Array, Array]:
+        """By falling frequency, with their counts under each label."""
+        collection, division = self.measurer.reader.collection, self.measurer.design.division
+        candidates = np.flatnonzero(collection.frequencies >= min_count)
+        numbers = np.full(collection.words.size + 1, len(candidates), np.int32)
+        numbers[candidates] = np.arange(len(candidates))
+        # The last row takes the other words, and the first column the records that have no label.
+        counts = np.zeros((len(candidates) + 1, len(division.labels) + 1), np.int64)
+        for stretch in collection.stretches():
+            rows = numbers[collection.tokens(stretch.start, stretch.stop)]
+            cells = rows * np.int64(counts.shape[1]) + collection.by_token(division.codes + 1, stretch)
+            counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+        counts = counts[:-1, 1:]
+        order = np.argsort(-counts.sum(axis=1), kind="stable")
+        order = order[counts[order].sum(axis=1) >= min_count]
+        # A year's contexts change with the years, which is no finding. A text of ids is all numbers, and keeps them.
+        is_number = np.array(list(map(_is_number, collection.words.take(candidates[order]).strings())), np.bool_)
+        if 2 * is_number.sum() < len(order):
+            order = order[~is_number]
+        if not len(order):
+            raise InputError(
+                f"No word occurs {counted(min_count, 'time')}. Lower {option('min_count')}, or give more text.",
+                option="min_count",
+            )
+        return candidates[order], counts[order]
+
+
+def _is_number(word: str) -> bool:
+    return any(map(str.isdigit, word)) and not any(map(str.isalpha, word))

@@ -1,0 +1,196 @@
+"""The words that a comparison tests: their scores, whether each stands out, and whether that holds within periods."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from popvec.corpus.columns import ABSENT
+from popvec.corpus.divisions import in_mixed_strata
+from popvec.corpus.sides import Periods, verdict_within_periods
+from popvec.corpus.targets import Target
+from popvec.corpus.windows import Sample
+from popvec.options.errors import InputError
+from popvec.options.wording import option, some_of
+from popvec.runtime.arrays import Array
+from popvec.runtime.workspace import Workspace
+from popvec.stats.corrections import SIGNIFICANCE, max_t
+from popvec.stats.resampling import Bounds, StandardErrors
+from popvec.studies.change.describe import Describer
+from popvec.studies.change.design import make_design
+from popvec.studies.change.measure import Measurer
+from popvec.studies.change.rows import Shift, Verdict
+from popvec.studies.change.survey import Measured, Survey
+
+STANDS_OUT_FROM = 60  # the percentile; about two fifths of the words that people rated had changed
+_LEAST_BELIEF = 0.02  # so that words which chance could explain still have an order
+_MOST_DESCRIBED = 50  # of the words that stand out, unless more rows were asked for
+
+
+class Verdicts:
+    """For words that were all compared and tested.
+
+    A word's score is its excess over its peers. Among thousands of rare words some have a large one by chance, so an
+    excess above zero is multiplied by the belief that it is real: 1 less the word's local false discovery rate.
+    """
+
+    def __init__(self, survey: Survey, measured: Measured, weights: Array | None) -> None:
+        self._distances = measured.distances
+        self._test = max_t(measured.statistics, weights)
+        self.has_test = self._test.least_p <= SIGNIFICANCE
+        self._standing = survey.standing(measured)
+        self._beliefs = np.maximum(1 - self._test.local_fdr, _LEAST_BELIEF)
+        self._is_significant = self._test.p_adjusted <= SIGNIFICANCE
+        self.stands_out: Array = self._is_significant & (self._standing.percentiles >= STANDS_OUT_FROM)
+        self.scores: Array = np.minimum(self._standing.excesses, self._standing.excesses * self._beliefs)
+
+    def ranking(self) -> Array:
+        """The words that stand out, and then the others, each by falling score."""
+        return np.lexsort((-self.scores, ~self.stands_out))
+
+    def of_word(self, at: int) -> Verdict:
+        """Without an interval."""
+        return Verdict(
+            score=float(self.scores[at]),
+            distance=float(self._distances[at]),
+            percentile=float(self._standing.percentiles[at]),
+            p=float(self._test.p[at]) if self.has_test else None,
+            p_adjusted=float(self._test.p_adjusted[at]) if self.has_test else None,
+            significant=bool(self._is_significant[at]),
+            stands_out=bool(self.stands_out[at]),
+        )
+
+    def interval(self, at: int, distance_error: StandardErrors, shown: int) -> Bounds:
+        """That of the excess, with its lower end shrunk as the score is, so that it covers both.
+
+        Where the rows that are `shown` were picked from more, it is widened so that 95% of those rows' intervals hold
+        (Benjamini and Yekutieli 2005), and it lies above zero only for a word that is significant among all.
+        """
+        # A distance is a sum of squares, whose root is nearer to normal.
+        distance, share_shown = float(self._distances[at]), shown / len(self.scores)
+        root = max(distance, 1e-12) ** 0.5
+        root_error = distance_error._replace(errors=distance_error.errors / (2 * root))
+        roots = root_error.interval(0, root, least=0, most=2**0.5, chance=SIGNIFICANCE * share_shown)
+        if roots.low is None or roots.high is None or not self.has_test:
+            return Bounds()
+        excess, discount = float(self._standing.excesses[at]), float(self._standing.discounts[at])
+        low, high = (excess + (end**2 - distance) * discount for end in (roots.low, roots.high))
+        low = min(low, low * float(self._beliefs[at]))
+        if share_shown < 1 and not self._is_significant[at]:
+            low = min(low, 0.0)
+        return Bounds(low, high)
+
+    def counts(self) -> dict[str, int]:
+        """How many words were tested, are significant, and stand out."""
+        return {
+            "tested": len(self.scores),
+            "significant": int(self._is_significant.sum()),
+            "stand_out": int(self.stands_out.sum()),
+        }
+
+
+class WithinPeriods:
+    """The design of `measurer`, with the periods as its strata."""
+
+    def __init__(self, measurer: Measurer, periods: Periods, units: Array, workspace: Workspace) -> None:
+        design = measurer.design
+        labels = np.where(design.chosen, design.division.codes, ABSENT)
+        is_kept = in_mixed_strata(labels, periods.strata)
+        self._measurer = None
+        if is_kept.any():
+            division = design.division._replace(codes=np.where(is_kept, labels, ABSENT))
+            within = make_design(division, False, periods.strata, units, design.labellings.shape[1] - 1)
+            self._measurer = Measurer(measurer.reader, within, workspace)
+
+    def verdict(self, sample: Sample) -> str:
+        """By the word's own p, since the whole comparison has already allowed for the other words."""
+        return verdict_within_periods(self._p(sample))
+
+    def _p(self, sample: Sample) -> float | None:
+        measurer = self._measurer
+        if measurer is None:
+            return None
+        is_kept = measurer.design.chosen[measurer.reader.collection.records_at(sample.target.places)]
+        if not is_kept.any():
+            return None
+        sums = measurer.block_sums([Sample(sample.target.take(is_kept), sample.windows[is_kept])])
+        test = max_t(measurer.permutation_statistics(sums))
+        return float(test.p[0]) if test.least_p <= SIGNIFICANCE else None
+
+
+class TestedWords:
+    """The targets that were `asked` about or, if there are none, the survey's common words."""
+
+    def __init__(self, survey: Survey, asked: list[Target], workspace: Workspace) -> None:
+        self._survey, self._asked, self._workspace = survey, asked, workspace
+        self._describer = Describer(survey)
+        measured = survey.measured
+        if asked:
+            samples = ([self._sample_of(target)] for target in asked)
+            measured = survey.measure(samples, len(asked), tested=True, workspace=workspace)
+            alone = [target.name for target, is_compared in zip(asked, measured.is_compared) if not is_compared]
+            if alone:
+                listing = some_of(alone, 30)
+                workspace.progress.notice(f"Used in one group or period only, and so not compared: {listing}.")
+        self._compared = np.flatnonzero(measured.is_compared)
+        if not len(self._compared):
+            raise InputError(
+                f"No word to compare occurs in more than one group or period. Check the words and {option('by')}."
+            )
+        self._contrasts = measured.contrasts[self._compared]
+        # Most words are too rare to be found anyway, so an even share of the 5% would be wasted on them. With these
+        # weights, an eighth more of the differences that were planted among presidents are found.
+        weights = None if asked else np.sqrt(np.minimum(survey.counts.sum(axis=1)[self._compared], survey.most_uses))
+        self.verdicts = Verdicts(survey, measured.take(self._compared), weights)
+
+    def shifts(
+        self, shown: int, in_time_order: bool, within_periods: WithinPeriods | None
+    ) -> tuple[list[Shift], list[Shift]]:
+        """The first so many words of the ranking, and the rest. Only those and any that stand out are described."""
+        ranking, frequencies = self.verdicts.ranking().tolist(), self._frequencies()
+        names = [target.name for target in self._asked] or self._survey.names
+        shifts = []
+        for at in ranking:
+            contrast = int(self._contrasts[at])
+            sides = self._describer.counted_sides(contrast, frequencies[at])
+            shifts.append(Shift(names[self._compared[at]], self.verdicts.of_word(at), contrast, sides, [], []))
+
+        measurer = self._survey.measurer
+        described = ranking[: max(shown, min(int(self.verdicts.stands_out.sum()), _MOST_DESCRIBED))]
+        for rank, (at, sample) in enumerate(zip(described, self._samples(self._compared[described]))):
+            shift, sums = shifts[rank], measurer.block_sums([sample])
+            low, high = self.verdicts.interval(at, measurer.distance_error(sums, shift.contrast), len(described))
+            mean_uses = measurer.measure(sums, shift.contrast).sides[0]
+            shift = shift._replace(
+                verdict=shift.verdict._replace(low=low, high=high),
+                sides=self._describer.sides(sample, shift.contrast, mean_uses, frequencies[at]),
+            )
+            if within_periods and shift.verdict.stands_out:
+                shift = shift._replace(within_periods=within_periods.verdict(sample))
+            if self._asked and in_time_order:
+                target = self._asked[self._compared[at]]
+                timeline = self._describer.timeline(target, shift.contrast)
+                shift = shift._replace(timeline=timeline, senses=self._describer.senses(target, shift.contrast))
+            shifts[rank] = shift
+        return shifts[:shown], shifts[shown:]
+
+    def _frequencies(self) -> Array:
+        """Each word's uses on its two sides."""
+        if not self._asked:
+            return self._survey.side_frequencies(self._survey.words[self._compared], self._contrasts)
+        targets = (self._asked[number] for number in self._compared)
+        return np.array(list(map(self._describer.side_frequencies, targets, self._contrasts)))
+
+    def _samples(self, numbers: Array) -> Iterator[Sample]:
+        """The samples on which these words were measured."""
+        if self._asked:
+            return (self._sample_of(self._asked[number]) for number in numbers)
+        survey, measurer = self._survey, self._survey.measurer
+        batches = measurer.reader.of_words(
+            survey.words[numbers], measurer.design.chosen, survey.most_uses, self._workspace
+        )
+        return itertools.chain.from_iterable(batches)
+
+    def _sample_of(self, target: Target) -> Sample:
+        evidence = self._describer.as_evidence(target)
+        return self._survey.measurer.reader.of_target(evidence.sample(self._survey.most_uses))

@@ -1,0 +1,1 @@
+"""Scoring a model on people's ratings and on analogies."""

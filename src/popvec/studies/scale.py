@@ -1,0 +1,288 @@
+"""Latent Semantic Scaling (Watanabe 2021): a polarity for each word from two lists, and its mean for each document."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, NamedTuple, Self, Unpack
+
+import numpy as np
+
+from popvec.corpus import divisions
+from popvec.corpus.collection import Collection
+from popvec.corpus.columns import ABSENT
+from popvec.corpus.divisions import Division
+from popvec.corpus.evidence import Evidence, weigh_evidence
+from popvec.corpus.reading import read_for_model
+from popvec.corpus.sides import Sides
+from popvec.corpus.uses import shared_words
+from popvec.model.api import as_model
+from popvec.model.model import Model
+from popvec.model.workspaces import open_workspace
+from popvec.options.errors import InputError
+from popvec.options.option import Purpose
+from popvec.options.option_types import CorpusOptions
+from popvec.options.paths import PathLike
+from popvec.options.wording import counted, some_of
+from popvec.results.findings import Cells, Findings, Presentation, finite
+from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, first_rows, listing, notes_at_right
+from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.progress import Progress
+from popvec.space.documents import word_weights
+from popvec.space.lists import KnownWords, known_words
+from popvec.space.measures import dense
+from popvec.stats.resampling import StandardErrors
+from popvec.studies.declaration import (
+    FIELD,
+    UNIT,
+    WORD_LIST,
+    IdField,
+    KeepRepeats,
+    Parameter,
+    Period,
+    Start,
+    Text,
+    Vectors,
+    study,
+)
+from popvec.studies.methods import methods_of_model
+from popvec.text.kept.fields import fields_of
+from popvec.text.word_lists import WordSource
+
+_AT_EACH_END = 15
+_SCALE = "score, in standard deviations"
+_DRIVERS = 5
+_ENOUGH_WEIGHT = 25  # about that of a paragraph of 70 words
+_TIME_FIELDS = ("year", "date")
+_REFERENCES = ["Watanabe (2021), Latent Semantic Scaling, Communication Methods and Measures 15"]
+
+
+def _title(found: Any) -> str:
+    return f"From {few_words(found.summary['low'])} (low) to {few_words(found.summary['high'])} (high)"
+
+
+def plot_documents(figure: Any, found: Any) -> None:
+    """A bar for each of the highest and the lowest, beside the words that drove it."""
+    rows = found.ends(_AT_EACH_END)
+    axes = listing(figure, [row.id for row in rows], _title(found), _SCALE, width=10)
+    axes.barh(range(len(rows)), [row.score for row in rows], color=[ORANGE if row.score > 0 else BLUE for row in rows])
+    notes_at_right(axes, [few_words(row.towards_high if row.score > 0 else row.towards_low) for row in rows])
+
+
+def plot_groups(figure: Any, found: Any) -> None:
+    """A line over time with its intervals, or a dot for each group."""
+    times = found.summary["times"]
+    if times is None:
+        rows = first_rows(found)
+        axes = listing(figure, [row.group for row in rows], _title(found), f"mean {_SCALE}, with its 95% interval")
+        axes.axvline(0, color=GREY, linewidth=0.8)
+        dots(axes, rows, [BLUE] * len(rows))
+        return
+    figure.set_size_inches(9, 3.8)
+    axes = figure.subplots()
+    axes.axhline(0, color=GREY, linewidth=0.8)
+    years = [times[row.group] for row in found]
+    for year, row in zip(years, found):
+        if row.low is not None:
+            axes.plot([year, year], [row.low, row.high], color=BLUE, alpha=0.3)
+    axes.plot(years, [row.score for row in found], "-o", color=BLUE, markersize=3, linewidth=1)
+    axes.set(xlabel=found.summary["by"], ylabel=f"mean {_SCALE}")
+    axes.set_title(_title(found), loc="left")
+
+
+class Scaled(NamedTuple):
+    """A document's score, in standard deviations from the corpus's mean. It is None if no word of it has a vector.
+
+    `document` is its place in the input, from 0. The two lists hold the words that pushed it most towards each end.
+    """
+
+    document: int
+    id: str
+    score: float | None
+    tokens: int
+    towards_high: list[str]
+    towards_low: list[str]
+    fields: dict[str, str]
+
+
+class GroupMean(NamedTuple):
+    """The mean score of a group or period, with its 95% interval. Each unit counts once."""
+
+    group: str
+    score: float
+    low: float | None
+    high: float | None
+    units: int
+    documents: int
+
+
+def _documents(found: Findings[Scaled]) -> Cells:
+    return [
+        {"id": row.id, "score": row.score, "words": row.towards_high if (row.score or 0) > 0 else row.towards_low}
+        for row in found
+    ]
+
+
+def _groups(found: Findings[GroupMean]) -> Cells:
+    by = found.summary["by"]
+    return [{by: row.group, "score": row.score, "low": row.low, "high": row.high, "units": row.units} for row in found]
+
+
+def _groups_as_json(found: Findings[GroupMean]) -> Cells:
+    return [{found.summary["by"]: record["group"]} | record for record in found.records()]
+
+
+class Scale(Findings[Scaled]):
+    """A row for each document, in the order read. With `by`, `groups` has their means, and the plot shows those."""
+
+    def __init__(self, rows: Iterable[Scaled], means: list[GroupMean], **summary: Any) -> None:
+        super().__init__(rows, Presentation(Scaled, plot_documents, _documents), **summary)
+        self._means, self._documents = means, len(self)
+
+    @property
+    def groups(self) -> Findings[GroupMean]:
+        """The mean of each group or period."""
+        groups = Findings(
+            self._means, Presentation(GroupMean, plot_groups, _groups, as_json=_groups_as_json), **self.summary
+        )
+        groups.read_from = self.read_from
+        return groups
+
+    def ends(self, n: int) -> Self:
+        """The `n` highest documents and the `n` lowest."""
+        ranked = sorted((row for row in self if row.score is not None), key=lambda row: -(row.score or 0))
+        del ranked[n:-n]
+        return self.with_rows(ranked)
+
+    def plot(self, path: PathLike | None = None) -> Any:
+        """Draw the groups' means if there are any; or else, and for a part of the rows, the documents at both ends."""
+        if self._means and len(self) == self._documents:
+            return self.groups.plot(path)
+        return super().plot(path)
+
+
+@study(Purpose.STUDY)
+def scale(
+    model: Vectors,
+    source: Text,
+    low: Annotated[
+        WordSource, Parameter(WORD_LIST, "Words at the low end", "Seed words for the low end: a file, or with commas.")
+    ],
+    high: Annotated[WordSource, Parameter(WORD_LIST, "Words at the high end", "Seed words for the high end.")],
+    *,
+    by: Annotated[
+        str | None, Parameter(FIELD, "Means by", "Give the mean for each group or period of this field.")
+    ] = None,
+    period: Period = None,
+    start: Start = None,
+    unit: Annotated[str | None, UNIT._replace(needs="by")] = None,
+    keep_repeats: KeepRepeats = False,
+    id_field: IdField = None,
+    **options: Unpack[CorpusOptions],
+) -> Scale:
+    """Place documents on a scale between two lists of words."""
+    model = as_model(model, options.get("encoding_errors"))
+    ends = known_words(model.vocabulary, low, "the low end"), known_words(model.vocabulary, high, "the high end")
+    in_both = sorted(set(ends[0].words) & set(ends[1].words))
+    if in_both:
+        raise InputError(f"Both ends of the scale have {some_of(in_both)}. Leave each word at one.")
+
+    with open_workspace(options) as workspace:
+        collection = read_for_model(source, options, model.embeddings.corpus_settings, workspace, None, id_field)
+        words, model_rows = shared_words(collection, model, workspace)
+        polarities, weights = np.zeros((2, collection.words.size))
+        polarities[words] = _polarities(model, *ends)[model_rows]
+        weights[words] = word_weights("sif", collection.frequencies[words], len(words))
+        polarities -= np.average(polarities, weights=weights * collection.frequencies)
+        fields = list(fields_of(collection.text.fields, np.arange(len(collection.records))))
+        rows = _rows(collection.unpacked(workspace), polarities, weights, fields, workspace.progress)
+        groups: list[GroupMean] = []
+        summary: dict[str, Any] = {"low": ends[0].words, "high": ends[1].words, "by": by, "times": None}
+        units = None
+        if by is not None:
+            division = _division(collection, by, period, start, workspace.progress)
+            sides = Sides.of_division(by, division, is_time=division.times is not None)
+            evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
+            groups, units = _means(rows, division, evidence), evidence.units
+            summary |= evidence.summary() | {"times": division.times and dict(zip(division.names, division.times))}
+            if all(group.low is None for group in groups):
+                workspace.progress.notice(evidence.units.too_few("an interval in any group"))
+
+    procedure = (
+        f"A word's polarity was its mean cosine to the seed words {some_of(ends[1].words, 30)}, less that to "
+        f"{some_of(ends[0].words, 30)}. Each of {counted(len(rows), 'document')} was scored by the mean polarity of "
+        "its tokens, with frequent words played down by smooth inverse frequency. Short documents were "
+        "shrunk towards the mean, and the scores were standardised."
+    )
+    if any(len(set(end.weights)) > 1 for end in ends):
+        procedure += " The seeds were weighted."
+    if by is not None:
+        procedure += f" Means by {by} have Student's 95% intervals over units. {summary['evidence']}"
+    return Scale(rows, groups, methods=methods_of_model(model, procedure, _REFERENCES, units), **summary)
+
+
+def _polarities(model: Model, low: KnownWords, high: KnownWords) -> Array:
+    space = model.embeddings.plain
+
+    def mean_seed(end: KnownWords) -> Array:
+        if not end.weights.any() or end.weights.min() < 0 < end.weights.max():
+            raise InputError(
+                f"The weights of {some_of(end.words)} must all have one sign, since they are at one end of the scale."
+            )
+        return np.average(normalised(dense(space.rows[end.rows])), 0, np.abs(end.weights).astype(np.float32))
+
+    return space.scores(mean_seed(high) - mean_seed(low), "cosine")
+
+
+def _rows(
+    collection: Collection, polarities: Array, weights: Array, fields: list[dict[str, str]], progress: Progress
+) -> list[Scaled]:
+    spellings, ends = collection.vocabulary.words, collection.stream.ends.tolist()
+    pulls_by_word = polarities * weights
+    sums, totals, drivers = np.zeros(len(fields)), np.zeros(len(fields)), []
+    for record in range(len(fields)):
+        words, counts = np.unique(collection.tokens(ends[record] + 1, ends[record + 1]), return_counts=True)
+        pulls = counts * pulls_by_word[words]
+        sums[record], totals[record] = pulls.sum(), counts @ weights[words]
+        order = np.argsort(pulls, kind="stable")
+        upwards = [spellings[words[at]] for at in order[::-1][:_DRIVERS] if pulls[at] > 0]
+        drivers.append((upwards, [spellings[words[at]] for at in order[:_DRIVERS] if pulls[at] < 0]))
+    # A heading of two words would else lie further out than any text. So one that is short for this corpus is scored
+    # as if average words had filled it up.
+    least_total = min(np.average(totals, weights=totals) / 2, _ENOUGH_WEIGHT)
+    means = np.where(totals > 0, sums / np.maximum(totals, least_total), np.nan)
+    unscored = int(np.isnan(means).sum())
+    if unscored:
+        progress.notice(f"{counted(unscored, 'document')} had no word of the vocabulary, and got no score.")
+    scores = (means - np.nanmean(means)) / (np.nanstd(means) or 1)
+    records = collection.records
+    return [
+        Scaled(number, id, finite(score), length, up, down, {name: own[name] for name in own if name != "id"})
+        for number, id, score, length, (up, down), own in zip(
+            records.positions.input_numbers.tolist(), records.ids, scores, collection.lengths.tolist(), drivers, fields
+        )
+    ]
+
+
+def _division(collection: Collection, by: str, period: int | None, start: int | None, progress: Progress) -> Division:
+    column = divisions.filled_column(collection, by, "by", progress)
+    if period is None and any(name in by.lower() for name in _TIME_FIELDS) and divisions.numbers_of(column) is not None:
+        period = 1
+    if period is None:
+        return divisions.by_value(column, None, progress)
+    return divisions.by_period(column, period, start)
+
+
+def _means(rows: list[Scaled], division: Division, evidence: Evidence) -> list[GroupMean]:
+    """A document that is wholly repeated has no unit, and so does not count."""
+    scores = np.array([row.score for row in rows], np.float64)
+    chosen = (evidence.units.of_record != ABSENT) & ~np.isnan(scores)
+    codes, units, scores = division.codes[chosen], evidence.units.of_record[chosen], scores[chosen]
+
+    groups = []
+    for code in np.unique(codes):
+        _, members = np.unique(units[codes == code], return_inverse=True)
+        by_unit = np.bincount(members, scores[codes == code]) / np.bincount(members)
+        errors = StandardErrors.unknown(1)
+        if len(by_unit) > 1:
+            errors = StandardErrors(np.array([by_unit.std(ddof=1) / len(by_unit) ** 0.5]), np.array([len(by_unit) - 1]))
+        mean = float(by_unit.mean())
+        groups.append(GroupMean(division.names[code], mean, *errors.interval(0, mean), len(by_unit), len(members)))
+    return groups

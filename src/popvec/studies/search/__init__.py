@@ -1,0 +1,1 @@
+"""Searching documents by their words and their meaning."""

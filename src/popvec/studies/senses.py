@@ -1,0 +1,303 @@
+"""A word's senses, found by clustering its uses in a text."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple, Unpack
+
+import numpy as np
+
+from popvec.corpus import divisions
+from popvec.corpus.clusters import MOST_SENSES, SenseClusters, cluster_uses
+from popvec.corpus.collection import Collection
+from popvec.corpus.columns import ABSENT
+from popvec.corpus.divisions import Division
+from popvec.corpus.evidence import weigh_evidence
+from popvec.corpus.passages import Passage, Passages
+from popvec.corpus.reading import opened_text
+from popvec.corpus.sides import Sides
+from popvec.corpus.targets import Target, required_target
+from popvec.corpus.uses import WINDOW, ContextVectors, given_model, word_vectors
+from popvec.corpus.windows import WindowReader
+from popvec.options.errors import InputError
+from popvec.options.option import Purpose, whole
+from popvec.options.option_types import TextOptions
+from popvec.options.paths import PathLike
+from popvec.options.wording import counted, option
+from popvec.results.findings import Findings, Presentation, Section
+from popvec.results.plots import SERIES, few_words, first_rows, label, listing
+from popvec.results.tables import Table
+from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.progress import Progress
+from popvec.stats.resampling import LEAST_UNITS, weighted_mean_error
+from popvec.studies.declaration import (
+    FIELD,
+    START,
+    AskedWord,
+    ContextModel,
+    KeepRepeats,
+    Parameter,
+    Period,
+    Text,
+    Unit,
+    UsualWindow,
+    study,
+)
+from popvec.studies.methods import methods_of_text
+
+_PASSAGES = 3
+_FEW_USES = 20
+_LEAST_NEIGHBOUR_USES = 2  # near the word, for another to be named as a sense's neighbour
+_REFERENCES = ["Schütze (1998), Automatic Word Sense Discrimination, Computational Linguistics 24"]
+
+
+def plot_senses(figure: Any, found: Any) -> None:
+    """A bar for each sense; or, with groups or periods, a bar for each of those, divided among the senses."""
+    names = [f"{row.sense}: {few_words(row.neighbours)}" for row in found]
+    colours = [SERIES[number % len(SERIES)] for number in range(len(found))]
+    title = f"Senses of {label(found.summary['word'])}"
+    if not found[0].shares:
+        axes = listing(figure, names, title, "share of its uses", width=7.5)
+        axes.barh(range(len(found)), [row.share for row in found], color=colours)
+        return
+
+    uses = found.summary["uses_by_group"]
+    groups = first_rows(list(uses))
+    axes = listing(figure, [f"{group} ({uses[group]:,})" for group in groups], title, "share of its uses", width=9)
+    axes.set(xlim=(0, 1), ylabel="with the number of uses")
+    left = np.zeros(len(groups))
+    for row, name, colour in zip(found, names, colours):
+        shares = np.array([row.shares[group] or 0 for group in groups])
+        axes.barh(range(len(groups)), shares, left=left, color=colour, edgecolor="white", label=name)
+        left += shares
+    figure.legend(loc="outside right upper", frameon=False)
+
+
+class Sense(NamedTuple):
+    """One cluster of a word's uses. Senses are numbered from 1, the commonest first.
+
+    `neighbours` are the words used like this sense and unlike the others. `shares` has, for each group or period,
+    the share of the word's uses there that have this sense; it is None where the word is not used. Shares count
+    repeated wording once, and have 95% intervals over units. `uses` counts every use.
+    """
+
+    sense: int
+    share: float
+    uses: int
+    neighbours: list[str]
+    shares: dict[str, float | None]
+    passages: list[Passage]
+    low: float | None
+    high: float | None
+    shares_low: dict[str, float | None]
+    shares_high: dict[str, float | None]
+
+
+class Use(NamedTuple):
+    """An occurrence: its document's place in the input and its token's place in that document, both from 0.
+
+    `sense` is None if none of the words around it has a vector.
+    """
+
+    document: int
+    position: int
+    sense: int | None
+
+
+def _details(found: Findings[Sense]) -> Iterator[Section]:
+    """The shares in each group or period, and each sense's most typical passages."""
+    summary = found.summary
+    if "uses_by_group" in summary:
+        yield Section(
+            table=[
+                {summary["by"]: group, "uses": uses} | {f"sense {row.sense}": _share_in(row, group) for row in found}
+                for group, uses in summary["uses_by_group"].items()
+            ]
+        )
+    for row in found:
+        yield Section(f"{summary['word']}, sense {row.sense}", passages=row.passages)
+
+
+def _share_in(row: Sense, group: str) -> str | None:
+    """Such as "0.40 (0.31-0.49)"."""
+    share, low, high = row.shares[group], row.shares_low[group], row.shares_high[group]
+    if share is None:
+        return None
+    return f"{share:.2f}" if low is None else f"{share:.2f} ({low:.2f}-{high:.2f})"
+
+
+class Senses(Findings[Sense]):
+    """A row for each sense. `uses` lists every occurrence of the word, with its sense."""
+
+    def __init__(self, rows: Iterable[Sense], every_use: list[Use], **summary: Any) -> None:
+        columns = ("sense", "share", "low", "high", "uses", "neighbours")
+        super().__init__(rows, Presentation(Sense, plot_senses, columns, _details), **summary)
+        self.uses = every_use
+
+    def save_uses(self, path: PathLike) -> None:
+        """Write `uses` as a table, in any format that `save` writes."""
+        self._save_table(Path(path), Table(list(Use._fields), list(map(list, self.uses))))
+
+
+class Share(NamedTuple):
+    """All are None where the word is not used, and the ends where it is used in too few units."""
+
+    share: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+class Shares(NamedTuple):
+    """For each use: its sense, whether it lies outside repeated wording, and its unit."""
+
+    senses: Array
+    is_evidence: Array
+    units: Array
+
+    def of_sense(self, sense: int, chosen: Array) -> Share:
+        """Among the chosen uses, of which repeated ones count once."""
+        chosen = chosen & self.is_evidence
+        if not chosen.any():
+            return Share()
+        has_sense, units = (self.senses[chosen] == sense).astype(np.float64), self.units[chosen]
+        share = float(has_sense.mean())
+        count = len(np.unique(units[units != ABSENT]))
+        if count < LEAST_UNITS:
+            return Share(share)
+        errors = weighted_mean_error(has_sense, np.ones(len(units)), units)
+        if not errors.errors[0] and share in (0, 1):  # the rule of three, since no unit differs from another
+            reach = min(1.0, 3 / count)
+            return Share(share, max(0.0, share - reach), min(1.0, share + reach))
+        return Share(share, *errors.interval(0, share, least=0, most=1))
+
+
+@study(Purpose.STUDY)
+def senses(
+    source: Text,
+    word: AskedWord,
+    *,
+    model: ContextModel = None,
+    k: Annotated[
+        int | None,
+        Parameter(whole(1, MOST_SENSES), "How many", "How many senses. Default: as many as part the uses best."),
+    ] = None,
+    by: Annotated[
+        str | None, Parameter(FIELD, "Shares by", "Give the shares in each group or period of this field.")
+    ] = None,
+    period: Period = None,
+    start: Annotated[int | None, START._replace(needs="period")] = None,
+    unit: Unit = None,
+    keep_repeats: KeepRepeats = False,
+    window: UsualWindow = None,
+    **options: Unpack[TextOptions],
+) -> Senses:
+    """Find a word's senses, by clustering its uses in a text."""
+    window, given = window or WINDOW, given_model(model, options)
+    with opened_text([source], options, given, [by, unit]) as (collection, workspace):
+        progress = workspace.progress
+        target = required_target(collection, word, progress)
+        division = _division(collection, by, period, start, progress)
+        sides = Sides.of_division(by, division, is_time=division.times is not None) if by and division else None
+        evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
+        text = evidence.text
+        vectors = word_vectors(text, given, workspace)
+        contexts = ContextVectors.weighted(text, vectors, workspace)
+        with progress.stage("Clustering"):
+            reader, is_evidence = WindowReader(text.whole, contexts, window), ~text.are_repeated(target.places)
+            clusters = cluster_uses(reader, target, k, fitted_on=target.take(is_evidence))
+        _check_clusters(clusters, target, k, progress)
+        records = collection.records_at(target.places[clusters.taken])
+        shares = Shares(clusters.senses, is_evidence[clusters.taken], evidence.units.of_record[records])
+        groups = {name: division.codes[records] == code for code, name in enumerate(division.names)} if division else {}
+        rows = _rows(reader, target, clusters, shares, groups)
+        if all(row.low is None for row in rows):
+            progress.notice(evidence.units.among(np.isin(np.arange(len(text.records)), records)).too_few("an interval"))
+
+    summary = {"word": target.name, "uses": len(target.places), "senses": len(rows)} | evidence.summary()
+    if division:
+        summary["by"] = by
+        summary["uses_by_group"] = {name: int(is_there.sum()) for name, is_there in groups.items()}
+    how_many = "as was asked" if k else "the number with the best silhouette"
+    methods = methods_of_text(
+        collection,
+        f"{vectors.description} "
+        f"Each of {counted(len(clusters.taken), 'use')} of {target.name} was represented by the weighted sum of the "
+        f"vectors of up to {window} words on each side, joined to the vectors of the two words beside it. These were "
+        f"clustered by k-means into {counted(len(rows), 'sense')}, {how_many}. Shares have 95% intervals by the "
+        f"jackknife over units. {evidence.account()}",
+        _REFERENCES,
+        evidence.units,
+        dimensions=contexts.table.shape[1] - 1,
+        window=window,
+    )
+    return Senses(rows, _uses(collection, target, clusters), methods=methods, **summary)
+
+
+def _division(
+    collection: Collection, by: str | None, period: int | None, start: int | None, progress: Progress
+) -> Division | None:
+    if by is None:
+        return None
+    column = divisions.filled_column(collection, by, "by", progress)
+    if period is None:
+        return divisions.by_value(column, None, progress)
+    return divisions.by_period(column, period, start)
+
+
+def _check_clusters(clusters: SenseClusters, target: Target, k: int | None, progress: Progress) -> None:
+    if not len(clusters.taken):
+        raise InputError(
+            f"No use of {target.name} has a word near it that has a vector. Give more text, or a {option('model')}."
+        )
+    without_context = len(target.places) - len(clusters.taken)
+    if without_context:
+        progress.notice(f"{counted(without_context, 'use')} had no word with a vector near them, and got no sense.")
+    if len(clusters.taken) < _FEW_USES:
+        progress.notice(f"{counted(len(clusters.taken), 'use')} are too few to tell senses apart with any confidence.")
+    if k is not None and len(clusters.topics) < k:
+        progress.notice(f"The uses differ only enough for {counted(len(clusters.topics), 'sense')}, not {k}.")
+
+
+def _rows(
+    reader: WindowReader, target: Target, clusters: SenseClusters, shares: Shares, groups: dict[str, Array]
+) -> list[Sense]:
+    """`groups` marks, for each group or period, which of the clustered uses lie in it."""
+    collection, contexts = reader.collection, reader.contexts
+    # Only words that stand near the target are named, so that each can be found in its passages.
+    near = np.bincount(reader.of_target(target.sample(50_000)).windows.ravel(), minlength=len(contexts.table))[:-1]
+    near[contexts.rows[target.own_words][contexts.rows[target.own_words] != contexts.nothing]] = 0
+    candidates = np.flatnonzero(near >= min(_LEAST_NEIGHBOUR_USES, max(1, near.max())))
+    names = collection.words.take(contexts.words[candidates]).strings()
+    vectors = normalised(contexts.table[candidates, :-1])
+    neighbours = clusters.neighbours(vectors, names, np.zeros(len(names), np.bool_))
+
+    passages, rows = Passages(collection), []
+    for sense, sense_neighbours in enumerate(neighbours):
+        members = np.flatnonzero((clusters.senses == sense) & shares.is_evidence)
+        typical = target.take(clusters.taken[members[np.argsort(-clusters.typicality[members], kind="stable")]])
+        overall = shares.of_sense(sense, np.ones(len(clusters.senses), np.bool_))
+        by_group = {name: shares.of_sense(sense, is_there) for name, is_there in groups.items()}
+        rows.append(
+            Sense(
+                sense + 1,
+                share=overall.share or 0.0,
+                uses=int(np.sum(clusters.senses == sense)),
+                neighbours=sense_neighbours,
+                shares={name: there.share for name, there in by_group.items()},
+                passages=passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES),
+                low=overall.low,
+                high=overall.high,
+                shares_low={name: there.low for name, there in by_group.items()},
+                shares_high={name: there.high for name, there in by_group.items()},
+            )
+        )
+    return rows
+
+
+def _uses(collection: Collection, target: Target, clusters: SenseClusters) -> list[Use]:
+    records = collection.records_at(target.places)
+    documents = collection.records.positions.input_numbers[records]
+    positions = target.places - collection.stream.ends[records] - 1
+    numbers = np.zeros(len(records), np.int64)
+    numbers[clusters.taken] = clusters.senses + 1
+    columns = documents.tolist(), positions.tolist(), numbers.tolist()
+    return [Use(document, position, sense or None) for document, position, sense in zip(*columns)]

@@ -1,0 +1,1 @@
+"""Related words for a search engine, and new terms for a thesaurus."""
