@@ -104,6 +104,7 @@ class Bench:
         self.options, self.work, self.gold = options, options.work, options.data / "gold"
         self.missed: list[str] = []
         self._peers_run: set[str] = set()
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed program is not compiled again on each run
         self.work.mkdir(parents=True, exist_ok=True)
 
     def text(self, name: str) -> Path:

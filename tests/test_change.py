@@ -95,3 +95,14 @@ def test_years_are_read_as_people_write_them(written):
 def test_an_ambiguous_date_gets_a_message(cli, written):
     Path("in.csv").write_text(f"date,text\n1990,tea cup\n{written},cat dog\n2000,car road\n")
     assert cli("change", "in.csv", "--by", "date", "--period", 5).failed("in.csv, record 2", written, "in full")
+
+
+@pytest.mark.parametrize("study", ["change", "compare"])
+def test_the_kernel_for_many_contrasts_gives_what_the_products_with_each_one_do(study, monkeypatch):
+    records = [row | {"kind": n % 3} for n, row in enumerate(dated())]
+    options = {"by": "year", "period": 5} if study == "change" else {"by": "year", "groups": list(range(1925, 1935))}
+    found = getattr(popvec, study)(records, control="kind", **options).every_row
+    monkeypatch.setattr("popvec.studies.change.measure._FEW_CONTRASTS", 99)
+    expected = getattr(popvec, study)(records, control="kind", **options).every_row
+    assert {row.word: row.p for row in found} == pytest.approx({row.word: row.p for row in expected}, abs=0.0051)
+    assert len({row.p for row in found}) > 15

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 import pytest
 import scipy.stats
+from scipy import optimize, stats
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from popvec.stats import regression
+from popvec.stats import corrections, distributions, regression
 from popvec.stats.clustering import k_means, silhouette
 from popvec.stats.corrections import bonferroni, holm, local_fdr, max_t
 from popvec.stats.correlation import Peers, spearman
@@ -185,3 +186,18 @@ def test_k_means_and_the_silhouette_agree_with_scikit_learn(rng):
     labels = k_means(points, 3).labels
     assert adjusted_rand_score(true, labels) == 1 and np.bincount(labels).tolist() == [60, 40, 20]
     assert silhouette(points, labels) == pytest.approx(silhouette_score(points, labels, metric="sqeuclidean"))
+
+
+@pytest.mark.parametrize("freedom", [1, 2.5, 7, 40, 3000, 250_000])
+def test_students_t_and_fishers_f_are_scipys(freedom):
+    for t in (0, 0.01, 1, 2.2, 9, 300):
+        assert distributions.student_p(t, freedom) == pytest.approx(2 * stats.t.sf(t, freedom), rel=1e-7)
+        assert distributions.f_tail(t, 12, freedom) == pytest.approx(stats.f.sf(t, 12, freedom), rel=1e-7)
+    for chance in (0.5, 0.05, 1e-5):
+        assert distributions.student_quantile(chance, freedom) == pytest.approx(stats.t.isf(chance / 2, freedom))
+
+
+def test_the_local_fdr_is_an_isotonic_regression():
+    p = np.sort(np.random.default_rng(0).beta(0.4, 1, 500))
+    expected = optimize.isotonic_regression(len(p) * np.diff(p, prepend=0)).x
+    assert corrections.local_fdr(p) == pytest.approx(np.minimum(expected, 1))

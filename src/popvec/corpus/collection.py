@@ -31,9 +31,11 @@ from popvec.text.kept.text import KeptText
 from popvec.text.tokens.tokenise import END, Block
 from popvec.text.tokens.words import Words, WordTable
 
-STRETCH = 1 << 21  # tokens read at a time
+STRETCH = 1 << 19  # tokens read at a time
+_BUILT_STRETCH = 1 << 21  # each has work for every word, too
 INDEXED_BLOCK = 1 << 16
 _MOST_LOOKED_UP = 200  # words; more are in nearly every block
+_MOST_COUNTED_AT_ONCE = 1 << 23  # cells, in all threads' tables
 _ID_BYTES = 4
 _RECORD_BYTES = 130  # its id, and its items in the arrays
 _WORD_BYTES = 60
@@ -219,13 +221,43 @@ class Collection:
 
     def by_token(self, by_record: Array, stretch: slice) -> Array:
         """Each record's value, repeated at each of its places within a stretch."""
-        first, last = np.maximum(self.records_at(np.array([stretch.start, stretch.stop - 1])), 0)
+        records, cuts = self.records_in(stretch)
+        return np.repeat(by_record[records], np.diff(cuts))
+
+    def records_in(self, stretch: slice) -> tuple[slice, Array]:
+        """The records that have places in a stretch, and the offsets there between which each one's lie."""
+        first, last = np.maximum(self.records_at(np.array([stretch.start, stretch.stop - 1])), 0).tolist()
         cuts = np.concatenate([[stretch.start], self.stream.ends[first + 1 : last + 1] + 1, [stretch.stop]])
-        return np.repeat(by_record[first : last + 1], np.diff(cuts))
+        return slice(first, last + 1), cuts - stretch.start
+
+    def counts_by_group(self, words: Array, groups: Array, workspace: Workspace) -> Array:
+        """How often each of these words occurs in each group of records. A negative group is none."""
+        from popvec.corpus import use_kernels
+
+        # The last row takes the other words, and the first column the records that are in no group.
+        numbers = np.full(self.words.size + 1, len(words), np.int32)
+        numbers[words + 1] = np.arange(len(words))
+        columns, shape = np.maximum(groups + 1, 0).astype(np.int32), (len(words) + 1, int(groups.max()) + 2)
+        workspace.budget.check_stage(8 * shape[0] * shape[1], f"Counting in {shape[1]:,} groups", "name fewer")
+        lanes = max(1, min(workspace.threads, _MOST_COUNTED_AT_ONCE // (shape[0] * shape[1])))
+
+        def count(stretches: list[slice]) -> Array:
+            counts = np.zeros(shape, np.int64)
+            for stretch in stretches:
+                records, cuts = self.records_in(stretch)
+                use_kernels.count_by_group(
+                    self.tokens(stretch.start, stretch.stop), numbers, cuts, columns[records], counts
+                )
+            return counts
+
+        stretches = self.stretches()
+        return sum(workspace.local(count, ((stretches[lane::lanes],) for lane in range(lanes))), np.zeros((1, 1), int))[
+            :-1, 1:
+        ]
 
     def blocks(self, chosen: Array) -> Iterator[Block]:
         """The chosen records, as a build takes them."""
-        for stretch in self.stretches():
+        for stretch in spans(self.size, _BUILT_STRETCH):
             is_taken = self.by_token(chosen, stretch)
             is_taken[0] &= stretch.start > 0  # the first END closes no record
             ids = self.tokens(stretch.start, stretch.stop)[is_taken]

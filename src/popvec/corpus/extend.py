@@ -216,7 +216,7 @@ def _context_sums(corpus: _Corpus, of_shared_words: Array, workspace: Workspace)
     weights, sums = distance_weights(WINDOW), []
     reader = WindowReader(collection, contexts, WINDOW)
     for batch in reader.of_words(shared, collection.lengths > 0, _MOST_USES, workspace):
-        for target, windows in batch:
+        for target, windows, _ in batch:
             others = np.where(windows == contexts.rows[target.own_words[0]], np.int32(contexts.nothing), windows)
             sums.append(contexts.sums(others, weights).sum(axis=0))
     return np.array(sums)

@@ -1,7 +1,6 @@
 """An occurrence in the text around it, as it was written."""
 
 import re
-import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -47,7 +46,6 @@ class Passages:
         self._collection = collection
         self._joiner = PhraseJoiner(collection.settings.phrases) if collection.settings.phrases else None
         self._latest: tuple[int, _Offsets] | None = None
-        self._lock = threading.Lock()
 
     def at(self, place: int, length: int = 1, reach: int = REACH) -> Passage:
         """The passage around the `length` tokens from this place on."""
@@ -77,10 +75,10 @@ class Passages:
         return [self.at(int(places[at]), int(lengths[at])) for at in np.sort(firsts)[:count]]
 
     def _offsets(self, record: int) -> _Offsets:
-        with self._lock:
-            if self._latest is None or self._latest[0] != record:
-                self._latest = record, self._locate(record)
-            return self._latest[1]
+        latest = self._latest  # another thread may replace it
+        if latest is None or latest[0] != record:
+            self._latest = latest = record, self._locate(record)
+        return latest[1]
 
     def _locate(self, record: int) -> _Offsets:
         chunks = self._collection.records.chunks(record)

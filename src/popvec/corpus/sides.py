@@ -12,6 +12,7 @@ from popvec.corpus.divisions import Division, holds_times, numbers_of
 from popvec.options.errors import InputError
 from popvec.runtime.arrays import Array
 from popvec.stats.corrections import SIGNIFICANCE
+from popvec.stats.distributions import f_tail
 from popvec.stats.regression import sum_by_unit
 
 _MOST_SCORED_GROUPS = 8  # the largest ones
@@ -76,15 +77,13 @@ def _marks(codes: Array) -> Array:
 
 def explained_share(centred_scores: Array, groups: Array) -> float:
     """How well groups, numbered from 0, predict the scores: the adjusted R², or 0 if chance could explain it."""
-    from scipy.special import fdtrc
-
     sizes, total = np.bincount(groups), np.sum(centred_scores**2)
     between_freedom, within_freedom = len(sizes) - 1, len(groups) - len(sizes)
     if not (between_freedom and within_freedom and total):
         return 0.0
     between = np.sum(sum_by_unit(centred_scores, groups) ** 2 / sizes[:, None])
     within = max(total - between, 1e-12)
-    if fdtrc(between_freedom, within_freedom, between / between_freedom / (within / within_freedom)) > 1e-3:
+    if f_tail(between / between_freedom / (within / within_freedom), between_freedom, within_freedom) > 1e-3:
         return 0.0
     return float(1 - within / within_freedom / (total / (len(groups) - 1)))
 

@@ -72,7 +72,7 @@ def _fitted(reader: WindowReader, workspace: Workspace) -> tuple[Array, Array]:
     words = words[frequencies >= min(_LEAST_USES, np.median(frequencies))]
     fitted, means = [], []
     for batch in reader.of_words(words, collection.lengths > 0, _MOST_USES, workspace):
-        for target, windows in batch:
+        for target, windows, _ in batch:
             in_each_window, taken = mean_contexts(windows, contexts)
             if len(taken):
                 fitted.append(target.own_words[0])

@@ -3,27 +3,59 @@
 Rows of `table`, and of the sums of windows, are padded with zeros to a multiple of LANES.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
 
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.hashing import GOLDEN
-from popvec.runtime.intrinsics import LANES, mix, prefetch, row_operations, unsigned
-from popvec.runtime.jit import inline, kernel
+from popvec.runtime.intrinsics import (
+    I8,
+    I64,
+    LANES,
+    first_item,
+    mix,
+    prefetch,
+    row_operations,
+    spread,
+    sum_of_lanes,
+    unsigned,
+)
+from popvec.runtime.jit import cgutils, inline, intrinsic, kernel, numba
 
 _CACHED_ROWS = 1000  # the commonest words come first, and stay in the cache
 _LOOKAHEAD = 16
+STEP_LANES = 104  # their sums fit the registers of AVX2 and of NEON, and 100 or 300 dimensions waste few
+CACHE_LINE = 64
 _add_scaled, _ = row_operations(LANES)
 
 
 @kernel
 def find_sampled(tokens: Array, first: int, stop: int, start: int, limits: Array, found: Out) -> int:
-    """List the offsets whose place, start + offset, hashes under its word's limit, as `is_sampled` would take them."""
+    """List the offsets whose place, start + offset, hashes under its word's limit, as `is_sampled` would take them.
+
+    Word w's limit is limits[w + 1], so that END has one too.
+    """
     count = 0
     for offset in range(first, stop):
-        if tokens[offset] >= 0 and limits[unsigned(tokens[offset])]:
-            found[count] = offset
-            count += mix(np.uint64(start + offset) + GOLDEN) >> np.uint64(40) < limits[unsigned(tokens[offset])]
-    return count
+        found[unsigned(count)] = offset
+        count += limits[unsigned(tokens[unsigned(offset)] + 1)] != 0
+    kept = 0
+    for number in range(count):
+        offset = found[number]
+        found[unsigned(kept)] = offset
+        kept += mix(np.uint64(start + offset) + GOLDEN) >> np.uint64(40) < limits[unsigned(tokens[offset] + 1)]
+    return kept
+
+
+@kernel
+def find_records(places: Array, ends: Array, record: int, records: Out) -> None:
+    """The record of each of these rising places, none of which lies before `record`."""
+    for number in range(len(places)):
+        while ends[record + 1] < places[number]:
+            record += 1
+        records[number] = record
 
 
 @kernel
@@ -39,33 +71,33 @@ def take_slots(words: Array, starts: Array, cursors: Out, slots: Out) -> None:
 
 
 @kernel
-def copy_windows(tokens: Array, places: Array, lengths: Array, rows: Array, slots: Array, windows: Out) -> None:
+def copy_windows(
+    tokens: Array, places: Array, lengths: Array, rows: Array, nothing: int, slots: Array, windows: Out
+) -> None:
     """windows[slots[n]] gets the rows of the tokens on each side of occurrence n, in the order of the text.
 
-    `windows` starts as the row that stands for no word, and stays so beyond the ends of a document.
+    Beyond the ends of a document it gets `nothing`, the row that stands for no word.
     """
     reach = windows.shape[1] // 2
     for number in range(len(places)):
-        window = windows[slots[number]]
+        coming = slots[min(number + _LOOKAHEAD, len(places) - 1)] * 2 * reach
+        for item in range(0, 2 * reach + LANES - 1, LANES):
+            prefetch(windows, coming + item)
+        window, last = windows[slots[number]], places[number] + lengths[number] - 1
+        before = after = 0  # each turns negative for good at an END
         for distance in range(1, reach + 1):
-            token = tokens[unsigned(places[number] - distance)]
-            if token < 0:
-                break
-            window[reach - distance] = rows[unsigned(token)]
-        last = places[number] + lengths[number] - 1
-        for distance in range(1, reach + 1):
-            token = tokens[unsigned(last + distance)]
-            if token < 0:
-                break
-            window[reach - 1 + distance] = rows[unsigned(token)]
+            left, right = tokens[unsigned(places[number] - distance)], tokens[unsigned(last + distance)]
+            before, after = before | left, after | right
+            window[unsigned(reach - distance)] = nothing if before < 0 else rows[unsigned(left)]
+            window[unsigned(reach - 1 + distance)] = nothing if after < 0 else rows[unsigned(right)]
 
 
 @inline
-def _add_window(window: Array, weights: Array, table: Array, left_out: int, total: Array) -> None:
+def _add_window(window: Array, weights: Array, table: Array, total: Array) -> None:
     parts = table.shape[1] // LANES
     for position in range(len(weights)):
         row = window[position]
-        if row != len(table) - 1 and row != left_out:
+        if row != len(table) - 1:
             for part in range(parts):
                 _add_scaled(total, part, table, row * parts + part, weights[position])
 
@@ -83,52 +115,130 @@ def sum_windows(windows: Array, weights: Array, table: Array, sums: Out) -> None
     """sums[n] += Σ weights[k] · table[windows[n, k]]. The table's last row stands for no word."""
     for number in range(len(windows)):
         _prefetch_window(windows[min(number + 1, len(windows) - 1)], table)
-        _add_window(windows[number], weights, table, -1, sums[number])
+        _add_window(windows[number], weights, table, sums[number])
+
+
+@kernel
+def group_uses(
+    starts: Array, records: Array, cell_of_record: Array, block_of_record: Array, uses_in_cell: Out,
+    place_of_block: Out, blocks: Out, places: Out, factors: Out,
+) -> int:  # fmt: skip
+    """For each word, whose uses lie between two `starts`: list in its row of `blocks` those in which it is used.
+
+    Each use gets its block's place in that row, and the factor 1 / √(the word's uses in its cell). The two tallies
+    start and end as zeros. The result is the length of the longest list.
+    """
+    longest = 0
+    for word in range(len(starts) - 1):
+        count = 0
+        for use in range(starts[word], starts[word + 1]):
+            block = block_of_record[records[use]]
+            if not place_of_block[block]:
+                blocks[word, count] = block
+                count += 1
+                place_of_block[block] = count
+            places[use] = place_of_block[block] - 1
+            uses_in_cell[cell_of_record[records[use]]] += 1
+        for use in range(starts[word], starts[word + 1]):
+            factors[use] = 1 / np.sqrt(np.float32(uses_in_cell[cell_of_record[records[use]]]))
+        for use in range(starts[word], starts[word + 1]):
+            uses_in_cell[cell_of_record[records[use]]] = place_of_block[block_of_record[records[use]]] = 0
+        longest = max(longest, count)
+    return longest
+
+
+@intrinsic
+def _sum_steps(_: Any, steps: Any, offsets: Any, factors: Any, count: Any, column: Any, out: Any) -> Any:
+    """out[column:] = Σ factors[n] · steps[offsets[n] + column:], for STEP_LANES bytes. Gives the sum of its squares."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        steps, offsets, factors, out = (first_item(context, builder, signature, args, at) for at in (0, 1, 2, 5))
+        floats, small = ir.VectorType(ir.FloatType(), 8), ir.VectorType(I8, 8)
+        totals = [cgutils.alloca_once_value(builder, floats([0.0] * 8)) for _ in range(STEP_LANES // 8)]
+        with cgutils.for_range(builder, args[3]) as loop:
+            offset = builder.add(builder.load(builder.gep(offsets, [loop.index])), args[4])
+            row = builder.bitcast(builder.gep(steps, [offset]), small.as_pointer())
+            factor = spread(builder, builder.load(builder.gep(factors, [loop.index])), 8)
+            for part, total in enumerate(totals):
+                values = builder.sitofp(builder.load(builder.gep(row, [I64(part)]), align=1), floats)
+                term = builder.fmul(values, factor, flags=["contract"])
+                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+        result, squares = builder.bitcast(builder.gep(out, [args[4]]), floats.as_pointer()), floats([0.0] * 8)
+        for part, total in enumerate(map(builder.load, totals)):
+            builder.store(total, builder.gep(result, [I64(part)]), align=4)
+            squares = builder.fadd(squares, builder.fmul(total, total))
+        return sum_of_lanes(builder, squares)
+
+    return numba.float32(steps, offsets, factors, numba.int64, numba.int64, out), emit
 
 
 @kernel
 def sum_uses(
-    windows: Array,
-    weights: Array,
-    table: Array,
-    left_out: Array,
-    slots: Array,
-    factors: Array,
-    use: Out,
-    sums: Out,
-) -> None:
-    """Add each window's use to sums[slots[n]], times factors[n]. The row left_out[n] is no context in window n.
+    windows: Array, weights: Array, steps: Array, scales: Array, left_out: Array, slots: Array, factors: Array,
+    offsets: Out, row_factors: Out, use: Out, sums: Out, totals: Out,
+) -> None:  # fmt: skip
+    """Add each window's use, at length 1, to sums[slots[n]], times factors[n]. Row left_out[n] is no context for it.
 
-    A use is the window's sum, scaled to length 1 in all but its last column. After those columns, `sums` has
-    three more: for the factors, for their squares, and for the number of uses.
+    A row's vector is its `steps` times the first of its `scales`; the second is its weight. Each slot's `totals` are of
+    the contexts' weight in the uses, the factors, their squares, and the number of uses.
     """
-    width = sums.shape[1] - 3
+    stride = steps.shape[1]
     for number in range(len(windows)):
-        _prefetch_window(windows[min(number + 1, len(windows) - 1)], table)
-        for column in range(len(use)):
-            use[column] = 0
-        _add_window(windows[number], weights, table, left_out[number], use)
+        for row in windows[min(number + 2, len(windows) - 1)]:
+            prefetch(scales, 2 * row)
+            for column in range(0, stride, CACHE_LINE):
+                prefetch(steps, row * stride + column)
+        weight, count = np.float32(0), 0
+        for position in range(len(weights)):
+            row = unsigned(windows[number, position])
+            factor = np.float32(0) if row == left_out[number] else weights[position]
+            offsets[unsigned(count)], row_factors[unsigned(count)] = row * stride, factor * scales[row, 0]
+            count += factor * scales[row, 0] != 0
+            weight += factor * scales[row, 1]
         squares = np.float32(0)
-        for column in range(width - 1):
-            squares += use[column] * use[column]
+        for column in range(0, sums.shape[1], STEP_LANES):
+            squares += _sum_steps(steps, offsets, row_factors, count, column, use)
         if squares > 0:
-            total, factor = sums[slots[number]], factors[number]
-            scale = factor / np.sqrt(squares)
-            for column in range(width):
+            slot, factor = slots[number], factors[number]
+            scale, total = factor / np.sqrt(squares), sums[slot]
+            for column in range(len(total)):
                 total[column] += scale * use[column]
-            total[width] += factor
-            total[width + 1] += factor * factor
-            total[width + 2] += 1
+            totals[slot, 0] += scale * weight
+            totals[slot, 1] += factor
+            totals[slot, 2] += factor * factor
+            totals[slot, 3] += 1
 
 
 @kernel
-def sum_by_group(tokens: Array, groups: Array, rows: Array, table: Array, sums: Out) -> None:
-    """sums[groups[n]] += table[rows[tokens[n]]], for each token that is a word and is in a group."""
-    for place in range(len(tokens)):
-        if tokens[place] >= 0 and groups[place] >= 0:
-            total, vector = sums[groups[place]], table[rows[tokens[place]]]
-            for column in range(len(total)):
-                total[column] += vector[column]
+def sum_tokens(
+    tokens: Array, rows: Array, steps: Array, scales: Array, ends: Array, groups: Array, offsets: Out, factors: Out,
+    part: Out, sums: Out,
+) -> None:  # fmt: skip
+    """Add to sums[groups[r]] the vectors, and last the weights, of the tokens from ends[r] to ends[r + 1]."""
+    stride, width = steps.shape[1], sums.shape[1] - 1
+    for record in range(len(groups)):
+        for first in range(ends[record], ends[record + 1] if groups[record] >= 0 else 0, len(offsets)):
+            count, total = 0, sums[groups[record]]
+            for token in tokens[first : min(first + len(offsets), ends[record + 1])]:
+                if token >= 0:
+                    row = rows[token]
+                    offsets[count], factors[count] = row * stride, scales[row, 0]
+                    total[width] += scales[row, 1]
+                    count += 1
+                    for column in range(0, stride, CACHE_LINE):
+                        prefetch(steps, row * stride + column)
+            for column in range(0, width, STEP_LANES):
+                _sum_steps(steps, offsets, factors, count, column, part)
+            for column in range(width):
+                total[column] += part[column]
+
+
+@kernel
+def count_by_group(tokens: Array, numbers: Array, ends: Array, groups: Array, counts: Out) -> None:
+    """Count each token from ends[r] to ends[r + 1] in counts[numbers[token + 1], groups[r]]."""
+    for record in range(len(groups)):
+        for place in range(ends[record], ends[record + 1]):
+            counts[unsigned(numbers[unsigned(tokens[unsigned(place)] + 1)]), groups[record]] += 1
 
 
 @kernel

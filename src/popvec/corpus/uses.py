@@ -35,6 +35,7 @@ _MOST_MODELLED_TOKENS = 16_000_000  # more would take longer than the analysis, 
 _HALF_WEIGHT = 3e-4  # SIF: a context of this relative frequency gets half weight (Arora, Liang and Ma 2017)
 _LEAST_COVERAGE = 0.5  # of the tokens; under this, a model is likely of another language or cut differently
 _ROWS = 4096
+_SUMMED_TOKENS = 64  # at a time, so that their rows stay in the cache
 
 
 def given_model(model: Model | PathLike | None, options: Mapping[str, Any]) -> Model | None:
@@ -104,16 +105,21 @@ def _own_vectors(text: Collection, min_count: int, workspace: Workspace) -> dict
     with workspace.progress.stage("Vectors"):
         model = text.model_of(chosen, settings, workspace)
     words, rows = shared_words(text, model, workspace)
-    vectors = model.embeddings.plain_dense_rows()[rows]
-    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-30) / np.float32(127)
+    steps, scales = _as_bytes(model.embeddings.plain_dense_rows()[rows])
     return {
         "words": words,
-        "steps": np.rint(vectors / scales[:, None]).astype(np.int8),
+        "steps": steps,
         "scales": scales,
         "frequencies": text.frequencies[words],
         "tokens": text.frequencies.sum(),
         "modelled": model.contents.counts.tokens,
     }
+
+
+def _as_bytes(vectors: Array) -> tuple[Array, Array]:
+    """Each vector as whole steps, and the size of its step."""
+    scales = np.abs(vectors).max(axis=1) / np.float32(127)
+    return np.rint(vectors / np.where(scales > 0, scales, 1)[:, None]).astype(np.int8), scales
 
 
 def sif_weights(frequencies: Array, tokens: int) -> Array:
@@ -209,6 +215,19 @@ class ContextVectors:
         contexts.table[:-1, -1] = weights
         return contexts
 
+    @functools.cached_property
+    def in_bytes(self) -> tuple[Array, Array]:
+        """`weighted` rows as bytes, and each one's scale and weight. Summing very many is bound by their size."""
+        from popvec.corpus.use_kernels import CACHE_LINE, STEP_LANES
+
+        vectors, weights = self.table[:, :-1], self.table[:, -1]
+        summed = -(-vectors.shape[1] // STEP_LANES) * STEP_LANES
+        steps = aligned_zeros((len(vectors), -(-summed // CACHE_LINE) * CACHE_LINE), np.int8)
+        scales = np.empty(len(vectors), np.float32)
+        for span in spans(len(vectors), _ROWS):
+            steps[span, : vectors.shape[1]], scales[span] = _as_bytes(vectors[span])
+        return steps, np.column_stack([scales, weights])
+
     @property
     def nothing(self) -> int:
         """The row that stands for no word."""
@@ -249,18 +268,19 @@ def _weighted_scatter(centred: Array, shares: Array) -> Array:
 
 
 def text_sums(collection: Collection, groups: Array, contexts: ContextVectors, workspace: Workspace) -> Array:
-    """For each group of records, the sum of its tokens' rows. `groups` is negative for a record that is in none."""
+    """For each group of records, the sum of its tokens' rows. `groups` is -1 for a record that is in none."""
     from popvec.corpus import use_kernels
 
+    steps, scales = contexts.in_bytes
+
     def of_stretch(stretch: slice) -> tuple[Array, Array]:
-        first, last = np.maximum(collection.records_at(np.array([stretch.start, stretch.stop - 1])), 0)
-        present = np.unique(groups[first : last + 1])
-        present = present[present >= 0]
-        numbers = np.where(groups >= 0, np.searchsorted(present, groups), -1).astype(np.int32)
-        sums = np.zeros((len(present), contexts.table.shape[1]))
-        tokens = collection.tokens(stretch.start, stretch.stop)
-        use_kernels.sum_by_group(tokens, collection.by_token(numbers, stretch), contexts.rows, contexts.padded, sums)
-        return present, sums
+        records, cuts = collection.records_in(stretch)
+        present, numbers = np.unique(np.append(-1, groups[records]), return_inverse=True)
+        sums = np.zeros((len(present) - 1, contexts.width))
+        room = np.empty(_SUMMED_TOKENS, np.int64), np.empty(_SUMMED_TOKENS, np.float32)
+        tokens, part = collection.tokens(stretch.start, stretch.stop), np.empty(steps.shape[1], np.float32)
+        use_kernels.sum_tokens(tokens, contexts.rows, steps, scales, cuts, numbers[1:] - 1, *room, part, sums)
+        return present[1:], sums
 
     totals = np.zeros((int(groups.max()) + 1, contexts.table.shape[1]), np.float32)
     for present, sums in workspace.local(of_stretch, ((stretch,) for stretch in collection.stretches())):

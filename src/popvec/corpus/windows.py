@@ -1,17 +1,18 @@
 """The tokens around occurrences, copied out of a collection in passes over its text."""
 
+from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from popvec.corpus.collection import Collection
 from popvec.corpus.targets import Target, sampling_limits
 from popvec.corpus.uses import ContextVectors
-from popvec.runtime.arrays import Array, spans_by_size, starts_of
+from popvec.runtime.arrays import Array, scratch, spans_by_size, starts_of
 from popvec.runtime.workspace import Workspace
 
-_MOST_BATCH_BYTES = 1 << 28
+_MOST_BATCH_BYTES = 1 << 29
 
 
 class Sample(NamedTuple):
@@ -19,6 +20,11 @@ class Sample(NamedTuple):
 
     target: Target
     windows: Array
+    records: Array
+
+    def take(self, chosen: Array) -> "Sample":
+        """Some of the occurrences."""
+        return Sample(self.target.take(chosen), self.windows[chosen], self.records[chosen])
 
 
 class WindowReader(NamedTuple):
@@ -32,7 +38,7 @@ class WindowReader(NamedTuple):
         """All of a target's occurrences."""
         from popvec.corpus import use_kernels
 
-        windows = self._empty_windows(len(target.places))
+        windows = np.empty((len(target.places), 2 * self.window), np.int32)
         margin = self.window + int(target.lengths.max(initial=1))
         for stretch in self.collection.stretches():
             first, stop = np.searchsorted(target.places, [stretch.start, stretch.stop])
@@ -40,52 +46,67 @@ class WindowReader(NamedTuple):
                 start = int(target.places[first]) - margin
                 tokens = self.collection.tokens(start, int(target.places[stop - 1]) + margin)
                 places, lengths = target.places[first:stop] - start, target.lengths[first:stop]
-                use_kernels.copy_windows(tokens, places, lengths, self.contexts.rows, np.arange(first, stop), windows)
-        return Sample(target, windows)
+                use_kernels.copy_windows(tokens, places, lengths, *self._rows, np.arange(first, stop), windows)
+        return Sample(target, windows, self.collection.records_at(target.places))
 
     def of_words(self, words: Array, chosen: Array, most_uses: int, workspace: Workspace) -> Iterator[list[Sample]]:
         """What `Target.sample` would take of each of these words, within the chosen records.
 
-        They come in batches that fit in memory, each of which takes one pass over the text.
+        They come in batches that fit in memory, each of which takes one pass over the text, and is good until the
+        next is asked for.
         """
         # A sample's size is random, but six standard deviations above its mean is never met.
         room = np.minimum(self.collection.frequencies[words], most_uses + 6 * int(np.sqrt(most_uses)))
-        use_bytes = 8 * self.window + 8
+        use_bytes = 8 * self.window + 12
         batch_bytes = min(self.collection.spare(workspace.budget).stage // 4, _MOST_BATCH_BYTES)
-        for batch in spans_by_size(room * use_bytes, batch_bytes):
-            yield self._batch(words[batch], room[batch], chosen, most_uses, workspace)
+        batches = spans_by_size(room * use_bytes, batch_bytes)
+        slots = max((int(room[batch].sum()) for batch in batches), default=0) + 1  # the last takes what finds no room
+        shared = np.empty(slots, np.int64), np.empty((slots, 2 * self.window), np.int32), np.empty(slots, np.int32)
+        for batch in batches:
+            yield self._batch(words[batch], room[batch], chosen, most_uses, shared, workspace)
 
-    def _batch(self, words: Array, room: Array, chosen: Array, most_uses: int, workspace: Workspace) -> list[Sample]:
+    def _batch(
+        self, words: Array, room: Array, chosen: Array, most_uses: int, out: tuple[Array, ...], workspace: Workspace
+    ) -> list[Sample]:
         from popvec.corpus import use_kernels
 
-        collection, window = self.collection, self.window
+        collection, window, (places, windows, records) = self.collection, self.window, out
         numbers = np.full(collection.words.size + 1, -1, np.int32)
         numbers[words] = np.arange(len(words))
-        limits = np.zeros(collection.words.size, np.uint32)
-        limits[words] = sampling_limits(most_uses / collection.frequencies[words])
-
-        def sampled(stretch: slice) -> tuple[int, Array, Array]:
-            start = stretch.start - window
-            tokens = collection.tokens(start, stretch.stop + window)
-            offsets = np.empty(len(tokens), np.int64)
-            offsets = offsets[: use_kernels.find_sampled(tokens, window, len(tokens) - window, start, limits, offsets)]
-            return start, tokens, offsets[chosen[collection.records_at(start + offsets)]]
-
+        limits = np.zeros(collection.words.size + 1, np.uint32)
+        limits[words + 1] = sampling_limits(most_uses / collection.frequencies[words])
         starts = starts_of(room)
         cursors = starts[:-1].copy()
-        places = np.zeros(starts[-1] + 1, np.int64)  # the last slot takes whatever finds no room
-        windows = self._empty_windows(len(places))
-        for start, tokens, offsets in workspace.local(sampled, ((stretch,) for stretch in collection.stretches())):
-            slots = np.empty(len(offsets), np.int64)
-            use_kernels.take_slots(numbers[tokens[offsets]], starts, cursors, slots)
-            places[slots] = start + offsets
-            use_kernels.copy_windows(tokens, offsets, np.ones_like(offsets), self.contexts.rows, slots, windows)
 
+        def sampled(stretch: slice) -> tuple[int, Array, Array, Array]:
+            start = stretch.start - window
+            tokens = collection.tokens(start, stretch.stop + window)
+            offsets = scratch("sampled", len(tokens), np.int64)
+            offsets = offsets[: use_kernels.find_sampled(tokens, window, len(tokens) - window, start, limits, offsets)]
+            found, first = np.empty(len(offsets), np.int32), collection.records_in(stretch)[0].start
+            use_kernels.find_records(start + offsets, collection.stream.ends, first, found)
+            return start, tokens, offsets[chosen[found]], found[chosen[found]]
+
+        def with_slots() -> Iterator[tuple[Any, ...]]:
+            """Only this step must take the stretches in order."""
+            for start, tokens, offsets, found in workspace.local(sampled, ((span,) for span in collection.stretches())):
+                slots = np.empty(len(offsets), np.int64)
+                use_kernels.take_slots(numbers[tokens[offsets]], starts, cursors, slots)
+                yield start, tokens, offsets, found, slots
+
+        def copy(start: int, tokens: Array, offsets: Array, found: Array, slots: Array) -> None:
+            places[slots], records[slots] = start + offsets, found
+            use_kernels.copy_windows(tokens, offsets, np.ones_like(offsets), *self._rows, slots, windows)
+
+        deque(workspace.local(copy, with_slots()), maxlen=0)
         names, ones = collection.words.take(words).strings(), np.ones(int(room.max()), np.int64)
         return [
-            Sample(Target(name, places[first:stop], ones[: stop - first], words[at : at + 1]), windows[first:stop])
-            for at, (name, first, stop) in enumerate(zip(names, starts.tolist(), cursors.tolist()))
+            Sample(
+                Target(name, places[own], ones[: own.stop - own.start], words[at : at + 1]), windows[own], records[own]
+            )
+            for at, (name, own) in enumerate(zip(names, map(slice, starts.tolist(), cursors.tolist())))
         ]
 
-    def _empty_windows(self, count: int) -> Array:
-        return np.full((count, 2 * self.window), self.contexts.nothing, np.int32)
+    @property
+    def _rows(self) -> tuple[Array, int]:
+        return self.contexts.rows, self.contexts.nothing

@@ -206,3 +206,17 @@ def fetch_row(table: Array, row: int) -> None:
     """Start to load a whole row into the cache."""
     for lane in range(0, table.shape[1], LANES):
         prefetch(table, row * table.shape[1] + lane)
+
+
+@intrinsic
+def dot_rows(_: Any, left: Any, left_row: Any, right: Any, right_row: Any) -> Any:
+    """left[left_row] @ right[right_row], for tables of one width."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        first, second = (TableRows(context, builder, signature, args, position) for position in (0, 2))
+        (total,), rows = first.totals(1), (first.row(args[1]), second.row(args[3]))
+        with first.each_slice() as at:
+            first.add_product(total, first.load(rows[0], at), second.load(rows[1], at))
+        return sum_of_lanes(builder, builder.load(total))
+
+    return numba.float32(left, numba.int64, right, numba.int64), emit

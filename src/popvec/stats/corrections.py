@@ -78,11 +78,23 @@ def local_fdr(p: Array) -> Array:
 
     The density is Grenander's, which only assumes that it falls as p grows.
     """
-    from scipy.optimize import isotonic_regression
-
     distinct, places, times = np.unique(p, return_inverse=True, return_counts=True)
     inverse_densities = len(p) * np.diff(distinct, prepend=0) / times
-    return np.minimum(isotonic_regression(inverse_densities, weights=times).x, 1)[places]
+    return np.minimum(_rising(inverse_densities, times), 1)[places]
+
+
+def _rising(values: Array, weights: Array) -> Array:
+    """Isotonic regression, by pooling adjacent violators. SciPy's takes ten times as long to import as this to run."""
+    pools: list[tuple[float, float, int]] = []  # each one's mean, weight and length
+    for mean, weight in zip(values.tolist(), weights.tolist()):
+        length = 1
+        while pools and pools[-1][0] >= mean:
+            earlier_mean, earlier_weight, earlier_length = pools.pop()
+            mean = (mean * weight + earlier_mean * earlier_weight) / (weight + earlier_weight)
+            weight, length = weight + earlier_weight, length + earlier_length
+        pools.append((mean, weight, length))
+    means, _, lengths = zip(*pools)
+    return np.repeat(means, lengths)
 
 
 def _pooled_p(standardised: Array) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from popvec.runtime.arrays import Array, spans
+from popvec.stats.distributions import student_p
 
 
 class Correlation(NamedTuple):
@@ -18,15 +19,13 @@ class Correlation(NamedTuple):
 
 def spearman(first: Array, second: Array) -> Correlation:
     """Of the pairs in which both values are finite."""
-    from scipy.special import stdtr
-
     both = np.isfinite(first + second)
     pairs = int(both.sum())
     if pairs < 3:
         return Correlation(np.nan, np.nan, pairs)
     (rho,) = spearman_in_samples(first[both], second[both], np.arange(pairs)[None])
     t = rho * np.sqrt((pairs - 2) / max(1 - rho**2, 1e-300))
-    return Correlation(float(rho), float(2 * stdtr(pairs - 2, -abs(t))), pairs)
+    return Correlation(float(rho), student_p(float(t), pairs - 2), pairs)
 
 
 def spearman_in_samples(first: Array, second: Array, samples: Array) -> Array:

@@ -112,10 +112,12 @@ def permutation_p(observed: Observations, column: int, permutations: int, rival_
 
 def sum_by_unit(rows: Array, units: Array, weights: Array | None = None) -> Array:
     """A row for each unit: the sum of its rows, each times its weight."""
-    import scipy.sparse
-
-    weights = np.ones(len(units)) if weights is None else weights
-    return scipy.sparse.csc_array((weights, units, np.arange(len(units) + 1))) @ rows
+    order = np.argsort(units, kind="stable")
+    firsts = np.flatnonzero(np.diff(units[order], prepend=-1))
+    terms = rows[order] if weights is None else rows[order] * weights[order, None]
+    sums = np.zeros((units.max() + 1, rows.shape[1]), np.result_type(terms, np.float32))
+    sums[units[order[firsts]]] = np.add.reduceat(terms, firsts, dtype=sums.dtype)
+    return sums
 
 
 def ridge_towards_identity(inputs: Array, outputs: Array, weights: Array) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from popvec.runtime.arrays import Array, spans
 from popvec.stats.corrections import SIGNIFICANCE
+from popvec.stats.distributions import student_p, student_quantile
 
 LEAST_UNITS = 4  # for an interval from halves or for a share
 _BOOTSTRAP_CELLS = 1 << 20  # drawn at a time
@@ -34,19 +35,15 @@ class StandardErrors(NamedTuple):
         self, place: int, value: float, least: float = -np.inf, most: float = np.inf, chance: float = SIGNIFICANCE
     ) -> Bounds:
         """Student's interval around the value of one statistic, cut to its range. It misses by this `chance`."""
-        from scipy.special import stdtrit
-
-        reach = self.errors[place] * stdtrit(self.freedom[place], 1 - chance / 2)
+        reach = self.errors[place] * student_quantile(chance, float(self.freedom[place]))
         if np.isnan(reach + value):
             return Bounds()
         return Bounds(*np.clip([value - reach, value + reach], least, most).tolist())
 
     def p_values(self, values: Array) -> Array:
         """Two-sided, against zero, for the first so many statistics."""
-        from scipy.special import stdtr
-
         errors, freedom = self.errors[: len(values)], self.freedom[: len(values)]
-        return 2 * stdtr(freedom, -np.abs(values) / np.maximum(errors, 1e-12))
+        return np.array(list(map(student_p, (values / np.maximum(errors, 1e-12)).tolist(), freedom.tolist())))
 
 
 def random_halves(units: int, count: int) -> Iterator[Array]:

@@ -7,7 +7,7 @@ import numpy as np
 from popvec.runtime.arrays import Array
 
 _MOST_PARTITIONS = 99_999
-_NO_INFORMATION = 1e-5  # as a share of the weight: below this, only rounding puts both sides in one stratum
+NO_INFORMATION = 1e-5  # as a share of the weight: below this, only rounding puts both sides in one stratum
 
 
 class PermutationTest(NamedTuple):
@@ -56,12 +56,16 @@ class CentredCells(NamedTuple):
     @classmethod
     def of(cls, sums: Array, weights: Array, strata: Array) -> "CentredCells":
         """`strata` has a number for each cell."""
-        is_member = (strata[..., None, :] == np.unique(strata)[:, None]).astype(sums.dtype)
-        weights_in = is_member * weights[..., None, :]
-        means = (is_member @ sums) / _positive(weights_in.sum(axis=-1, keepdims=True))
-        residuals = sums - weights_in.mT @ means
+        present, numbers = np.unique(strata, return_inverse=True)
+        is_member = (strata[..., None, :] == present[:, None]).astype(sums.dtype)
+        weights_in, sums_in = is_member * weights[..., None, :], is_member @ sums
+        means = sums_in / _positive(weights_in.sum(axis=-1, keepdims=True))
+        if len(present) > 1:
+            means = np.take_along_axis(means, numbers.reshape(*strata.shape, 1), axis=-2)
+        residuals = weights[..., None] * means
+        np.subtract(sums, residuals, out=residuals)
         squares_in = is_member * np.vecdot(residuals, residuals)[..., None, :]
-        mean = sums.sum(axis=-2) / _positive(weights.sum(axis=-1, keepdims=True))
+        mean = sums_in.sum(axis=-2) / _positive(weights.sum(axis=-1, keepdims=True))
         return cls(residuals, np.concatenate([weights_in, squares_in], axis=-2), mean)
 
 
@@ -105,7 +109,7 @@ def mean_differences(cells: CentredCells, is_first: Array) -> Differences:
     shares, total_weight = first_weights / _positive(weights), _positive(weights.sum(axis=-2))
 
     information = (first_weights * (1 - shares)).sum(axis=-2)
-    scales = (information > _NO_INFORMATION * total_weight) / _positive(information)
+    scales = (information > NO_INFORMATION * total_weight) / _positive(information)
     # The sandwich estimator: each cell's squared residual, times the square of its distance from its stratum's share.
     spreads = (first_squares * (1 - shares) ** 2 + (squares - first_squares) * shares**2).sum(axis=-2)
     first_shares = first_weights.sum(axis=-2) / total_weight

@@ -42,7 +42,7 @@ class Describer:
         self._collection = survey.measurer.reader.collection
         self._division = survey.measurer.design.division
         self._passages = Passages(self._collection)
-        self._side_tokens: dict[int, list[float]] = {}
+        self._rare_under: dict[bytes, Array] = {}
 
     def as_evidence(self, target: Target) -> Target:
         """The occurrences in the records that take part, without those in repeated wording."""
@@ -54,25 +54,26 @@ class Describer:
         sides = self._measurer.design.side_of(self._collection.records_at(target.places), contrast)
         return np.bincount(sides + 1, minlength=3)[1:]
 
-    def counted_sides(self, contrast: int, frequencies: Array) -> tuple[Side, Side]:
-        """Each side's frequency and rate alone."""
-        if contrast not in self._side_tokens:
-            lengths = self._collection.whole.lengths
-            sides = self._measurer.design.side_of(np.arange(len(lengths)), contrast)
-            self._side_tokens[contrast] = np.bincount(sides + 1, lengths, 3)[1:].tolist()
-        first, second = (
-            Side(frequency, _rate(frequency, tokens), [], [])
-            for frequency, tokens in zip(frequencies.tolist(), self._side_tokens[contrast])
-        )
-        return first, second
+    def counted_sides(self, contrasts: Array, frequencies: Array) -> list[tuple[Side, Side]]:
+        """For each word, each side's frequency and rate alone."""
+        lengths, design = self._collection.whole.lengths, self._measurer.design
+        tokens = {
+            contrast: np.bincount(design.side_of(np.arange(len(lengths)), contrast) + 1, lengths, 3)[1:].tolist()
+            for contrast in set(contrasts.tolist())
+        }
+        return [
+            (Side(first, _rate(first, in_first), [], []), Side(second, _rate(second, in_second), [], []))
+            for (first, second), (in_first, in_second) in zip(
+                frequencies.tolist(), map(tokens.__getitem__, contrasts.tolist())
+            )
+        ]
 
-    def sides(self, sample: Sample, contrast: int, mean_uses: Array, frequencies: Array) -> tuple[Side, Side]:
+    def sides(self, sample: Sample, contrast: int, mean_uses: Array, counted: tuple[Side, Side]) -> tuple[Side, Side]:
         """With neighbours, and as passages the uses most typical of their side."""
         uses, directions = self._uses(sample), normalised(mean_uses)
         on_first_side = self._measurer.design.contrasts[contrast] > 0
         side_of_use = self._measurer.design.side_of(uses.records, contrast)
         nearness = directions @ self._survey.measured.means.T
-        counted = self.counted_sides(contrast, frequencies)
 
         def side(labels: Array, here: int, there: int) -> Side:
             barred = self._barred(uses.target, labels)
@@ -155,15 +156,16 @@ class Describer:
     def _uses(self, sample: Sample) -> _WordUses:
         with_weight, taken = uses_of(sample.windows, sample.target.own_words, self._measurer.reader.contexts)
         target = sample.target.take(taken)
-        return _WordUses(target, with_weight[:, :-1], with_weight[:, -1], self._collection.records_at(target.places))
+        return _WordUses(target, with_weight[:, :-1], with_weight[:, -1], sample.records[taken])
 
     def _labels(self, places: Array) -> Array:
         return self._division.codes[self._collection.records_at(places)]
 
     def _barred(self, target: Target, labels: Array) -> Array:
         """The common words that are the target itself, or are hardly used under these labels."""
-        is_rare_there = self._survey.counts @ labels < _LEAST_NEIGHBOUR_USES
-        return is_rare_there | np.isin(self._survey.words, target.own_words)
+        if labels.tobytes() not in self._rare_under:
+            self._rare_under[labels.tobytes()] = self._survey.counts @ labels < _LEAST_NEIGHBOUR_USES
+        return self._rare_under[labels.tobytes()] | np.isin(self._survey.words, target.own_words)
 
 
 def _rate(frequency: int, tokens: float) -> float | None:

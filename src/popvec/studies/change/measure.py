@@ -13,7 +13,7 @@ import numpy as np
 
 from popvec.corpus.uses import distance_weights, is_large, text_sums, without_own_words
 from popvec.corpus.windows import Sample, WindowReader
-from popvec.runtime.arrays import Array, aligned_zeros, normalised, spans
+from popvec.runtime.arrays import Array, normalised, scratch, spans, starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 from popvec.stats.two_samples import CentredCells, Differences, mean_differences
@@ -24,6 +24,7 @@ _JACKKNIFE_GROUPS = 20
 _TESTED_AXES = 50
 _TESTED_AXES_IN_LARGE_TEXT = 32
 _FEW_USES = 5
+_FEW_CONTRASTS = 3  # for these, BLAS's product with each contrast is quicker than a kernel's sum of each label
 _SIDE_CELLS = 1 << 20  # of the matrix of blocks by divisions, at a time
 
 
@@ -55,6 +56,12 @@ def _eligible(is_possible: Array, smaller_sides: Array) -> Array:
     return np.where(is_founded.any(axis=1, keepdims=True), is_founded, is_possible)
 
 
+def _padded(rows: Array) -> Array:
+    from popvec.runtime.intrinsics import LANES
+
+    return np.pad(np.ascontiguousarray(rows, np.float32), ((0, 0), (0, -rows.shape[1] % LANES)))
+
+
 class Measurer:
     """Holds the text's own drift under every labelling."""
 
@@ -75,47 +82,53 @@ class Measurer:
         np.add.at(by_label, design.blocks.labels, sums)
         self.drift_by_label = by_label[:, :-1] / np.maximum(by_label[:, -1:], 1e-6) - text.mean
 
-    def use_weights(self, records: Array, words: Array | int = 0) -> Array:
+    def use_weights(self, records: Array) -> Array:
         """A unit with n uses of a word gets the weight √n in all, so that one talkative speaker cannot decide."""
-        keys = words * np.int64(len(self.design.cell_of_record)) + self.design.cell_of_record[records]
-        _, key_of_use, uses = np.unique(keys, return_inverse=True, return_counts=True)
-        return uses.astype(np.float32)[key_of_use] ** -0.5
+        _, cells, uses = np.unique(self.design.cell_of_record[records], return_inverse=True, return_counts=True)
+        return uses.astype(np.float32)[cells] ** -0.5
 
     def block_sums(self, samples: Sequence[Sample]) -> BlockSums:
-        """The samples must lie within the design's records."""
+        """The samples must lie within the design's records. Their uses are weighted as by `use_weights`."""
         from popvec.corpus import use_kernels
 
-        contexts, block_count = self.reader.contexts, len(self.design.blocks.labels)
-        words = np.repeat(np.arange(len(samples)), [len(sample.windows) for sample in samples])
-        records = self.reader.collection.records_at(np.concatenate([sample.target.places for sample in samples]))
+        design, contexts, block_count = self.design, self.reader.contexts, len(self.design.blocks.labels)
+        sizes = np.array([len(sample.windows) for sample in samples])
+        records = np.concatenate([sample.records for sample in samples], dtype=np.int32)
         windows, left_out = zip(*map(self._without_target, samples))
 
-        # Each word's blocks take the first places in its row.
-        keys, key_of_use = np.unique(words * block_count + self.design.block_of_record[records], return_inverse=True)
-        key_words = keys // block_count
-        places = np.arange(len(keys)) - np.searchsorted(key_words, key_words)
-        shape = len(samples), int(places.max(initial=0)) + 1
-        blocks = np.zeros(shape, np.int64)
-        blocks[key_words, places] = keys % block_count
+        blocks = np.zeros((len(samples), max(1, min(sizes.max(), block_count))), np.int64)
+        places, factors = np.empty(len(records), np.int64), np.empty(len(records), np.float32)
+        tallies = scratch("uses in cells", len(design.cell_of_record), np.int32), np.zeros(block_count, np.int32)
+        of_record = design.cell_of_record, design.block_of_record
+        longest = use_kernels.group_uses(starts_of(sizes), records, *of_record, *tallies, blocks, places, factors)
+        blocks = blocks[:, : max(1, longest)]
 
-        width = contexts.table.shape[1]
-        totals = np.zeros((*shape, width + 3), np.float32)
+        (steps, scales), by_distance = contexts.in_bytes, distance_weights(self.reader.window)
+        sums = np.zeros((*blocks.shape, contexts.width - 1), np.float32)
+        totals = np.zeros((*blocks.shape, 4), np.float32)
         use_kernels.sum_uses(
-            np.concatenate(windows),
-            distance_weights(self.reader.window),
-            contexts.padded,
-            np.array(left_out, np.int32)[words],
-            (key_words * shape[1] + places)[key_of_use],
-            self.use_weights(records, words),
-            aligned_zeros(contexts.padded.shape[1:], np.float32),
-            totals.reshape(-1, width + 3),
+            np.concatenate(
+                windows, out=scratch("windows", len(records) * len(by_distance), np.int32).reshape(-1, len(by_distance))
+            ),
+            by_distance,
+            steps,
+            scales,
+            np.repeat(np.array(left_out, np.int32), sizes),
+            np.repeat(np.arange(len(samples)) * blocks.shape[1], sizes) + places,
+            factors,
+            np.empty(len(by_distance), np.int64),
+            np.empty_like(by_distance),
+            np.empty(steps.shape[1], np.float32),
+            sums.reshape(blocks.size, -1),
+            totals.reshape(blocks.size, -1),
         )
-        context_weights, weights, squared_weights, counts = np.moveaxis(totals[..., -4:], -1, 0)
+        context_weights, weights, squared_weights, counts = np.moveaxis(totals, -1, 0)
         total_weights = np.maximum(weights.sum(axis=1), 1e-12)
-        inheritance = context_weights.sum(axis=1) / total_weights
-        return BlockSums(
-            blocks, totals[..., :-4], weights, counts, inheritance, squared_weights.sum(axis=1) / total_weights**2
+        inheritance, own_share = (
+            context_weights.sum(axis=1) / total_weights,
+            squared_weights.sum(axis=1) / total_weights**2,
         )
+        return BlockSums(blocks, sums, weights, counts, inheritance, own_share)
 
     def measure(self, words: BlockSums, contrast: int | None = None) -> Measurements:
         """At one contrast, or else at each word's best."""
@@ -152,6 +165,8 @@ class Measurer:
         cells = self._centred(words._replace(sums=words.sums[..., : self._tested_axes]))
         largest = np.empty((len(words.blocks), labellings.shape[1]), np.float32)
         width = words.blocks.shape[1]
+        if len(contrasts) > _FEW_CONTRASTS:
+            return self._by_labels(words, cells, largest)
         for span in self._labelling_spans(width):
             drift = self._permuted_drift[:, span.start * len(contrasts) : span.stop * len(contrasts)]
             # A few words at a time, so that their arrays stay in the cache.
@@ -161,6 +176,28 @@ class Measurer:
                 statistics = differences.wald_statistics(drift, words.inheritance[few, None])
                 largest[few, span] = statistics.reshape(len(statistics), -1, len(contrasts)).max(axis=2)
         return largest
+
+    def _by_labels(self, words: BlockSums, cells: CentredCells, largest: Array) -> Array:
+        from popvec.studies.change.permutation_kernels import largest_statistics
+
+        contrasts, (labellings, drift, drift_squares) = self.design.tested_contrasts, self._by_labelling
+        # Each stratum's weight and squares lie side by side.
+        by_stratum = cells.by_stratum.reshape(len(largest), 2, -1, words.blocks.shape[1]).transpose(0, 3, 2, 1)
+        residuals, by_stratum = (_padded(rows.reshape(words.blocks.size, -1)) for rows in (cells.residuals, by_stratum))
+        labels = contrasts.shape[1]
+        last_labels = labels - 1 - contrasts[:, ::-1].argmax(axis=1)
+        sums = (
+            np.empty((labels, residuals.shape[1]), np.float32),
+            np.empty((labels + 1, by_stratum.shape[1]), np.float32),
+        )
+        design = np.ascontiguousarray(words.blocks), labellings, last_labels, bool(contrasts[-1, 0])
+        largest_statistics(residuals, by_stratum, *design, drift, drift_squares, words.inheritance, *sums, largest)
+        return largest
+
+    @functools.cached_property
+    def _by_labelling(self) -> tuple[Array, Array, Array]:
+        drift = _padded(self._permuted_drift.T)
+        return np.ascontiguousarray(self.design.labellings.T), drift, np.vecdot(drift, drift)
 
     def distance_error(self, word: BlockSums, contrast: int) -> StandardErrors:
         """For one word, by a jackknife over groups of units. There is none if a side rests on a single group."""

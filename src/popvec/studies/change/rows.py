@@ -1,6 +1,6 @@
 """What `compare` and `change` find about a word."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from popvec.corpus.divisions import Label
 from popvec.corpus.passages import Passage
@@ -133,18 +133,20 @@ class Change(NamedTuple):
 
 def as_difference(shift: Shift, group_a: Label, group_b: Label) -> Difference:
     """The row of `compare`."""
-    groups: dict[str, Any] = {"group_a": group_a, "group_b": group_b}
-    sides = _by_side(shift, "a", "b")
-    return Difference(shift.word, **shift.verdict._asdict(), **groups, **sides, within_periods=shift.within_periods)
+    verdict, (a, b) = shift.verdict, shift.sides
+    return Difference(
+        shift.word, verdict.score, verdict.p, verdict.significant, verdict.p_adjusted, verdict.distance,
+        group_a, group_b, a.frequency, b.frequency, a.neighbours, b.neighbours, a.passages, b.passages,
+        verdict.stands_out, verdict.low, verdict.high, verdict.percentile, a.rate, b.rate, shift.within_periods,
+    )  # fmt: skip
 
 
 def as_change(shift: Shift, period: Label) -> Change:
     """The row of `change`."""
-    over_time: dict[str, Any] = {"period": period, "timeline": shift.timeline, "senses": shift.senses}
-    return Change(word=shift.word, **shift.verdict._asdict(), **over_time, **_by_side(shift, "before", "after"))
-
-
-def _by_side(shift: Shift, *names: str) -> dict[str, Any]:
-    return {
-        f"{field}_{name}": value for name, side in zip(names, shift.sides) for field, value in side._asdict().items()
-    }
+    verdict, (before, after) = shift.verdict, shift.sides
+    return Change(
+        shift.word, verdict.score, verdict.p, verdict.significant, verdict.p_adjusted, verdict.distance, period,
+        before.frequency, after.frequency, before.neighbours, after.neighbours, before.passages, after.passages,
+        shift.timeline, verdict.stands_out, verdict.low, verdict.high, verdict.percentile, before.rate, after.rate,
+        shift.senses,
+    )  # fmt: skip

@@ -68,7 +68,7 @@ class Survey:
         most_uses = _MOST_USES_IN_LARGE_TEXT if is_large(collection) else _MOST_USES
         self.most_uses = int(min(most_uses * max(1, unevenness / 2), _MOST_USES_IF_UNEVEN))
 
-        self.words, self.counts = self._common_words(min_count)
+        self.words, self.counts = self._common_words(min_count, workspace)
         self.names = collection.words.take(self.words).strings()
         with workspace.progress.stage("Comparing", len(self.words)) as advance:
             batches = measurer.reader.of_words(self.words, design.chosen, self.most_uses, workspace)
@@ -133,32 +133,23 @@ class Survey:
         percentiles = peers.percentiles(excesses(reference), measured.sizes, excesses(measured))
         return Standing(excesses(measured), percentiles, discounts(measured))
 
-    def side_frequencies(self, words: Array, contrasts: Array) -> Array:
+    def side_frequencies(self, words: Array, contrasts: Array, workspace: Workspace) -> Array:
         """Each word's uses on the two sides of its contrast, repeated ones too."""
         collection, design = self.measurer.reader.collection.whole, self.measurer.design
-        numbers = np.full(collection.words.size + 1, -1, np.int32)
-        numbers[words] = np.arange(len(words))
-        each_record = np.arange(len(collection.records), dtype=np.int32)
-        counts = np.zeros(3 * len(words), np.int64)  # the first of each three takes the uses on neither side
-        for stretch in collection.stretches():
-            rows = numbers[collection.tokens(stretch.start, stretch.stop)]
-            records, rows = collection.by_token(each_record, stretch)[rows >= 0], rows[rows >= 0]
-            counts += np.bincount(3 * rows + 1 + design.side_of(records, contrasts[rows]), minlength=len(counts))
-        return counts.reshape(-1, 3)[:, 1:]
+        # Records of one label and stratum lie on the same side of every contrast, and most strata are alike in that.
+        pairs = design.division.codes + 1 + (design.strata + 1) * np.int64(len(design.division.labels) + 1)
+        _, examples, pairs = np.unique(pairs, return_index=True, return_inverse=True)
+        sides = design.side_of(examples[:, None], np.arange(len(design.contrasts)))
+        sides, kinds = np.unique(sides, axis=0, return_inverse=True)
+        counts = collection.counts_by_group(words, kinds[pairs], workspace)
+        return np.column_stack([np.sum(counts * (sides.T[contrasts] == side), axis=1) for side in (0, 1)])
 
-    def _common_words(self, min_count: int) -> tuple[Array, Array]:
+    def _common_words(self, min_count: int, workspace: Workspace) -> tuple[Array, Array]:
         """By falling frequency, with their counts under each label."""
         collection, division = self.measurer.reader.collection, self.measurer.design.division
         candidates = np.flatnonzero(collection.frequencies >= min_count)
-        numbers = np.full(collection.words.size + 1, len(candidates), np.int32)
-        numbers[candidates] = np.arange(len(candidates))
-        # The last row takes the other words, and the first column the records that have no label.
-        counts = np.zeros((len(candidates) + 1, len(division.labels) + 1), np.int64)
-        for stretch in collection.stretches():
-            rows = numbers[collection.tokens(stretch.start, stretch.stop)]
-            cells = rows * np.int64(counts.shape[1]) + collection.by_token(division.codes + 1, stretch)
-            counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
-        counts = counts[:-1, 1:]
+        counts = collection.counts_by_group(candidates, division.codes, workspace)
+        counts = np.pad(counts, ((0, 0), (0, len(division.labels) - counts.shape[1])))
         order = np.argsort(-counts.sum(axis=1), kind="stable")
         order = order[counts[order].sum(axis=1) >= min_count]
         # A year's contexts change with the years, which is no finding. A text of ids is all numbers, and keeps them.
@@ -174,4 +165,4 @@ class Survey:
 
 
 def _is_number(word: str) -> bool:
-    return any(map(str.isdigit, word)) and not any(map(str.isalpha, word))
+    return not any(map(str.isalpha, word)) and any(map(str.isdigit, word))

@@ -1,6 +1,5 @@
 """The words that a comparison tests: their scores, whether each stands out, and whether that holds within periods."""
 
-import itertools
 from collections.abc import Iterator
 
 import numpy as np
@@ -34,11 +33,12 @@ class Verdicts:
     excess above zero is multiplied by the belief that it is real: 1 less the word's local false discovery rate.
     """
 
-    def __init__(self, survey: Survey, measured: Measured, weights: Array | None) -> None:
+    def __init__(self, survey: Survey, measured: Measured, weights: Array | None, workspace: Workspace) -> None:
         self._distances = measured.distances
+        standing = workspace.start(survey.standing, measured)
         self._test = max_t(measured.statistics, weights)
         self.has_test = self._test.least_p <= SIGNIFICANCE
-        self._standing = survey.standing(measured)
+        self._standing = standing.result()
         self._beliefs = np.maximum(1 - self._test.local_fdr, _LEAST_BELIEF)
         self._is_significant = self._test.p_adjusted <= SIGNIFICANCE
         self.stands_out: Array = self._is_significant & (self._standing.percentiles >= STANDS_OUT_FROM)
@@ -48,17 +48,12 @@ class Verdicts:
         """The words that stand out, and then the others, each by falling score."""
         return np.lexsort((-self.scores, ~self.stands_out))
 
-    def of_word(self, at: int) -> Verdict:
-        """Without an interval."""
-        return Verdict(
-            score=float(self.scores[at]),
-            distance=float(self._distances[at]),
-            percentile=float(self._standing.percentiles[at]),
-            p=float(self._test.p[at]) if self.has_test else None,
-            p_adjusted=float(self._test.p_adjusted[at]) if self.has_test else None,
-            significant=bool(self._is_significant[at]),
-            stands_out=bool(self.stands_out[at]),
-        )
+    def of_words(self) -> list[Verdict]:
+        """Without intervals."""
+        p, p_adjusted = (values if self.has_test else np.full(len(values), None) for values in self._test[:2])
+        none = np.full(len(p), None)
+        columns = self.scores, self._distances, self._standing.percentiles, none, none, p, p_adjusted
+        return list(map(Verdict, *(column.tolist() for column in (*columns, self._is_significant, self.stands_out))))
 
     def interval(self, at: int, distance_error: StandardErrors, shown: int) -> Bounds:
         """That of the excess, with its lower end shrunk as the score is, so that it covers both.
@@ -110,10 +105,10 @@ class WithinPeriods:
         measurer = self._measurer
         if measurer is None:
             return None
-        is_kept = measurer.design.chosen[measurer.reader.collection.records_at(sample.target.places)]
+        is_kept = measurer.design.chosen[sample.records]
         if not is_kept.any():
             return None
-        sums = measurer.block_sums([Sample(sample.target.take(is_kept), sample.windows[is_kept])])
+        sums = measurer.block_sums([sample.take(is_kept)])
         test = max_t(measurer.permutation_statistics(sums))
         return float(test.p[0]) if test.least_p <= SIGNIFICANCE else None
 
@@ -141,7 +136,7 @@ class TestedWords:
         # Most words are too rare to be found anyway, so an even share of the 5% would be wasted on them. With these
         # weights, an eighth more of the differences that were planted among presidents are found.
         weights = None if asked else np.sqrt(np.minimum(survey.counts.sum(axis=1)[self._compared], survey.most_uses))
-        self.verdicts = Verdicts(survey, measured.take(self._compared), weights)
+        self.verdicts = Verdicts(survey, measured.take(self._compared), weights, workspace)
 
     def shifts(
         self, shown: int, in_time_order: bool, within_periods: WithinPeriods | None
@@ -149,21 +144,20 @@ class TestedWords:
         """The first so many words of the ranking, and the rest. Only those and any that stand out are described."""
         ranking, frequencies = self.verdicts.ranking().tolist(), self._frequencies()
         names = [target.name for target in self._asked] or self._survey.names
-        shifts = []
-        for at in ranking:
-            contrast = int(self._contrasts[at])
-            sides = self._describer.counted_sides(contrast, frequencies[at])
-            shifts.append(Shift(names[self._compared[at]], self.verdicts.of_word(at), contrast, sides, [], []))
+        verdicts, contrasts = self.verdicts.of_words(), self._contrasts.tolist()
+        sides, numbers = self._describer.counted_sides(self._contrasts, frequencies), self._compared.tolist()
+        shifts = [Shift(names[numbers[at]], verdicts[at], contrasts[at], sides[at], [], []) for at in ranking]
 
         measurer = self._survey.measurer
         described = ranking[: max(shown, min(int(self.verdicts.stands_out.sum()), _MOST_DESCRIBED))]
-        for rank, (at, sample) in enumerate(zip(described, self._samples(self._compared[described]))):
-            shift, sums = shifts[rank], measurer.block_sums([sample])
+
+        def describe(shift: Shift, at: int, sample: Sample) -> Shift:
+            sums = measurer.block_sums([sample])
             low, high = self.verdicts.interval(at, measurer.distance_error(sums, shift.contrast), len(described))
             mean_uses = measurer.measure(sums, shift.contrast).sides[0]
             shift = shift._replace(
                 verdict=shift.verdict._replace(low=low, high=high),
-                sides=self._describer.sides(sample, shift.contrast, mean_uses, frequencies[at]),
+                sides=self._describer.sides(sample, shift.contrast, mean_uses, shift.sides),
             )
             if within_periods and shift.verdict.stands_out:
                 shift = shift._replace(within_periods=within_periods.verdict(sample))
@@ -171,25 +165,29 @@ class TestedWords:
                 target = self._asked[self._compared[at]]
                 timeline = self._describer.timeline(target, shift.contrast)
                 shift = shift._replace(timeline=timeline, senses=self._describer.senses(target, shift.contrast))
-            shifts[rank] = shift
+            return shift
+
+        done = 0
+        for batch in self._samples(self._compared[described]):
+            these = slice(done, done := done + len(batch))
+            shifts[these] = list(self._workspace.local(describe, zip(shifts[these], described[these], batch)))
         return shifts[:shown], shifts[shown:]
 
     def _frequencies(self) -> Array:
         """Each word's uses on its two sides."""
         if not self._asked:
-            return self._survey.side_frequencies(self._survey.words[self._compared], self._contrasts)
+            return self._survey.side_frequencies(self._survey.words[self._compared], self._contrasts, self._workspace)
         targets = (self._asked[number] for number in self._compared)
         return np.array(list(map(self._describer.side_frequencies, targets, self._contrasts)))
 
-    def _samples(self, numbers: Array) -> Iterator[Sample]:
-        """The samples on which these words were measured."""
+    def _samples(self, numbers: Array) -> Iterator[list[Sample]]:
+        """The samples on which these words were measured, in batches."""
         if self._asked:
-            return (self._sample_of(self._asked[number]) for number in numbers)
+            return ([self._sample_of(self._asked[number])] for number in numbers)
         survey, measurer = self._survey, self._survey.measurer
-        batches = measurer.reader.of_words(
+        return measurer.reader.of_words(
             survey.words[numbers], measurer.design.chosen, survey.most_uses, self._workspace
         )
-        return itertools.chain.from_iterable(batches)
 
     def _sample_of(self, target: Target) -> Sample:
         evidence = self._describer.as_evidence(target)
