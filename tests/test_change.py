@@ -7,6 +7,9 @@ import pytest
 from helpers import TOPICS, dated, moved, topical_texts, write_lines
 
 import popvec
+from popvec.corpus import use_kernels
+from popvec.corpus.uses import ContextVectors, distance_weights
+from popvec.runtime.arrays import normalised
 from popvec.text.fields.dates import year_of
 from popvec.text.fields.values import cell_text
 
@@ -106,3 +109,22 @@ def test_the_kernel_for_many_contrasts_gives_what_the_products_with_each_one_do(
     expected = getattr(popvec, study)(records, control="kind", **options).every_row
     assert {row.word: row.p for row in found} == pytest.approx({row.word: row.p for row in expected}, abs=0.0051)
     assert len({row.p for row in found}) > 15
+
+
+@pytest.mark.parametrize("width", [8, 100, 300])
+def test_uses_that_are_summed_in_bytes_are_those_of_plain_numpy(width):
+    rng = np.random.default_rng(0)
+    weights = np.append(rng.uniform(0.005, 1, 50), 0)
+    table = np.column_stack([normalised(rng.normal(size=(51, width))) * weights[:, None], weights]).astype(np.float32)
+    contexts, windows = ContextVectors(np.arange(50), table, width + 1), rng.integers(51, size=(40, 30), dtype=np.int32)
+    windows[0], windows[1, 1:] = 50, 50  # one use has no context, and one has a single one
+    by_distance, slots, factors = distance_weights(15), np.arange(40) % 4, rng.random(40, np.float32)
+    sums, totals = np.zeros((4, width), np.float32), np.zeros((4, 4), np.float32)
+    left_out, room = np.full(40, 7, np.int32), contexts.room_for_sums(30)
+    use_kernels.sum_uses(windows, by_distance, *contexts.in_bytes, left_out, slots, factors, *room, sums, totals)
+
+    uses = np.einsum("np,npd->nd", by_distance * (windows != 7), table[windows])[1:]
+    uses *= (factors[1:] / np.linalg.norm(uses[:, :-1], axis=1))[:, None]
+    expected = np.array([uses[slots[1:] == slot].sum(axis=0) for slot in range(4)])
+    assert np.linalg.norm(sums - expected[:, :-1]) < 0.01 * np.linalg.norm(sums)
+    assert totals[:, 0] == pytest.approx(expected[:, -1], rel=0.01) and totals[:, 3].tolist() == [9, 10, 10, 10]

@@ -61,7 +61,7 @@ def test_distance_rates_and_frequencies_follow_their_definitions(saved):
         first[:, -1].sum() / (first[:, -1].sum() + second[:, -1].sum()),
     )
     a, b = a[:-1] - (1 - share) * drift, b[:-1] + share * drift
-    assert row.distance == pytest.approx(1 - a @ b / np.linalg.norm(a) / np.linalg.norm(b), abs=1e-4)
+    assert row.distance == pytest.approx(1 - a @ b / np.linalg.norm(a) / np.linalg.norm(b), abs=2e-3)
     assert (row.frequency_a, row.frequency_b, row.rate_a, row.rate_b) == pytest.approx(
         (len(first), len(second), *rates)
     )

@@ -11,7 +11,7 @@ from llvmlite import ir
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.hashing import GOLDEN
 from popvec.runtime.intrinsics import (
-    I8,
+    I32,
     I64,
     LANES,
     first_item,
@@ -26,8 +26,8 @@ from popvec.runtime.jit import cgutils, inline, intrinsic, kernel, numba
 
 _CACHED_ROWS = 1000  # the commonest words come first, and stay in the cache
 _LOOKAHEAD = 16
-STEP_LANES = 104  # their sums fit the registers of AVX2 and of NEON, and 100 or 300 dimensions waste few
-CACHE_LINE = 64
+LINE_PAIRS = 32  # pairs of bytes in a cache line
+_ALL_SHARES = 32_000  # so that one alone fits 16 bits, with room for rounding
 _add_scaled, _ = row_operations(LANES)
 
 
@@ -71,12 +71,10 @@ def take_slots(words: Array, starts: Array, cursors: Out, slots: Out) -> None:
 
 
 @kernel
-def copy_windows(
-    tokens: Array, places: Array, lengths: Array, rows: Array, nothing: int, slots: Array, windows: Out
-) -> None:
+def copy_windows(tokens: Array, places: Array, lengths: Array, rows: Array, slots: Array, windows: Out) -> None:
     """windows[slots[n]] gets the rows of the tokens on each side of occurrence n, in the order of the text.
 
-    Beyond the ends of a document it gets `nothing`, the row that stands for no word.
+    Beyond the ends of a document it gets the last of `rows`, which stands for no word.
     """
     reach = windows.shape[1] // 2
     for number in range(len(places)):
@@ -84,12 +82,12 @@ def copy_windows(
         for item in range(0, 2 * reach + LANES - 1, LANES):
             prefetch(windows, coming + item)
         window, last = windows[slots[number]], places[number] + lengths[number] - 1
-        before = after = 0  # each turns negative for good at an END
+        before = after = 0  # each turns to -1 for good at an END
         for distance in range(1, reach + 1):
             left, right = tokens[unsigned(places[number] - distance)], tokens[unsigned(last + distance)]
-            before, after = before | left, after | right
-            window[unsigned(reach - distance)] = nothing if before < 0 else rows[unsigned(left)]
-            window[unsigned(reach - 1 + distance)] = nothing if after < 0 else rows[unsigned(right)]
+            before, after = before | left >> 31, after | right >> 31
+            window[unsigned(reach - distance)] = rows[left | before]
+            window[unsigned(reach - 1 + distance)] = rows[right | after]
 
 
 @inline
@@ -148,62 +146,79 @@ def group_uses(
 
 
 @intrinsic
-def _sum_steps(_: Any, steps: Any, offsets: Any, factors: Any, count: Any, column: Any, out: Any) -> Any:
-    """out[column:] = Σ factors[n] · steps[offsets[n] + column:], for STEP_LANES bytes. Gives the sum of its squares."""
+def _sum_line(_: Any, pairs: Any, offsets: Any, shares: Any, column: Any, out: Any) -> Any:
+    """Sum one cache line of each of several rows of `pairs`, into twice as many floats. Gives their squared length.
+
+    Each product keeps its upper 16 bits, which processors find for 16 numbers at once. The shares add up to less than
+    2^15, so no sum overflows.
+    """
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        steps, offsets, factors, out = (first_item(context, builder, signature, args, at) for at in (0, 1, 2, 5))
-        floats, small = ir.VectorType(ir.FloatType(), 8), ir.VectorType(I8, 8)
-        totals = [cgutils.alloca_once_value(builder, floats([0.0] * 8)) for _ in range(STEP_LANES // 8)]
-        with cgutils.for_range(builder, args[3]) as loop:
-            offset = builder.add(builder.load(builder.gep(offsets, [loop.index])), args[4])
-            row = builder.bitcast(builder.gep(steps, [offset]), small.as_pointer())
-            factor = spread(builder, builder.load(builder.gep(factors, [loop.index])), 8)
-            for part, total in enumerate(totals):
-                values = builder.sitofp(builder.load(builder.gep(row, [I64(part)]), align=1), floats)
-                term = builder.fmul(values, factor, flags=["contract"])
-                builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
-        result, squares = builder.bitcast(builder.gep(out, [args[4]]), floats.as_pointer()), floats([0.0] * 8)
-        for part, total in enumerate(map(builder.load, totals)):
-            builder.store(total, builder.gep(result, [I64(part)]), align=4)
-            squares = builder.fadd(squares, builder.fmul(total, total))
-        return sum_of_lanes(builder, squares)
+        pairs, offsets, shares, out = (first_item(context, builder, signature, args, at) for at in (0, 1, 2, 4))
+        count = context.make_array(signature.args[2])(context, builder, args[2]).nitems
+        short, wide, floats = (ir.VectorType(item, LINE_PAIRS) for item in (ir.IntType(16), I32, ir.FloatType()))
+        # Each product is rounded down, by a half on average.
+        start = spread(builder, builder.trunc(builder.lshr(count, I64(1)), short.element), LINE_PAIRS)
+        totals = [cgutils.alloca_once_value(builder, start) for _ in range(2)]
+        with cgutils.for_range(builder, count) as loop:
+            offset = builder.add(builder.load(builder.gep(offsets, [loop.index])), args[3])
+            line = builder.load(builder.bitcast(builder.gep(pairs, [offset]), short.as_pointer()), align=2)
+            share = builder.sext(spread(builder, builder.load(builder.gep(shares, [loop.index])), LINE_PAIRS), wide)
+            for total, values in zip(totals, (line, builder.shl(line, short([8] * LINE_PAIRS)))):
+                product = builder.lshr(builder.mul(builder.sext(values, wide), share), wide([16] * LINE_PAIRS))
+                builder.store(builder.add(builder.load(total), builder.trunc(product, short)), total)
+        result = builder.bitcast(builder.gep(out, [builder.mul(args[3], I64(2))]), floats.as_pointer())
+        upper, lower = (builder.sitofp(builder.load(total), floats) for total in totals)
+        builder.store(upper, result, align=4)
+        builder.store(lower, builder.gep(result, [I64(1)]), align=4)
+        return sum_of_lanes(builder, builder.fadd(builder.fmul(upper, upper), builder.fmul(lower, lower)))
 
-    return numba.float32(steps, offsets, factors, numba.int64, numba.int64, out), emit
+    return numba.float32(pairs, offsets, shares, numba.int64, out), emit
+
+
+@inline
+def _sum_rows(pairs: Array, offsets: Array, factors: Array, total: Any, shares: Array, out: Array) -> tuple[Any, Any]:
+    """The rows at these offsets, times factors that add up to `total`: `out` times a unit. And out's squared length."""
+    unit = total / np.float32(_ALL_SHARES)
+    inverse = 1 / unit
+    for number in range(len(factors)):
+        shares[number] = np.int16(factors[number] * inverse + np.float32(0.5))
+    squares = np.float32(0)
+    for column in range(0, pairs.shape[1], LINE_PAIRS):
+        squares += _sum_line(pairs, offsets, shares, column, out)
+    return unit * np.float32(1 << 16), squares
 
 
 @kernel
 def sum_uses(
-    windows: Array, weights: Array, steps: Array, scales: Array, left_out: Array, slots: Array, factors: Array,
-    offsets: Out, row_factors: Out, use: Out, sums: Out, totals: Out,
+    windows: Array, weights: Array, pairs: Array, scales: Array, left_out: Array, slots: Array, factors: Array,
+    offsets: Out, row_factors: Out, shares: Out, use: Out, sums: Out, totals: Out,
 ) -> None:  # fmt: skip
     """Add each window's use, at length 1, to sums[slots[n]], times factors[n]. Row left_out[n] is no context for it.
 
-    A row's vector is its `steps` times the first of its `scales`; the second is its weight. Each slot's `totals` are of
-    the contexts' weight in the uses, the factors, their squares, and the number of uses.
+    `pairs` and `scales` are as `ContextVectors.in_bytes` gives them. Each slot's `totals` are of the contexts' weight
+    in the uses, the factors, their squares, and the number of uses.
     """
-    stride = steps.shape[1]
+    stride = pairs.shape[1]
     for number in range(len(windows)):
-        for row in windows[min(number + 2, len(windows) - 1)]:
-            prefetch(scales, 2 * row)
-            for column in range(0, stride, CACHE_LINE):
-                prefetch(steps, row * stride + column)
-        weight, count = np.float32(0), 0
+        weight = total = np.float32(0)
+        ahead = min(number + 1, len(windows) - 1)
         for position in range(len(weights)):
-            row = unsigned(windows[number, position])
-            factor = np.float32(0) if row == left_out[number] else weights[position]
-            offsets[unsigned(count)], row_factors[unsigned(count)] = row * stride, factor * scales[row, 0]
-            count += factor * scales[row, 0] != 0
-            weight += factor * scales[row, 1]
-        squares = np.float32(0)
-        for column in range(0, sums.shape[1], STEP_LANES):
-            squares += _sum_steps(steps, offsets, row_factors, count, column, use)
-        if squares > 0:
+            coming, row = np.int64(windows[ahead, position]), np.int64(windows[number, position])
+            prefetch(scales, 2 * coming)
+            prefetch(pairs, coming * stride)
+            prefetch(pairs, coming * stride + LINE_PAIRS)
+            factor = weights[position] * np.float32(row != left_out[number])
+            offsets[position], row_factors[position] = row * stride, factor * scales[unsigned(row), 0]
+            total += row_factors[position]
+            weight += factor * scales[unsigned(row), 1]
+        if total > 0:
+            unit, squares = _sum_rows(pairs, offsets, row_factors, total, shares, use)
             slot, factor = slots[number], factors[number]
-            scale, total = factor / np.sqrt(squares), sums[slot]
-            for column in range(len(total)):
-                total[column] += scale * use[column]
-            totals[slot, 0] += scale * weight
+            scale, summed = factor / np.sqrt(max(squares, np.float32(1))), sums[slot]
+            for column in range(len(summed)):
+                summed[column] += scale * use[column]
+            totals[slot, 0] += scale * weight / unit
             totals[slot, 1] += factor
             totals[slot, 2] += factor * factor
             totals[slot, 3] += 1
@@ -211,26 +226,26 @@ def sum_uses(
 
 @kernel
 def sum_tokens(
-    tokens: Array, rows: Array, steps: Array, scales: Array, ends: Array, groups: Array, offsets: Out, factors: Out,
-    part: Out, sums: Out,
+    tokens: Array, rows: Array, pairs: Array, scales: Array, ends: Array, groups: Array, offsets: Out, factors: Out,
+    shares: Out, part: Out, sums: Out,
 ) -> None:  # fmt: skip
     """Add to sums[groups[r]] the vectors, and last the weights, of the tokens from ends[r] to ends[r + 1]."""
-    stride, width = steps.shape[1], sums.shape[1] - 1
+    stride, width = pairs.shape[1], sums.shape[1] - 1
     for record in range(len(groups)):
         for first in range(ends[record], ends[record + 1] if groups[record] >= 0 else 0, len(offsets)):
-            count, total = 0, sums[groups[record]]
+            count, summed, total, weight = 0, sums[groups[record]], np.float32(0), np.float32(0)
             for token in tokens[first : min(first + len(offsets), ends[record + 1])]:
                 if token >= 0:
-                    row = rows[token]
+                    row = np.int64(rows[token])
+                    prefetch(pairs, row * stride)
+                    prefetch(pairs, row * stride + LINE_PAIRS)
                     offsets[count], factors[count] = row * stride, scales[row, 0]
-                    total[width] += scales[row, 1]
-                    count += 1
-                    for column in range(0, stride, CACHE_LINE):
-                        prefetch(steps, row * stride + column)
-            for column in range(0, width, STEP_LANES):
-                _sum_steps(steps, offsets, factors, count, column, part)
-            for column in range(width):
-                total[column] += part[column]
+                    total, weight, count = total + scales[row, 0], weight + scales[row, 1], count + 1
+            if total > 0:
+                unit, _ = _sum_rows(pairs, offsets[:count], factors[:count], total, shares[:count], part)
+                for column in range(width):
+                    summed[column] += unit * part[column]
+                summed[width] += weight
 
 
 @kernel

@@ -105,21 +105,16 @@ def _own_vectors(text: Collection, min_count: int, workspace: Workspace) -> dict
     with workspace.progress.stage("Vectors"):
         model = text.model_of(chosen, settings, workspace)
     words, rows = shared_words(text, model, workspace)
-    steps, scales = _as_bytes(model.embeddings.plain_dense_rows()[rows])
+    vectors = model.embeddings.plain_dense_rows()[rows]
+    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-30) / np.float32(127)
     return {
         "words": words,
-        "steps": steps,
+        "steps": np.rint(vectors / scales[:, None]).astype(np.int8),
         "scales": scales,
         "frequencies": text.frequencies[words],
         "tokens": text.frequencies.sum(),
         "modelled": model.contents.counts.tokens,
     }
-
-
-def _as_bytes(vectors: Array) -> tuple[Array, Array]:
-    """Each vector as whole steps, and the size of its step."""
-    scales = np.abs(vectors).max(axis=1) / np.float32(127)
-    return np.rint(vectors / np.where(scales > 0, scales, 1)[:, None]).astype(np.int8), scales
 
 
 def sif_weights(frequencies: Array, tokens: int) -> Array:
@@ -217,16 +212,32 @@ class ContextVectors:
 
     @functools.cached_property
     def in_bytes(self) -> tuple[Array, Array]:
-        """`weighted` rows as bytes, and each one's scale and weight. Summing very many is bound by their size."""
-        from popvec.corpus.use_kernels import CACHE_LINE, STEP_LANES
+        """`weighted` rows at a byte for each number, and each row's scale and weight. Summing very many is then quick.
+
+        A cache line's 64 numbers lie in pairs of 16 bits. Number j is the pair itself, and number 32 + j is its lower
+        byte shifted up; each is to be multiplied by the scale.
+        """
+        from popvec.corpus.use_kernels import LINE_PAIRS
 
         vectors, weights = self.table[:, :-1], self.table[:, -1]
-        summed = -(-vectors.shape[1] // STEP_LANES) * STEP_LANES
-        steps = aligned_zeros((len(vectors), -(-summed // CACHE_LINE) * CACHE_LINE), np.int8)
-        scales = np.empty(len(vectors), np.float32)
+        lines = -(-vectors.shape[1] // (2 * LINE_PAIRS))
+        pairs = aligned_zeros((len(vectors), lines * LINE_PAIRS), np.int16)
+        scales = np.maximum(vectors.max(axis=1), -vectors.min(axis=1)) / np.float32(126)
         for span in spans(len(vectors), _ROWS):
-            steps[span, : vectors.shape[1]], scales[span] = _as_bytes(vectors[span])
-        return steps, np.column_stack([scales, weights])
+            steps = np.zeros((span.stop - span.start, 2 * pairs.shape[1]), np.float32)
+            np.divide(
+                vectors[span], np.where(scales[span] > 0, scales[span], 1)[:, None], out=steps[:, : self.width - 1]
+            )
+            upper, lower = np.moveaxis(steps.reshape(len(steps), lines, 2, LINE_PAIRS), 2, 0)
+            lower = np.rint(lower).astype(np.int16) & 255
+            upper = np.rint(upper - lower / np.float32(256)).astype(np.int16)  # which allows for the byte below it
+            pairs[span] = (upper << 8 | lower).reshape(len(steps), -1)
+        return pairs, np.column_stack([scales / 256, weights])
+
+    def room_for_sums(self, rows: int) -> tuple[Array, Array, Array, Array]:
+        """What a kernel needs in order to sum so many rows of `in_bytes` at a time."""
+        offsets, factors, shares = (np.empty(rows, kind) for kind in (np.int64, np.float32, np.int16))
+        return offsets, factors, shares, np.empty(2 * self.in_bytes[0].shape[1], np.float32)
 
     @property
     def nothing(self) -> int:
@@ -271,15 +282,14 @@ def text_sums(collection: Collection, groups: Array, contexts: ContextVectors, w
     """For each group of records, the sum of its tokens' rows. `groups` is -1 for a record that is in none."""
     from popvec.corpus import use_kernels
 
-    steps, scales = contexts.in_bytes
+    in_bytes = contexts.in_bytes
 
     def of_stretch(stretch: slice) -> tuple[Array, Array]:
         records, cuts = collection.records_in(stretch)
         present, numbers = np.unique(np.append(-1, groups[records]), return_inverse=True)
         sums = np.zeros((len(present) - 1, contexts.width))
-        room = np.empty(_SUMMED_TOKENS, np.int64), np.empty(_SUMMED_TOKENS, np.float32)
-        tokens, part = collection.tokens(stretch.start, stretch.stop), np.empty(steps.shape[1], np.float32)
-        use_kernels.sum_tokens(tokens, contexts.rows, steps, scales, cuts, numbers[1:] - 1, *room, part, sums)
+        tokens, room = collection.tokens(stretch.start, stretch.stop), contexts.room_for_sums(_SUMMED_TOKENS)
+        use_kernels.sum_tokens(tokens, contexts.rows, *in_bytes, cuts, numbers[1:] - 1, *room, sums)
         return present[1:], sums
 
     totals = np.zeros((int(groups.max()) + 1, contexts.table.shape[1]), np.float32)

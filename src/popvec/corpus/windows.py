@@ -39,6 +39,7 @@ class WindowReader(NamedTuple):
         from popvec.corpus import use_kernels
 
         windows = np.empty((len(target.places), 2 * self.window), np.int32)
+        rows = np.append(self.contexts.rows, np.int32(self.contexts.nothing))
         margin = self.window + int(target.lengths.max(initial=1))
         for stretch in self.collection.stretches():
             first, stop = np.searchsorted(target.places, [stretch.start, stretch.stop])
@@ -46,7 +47,7 @@ class WindowReader(NamedTuple):
                 start = int(target.places[first]) - margin
                 tokens = self.collection.tokens(start, int(target.places[stop - 1]) + margin)
                 places, lengths = target.places[first:stop] - start, target.lengths[first:stop]
-                use_kernels.copy_windows(tokens, places, lengths, *self._rows, np.arange(first, stop), windows)
+                use_kernels.copy_windows(tokens, places, lengths, rows, np.arange(first, stop), windows)
         return Sample(target, windows, self.collection.records_at(target.places))
 
     def of_words(self, words: Array, chosen: Array, most_uses: int, workspace: Workspace) -> Iterator[list[Sample]]:
@@ -75,6 +76,7 @@ class WindowReader(NamedTuple):
         numbers[words] = np.arange(len(words))
         limits = np.zeros(collection.words.size + 1, np.uint32)
         limits[words + 1] = sampling_limits(most_uses / collection.frequencies[words])
+        rows = np.append(self.contexts.rows, np.int32(self.contexts.nothing))
         starts = starts_of(room)
         cursors = starts[:-1].copy()
 
@@ -96,7 +98,7 @@ class WindowReader(NamedTuple):
 
         def copy(start: int, tokens: Array, offsets: Array, found: Array, slots: Array) -> None:
             places[slots], records[slots] = start + offsets, found
-            use_kernels.copy_windows(tokens, offsets, np.ones_like(offsets), *self._rows, slots, windows)
+            use_kernels.copy_windows(tokens, offsets, np.ones_like(offsets), rows, slots, windows)
 
         deque(workspace.local(copy, with_slots()), maxlen=0)
         names, ones = collection.words.take(words).strings(), np.ones(int(room.max()), np.int64)
@@ -106,7 +108,3 @@ class WindowReader(NamedTuple):
             )
             for at, (name, own) in enumerate(zip(names, map(slice, starts.tolist(), cursors.tolist())))
         ]
-
-    @property
-    def _rows(self) -> tuple[Array, int]:
-        return self.contexts.rows, self.contexts.nothing

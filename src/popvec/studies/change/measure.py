@@ -13,7 +13,7 @@ import numpy as np
 
 from popvec.corpus.uses import distance_weights, is_large, text_sums, without_own_words
 from popvec.corpus.windows import Sample, WindowReader
-from popvec.runtime.arrays import Array, normalised, scratch, spans, starts_of
+from popvec.runtime.arrays import Array, aligned_zeros, normalised, scratch, spans, starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 from popvec.stats.two_samples import CentredCells, Differences, mean_differences
@@ -57,9 +57,11 @@ def _eligible(is_possible: Array, smaller_sides: Array) -> Array:
 
 
 def _padded(rows: Array) -> Array:
-    from popvec.runtime.intrinsics import LANES
+    from popvec.studies.change.permutation_kernels import AXES
 
-    return np.pad(np.ascontiguousarray(rows, np.float32), ((0, 0), (0, -rows.shape[1] % LANES)))
+    padded = aligned_zeros((len(rows), AXES), np.float32)
+    padded[:, : rows.shape[1]] = rows
+    return padded
 
 
 class Measurer:
@@ -103,7 +105,7 @@ class Measurer:
         longest = use_kernels.group_uses(starts_of(sizes), records, *of_record, *tallies, blocks, places, factors)
         blocks = blocks[:, : max(1, longest)]
 
-        (steps, scales), by_distance = contexts.in_bytes, distance_weights(self.reader.window)
+        by_distance = distance_weights(self.reader.window)
         sums = np.zeros((*blocks.shape, contexts.width - 1), np.float32)
         totals = np.zeros((*blocks.shape, 4), np.float32)
         use_kernels.sum_uses(
@@ -111,14 +113,11 @@ class Measurer:
                 windows, out=scratch("windows", len(records) * len(by_distance), np.int32).reshape(-1, len(by_distance))
             ),
             by_distance,
-            steps,
-            scales,
+            *contexts.in_bytes,
             np.repeat(np.array(left_out, np.int32), sizes),
             np.repeat(np.arange(len(samples)) * blocks.shape[1], sizes) + places,
             factors,
-            np.empty(len(by_distance), np.int64),
-            np.empty_like(by_distance),
-            np.empty(steps.shape[1], np.float32),
+            *contexts.room_for_sums(len(by_distance)),
             sums.reshape(blocks.size, -1),
             totals.reshape(blocks.size, -1),
         )
@@ -178,18 +177,16 @@ class Measurer:
         return largest
 
     def _by_labels(self, words: BlockSums, cells: CentredCells, largest: Array) -> Array:
-        from popvec.studies.change.permutation_kernels import largest_statistics
+        from popvec.studies.change.permutation_kernels import AXES, largest_statistics
 
         contrasts, (labellings, drift, drift_squares) = self.design.tested_contrasts, self._by_labelling
         # Each stratum's weight and squares lie side by side.
-        by_stratum = cells.by_stratum.reshape(len(largest), 2, -1, words.blocks.shape[1]).transpose(0, 3, 2, 1)
-        residuals, by_stratum = (_padded(rows.reshape(words.blocks.size, -1)) for rows in (cells.residuals, by_stratum))
+        pairs = cells.by_stratum.reshape(len(largest), 2, -1, words.blocks.shape[1]).transpose(0, 3, 2, 1)
+        by_stratum = np.ascontiguousarray(pairs, np.float32).reshape(words.blocks.size, -1)
+        residuals = _padded(cells.residuals.reshape(words.blocks.size, -1))
         labels = contrasts.shape[1]
         last_labels = labels - 1 - contrasts[:, ::-1].argmax(axis=1)
-        sums = (
-            np.empty((labels, residuals.shape[1]), np.float32),
-            np.empty((labels + 1, by_stratum.shape[1]), np.float32),
-        )
+        sums = aligned_zeros((labels, AXES), np.float32), np.empty((labels + 1, by_stratum.shape[1]), np.float32)
         design = np.ascontiguousarray(words.blocks), labellings, last_labels, bool(contrasts[-1, 0])
         largest_statistics(residuals, by_stratum, *design, drift, drift_squares, words.inheritance, *sums, largest)
         return largest

@@ -3,11 +3,21 @@
 import numpy as np
 
 from popvec.runtime.arrays import Array, Out
-from popvec.runtime.intrinsics import LANES, dot_rows, row_operations
-from popvec.runtime.jit import kernel
+from popvec.runtime.intrinsics import dot_rows, row_operations, unsigned
+from popvec.runtime.jit import inline, kernel
 from popvec.stats.two_samples import NO_INFORMATION
 
-_add_scaled, _clear = row_operations(LANES)
+AXES = 64  # the most that are tested
+_add_row, _clear_row = row_operations(AXES)
+_add_pair, _clear_pair = row_operations(2)
+
+
+@inline
+def _has_weight(by_stratum: Array) -> bool:
+    total = 0.0
+    for value in by_stratum:
+        total += value
+    return total > 0
 
 
 @kernel
@@ -18,30 +28,29 @@ def largest_statistics(
     """What `mean_differences` and `wald_statistics` give, at each word's best contrast under each labelling.
 
     Contrast c has on its first side the label last_labels[c] and, if `is_cumulative`, all before it. The arrays of
-    blocks have a word's in consecutive rows, and like `drift` are padded to a multiple of LANES.
+    blocks have a word's in consecutive rows, and `residuals` and `drift` are padded to AXES.
     """
-    parts, stratum_parts, width = residuals.shape[1] // LANES, by_stratum.shape[1] // LANES, blocks.shape[1]
-    labels, strata, one = len(sums), by_stratum.shape[1] // 2, np.float32(1)
+    width, labels, strata, one = blocks.shape[1], len(sums), by_stratum.shape[1] // 2, np.float32(1)
     for word in range(len(blocks)):
+        used = width
+        while used and not _has_weight(by_stratum[word * width + used - 1]):  # the rest is padding
+            used -= 1
         for labelling in range(len(labellings)):
-            for part in range(labels * parts):
-                _clear(sums, part)
-            for part in range((labels + 1) * stratum_parts):
-                _clear(stratum_sums, part)
-            for place in range(width):
-                label, row = np.int64(labellings[labelling, blocks[word, place]]), word * width + place
-                for part in range(parts):
-                    _add_scaled(sums, label * parts + part, residuals, row * parts + part, one)
-                for part in range(stratum_parts):
-                    _add_scaled(stratum_sums, label * stratum_parts + part, by_stratum, row * stratum_parts + part, one)
             for label in range(labels):
-                for part in range(stratum_parts):
-                    at = label * stratum_parts + part
-                    _add_scaled(stratum_sums, labels * stratum_parts + part, stratum_sums, at, one)
-                    if is_cumulative and label:
-                        _add_scaled(stratum_sums, at, stratum_sums, at - stratum_parts, one)
-                for part in range(label * parts, (label + 1) * parts if is_cumulative and label else 0):
-                    _add_scaled(sums, part, sums, part - parts, one)
+                _clear_row(sums, label)
+            for pair in range((labels + 1) * strata):
+                _clear_pair(stratum_sums, pair)
+            for place in range(used):
+                label, row = np.int64(labellings[labelling, unsigned(blocks[word, place])]), word * width + place
+                _add_row(sums, label, residuals, row, one)
+                for stratum in range(strata):
+                    _add_pair(stratum_sums, label * strata + stratum, by_stratum, row * strata + stratum, one)
+            for pair in range(labels * strata):
+                _add_pair(stratum_sums, labels * strata + pair % strata, stratum_sums, pair, one)
+            for label in range(1, labels if is_cumulative else 0):
+                _add_row(sums, label, sums, label - 1, one)
+                for pair in range(label * strata, (label + 1) * strata):
+                    _add_pair(stratum_sums, pair, stratum_sums, pair - strata, one)
 
             best = np.float32(0)
             for contrast in range(len(last_labels)):

@@ -31,12 +31,11 @@ from popvec.text.sources.streams import zstd
 from popvec.text.tokens.tokenise import Chunk
 
 FORMAT_VERSION = 1
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 17
 _OUR_FILE = re.compile(r"\.?(data|cache)-[\w-]+\.(bin|npz).*|\.?" + re.escape(CORPUS_MANIFEST) + ".*")
-_COMPRESSION: dict[int, int] = {
-    zstd.CompressionParameter.compression_level: 2,
-    zstd.CompressionParameter.checksum_flag: 1,
-}
+# Levels of zstd. A small text can afford the time, and needs the room for the vectors that its studies share.
+_LEVEL, _LEVEL_FOR_SMALL_TEXT = 2, 7
+_SMALL_TEXT = 1 << 25  # bytes
 
 Member = Array | bytes | bytearray | tuple[StoredBytes, str]  # the last with the NumPy type of its items
 
@@ -204,13 +203,14 @@ def save_text(
     for number, field in enumerate(text.fields.values()):
         members |= {f"codes {number}": field.codes, f"values {number}": field.values.data()}
     data_name, entries = f"data-{os.urandom(8).hex()}.bin", {}
+    level = _LEVEL_FOR_SMALL_TEXT if records.text.size < _SMALL_TEXT else _LEVEL
     with untracked(), output_folder(path):
         try:
             with atomic_file(path / data_name) as file:
                 for name, member in members.items():
                     type, size, blocks = _blocks(member)
                     entries[name] = {"type": type, "size": size, "offsets": (offsets := [file.tell()])}
-                    for block in workspace.local(_packed, ((block, type) for block in blocks)):
+                    for block in workspace.local(_packed, ((block, type, level) for block in blocks)):
                         offsets.append(offsets[-1] + file.write(block))
             manifest = {
                 "format": "popvec corpus",
@@ -246,10 +246,14 @@ def _blocks(member: Member) -> tuple[str, int, Iterator[bytes | bytearray | memo
     return items.dtype.str, len(data), (data[span] for span in spans(len(data), BLOCK_BYTES))
 
 
-def _packed(block: bytes | bytearray | memoryview, type: str) -> bytes:
+def _packed(block: bytes | bytearray | memoryview, type: str, level: int) -> bytes:
     """Numbers pack better with all their first bytes together, then all their second bytes, and so on."""
     planes = np.frombuffer(block, np.uint8).reshape(-1, np.dtype(type).itemsize).T.tobytes()
-    return zstd.compress(planes, options=_COMPRESSION)
+    options: dict[int, int] = {
+        zstd.CompressionParameter.compression_level: level,
+        zstd.CompressionParameter.checksum_flag: 1,
+    }
+    return zstd.compress(planes, options=options)
 
 
 def _damaged(path: Path, cause: object) -> InputError:
