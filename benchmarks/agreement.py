@@ -62,22 +62,31 @@ def placebo_words(bench: Bench) -> None:
     bench.note("They are", ", ".join(intruders))
 
 
-def rated_senses(bench: Bench) -> None:
+def _senses_against_people(bench: Bench, least: float, **options: object) -> None:
+    """With an encoder, the uses outside its sample have no sense, and are not scored."""
     path, model = bench.options.data / "senses" / "senseval.jsonl.zst", bench.model("wiki-47")
     with zstd.open(path) as file:
         records = list(map(json.loads, file))
-    given, automatic = [], []
+    corpus, given, automatic = popvec.read(path, tokens="whitespace"), [], []  # as the positions count
     for word in sorted({record["word"] for record in records}):
         gold = {
             (at, record["position"]): record["sense"] for at, record in enumerate(records) if record["word"] == word
         }
         for k, scores in ((len(set(gold.values())), given), (None, automatic)):
-            found = popvec.senses(path, word, model=model, k=k, tokens="whitespace")  # as the positions count
-            pairs = [(gold[use[:2]], use.sense or 0) for use in found.uses if use[:2] in gold]
-            scores.append(adjusted_rand_score(*zip(*pairs)))
-            bench.note(f"{word}, {len(found)} senses: {len(pairs):,} of {len(gold):,} uses", f"{scores[-1]:.3f}")
-    bench.target("Mean adjusted Rand index, with k given", statistics.mean(given), least=0.25)
+            found = popvec.senses(corpus, word, model=model, k=k, tokens="whitespace", **options)
+            uses = [use for use in found.uses if use[:2] in gold and (use.sense or not options)]
+            scores.append(adjusted_rand_score([gold[use[:2]] for use in uses], [use.sense or 0 for use in uses]))
+            bench.note(f"{word}, {len(found)} senses: {len(uses):,} of {len(gold):,} uses", f"{scores[-1]:.3f}")
+    bench.target("Mean adjusted Rand index, with k given", statistics.mean(given), least=least)
     bench.note("With k chosen automatically", f"{statistics.mean(automatic):.3f}")
+
+
+def rated_senses(bench: Bench) -> None:
+    _senses_against_people(bench, 0.30)
+
+
+def encoded_senses(bench: Bench) -> None:
+    _senses_against_people(bench, 0.45, encoder="google-bert/bert-base-uncased")
 
 
 def embedding_regression(bench: Bench) -> None:
@@ -91,4 +100,4 @@ def embedding_regression(bench: Bench) -> None:
         bench.target("  difference from conText's", gap, most=1e-4)
 
 
-PARTS = [rated_change, placebo_words, rated_senses, embedding_regression]
+PARTS = [rated_change, placebo_words, rated_senses, encoded_senses, embedding_regression]

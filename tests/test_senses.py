@@ -1,12 +1,16 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 
 import pytest
-from helpers import TOPICS, dated, topical_texts, write_lines
+from helpers import FILLERS, TOPICS, dated, topical_texts, write_lines
 from sklearn.metrics import adjusted_rand_score
 
 import popvec
+from popvec.corpus.encoder import Encoder
+from popvec.corpus.passages import Passage
+from popvec.runtime.workspace import Workspace
 
 
 def topic_of(text):
@@ -51,3 +55,78 @@ def test_the_command_gives_shares_by_period_and_every_use(cli, saved):
 def test_very_few_uses_give_what_they_can_with_a_note(caplog):
     found = popvec.senses([*topical_texts(100), "tea zebra cup", "tea zebra cup"], "zebra", k=3)
     assert [(row.sense, row.uses) for row in found] == [(1, 2)] and "too few" in caplog.text and "not 3" in caplog.text
+
+
+@pytest.fixture(scope="module")
+def encoder(tmp_path_factory):
+    """An untrained BERT whose layers mix in their neighbours' pieces, and whose pieces of one topic are alike."""
+    import torch
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    folder, pieces = tmp_path_factory.mktemp("encoder"), ["[PAD]", "[UNK]", "ba", "##nk", *FILLERS]
+    pieces += [word for words in TOPICS.values() for word in words]
+    cutter = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(pieces)}, unk_token="[UNK]"))
+    cutter.normalizer, cutter.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=cutter, pad_token="[PAD]", unk_token="[UNK]").save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 1, "intermediate_size": 8}
+    model = BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=12, **sizes))
+    with torch.no_grad():
+        for topic in range(3):
+            model.embeddings.word_embeddings.weight[14 + 10 * topic : 24 + 10 * topic, topic] = 1
+        for layer in model.encoder.layer:
+            for mixing in (layer.attention.self.value, layer.attention.output.dense):
+                mixing.weight.copy_(3 * torch.eye(16))
+    model.save_pretrained(folder)
+    return folder
+
+
+def test_an_encoder_gives_the_mean_of_its_layers_at_the_words_pieces(encoder):
+    from transformers import AutoModel, AutoTokenizer
+
+    texts = ["tea Bank cup", "the dog of a horse bank", "tea " * 40 + "bank" + " cup" * 40]
+    passages = [
+        Passage(text, text[at : at + 4], "", at, at + 4) for text in texts for at in [text.lower().index("bank")]
+    ]
+    with Workspace() as workspace:
+        vectors = Encoder(encoder).encode(passages, workspace)
+    model, cutter = AutoModel.from_pretrained(encoder), AutoTokenizer.from_pretrained(encoder)
+    for text, first, vector in zip(texts, (1, 5), vectors):
+        layers = model(input_ids=cutter(text, return_tensors="pt").input_ids, output_hidden_states=True).hidden_states
+        expected = sum(layer[0, first : first + 2].mean(dim=0) for layer in layers) / len(layers)
+        assert vector == pytest.approx(expected.detach().numpy(), abs=1e-5)
+    assert vectors[2].any()  # too long for the model, and so cut around its word
+
+
+def test_senses_by_an_encoder_are_of_a_sample_of_the_uses(encoder, cli):
+    texts = [text.replace("kettle", "bank").replace("stable", "bank") for text in topical_texts(1500)]
+    write_lines(Path("in.txt"), texts)
+    found = popvec.senses("in.txt", "bank", encoder=encoder, k=2, sample=200)
+    uses = [use for use in found.uses if use.sense]
+    assert 160 < len(uses) < 240 < len(found.uses) and f"{len(uses)} of the" in found.notes[0]
+    assert adjusted_rand_score([topic_of(texts[use.document]) for use in uses], [use.sense for use in uses]) > 0.8
+    assert encoder.name in found.methods()
+    result = cli("senses", "in.txt", "--word", "bank", "--encoder", encoder, "-k", 2, "--sample", 200, "--json")
+    assert result.json == found.records() and "Encoding" in result.err
+
+
+@pytest.mark.parametrize(
+    ("removed", "phrase"),
+    [("*.safetensors", "no weights as safetensors"), ("token*", "tokeniser"), ("config*", "loaded")],
+)
+def test_an_encoder_that_cannot_serve_is_refused_before_any_text_is_read(encoder, cli, removed, phrase):
+    for file in list(Path(shutil.copytree(encoder, "own")).glob(removed)):
+        file.unlink()
+    assert cli("senses", "absent.txt", "--word", "bank", "--encoder", "own").failed("--encoder own", phrase)
+
+
+def test_an_encoders_own_code_is_never_run_and_a_wrong_name_is_an_error(encoder, cli, corpus, monkeypatch):
+    folder = Path(shutil.copytree(encoder, "own"))
+    (folder / "mine.py").write_text("open('ran', 'w')")
+    own_kind = {"model_type": "mine", "auto_map": {"AutoModel": "mine.Model", "AutoConfig": "mine.Config"}}
+    (folder / "config.json").write_text(json.dumps(own_kind))
+    assert cli("senses", corpus, "--word", "tea", "--encoder", "own").failed("cannot be loaded")
+    assert not Path("ran").exists()
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert cli("senses", corpus, "--word", "tea", "--encoder", "no/such").failed("no such folder")

@@ -29,3 +29,5 @@ from .studies.search.index import SearchIndex as SearchIndex
 from .studies.search.index import search as search
 from .studies.senses import senses as senses
 from .studies.synonyms.study import synonyms as synonyms
+
+__version__: str

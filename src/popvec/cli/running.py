@@ -91,7 +91,7 @@ def command_group(arguments: list[str]) -> click.Group:
         help="Word vectors from your own text, in seconds.",
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
-    click.version_option(package_name="popvec", message="popvec %(version)s")(group)
+    click.version_option(popvec.__version__, message="popvec %(version)s")(group)
     return group
 
 

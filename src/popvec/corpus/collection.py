@@ -13,9 +13,6 @@ import numpy as np
 
 from popvec.corpus.cache import Cache
 from popvec.corpus.columns import Column, column_of
-from popvec.counts.scan import listing_phrases
-from popvec.counts.scanners import FOLLOWING_WORDS
-from popvec.model.jobs import Job
 from popvec.model.model import Model
 from popvec.options.settings import Settings
 from popvec.runtime.arrays import Array, spans
@@ -272,6 +269,8 @@ class Collection:
 
     def model_of(self, chosen: Array, settings: Settings, workspace: Workspace) -> Model:
         """A model of the chosen records. Its notices are not passed on, since the user did not ask for it."""
+        from popvec.model.jobs import Job
+
         tally = self._tally(chosen)
         with Workspace(workspace.threads, self.spare(workspace.budget), workspace.temp_dir, NoProgress()) as inner:
             return Model(Job(inner).build_tokenised(lambda: self.blocks(chosen), tally, settings))
@@ -283,6 +282,9 @@ class Collection:
 
     def with_found_phrases(self, workspace: Workspace) -> "Collection":
         """The same text, with the phrases that `phrases="auto"` finds in it joined."""
+        from popvec.counts.scan import listing_phrases
+        from popvec.counts.scanners import FOLLOWING_WORDS
+
         everything = np.ones(len(self.records), np.bool_)
         settings = listing_phrases(
             lambda pairs: FOLLOWING_WORDS.scan(self.blocks(everything), pairs, workspace, self._tally(everything)),

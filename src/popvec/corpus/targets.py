@@ -35,7 +35,11 @@ class Target(NamedTuple):
 
     def sample(self, most: int) -> "Target":
         """About `most` of the occurrences, if there are more."""
-        return self.take(is_sampled(self.places, most / max(len(self.places), 1)))
+        return self.take(self.are_in_sample(most))
+
+    def are_in_sample(self, most: int) -> Array:
+        """Which occurrences `sample` takes."""
+        return is_sampled(self.places, most / max(len(self.places), 1))
 
 
 def is_sampled(places: Array, shares: Array | float) -> Array:

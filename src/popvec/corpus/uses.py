@@ -152,10 +152,10 @@ class ContextVectors:
     width: int
 
     @classmethod
-    def _of_zeros(cls, words: Array, width: int, collection: Collection) -> "ContextVectors":
+    def _of_zeros(cls, words: Array, width: int, all_words: int) -> "ContextVectors":
         from popvec.runtime.intrinsics import LANES
 
-        rows = np.full(collection.words.size, len(words), np.int32)
+        rows = np.full(all_words, len(words), np.int32)
         rows[words] = np.arange(len(words))
         return cls(rows, aligned_zeros((len(words) + 1, -(-width // LANES) * LANES), np.float32), width)
 
@@ -167,7 +167,14 @@ class ContextVectors:
     @classmethod
     def of_rows(cls, collection: Collection, words: Array, vectors: Array) -> "ContextVectors":
         """A given vector for each of these words."""
-        contexts = cls._of_zeros(words, vectors.shape[1], collection)
+        contexts = cls._of_zeros(words, vectors.shape[1], collection.words.size)
+        contexts.table[:-1] = vectors
+        return contexts
+
+    @classmethod
+    def of_table(cls, vectors: Array) -> "ContextVectors":
+        """Any vectors, for the sake of `sums`."""
+        contexts = cls._of_zeros(np.arange(len(vectors)), vectors.shape[1], len(vectors))
         contexts.table[:-1] = vectors
         return contexts
 
@@ -175,7 +182,7 @@ class ContextVectors:
     def unchanged(cls, collection: Collection, source: WordVectors) -> "ContextVectors":
         """The vectors as they are."""
         words, vectors, model_rows = source.words, source.table, source.rows
-        contexts = cls._of_zeros(words, vectors.shape[1], collection)
+        contexts = cls._of_zeros(words, vectors.shape[1], collection.words.size)
         for span in spans(len(words), _ROWS):
             contexts.table[span] = vectors[model_rows[span]]
         return contexts
@@ -204,7 +211,7 @@ class ContextVectors:
         blocks = spans(len(words), _ROWS)
         principal = source.cache.arrays("axes", principal_axes, source.key)
         centre, axes = principal["centre"], principal["axes"]
-        contexts = cls._of_zeros(words, axes.shape[1] + 1, collection)
+        contexts = cls._of_zeros(words, axes.shape[1] + 1, collection.words.size)
         for span in blocks:
             contexts.table[span, :-1] = normalised((directions(span) - centre) @ axes) * weights[span, None]
         contexts.table[:-1, -1] = weights

@@ -1,6 +1,5 @@
-"""k-means, and the choice of k."""
+"""k-means, and the choice of k. Importing SciPy's would take longer than all the rest of finding a word's senses."""
 
-import warnings
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +8,8 @@ from popvec.runtime.arrays import Array
 
 _STARTS = 10
 _ROUNDS = 25
+_SETTLED = 1e-3  # the share by which a round must lessen the squared error
+_SAME = 1e-6  # a squared distance that is only rounding
 
 
 class Clusters(NamedTuple):
@@ -20,13 +21,34 @@ class Clusters(NamedTuple):
 
 def k_means(points: Array, k: int) -> Clusters:
     """The best of several starts by k-means++. They are the same on every run. An empty cluster is dropped."""
-    from scipy.cluster.vq import kmeans2
+    points, random = points.astype(np.float32), np.random.default_rng(0)
+    squares = np.vecdot(points, points)
 
-    k = min(k, len(np.unique(points, axis=0)))
-    random = np.random.default_rng(0)
-    with warnings.catch_warnings(action="ignore"):  # about an empty cluster
-        runs = [kmeans2(points, k, _ROUNDS, minit="++", seed=random)[0] for _ in range(_STARTS)]
-    centres = min(runs, key=lambda centres: _squared_distances(points, centres).min(axis=1).sum())
+    # All the starts go side by side, as centres[cluster, start], so that each step is one product.
+    def distances_to(centres: Array) -> Array:
+        """Squared, and without each point's own squared length."""
+        products = centres.reshape(-1, points.shape[1]) @ points.T
+        return np.vecdot(centres, centres)[..., None] - 2 * products.reshape(*centres.shape[:-1], -1)
+
+    centres = points[random.integers(len(points), size=(1, _STARTS))]
+    nearest = np.full((_STARTS, len(points)), np.inf)
+    for _ in range(k - 1):
+        nearest = np.minimum(nearest, distances_to(centres[-1]) + squares)
+        running = np.where(nearest > _SAME, nearest, 0).cumsum(axis=1)
+        chosen = np.argmax(running >= random.random((_STARTS, 1)) * running[:, -1:], axis=1)
+        centres = np.concatenate([centres, points[chosen][None]])
+
+    errors = np.full(_STARTS, np.inf)
+    for _ in range(_ROUNDS):
+        distances = distances_to(centres)
+        least = distances.min(axis=0)
+        before, errors = errors, least.sum(axis=1, dtype=np.float64) + squares.sum()
+        if np.all(before - errors <= _SETTLED * errors):
+            break
+        members = (distances == least).astype(np.float32).reshape(k * _STARTS, -1)
+        counts = members.sum(axis=1).reshape(k, -1, 1)
+        centres = np.where(counts > 0, (members @ points).reshape(centres.shape) / np.maximum(counts, 1), centres)
+    centres = centres[:, errors.argmin()]
     sizes = np.bincount(nearest_centres(points, centres), minlength=k)
     centres = centres[np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
     return Clusters(nearest_centres(points, centres), centres)

@@ -1,9 +1,9 @@
 """What a paper's methods section needs to say of a finding."""
 
-import functools
 from collections.abc import Sequence
 from typing import Any
 
+import popvec
 from popvec.corpus.collection import Collection
 from popvec.corpus.units import Units
 from popvec.model.model import Model
@@ -23,11 +23,16 @@ _METHOD_SOURCES = {
 
 def methods_of(sentences: Sequence[str], references: Sequence[str], **facts: Any) -> dict[str, Any]:
     """The facts as plain values, each None where it does not apply; and under "text" as a paragraph."""
-    sentences = [f"The analysis used popvec {_version()}.", *sentences]
+    sentences = [f"The analysis used popvec {popvec.__version__}.", *sentences]
     if references:
         sentences.append(f"References: {'; '.join(references)}.")
     facts = dict.fromkeys(("tokens", "window", "dimensions", "unit", "units", "permutations")) | facts
-    return {"version": _version(), **facts, "references": list(references), "text": " ".join(filter(None, sentences))}
+    return {
+        "version": popvec.__version__,
+        **facts,
+        "references": list(references),
+        "text": " ".join(filter(None, sentences)),
+    }
 
 
 def methods_of_text(
@@ -94,10 +99,3 @@ def _tokenising(settings: Settings) -> str:
     if settings.phrases:
         steps.append(f"joined at {counted(len(settings.phrases), 'phrase')}")
     return f"Text was {' and '.join(steps)}."
-
-
-@functools.cache
-def _version() -> str:
-    from importlib.metadata import version
-
-    return version("popvec")

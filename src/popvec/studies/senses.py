@@ -1,5 +1,6 @@
 """A word's senses, found by clustering its uses in a text."""
 
+import functools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Unpack
@@ -7,10 +8,11 @@ from typing import Annotated, Any, NamedTuple, Unpack
 import numpy as np
 
 from popvec.corpus import divisions
-from popvec.corpus.clusters import MOST_SENSES, SenseClusters, cluster_uses
+from popvec.corpus.clusters import MOST_SENSES, Features, SenseClusters, cluster_uses, features_of
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT
 from popvec.corpus.divisions import Division
+from popvec.corpus.encoder import LAYERS, Encoder
 from popvec.corpus.evidence import weigh_evidence
 from popvec.corpus.passages import Passage, Passages
 from popvec.corpus.reading import opened_text
@@ -19,7 +21,7 @@ from popvec.corpus.targets import Target, required_target
 from popvec.corpus.uses import WINDOW, ContextVectors, given_model, word_vectors
 from popvec.corpus.windows import WindowReader
 from popvec.options.errors import InputError
-from popvec.options.option import Purpose, whole
+from popvec.options.option import PATH, Purpose, whole
 from popvec.options.option_types import TextOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, option
@@ -28,6 +30,7 @@ from popvec.results.plots import SERIES, few_words, first_rows, label, listing
 from popvec.results.tables import Table
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.progress import Progress
+from popvec.runtime.workspace import Workspace
 from popvec.stats.resampling import LEAST_UNITS, weighted_mean_error
 from popvec.studies.declaration import (
     FIELD,
@@ -46,6 +49,7 @@ from popvec.studies.methods import methods_of_text
 
 _PASSAGES = 3
 _FEW_USES = 20
+_ENCODED = 1000  # uses, which take BERT about half a minute on one core
 _LEAST_NEIGHBOUR_USES = 2  # near the word, for another to be named as a sense's neighbour
 _REFERENCES = ["Schütze (1998), Automatic Word Sense Discrimination, Computational Linguistics 24"]
 
@@ -95,7 +99,7 @@ class Sense(NamedTuple):
 class Use(NamedTuple):
     """An occurrence: its document's place in the input and its token's place in that document, both from 0.
 
-    `sense` is None if none of the words around it has a vector.
+    `sense` is None if none of the words around it has a vector, or if it was not in an encoder's sample.
     """
 
     document: int
@@ -188,10 +192,28 @@ def senses(
     unit: Unit = None,
     keep_repeats: KeepRepeats = False,
     window: UsualWindow = None,
+    encoder: Annotated[
+        PathLike | None,
+        Parameter(
+            PATH._replace(metavar="NAME"),
+            "Encoder",
+            "Cluster by this contextual encoder: a name at Hugging Face, or a folder.",
+        ),
+    ] = None,
+    sample: Annotated[
+        int | None,
+        Parameter(
+            whole(2, 20_000)._replace(box=""),
+            "Sample",
+            f"Encode about so many uses. Default: {_ENCODED:,}.",
+            needs="encoder",
+        ),
+    ] = None,
     **options: Unpack[TextOptions],
 ) -> Senses:
     """Find a word's senses, by clustering its uses in a text."""
     window, given = window or WINDOW, given_model(model, options)
+    contextual = None if encoder is None else Encoder(encoder)
     with opened_text([source], options, given, [by, unit]) as (collection, workspace):
         progress = workspace.progress
         target = required_target(collection, word, progress)
@@ -201,10 +223,13 @@ def senses(
         text = evidence.text
         vectors = word_vectors(text, given, workspace)
         contexts = ContextVectors.weighted(text, vectors, workspace)
-        with progress.stage("Clustering"):
-            reader, is_evidence = WindowReader(text.whole, contexts, window), ~text.are_repeated(target.places)
-            clusters = cluster_uses(reader, target, k, fitted_on=target.take(is_evidence))
-        _check_clusters(clusters, target, k, progress)
+        reader, is_evidence = WindowReader(text.whole, contexts, window), ~text.are_repeated(target.places)
+        if contextual:
+            clusters = _by_encoder(contextual, reader, target, is_evidence, sample or _ENCODED, k, workspace)
+        else:
+            with progress.stage("Clustering"):
+                clusters = cluster_uses(functools.partial(features_of, reader), target, workspace, k, is_evidence)
+        _check_clusters(clusters, target, k, bool(contextual), progress)
         records = collection.records_at(target.places[clusters.taken])
         shares = Shares(clusters.senses, is_evidence[clusters.taken], evidence.units.of_record[records])
         groups = {name: division.codes[records] == code for code, name in enumerate(division.names)} if division else {}
@@ -217,13 +242,21 @@ def senses(
         summary["by"] = by
         summary["uses_by_group"] = {name: int(is_there.sum()) for name, is_there in groups.items()}
     how_many = "as was asked" if k else "the number with the best silhouette"
+    representation = (
+        f"the weighted sum of the vectors of up to {window} words on each side, joined to the vectors of the words "
+        "just before and after it"
+    )
+    if contextual:
+        representation = f"the mean of the last {LAYERS} layers of {contextual.name} at that word"
+    summary["headline"] = (
+        f"{counted(len(rows), 'sense')} in {len(clusters.taken):,} of its {counted(len(target.places), 'use')}."
+    )
     methods = methods_of_text(
         collection,
         f"{vectors.description} "
-        f"Each of {counted(len(clusters.taken), 'use')} of {target.name} was represented by the weighted sum of the "
-        f"vectors of up to {window} words on each side, joined to the vectors of the two words beside it. These were "
-        f"clustered by k-means into {counted(len(rows), 'sense')}, {how_many}. Shares have 95% intervals by the "
-        f"jackknife over units. {evidence.account()}",
+        f"Each of {counted(len(clusters.taken), 'use')} of {target.name} was represented by {representation}. Each was "
+        f"smoothed with the uses most like it, and they were clustered by k-means into {counted(len(rows), 'sense')}, "
+        f"{how_many}. Shares have 95% intervals by the jackknife over units. {evidence.account()}",
         _REFERENCES,
         evidence.units,
         dimensions=contexts.table.shape[1] - 1,
@@ -243,13 +276,43 @@ def _division(
     return divisions.by_period(column, period, start)
 
 
-def _check_clusters(clusters: SenseClusters, target: Target, k: int | None, progress: Progress) -> None:
+def _by_encoder(
+    encoder: Encoder,
+    reader: WindowReader,
+    target: Target,
+    is_evidence: Array,
+    most: int,
+    k: int | None,
+    workspace: Workspace,
+) -> SenseClusters:
+    """Only a sample of the uses get a sense. The text's own vectors still name each sense's neighbours."""
+    passages, candidates = Passages(reader.collection), np.flatnonzero(is_evidence)
+
+    def describe(uses: Target) -> Features:
+        features = features_of(reader, uses)
+        places = zip(uses.places[features.taken].tolist(), uses.lengths[features.taken].tolist())
+        texts = [passages.at(*place) for place in places]
+        return features._replace(joined=encoder.encode(texts, workspace)) if texts else features
+
+    sampled = candidates[target.take(candidates).are_in_sample(most)]
+    clusters = cluster_uses(describe, target.take(sampled), workspace, k)
+    return clusters._replace(taken=sampled[clusters.taken])
+
+
+def _check_clusters(
+    clusters: SenseClusters, target: Target, k: int | None, is_sample: bool, progress: Progress
+) -> None:
     if not len(clusters.taken):
         raise InputError(
             f"No use of {target.name} has a word near it that has a vector. Give more text, or a {option('model')}."
         )
     without_context = len(target.places) - len(clusters.taken)
-    if without_context:
+    if without_context and is_sample:
+        progress.notice(
+            f"{len(clusters.taken):,} of the {len(target.places):,} uses were encoded, at random, and only they have a "
+            "sense."
+        )
+    elif without_context:
         progress.notice(f"{counted(without_context, 'use')} had no word with a vector near them, and got no sense.")
     if len(clusters.taken) < _FEW_USES:
         progress.notice(f"{counted(len(clusters.taken), 'use')} are too few to tell senses apart with any confidence.")

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.corpus.clusters import cluster_uses
+from popvec.corpus.clusters import Features, cluster_uses, features_of
 from popvec.corpus.passages import Passages
 from popvec.corpus.targets import Target
 from popvec.corpus.uses import uses_of
 from popvec.corpus.windows import Sample
 from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.workspace import Workspace
 from popvec.space.neighbours import best_words, peculiar_words
 from popvec.stats.resampling import weighted_mean_error
 from popvec.studies.change.rows import Moment, SenseShift, Side
@@ -129,9 +130,13 @@ class Describer:
     def senses(self, target: Target, contrast: int) -> list[SenseShift]:
         """The sense whose share rose most and the one whose share fell most, if they moved enough to name."""
         sample = self.as_evidence(target).sample(_MOST_CLUSTERED_USES)
-        clusters = cluster_uses(
-            self._measurer.reader, sample, drift_at=lambda places: self._measurer.drift_by_label[self._labels(places)]
-        )
+        measurer = self._measurer
+
+        def describe(uses: Target) -> Features:
+            return features_of(measurer.reader, uses, lambda places: measurer.drift_by_label[self._labels(places)])
+
+        with Workspace(threads=1) as workspace:  # this is on one of the job's own threads already
+            clusters = cluster_uses(describe, sample, workspace)
         labels = self._labels(sample.places[clusters.taken])
         is_earlier = self._measurer.design.contrasts[contrast][labels] > 0
         if is_earlier.all() or not is_earlier.any():
