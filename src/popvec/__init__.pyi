@@ -20,9 +20,11 @@ from .studies.change.study import change as change
 from .studies.change.study import compare as compare
 from .studies.collocates import collocates as collocates
 from .studies.concordance import concordance as concordance
+from .studies.describe import describe as describe
 from .studies.evaluate.study import evaluate as evaluate
 from .studies.horizon import horizon as horizon
 from .studies.intervals import intervals as intervals
+from .studies.keywords import keywords as keywords
 from .studies.regress import regress as regress
 from .studies.scale import scale as scale
 from .studies.search.index import SearchIndex as SearchIndex

@@ -126,6 +126,14 @@ def _change(call: Call, are_models: _AreModels = False) -> None:
     _run(call, source=dict(zip(labels, _models_among(inputs, are_models))) or inputs)
 
 
+def _keywords(call: Call) -> None:
+    inputs = call.arguments["source"]
+    if len(inputs) == 2 and not (call.arguments["by"] or call.arguments["reference"]):
+        _run(call, source=Names(inputs[:1]), reference=Names(inputs[1:]))
+    else:
+        _run(call)
+
+
 def _models_among(inputs: list[str], are_models: bool) -> "list[popvec.Model]":
     """The inputs as models, if all of them are; and otherwise none."""
 
@@ -298,6 +306,7 @@ _RUNNERS: dict[str, Callable[..., None]] = {
     "compare": _compare,
     "concordance": _concordance,
     "evaluate": _evaluate,
+    "keywords": _keywords,
     "scale": _scale,
     "search": _search,
     "senses": _senses,

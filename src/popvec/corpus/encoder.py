@@ -29,7 +29,8 @@ class Encoder:
         if not any(folder.glob("*.safetensors")):
             raise self._error("it has no weights as safetensors, and other kinds can run code. Name another")
         safely = {"local_files_only": True, "trust_remote_code": False}
-        verbosity = transformers.logging.get_verbosity()
+        verbosity, had_bars = transformers.logging.get_verbosity(), transformers.logging.is_progress_bar_enabled()
+        transformers.logging.disable_progress_bar()
         transformers.logging.set_verbosity_error()  # it would list the weights of a head that is not used
         try:
             self._tokeniser = transformers.AutoTokenizer.from_pretrained(folder, **safely)
@@ -38,6 +39,8 @@ class Encoder:
             raise self._error(f"it cannot be loaded ({' '.join(str(error).split())[:200]}). Name another") from error
         finally:
             transformers.logging.set_verbosity(verbosity)
+            if had_bars:
+                transformers.logging.enable_progress_bar()
         # Without its files, a tokeniser is made that knows only its special tokens.
         if not self._tokeniser.is_fast or len(self._tokeniser) <= len(self._tokeniser.all_special_ids):
             raise self._error(

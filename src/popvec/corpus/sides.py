@@ -8,7 +8,8 @@ import numpy as np
 from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT, Column
-from popvec.corpus.divisions import Division, holds_times, numbers_of
+from popvec.corpus.divisions import Division, numbers_of
+from popvec.corpus.periods import holds_times, time_fields
 from popvec.options.errors import InputError
 from popvec.runtime.arrays import Array
 from popvec.stats.corrections import SIGNIFICANCE
@@ -36,9 +37,9 @@ class Sides(NamedTuple):
     is_time: bool
 
     @classmethod
-    def of_division(cls, name: str, division: Division, is_time: bool, strata: Array | None = None) -> "Sides":
+    def of_division(cls, division: Division, is_time: bool, strata: Array | None = None) -> "Sides":
         """Groups or periods, which may be compared within strata."""
-        labels = division.codes
+        name, labels = division.field, division.codes
         strata = np.zeros(len(labels), np.int64) if strata is None else strata
         if is_time:
             return cls(name, labels, labels[:, None].astype(np.float32), [], strata, True)
@@ -88,7 +89,7 @@ def explained_share(centred_scores: Array, groups: Array) -> float:
     return float(1 - within / within_freedom / (total / (len(groups) - 1)))
 
 
-class Periods(NamedTuple):
+class TimeStrata(NamedTuple):
     """A few round periods, each divided further by the comparison's own strata."""
 
     field: str
@@ -102,10 +103,10 @@ class Periods(NamedTuple):
         )
 
 
-def confounding_periods(collection: Collection, sides: Sides) -> Periods | None:
+def confounding_periods(collection: Collection, sides: Sides) -> TimeStrata | None:
     """Periods by the field of dates that goes most with the sides, if any does."""
     found, most = None, _GOES_WITH_TIME
-    for column in filter(divisions.holds_times, () if sides.is_time else collection.other_columns):
+    for column in () if sides.is_time else map(collection.column, time_fields(collection)):
         try:
             periods = divisions.few_periods(column)
         except InputError:  # nobody asked for this field, so its faults are no reason to stop
@@ -117,7 +118,7 @@ def confounding_periods(collection: Collection, sides: Sides) -> Periods | None:
         strata = np.unique(sides.strata * (periods.max() + 2) + periods, return_inverse=True)[1]
         share = explained_share(sides.centred_scores(records), np.unique(strata[records], return_inverse=True)[1])
         if share > most:
-            found, most = Periods(column.name, np.where(is_dated, strata, ABSENT)), share
+            found, most = TimeStrata(column.name, np.where(is_dated, strata, ABSENT)), share
     return found
 
 

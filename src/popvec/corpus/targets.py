@@ -17,6 +17,7 @@ from popvec.space.vocabulary import Vocabulary
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.own_names import is_unspaced
 from popvec.text.tokens.normalise import normalise
+from popvec.text.word_lists import WordSource, listed_entries
 
 Form = list[Array]  # for each of its tokens, the words that may stand there
 
@@ -152,3 +153,25 @@ def _without_overlaps(places: Array, lengths: Array) -> tuple[Array, Array]:
             kept.append(number)
             free_from = place + length
     return places[kept], lengths[kept]
+
+
+def asked_targets(collection: Collection, words: WordSource | None, progress: Progress) -> list[Target]:
+    """Those of a list that occur, each once, with a note of the others."""
+    if words is None:
+        return []
+    typed = listed_entries(words, collection.vocabulary.__contains__)
+    targets = find_targets(collection, typed)
+    absent = [text for text, target in zip(typed, targets) if not len(target.places)]
+    if absent and len(absent) == len(typed):
+        raise not_in_text(collection, absent[0])
+    if absent:
+        progress.notice(f"Not in the text: {some_of(absent, 30)}.")
+    for target in targets:
+        notice_forms(collection, target, progress)
+    return list({target.name: target for target in targets if len(target.places)}.values())
+
+
+def holds_only_a_number(words: Sequence[str]) -> Array:
+    """Which words a ranking leaves out: a year goes with its years, which is no finding. A text of ids keeps them."""
+    is_number = np.array([not any(map(str.isalpha, word)) and any(map(str.isdigit, word)) for word in words], np.bool_)
+    return is_number & (2 * is_number.sum() < len(words))

@@ -12,7 +12,7 @@ import numpy as np
 
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT, Column
-from popvec.corpus.divisions import holds_times
+from popvec.corpus.periods import holds_times
 from popvec.corpus.sides import Sides, explained_share
 from popvec.corpus.targets import is_sampled
 from popvec.corpus.uses import sif_weights

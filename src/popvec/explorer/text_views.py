@@ -3,7 +3,7 @@
 import numpy as np
 
 import popvec
-from popvec.corpus import divisions
+from popvec.corpus import periods
 from popvec.corpus.passages import MOST_REACH, REACH
 from popvec.corpus.targets import Target, find_targets
 from popvec.explorer.query import Query, Shown, flags, rows
@@ -64,13 +64,13 @@ class TextViews:
         if not timeline:
             return Shown(data)
         first = years_of(timeline[0].label)
-        periods = {"by": text.dates.name, "period": first["to"] - first["from"] + 1, "start": first["from"]}
+        dating = {"by": text.dates.name, "period": first["to"] - first["from"] + 1, "start": first["from"]}
         command = [
             "change",
             *self._subject.text_flags(),
             "--model",
             self._subject.path,
-            *flags(periods),
+            *flags(dating),
             "--word",
             word,
         ]
@@ -83,7 +83,7 @@ class TextViews:
         passes = np.ones(len(records), np.bool_)
         first, last = query.number("from"), query.number("to")
         if first is not None or last is not None:
-            years = np.append(divisions.years(text.dates.required("by")), np.nan)[text.dates.codes[records]]
+            years = np.append(periods.years(text.dates.required("by")), np.nan)[text.dates.codes[records]]
             passes &= (years >= (-np.inf if first is None else first)) & (years <= (np.inf if last is None else last))
         if query.text("field") and query.text("value"):
             columns = [column for column in collection.other_columns if column.name == query["field"]]

@@ -19,7 +19,6 @@ Cells = list[dict[str, Any]]  # a table's rows, by the headings of its columns
 
 _ROWS_AT_A_GLANCE = 10
 _PROMPT_WIDTH = 120
-_OPENING = ("question", "overall", "headline", "evidence")
 
 
 class Section(NamedTuple):
@@ -148,7 +147,11 @@ class Findings(list[Row]):
 
     def opening(self) -> list[str]:
         """Internal: the sentences above a table. They say what was asked, what was found, and on what evidence."""
-        return [self.summary[name] for name in _OPENING if self.summary.get(name)]
+        return self._said("question", "headline", "evidence")
+
+    def _said(self, *names: str) -> list[str]:
+        sentences = [self.summary[name] for name in names if name in self.summary]
+        return [self.summary["overall"]["text"], *sentences] if self.summary.get("overall") else sentences
 
     def cells(self) -> Cells:
         """Internal: the short table, without any column that holds nothing."""
@@ -160,8 +163,7 @@ class Findings(list[Row]):
         size = counted(len(self), "row")
         if len(self) > _ROWS_AT_A_GLANCE:
             size = f"The first {_ROWS_AT_A_GLANCE} of {size}"
-        said = [self.summary.get(name) for name in ("overall", "headline")]
-        return " ".join(filter(None, [*said, f"{size}."])), self[:_ROWS_AT_A_GLANCE].cells()
+        return " ".join([*self._said("headline"), f"{size}."]), self[:_ROWS_AT_A_GLANCE].cells()
 
     def __repr__(self) -> str:
         caption, rows = self._glance()

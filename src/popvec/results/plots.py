@@ -5,7 +5,7 @@ import logging
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,6 +31,7 @@ _OTHER_SCRIPTS = (
     "Noto Sans CJK JP", "Noto Sans CJK SC", "PingFang SC", "Microsoft YaHei", "Malgun Gothic",
     "Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS",
 )  # fmt: skip
+_MOST_TICKS = 10
 _ROW_INCHES = 0.24
 _drawing = threading.Lock()  # Matplotlib's settings are global
 
@@ -124,6 +125,17 @@ def dots(axes: Any, rows: Sequence[Any], colours: Sequence[str], value: str = "s
         if row.low is not None:
             axes.plot([row.low, row.high], [line, line], color=colour)
         axes.plot(np.array([getattr(row, value)], float), [line], "o", color=colour, markersize=5)
+
+
+def trend(axes: Any, rows: Sequence[Any], times: Mapping[str, float], colour: str, value: str = "score") -> Any:
+    """A line through each row's value and interval, at the time of its `group`. Gives the line."""
+    places = [times[row.group] for row in rows]
+    lows, highs = np.array([(getattr(row, "low", None), getattr(row, "high", None)) for row in rows], float).T
+    axes.vlines(places, lows, highs, color=colour, alpha=0.3)
+    if len(times) <= 2 * _MOST_TICKS or max(times.values()) - min(times.values()) < _MOST_TICKS:
+        named = list(times)[:: -(-len(times) // _MOST_TICKS)]
+        axes.set_xticks([times[name] for name in named], named, fontsize=8)
+    return axes.plot(places, [getattr(row, value) for row in rows], "-o", color=colour, markersize=3, linewidth=1)[0]
 
 
 def notes_at_right(axes: Any, notes: Sequence[str]) -> None:

@@ -115,7 +115,7 @@ def shown(value: Any, column: str = "") -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return printable(str(value))
-    if column in ("p", "p_adjusted") and 0 < value < 5e-4:
+    if column in ("p", "p_adjusted", "p_uncorrected") and 0 < value < 5e-4:
         return f"{value:.0e}"  # a p is never 0.000
     if column == "percentile" or column.startswith("rate"):
         return f"{value:.1f}"

@@ -101,3 +101,20 @@ def _pooled_p(standardised: Array) -> Array:
     """Against all the hypotheses' permutations together, which tells far smaller p-values apart."""
     null = np.sort(standardised[:, 1:], axis=None)
     return (1 + len(null) - np.searchsorted(null, standardised[:, 0] - np.float32(_TIE))) / (1 + len(null))
+
+
+class Overall(NamedTuple):
+    """One test of many hypotheses together. `effect_size` is an adjusted R²: a share of the variance between units."""
+
+    p: float
+    effect_size: float
+
+
+def overall_test(totals: Array, most: float) -> Overall:
+    """From a sum of squared standard scores under each labelling, the true one first.
+
+    Such a score is its number of units times R², so `most` is the sum of those numbers.
+    """
+    by_chance = float(totals[1:].mean())
+    explained = (float(totals[0]) - by_chance) / max(most - by_chance, 1e-9)
+    return Overall(float(np.mean(totals >= totals[0] * (1 - _TIE / 100))), min(max(explained, 0.0), 1.0))

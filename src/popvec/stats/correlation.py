@@ -78,7 +78,7 @@ def log_dice(together: Array, first: Array | float, second: Array) -> Array:
         return 14 + np.log2(2 * together / (first + second))
 
 
-def log_likelihood(together: Array, in_windows: float, frequency: Array, tokens: float) -> Array:
+def log_likelihood(together: Array, in_windows: Array | float, frequency: Array, tokens: float) -> Array:
     """Dunning's G² for a word's count inside and outside another's windows, with the sign of the difference."""
     observed = np.array(
         [together, in_windows - together, frequency - together, tokens - in_windows - frequency + together]

@@ -7,6 +7,7 @@ import numpy as np
 from popvec.runtime.arrays import Array
 
 _MOST_PARTITIONS = 99_999
+_ROUNDING = 1e-10
 NO_INFORMATION = 1e-5  # as a share of the weight: below this, only rounding puts both sides in one stratum
 
 
@@ -114,6 +115,19 @@ def mean_differences(cells: CentredCells, is_first: Array) -> Differences:
     spreads = (first_squares * (1 - shares) ** 2 + (squares - first_squares) * shares**2).sum(axis=-2)
     first_shares = first_weights.sum(axis=-2) / total_weight
     return Differences(cells.residuals.mT @ is_first, scales, np.maximum(spreads, 0) * scales**2, first_shares)
+
+
+def standard_scores(sums: Array, weights: Array, strata: Array, is_first: Array) -> Array:
+    """Like `mean_differences` for single numbers: a row of `sums` for each quantity, and a z for each division.
+
+    The standard error comes from the cells themselves, so that one cell alone can never give a z much above 1.
+    """
+    is_member, weights = (strata == np.unique(strata)[:, None]).astype(np.float32), weights.astype(np.float32)
+    totals = _positive(is_member @ weights)
+    residuals = sums - (sums @ is_member.T / totals) @ (is_member * weights)
+    centred = is_first - is_member.T @ ((is_member * weights) @ is_first / totals[:, None])
+    least_variance = _ROUNDING * np.vecdot(sums, sums)[:, None] + 1e-20
+    return residuals @ centred / np.sqrt(residuals**2 @ centred**2 + least_variance)
 
 
 def _column_products(left: Array, right: Array) -> Array:

@@ -6,10 +6,12 @@ Its checks, its flags, its form in the explorer and its page of reference all co
 import functools
 import inspect
 import math
+import re
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, ParamSpec, TypeVar, get_args
 
+from popvec.corpus.periods import SHORT_PERIODS
 from popvec.model.model import Model
 from popvec.options import checks
 from popvec.options.keywords import given_settings, options_of, takes_options
@@ -114,6 +116,8 @@ def _checked(declared: Study, arguments: Mapping[str, Any]) -> dict[str, Any]:
     for name, needed in needs.items():
         if needed and needed not in given:
             raise checks.refusal(name, f"belongs to {option(needed)}. Give that too, or leave it out.")
+    if isinstance(given.get("period"), str) and "start" in given:
+        raise checks.refusal("start", "is for periods of years. Leave it out.")
     return given
 
 
@@ -145,6 +149,17 @@ def _distinct_values(name: str, values: Any) -> list[str]:
     return list(map(str, values))
 
 
+def _length(name: str, value: Any) -> int | str:
+    if isinstance(value, str) and re.fullmatch(r"-?\d{1,30}", value.strip()):
+        value = int(value)
+    if not isinstance(value, str):
+        return checks.whole_number(name, value, most=LONGEST_PERIOD)
+    word = value.strip().lower().removesuffix("s")
+    if word not in (*SHORT_PERIODS, "year"):
+        raise checks.refusal(name, f"takes a number of years, or quarter, month, week or day; not {value!r}.")
+    return 1 if word == "year" else word
+
+
 TEXT = Kind("Source", list[str], "INPUT", _as_given)
 MODEL = Kind("Model | PathLike", Path, "MODEL", _as_given)
 FILE = Kind("PathLike", Path, "FILE", _as_given)
@@ -156,6 +171,7 @@ GROUPS_FIELD = FIELD._replace(box="groups field")
 DATES_FIELD = FIELD._replace(box="dates field")
 SEVERAL_FIELDS = Kind("str | Sequence[str]", list[str], "FIELD", _field_names, box="fields")
 VALUES = Kind("Sequence[str]", list[str], "VALUE", _distinct_values, box="values")
+LENGTH = Kind("int | str", str, "LENGTH", _length, box="period")
 COUNT = whole(1, math.inf)
 
 # The parameters that several studies have
@@ -184,10 +200,14 @@ Controls = Annotated[
     str | Sequence[str] | None,
     Parameter(SEVERAL_FIELDS, "Hold constant", "Compare only within each value of these fields.", minor=True),
 ]
-PERIOD = Parameter(whole(1, LONGEST_PERIOD), "Period", "Years in a period.", needs="by")
-Period = Annotated[int | None, PERIOD]
+PERIOD = Parameter(
+    LENGTH, "Period", "A number of years; or quarter, month, week or day. Default: what suits the dates.", needs="by"
+)
+Period = Annotated[int | str | None, PERIOD]
 CONTROL_PERIOD = PERIOD._replace(
-    help="Put numbers and dates that are held constant in bins so wide.", needs="control", minor=True
+    help="Put numbers and dates that are held constant in bins: so wide, or a quarter, month, week or day.",
+    needs="control",
+    minor=True,
 )
 START = Parameter(
     whole(-LONGEST_PERIOD, LONGEST_PERIOD)._replace(metavar="YEAR"),

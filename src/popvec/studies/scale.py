@@ -1,6 +1,7 @@
 """Latent Semantic Scaling (Watanabe 2021): a polarity for each word from two lists, and its mean for each document."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, Self, Unpack
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT
+from popvec.corpus.design import Design, make_design
 from popvec.corpus.divisions import Division
 from popvec.corpus.evidence import Evidence, weigh_evidence
 from popvec.corpus.reading import read_for_model
@@ -22,12 +24,13 @@ from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, some_of
 from popvec.results.findings import Cells, Findings, Presentation, finite
-from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, first_rows, listing, notes_at_right
+from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, first_rows, listing, notes_at_right, trend
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.progress import Progress
 from popvec.space.documents import word_weights
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.measures import dense
+from popvec.stats.corrections import SIGNIFICANCE, Overall, overall_test
 from popvec.stats.resampling import StandardErrors
 from popvec.studies.declaration import (
     FIELD,
@@ -42,7 +45,7 @@ from popvec.studies.declaration import (
     Vectors,
     study,
 )
-from popvec.studies.methods import methods_of_model
+from popvec.studies.methods import methods_of_model, overall
 from popvec.text.kept.fields import fields_of
 from popvec.text.word_lists import WordSource
 
@@ -50,7 +53,7 @@ _AT_EACH_END = 15
 _SCALE = "score, in standard deviations"
 _DRIVERS = 5
 _ENOUGH_WEIGHT = 25  # about that of a paragraph of 70 words
-_TIME_FIELDS = ("year", "date")
+_SHUFFLES = 999
 _REFERENCES = ["Watanabe (2021), Latent Semantic Scaling, Communication Methods and Measures 15"]
 
 
@@ -78,11 +81,7 @@ def plot_groups(figure: Any, found: Any) -> None:
     figure.set_size_inches(9, 3.8)
     axes = figure.subplots()
     axes.axhline(0, color=GREY, linewidth=0.8)
-    years = [times[row.group] for row in found]
-    for year, row in zip(years, found):
-        if row.low is not None:
-            axes.plot([year, year], [row.low, row.high], color=BLUE, alpha=0.3)
-    axes.plot(years, [row.score for row in found], "-o", color=BLUE, markersize=3, linewidth=1)
+    trend(axes, found, times, BLUE)
     axes.set(xlabel=found.summary["by"], ylabel=f"mean {_SCALE}")
     axes.set_title(_title(found), loc="left")
 
@@ -103,7 +102,10 @@ class Scaled(NamedTuple):
 
 
 class GroupMean(NamedTuple):
-    """The mean score of a group or period, with its 95% interval. Each unit counts once."""
+    """The mean score of a group or period, with its 95% interval. Each unit counts once.
+
+    `difference` is from the mean of all the other units, and `p` is its permutation test, allowing for every group.
+    """
 
     group: str
     score: float
@@ -111,6 +113,9 @@ class GroupMean(NamedTuple):
     high: float | None
     units: int
     documents: int
+    difference: float | None
+    p: float | None
+    significant: bool
 
 
 def _documents(found: Findings[Scaled]) -> Cells:
@@ -122,7 +127,8 @@ def _documents(found: Findings[Scaled]) -> Cells:
 
 def _groups(found: Findings[GroupMean]) -> Cells:
     by = found.summary["by"]
-    return [{by: row.group, "score": row.score, "low": row.low, "high": row.high, "units": row.units} for row in found]
+    names = ("score", "low", "high", "units", "difference", "p")
+    return [{by: row.group} | {name: getattr(row, name) for name in names} for row in found]
 
 
 def _groups_as_json(found: Findings[GroupMean]) -> Cells:
@@ -198,9 +204,10 @@ def scale(
         units = None
         if by is not None:
             division = _division(collection, by, period, start, workspace.progress)
-            sides = Sides.of_division(by, division, is_time=division.times is not None)
+            sides = Sides.of_division(division, is_time=division.times is not None)
             evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
-            groups, units = _means(rows, division, evidence), evidence.units
+            (groups, test), units = _means(rows, division, evidence), evidence.units
+            summary |= {"overall": overall(test, sides, "the score"), "period": division.period}
             summary |= evidence.summary() | {"times": division.times and dict(zip(division.names, division.times))}
             if all(group.low is None for group in groups):
                 workspace.progress.notice(evidence.units.too_few("an interval in any group"))
@@ -214,7 +221,8 @@ def scale(
     if any(len(set(end.weights)) > 1 for end in ends):
         procedure += " The seeds were weighted."
     if by is not None:
-        procedure += f" Means by {by} have Student's 95% intervals over units. {summary['evidence']}"
+        procedure += f" Means by {by} have Student's 95% intervals over units. They were tested by {_SHUFFLES} "
+        procedure += f"permutations of the units: all together, and each against the rest. {summary['evidence']}"
     return Scale(rows, groups, methods=methods_of_model(model, procedure, _REFERENCES, units), **summary)
 
 
@@ -261,28 +269,63 @@ def _rows(
     ]
 
 
-def _division(collection: Collection, by: str, period: int | None, start: int | None, progress: Progress) -> Division:
-    column = divisions.filled_column(collection, by, "by", progress)
-    if period is None and any(name in by.lower() for name in _TIME_FIELDS) and divisions.numbers_of(column) is not None:
-        period = 1
-    if period is None:
-        return divisions.by_value(column, None, progress)
-    return divisions.by_period(column, period, start)
+def _division(
+    collection: Collection, by: str, period: int | str | None, start: int | None, progress: Progress
+) -> Division:
+    """A mean needs less text than other measures do, so dates go by single years, or by shorter periods."""
+    division = divisions.divide(collection, by, progress, period, start)
+    if period is None and isinstance(division.period, int) and division.period > 1:
+        with suppress(InputError):  # there are too many
+            return divisions.divide(collection, by, progress, 1, start)
+    return division
 
 
-def _means(rows: list[Scaled], division: Division, evidence: Evidence) -> list[GroupMean]:
-    """A document that is wholly repeated has no unit, and so does not count."""
+def _means(rows: list[Scaled], division: Division, evidence: Evidence) -> tuple[list[GroupMean], Overall | None]:
+    """With the test of whether they differ at all. A wholly repeated document has no unit, and does not count."""
     scores = np.array([row.score for row in rows], np.float64)
-    chosen = (evidence.units.of_record != ABSENT) & ~np.isnan(scores)
-    codes, units, scores = division.codes[chosen], evidence.units.of_record[chosen], scores[chosen]
+    units = np.where(np.isnan(scores), ABSENT, evidence.units.of_record)
+    design = make_design(division, False, np.zeros(len(rows), np.int64), units, _SHUFFLES)
+    cells, first_records = design.cell_of_record[design.chosen], np.flatnonzero(design.chosen)
+    documents = np.bincount(cells)
+    means = np.bincount(cells, scores[design.chosen]) / documents
+    first_records = first_records[np.unique(cells, return_index=True)[1]]
+    labels, blocks = division.codes[first_records], design.block_of_record[first_records]
+
+    overall_difference, p = None, np.full(len(division.labels), np.nan)
+    if design.has_test:
+        sums = np.bincount(blocks, means)[None].astype(np.float32)
+        squares = np.concatenate([part[0] for _, part in design.scores(sums, np.bincount(blocks))]) ** 2
+        p = np.mean(squares.max(axis=1)[:, None] >= squares[0] * (1 - 1e-4), axis=0)
+        overall_difference = _between_groups(means, blocks, design)
 
     groups = []
-    for code in np.unique(codes):
-        _, members = np.unique(units[codes == code], return_inverse=True)
-        by_unit = np.bincount(members, scores[codes == code]) / np.bincount(members)
-        errors = StandardErrors.unknown(1)
-        if len(by_unit) > 1:
-            errors = StandardErrors(np.array([by_unit.std(ddof=1) / len(by_unit) ** 0.5]), np.array([len(by_unit) - 1]))
-        mean = float(by_unit.mean())
-        groups.append(GroupMean(division.names[code], mean, *errors.interval(0, mean), len(by_unit), len(members)))
-    return groups
+    for code in np.unique(labels):
+        own, others = means[labels == code], means[labels != code]
+        errors, mean = StandardErrors.unknown(1), float(own.mean())
+        if len(own) > 1:
+            errors = StandardErrors(np.array([own.std(ddof=1) / len(own) ** 0.5]), np.array([len(own) - 1]))
+        low, high = errors.interval(0, mean)
+        groups.append(
+            GroupMean(
+                division.names[code],
+                mean,
+                low,
+                high,
+                units=len(own),
+                documents=int(documents[labels == code].sum()),
+                difference=float(mean - others.mean()) if len(others) else None,
+                p=finite(p[code]),
+                significant=bool(p[code] <= SIGNIFICANCE),
+            )
+        )
+    return groups, overall_difference
+
+
+def _between_groups(means: Array, blocks: Array, design: Design) -> Overall:
+    """The analysis of variance of the units' means, by permutation."""
+    sums, sizes = np.bincount(blocks, means - means.mean()), np.bincount(blocks)
+    between = [
+        np.sum(np.bincount(labels, sums) ** 2 / np.maximum(np.bincount(labels, sizes), 1))
+        for labels in design.labellings.T
+    ]
+    return overall_test(np.array(between), float(np.sum((means - means.mean()) ** 2)))

@@ -11,7 +11,6 @@ from popvec.corpus import divisions
 from popvec.corpus.clusters import MOST_SENSES, Features, SenseClusters, cluster_uses, features_of
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT
-from popvec.corpus.divisions import Division
 from popvec.corpus.encoder import LAYERS, Encoder
 from popvec.corpus.evidence import weigh_evidence
 from popvec.corpus.passages import Passage, Passages
@@ -217,8 +216,8 @@ def senses(
     with opened_text([source], options, given, [by, unit]) as (collection, workspace):
         progress = workspace.progress
         target = required_target(collection, word, progress)
-        division = _division(collection, by, period, start, progress)
-        sides = Sides.of_division(by, division, is_time=division.times is not None) if by and division else None
+        division = divisions.divide(collection, by, progress, period, start) if by else None
+        sides = Sides.of_division(division, is_time=division.times is not None) if division else None
         evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
         text = evidence.text
         vectors = word_vectors(text, given, workspace)
@@ -239,7 +238,7 @@ def senses(
 
     summary = {"word": target.name, "uses": len(target.places), "senses": len(rows)} | evidence.summary()
     if division:
-        summary["by"] = by
+        summary |= {"by": by, "times": division.times}
         summary["uses_by_group"] = {name: int(is_there.sum()) for name, is_there in groups.items()}
     how_many = "as was asked" if k else "the number with the best silhouette"
     representation = (
@@ -263,17 +262,6 @@ def senses(
         window=window,
     )
     return Senses(rows, _uses(collection, target, clusters), methods=methods, **summary)
-
-
-def _division(
-    collection: Collection, by: str | None, period: int | None, start: int | None, progress: Progress
-) -> Division | None:
-    if by is None:
-        return None
-    column = divisions.filled_column(collection, by, "by", progress)
-    if period is None:
-        return divisions.by_value(column, None, progress)
-    return divisions.by_period(column, period, start)
 
 
 def _by_encoder(

@@ -4,28 +4,24 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
-from popvec.corpus.columns import ABSENT
+from popvec.corpus.design import controlled, make_design
 from popvec.corpus.divisions import Division, Strata
 from popvec.corpus.evidence import Evidence, weigh_evidence
 from popvec.corpus.reading import opened_text
-from popvec.corpus.sides import Periods, Sides, confounding_periods
-from popvec.corpus.targets import Target, find_targets, not_in_text, notice_forms
+from popvec.corpus.sides import Sides, TimeStrata, confounding_periods
+from popvec.corpus.targets import asked_targets
 from popvec.corpus.uses import MIN_COUNT, WINDOW, ContextVectors, word_vectors
 from popvec.corpus.windows import WindowReader
 from popvec.model.model import Model
 from popvec.options.paths import Source
 from popvec.options.wording import counted, some_of
 from popvec.runtime.progress import Progress
-from popvec.studies.change.design import make_design, within_strata
 from popvec.studies.change.measure import Measurer
 from popvec.studies.change.rows import Shift
 from popvec.studies.change.survey import Survey
 from popvec.studies.change.tested import TestedWords, Verdicts, WithinPeriods
-from popvec.studies.methods import methods_of_text
+from popvec.studies.methods import OVERALL_METHOD, methods_of_text, overall
 from popvec.text.word_lists import WordSource, listed_entries
 
 _REFERENCES = [
@@ -47,7 +43,7 @@ class Question:
     window: int | None
     model: Model | None
     options: Mapping[str, Any]
-    period: int | None
+    period: int | str | None
     start: int | None
     keep_repeats: bool
 
@@ -71,14 +67,17 @@ def compare_in_text(
     """The words asked about, or else `n` common words: those that stand out, and then those of highest score."""
     if question.words is not None and not isinstance(question.words, str):
         question = replace(question, words=listed_entries(question.words))  # a bad list is refused before the work
-    fields, window = [by, question.unit, *question.control], question.window or WINDOW
+    window = question.window or WINDOW
+    fields = None if in_time_order and by is None else [by, question.unit, *question.control]
     with opened_text(sources, question.options, question.model, fields) as (collection, workspace):
         progress = workspace.progress
-        division, strata = _controlled(collection, divide(collection, progress), question, progress)
-        sides = Sides.of_division(by or "the corpus", division, in_time_order, strata.codes)
+        division, strata = controlled(
+            collection, divide(collection, progress), question.control, question.period, question.start, progress
+        )
+        sides = Sides.of_division(division, in_time_order, strata.codes)
         evidence = weigh_evidence(collection, sides, question.unit, question.keep_repeats, workspace)
         design = make_design(division, in_time_order, strata.codes, evidence.units.of_record, question.shuffles)
-        asked = _asked_targets(collection, question, progress)
+        asked = asked_targets(collection, question.words, progress)
 
         vectors = word_vectors(evidence.text, question.model, workspace, min(MIN_COUNT, question.min_count))
         contexts, description = ContextVectors.weighted(evidence.text, vectors, workspace), vectors.description
@@ -99,7 +98,7 @@ def compare_in_text(
 
     methods = methods_of_text(
         collection,
-        f"{description} {_procedure(question, division, strata, by, evidence, periods)}",
+        f"{description} {_procedure(question, division, strata, evidence, periods)}",
         _REFERENCES,
         evidence.units,
         dimensions=contexts.table.shape[1] - 1,
@@ -108,35 +107,9 @@ def compare_in_text(
         permutations=question.shuffles,
     )
     summary = verdicts.counts() | evidence.summary() | {"shuffles": question.shuffles, "has_test": verdicts.has_test}
+    summary |= {"overall": overall(verdicts.overall, sides, "the use of these words"), "by": division.field}
     summary |= {"headline": _headline(verdicts), "question": _question_answered(sides, len(verdicts.scores))}
     return Answer(shifts, others, division, summary | {"methods": methods, "were_asked": bool(asked)})
-
-
-def _controlled(
-    collection: Collection, division: Division, question: Question, progress: Progress
-) -> tuple[Division, Strata]:
-    """The records that can be compared, and their strata."""
-    division = division._replace(codes=np.where(collection.lengths > 0, division.codes, ABSENT))
-    if not question.control:
-        return division, Strata(np.zeros(len(division.codes), np.int64), [])
-    columns = [divisions.filled_column(collection, field, "control", progress) for field in question.control]
-    strata = divisions.strata(columns, division.codes, question.period, question.start)
-    return within_strata(division, strata.codes, collection, progress), strata
-
-
-def _asked_targets(collection: Collection, question: Question, progress: Progress) -> list[Target]:
-    if question.words is None:
-        return []
-    typed = listed_entries(question.words, collection.vocabulary.__contains__)
-    targets = find_targets(collection, typed)
-    absent = [text for text, target in zip(typed, targets) if not len(target.places)]
-    if absent and len(absent) == len(typed):
-        raise not_in_text(collection, absent[0])
-    if absent:
-        progress.notice(f"Not in the text: {some_of(absent, 30)}.")
-    for target in targets:
-        notice_forms(collection, target, progress)
-    return list({target.name: target for target in targets if len(target.places)}.values())
 
 
 def _headline(verdicts: Verdicts) -> str:
@@ -159,18 +132,18 @@ def _question_answered(sides: Sides, tested: int) -> str:
 
 
 def _procedure(
-    question: Question, division: Division, strata: Strata, by: str | None, evidence: Evidence, periods: Periods | None
+    question: Question, division: Division, strata: Strata, evidence: Evidence, periods: TimeStrata | None
 ) -> str:
     within = f", within strata of {' and '.join(strata.controls)}" if strata.controls else ""
     weighted = "" if question.words else ", with weights by the square root of frequency"
     again = f" Findings were tested again within periods of {periods.field}." if periods else ""
     return (
         f"Each use of a word was the weighted sum of the vectors of up to {question.window or WINDOW} words on each "
-        f"side. Mean uses were compared by cosine distance across {by or 'the corpora'} "
+        f"side. Mean uses were compared by cosine distance across {division.field} "
         f"({some_of(division.names, 12)}){within}, after the drift of the whole text was subtracted. A word's "
         "score is its distance less the median among words of like frequency, shrunk by its local false discovery "
         "rate, with a jackknife interval whose 95% allows for the selection of the rows. Significance comes from "
         f"{question.shuffles:,} permutations of the units, corrected for all the words tested by maxT{weighted}. "
         f"A word stands out if it is significant at 5% and in the top two fifths of words of like frequency.{again} "
-        f"{evidence.account()}"
+        f"{OVERALL_METHOD} {evidence.account()}"
     )

@@ -7,8 +7,10 @@ import numpy as np
 from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import Column
+from popvec.corpus.design import make_design
 from popvec.corpus.evidence import weigh_evidence
 from popvec.corpus.passages import REACH, Passages
+from popvec.corpus.periods import time_fields
 from popvec.corpus.reading import read_for_model
 from popvec.corpus.sides import Sides
 from popvec.corpus.targets import Target, find_targets
@@ -25,13 +27,11 @@ from popvec.options.paths import PathLike, Source
 from popvec.options.wording import option
 from popvec.runtime.workspace import Workspace
 from popvec.studies.change.describe import Describer
-from popvec.studies.change.design import make_design
 from popvec.studies.change.measure import Measurer
 from popvec.studies.change.rows import Moment
 from popvec.studies.change.survey import Survey
 from popvec.studies.declaration import PERIOD
 
-_DATE_FIELDS = ("date", "year", "created_at", "timestamp")
 _NEIGHBOURS_MIN_COUNT = 20
 
 
@@ -49,7 +49,7 @@ class DatedPassage(NamedTuple):
 class Concordance:
     """A corpus, cut into tokens as the model's text was. A word may be a phrase, a pattern (immigr*) or forms (a|b).
 
-    `by` is the field of dates, by default one named date or year. `period` is in years, by default such that
+    `by` is the field of dates, by default one named date or year. `period` is as for `change`; by default
     there are a dozen periods at most.
     """
 
@@ -60,18 +60,17 @@ class Concordance:
         corpus: Source,
         *,
         by: str | None = None,
-        period: int | None = None,
+        period: int | str | None = None,
         **options: Unpack[CorpusOptions],
     ) -> None:
         """Read the corpus."""
         period = None if period is None else PERIOD.kind.check("period", period)
         model = as_model(model)
-        date_fields = (by,) if by else _DATE_FIELDS
         self._survey: Survey | None = None
         with open_workspace(options) as workspace:
-            self._collection = read_for_model(corpus, options, model.embeddings.corpus_settings, workspace, date_fields)
+            self._collection = read_for_model(corpus, options, model.embeddings.corpus_settings, workspace, None)
             self._passages = Passages(self._collection)
-            self._dates = self._collection.column(*date_fields)
+            self._dates = self._collection.column(by or next(iter(time_fields(self._collection)), "date"))
             try:
                 if by or period or self._dates.values:
                     self._survey = self._survey_by_period(model, self._dates.name, period, workspace)
@@ -134,11 +133,11 @@ class Concordance:
         (target,) = find_targets(self._collection, [word])
         return target
 
-    def _survey_by_period(self, model: Model, by: str, period: int | None, workspace: Workspace) -> Survey:
+    def _survey_by_period(self, model: Model, by: str, period: int | str | None, workspace: Workspace) -> Survey:
         collection, progress = self._collection, workspace.progress
         dates = divisions.filled_column(collection, by, "by", progress)
         division = divisions.by_period(dates, period, start=None)
-        sides = Sides.of_division(dates.name, division, is_time=True)
+        sides = Sides.of_division(division, is_time=True)
         collection, units, _ = weigh_evidence(collection, sides, None, False, workspace)
         design = make_design(division, True, sides.strata, units.of_record, permutations=0)
         contexts = ContextVectors.weighted(collection, word_vectors(collection, model, workspace), workspace)

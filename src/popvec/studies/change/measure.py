@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from popvec.corpus.design import Design
 from popvec.corpus.uses import distance_weights, is_large, text_sums, without_own_words
 from popvec.corpus.windows import Sample, WindowReader
 from popvec.runtime.arrays import Array, aligned_zeros, normalised, scratch, spans, starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 from popvec.stats.two_samples import CentredCells, Differences, mean_differences
-from popvec.studies.change.design import Design
 
 _JACKKNIFE_GROUPS = 20
 # The permutations take most of the time, and the later axes add little power to them.
@@ -37,6 +37,7 @@ class BlockSums(NamedTuple):
     counts: Array  # of uses
     inheritance: Array  # for each word, how much of the text's drift a use takes on
     own_share: Array  # for each word, the part of its mean use's squared length that is each use paired with itself
+    cells: Array  # for each word, how many it is used in
 
 
 class Measurements(NamedTuple):
@@ -127,7 +128,7 @@ class Measurer:
             context_weights.sum(axis=1) / total_weights,
             squared_weights.sum(axis=1) / total_weights**2,
         )
-        return BlockSums(blocks, sums, weights, counts, inheritance, own_share)
+        return BlockSums(blocks, sums, weights, counts, inheritance, own_share, squared_weights.sum(axis=1))
 
     def measure(self, words: BlockSums, contrast: int | None = None) -> Measurements:
         """At one contrast, or else at each word's best."""

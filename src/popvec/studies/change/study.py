@@ -1,13 +1,12 @@
 """`compare` and `change`: words that groups use differently, and words whose use moves with time."""
 
-import os
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Annotated, Any, Unpack
 
 from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
-from popvec.corpus.divisions import Division, Label
+from popvec.corpus.divisions import Division, Label, names_of
+from popvec.corpus.periods import field_of_dates
 from popvec.corpus.uses import given_model
 from popvec.model.model import Model
 from popvec.options import checks
@@ -16,7 +15,7 @@ from popvec.options.keywords import given_settings
 from popvec.options.notices import log
 from popvec.options.option import Purpose, whole
 from popvec.options.option_types import TextOptions
-from popvec.options.paths import Names, Source
+from popvec.options.paths import Source
 from popvec.options.wording import option, some_of
 from popvec.results.findings import Findings
 from popvec.runtime.progress import Progress
@@ -59,7 +58,7 @@ def compare(
     by: Annotated[str | None, Parameter(GROUPS_FIELD, "Field of groups", "The field that names the groups.")] = None,
     groups: Groups = None,
     control: Controls = None,
-    period: Annotated[int | None, CONTROL_PERIOD] = None,
+    period: Annotated[int | str | None, CONTROL_PERIOD] = None,
     start: Annotated[int | None, START._replace(needs="control")] = None,
     words: Targets = None,
     unit: Unit = None,
@@ -97,15 +96,13 @@ def compare(
         assert by is not None
         return divisions.by_value(divisions.filled_column(collection, by, "by", progress, groups), groups, progress)
 
-    def by_corpus(collection: Collection, _: Progress) -> Division:
-        names = _names([source, other])
-        return Division(collection.corpora, names, list(map(str, names)))
-
     if isinstance(source, Model) and isinstance(other, Model):
-        answer = _in_models(dict(zip(_names([source, other]), (source, other))), question)
+        answer = _in_models(dict(zip(names_of([source, other]), (source, other))), question)
     elif by is None:
         corpora: list[Any] = [source, other]
-        answer = compare_in_text(corpora, None, by_corpus, in_time_order=False, question=question)
+        answer = compare_in_text(
+            corpora, None, lambda text, _: divisions.by_corpus(text, corpora), in_time_order=False, question=question
+        )
     else:
         answer = compare_in_text([source], by, by_field, in_time_order=False, question=question)
     labels = answer.division.labels
@@ -120,8 +117,10 @@ def compare(
 def change(
     source: Annotated[Source | Sequence[Model] | Mapping[Label, Model], _TEXT_OR_MODELS],
     *,
-    by: Annotated[str | None, Parameter(DATES_FIELD, "Field of dates", "The field that holds years or dates.")] = None,
-    period: Annotated[int | None, PERIOD._replace(needs="")] = None,
+    by: Annotated[
+        str | None, Parameter(DATES_FIELD, "Field of dates", "The field of years or dates. Default: the one there is.")
+    ] = None,
+    period: Annotated[int | str | None, PERIOD._replace(needs="")] = None,
     start: Annotated[int | None, START._replace(needs="")] = None,
     control: Controls = None,
     words: Targets = None,
@@ -160,14 +159,13 @@ def change(
                 "more, one for each period."
             )
         answer = _in_models(models, question)
-    elif by is None:
-        raise SettingsError(f"Give {option('by')}, the field of years or dates.")
     else:
 
         def by_period(collection: Collection, progress: Progress) -> Division:
-            division = divisions.by_period(divisions.filled_column(collection, by, "by", progress), period, start)
-            if period is None:
-                log.info(f"The periods are {some_of(division.names, 13)}.")
+            dates = divisions.filled_column(collection, by or field_of_dates(collection), "by", progress)
+            division = divisions.by_period(dates, period, start)
+            if period is None or by is None:
+                log.info(f"The periods of {dates.name} are {some_of(division.names, 13)}.")
             return division
 
         answer = compare_in_text([source], by, by_period, in_time_order=True, question=question)
@@ -175,7 +173,7 @@ def change(
     rows, others = (
         [as_change(shift, labels[shift.contrast + 1]) for shift in shifts] for shifts in (answer.shifts, answer.others)
     )
-    return Findings(rows, CHANGES, others, **answer.summary, periods=labels)
+    return Findings(rows, CHANGES, others, **answer.summary, periods=labels, period=answer.division.period)
 
 
 def _in_models(models: Mapping[Label, Model], question: Question) -> Answer:
@@ -191,30 +189,8 @@ def _labelled_models(source: Any) -> dict[Label, Model]:
     if isinstance(source, Mapping) and all(isinstance(part, Model) for part in source.values()):
         return dict(source)
     if isinstance(source, list | tuple) and all(isinstance(part, Model) for part in source):
-        return dict(zip(_names(source), source))
+        return dict(zip(names_of(source), source))
     return {}
-
-
-def _names(sources: Sequence[Any]) -> list[Label]:
-    """What the user called them, if that tells them apart."""
-    paths = list(map(_path_of, sources))
-    if all(paths):
-        for names in ([Path(path).name for path in paths], paths):
-            if len(set(names)) == len(names):
-                return list(names)
-    if len(sources) == 2:
-        return ["a", "b"]
-    return list(range(1, len(sources) + 1))
-
-
-def _path_of(source: Any) -> str:
-    if isinstance(source, Names):
-        source = source[0]
-    if isinstance(source, Model):
-        source = source.path
-    if isinstance(source, str | os.PathLike):
-        return os.fspath(source)
-    return ""
 
 
 def _sides_of(groups: list[Label], contrast: int) -> tuple[Label, Label]:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from popvec.corpus.targets import holds_only_a_number
 from popvec.corpus.uses import is_large
 from popvec.corpus.windows import Sample
 from popvec.options.errors import InputError
@@ -34,6 +35,7 @@ class Measured(NamedTuple):
     sizes: Array
     specificities: Array
     means: Array  # each word's mean use, at length 1
+    cells: Array
     statistics: Array  # a column for each labelling, or none if the words were not tested
 
     def take(self, chosen: Array) -> "Measured":
@@ -91,6 +93,7 @@ class Survey:
             np.zeros(count),
             np.zeros(count),
             np.zeros((count, measurer.reader.contexts.table.shape[1] - 1), np.float32),
+            np.zeros(count),
             np.zeros((count, labellings), np.float32),
         )
 
@@ -99,6 +102,7 @@ class Survey:
             measurements = measurer.measure(sums)
             for name in ("contrasts", "distances", "sizes", "specificities", "means"):
                 getattr(found, name)[these] = getattr(measurements, name)
+            found.cells[these] = sums.cells
             if tested:
                 found.statistics[these] = measurer.permutation_statistics(sums)
 
@@ -152,17 +156,10 @@ class Survey:
         counts = np.pad(counts, ((0, 0), (0, len(division.labels) - counts.shape[1])))
         order = np.argsort(-counts.sum(axis=1), kind="stable")
         order = order[counts[order].sum(axis=1) >= min_count]
-        # A year's contexts change with the years, which is no finding. A text of ids is all numbers, and keeps them.
-        is_number = np.array(list(map(_is_number, collection.words.take(candidates[order]).strings())), np.bool_)
-        if 2 * is_number.sum() < len(order):
-            order = order[~is_number]
+        order = order[~holds_only_a_number(collection.words.take(candidates[order]).strings())]
         if not len(order):
             raise InputError(
                 f"No word occurs {counted(min_count, 'time')}. Lower {option('min_count')}, or give more text.",
                 option="min_count",
             )
         return candidates[order], counts[order]
-
-
-def _is_number(word: str) -> bool:
-    return not any(map(str.isalpha, word)) and any(map(str.isdigit, word))

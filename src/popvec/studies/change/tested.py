@@ -4,19 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from popvec.corpus.columns import ABSENT
-from popvec.corpus.divisions import in_mixed_strata
-from popvec.corpus.sides import Periods, verdict_within_periods
+from popvec.corpus.design import design_within
+from popvec.corpus.sides import TimeStrata, verdict_within_periods
 from popvec.corpus.targets import Target
 from popvec.corpus.windows import Sample
 from popvec.options.errors import InputError
 from popvec.options.wording import option, some_of
 from popvec.runtime.arrays import Array
 from popvec.runtime.workspace import Workspace
-from popvec.stats.corrections import SIGNIFICANCE, max_t
+from popvec.stats.corrections import SIGNIFICANCE, max_t, overall_test
 from popvec.stats.resampling import Bounds, StandardErrors
 from popvec.studies.change.describe import Describer
-from popvec.studies.change.design import make_design
 from popvec.studies.change.measure import Measurer
 from popvec.studies.change.rows import Shift, Verdict
 from popvec.studies.change.survey import Measured, Survey
@@ -38,6 +36,8 @@ class Verdicts:
         standing = workspace.start(survey.standing, measured)
         self._test = max_t(measured.statistics, weights)
         self.has_test = self._test.least_p <= SIGNIFICANCE
+        totals = measured.statistics.sum(axis=0, dtype=np.float64)
+        self.overall = overall_test(totals, measured.cells.sum()) if self.has_test else None
         self._standing = standing.result()
         self._beliefs = np.maximum(1 - self._test.local_fdr, _LEAST_BELIEF)
         self._is_significant = self._test.p_adjusted <= SIGNIFICANCE
@@ -87,15 +87,9 @@ class Verdicts:
 class WithinPeriods:
     """The design of `measurer`, with the periods as its strata."""
 
-    def __init__(self, measurer: Measurer, periods: Periods, units: Array, workspace: Workspace) -> None:
-        design = measurer.design
-        labels = np.where(design.chosen, design.division.codes, ABSENT)
-        is_kept = in_mixed_strata(labels, periods.strata)
-        self._measurer = None
-        if is_kept.any():
-            division = design.division._replace(codes=np.where(is_kept, labels, ABSENT))
-            within = make_design(division, False, periods.strata, units, design.labellings.shape[1] - 1)
-            self._measurer = Measurer(measurer.reader, within, workspace)
+    def __init__(self, measurer: Measurer, periods: TimeStrata, units: Array, workspace: Workspace) -> None:
+        within = design_within(measurer.design, periods.strata, units)
+        self._measurer = Measurer(measurer.reader, within, workspace) if within else None
 
     def verdict(self, sample: Sample) -> str:
         """By the word's own p, since the whole comparison has already allowed for the other words."""

@@ -1,9 +1,13 @@
 """Dates as people write them. A date is read as the span of days that it may mean, so nothing is guessed."""
 
+import calendar
 import datetime
+import functools
 import re
+import time
 import unicodedata
 import warnings
+from contextlib import suppress
 from typing import NamedTuple
 
 Day = tuple[int, int, int]  # year, month and day; unlike datetime's, the year may be before the common era
@@ -11,6 +15,9 @@ Day = tuple[int, int, int]  # year, month and day; unlike datetime's, the year m
 _YEAR = re.compile(r"(-?\d{1,4})(?:[.,]0{1,2})?|(\d)[ ,.'’](\d{3})|(\d{4})[.,]\d+")  # as spreadsheets show one
 _YEAR_WITH_ERA = re.compile(r"(?:(?:c|ca|circa)\.?\s*)?(\d{1,4})\s*(b\.?c\.?(?:e\.?)?|a\.?d\.?|c\.?e\.?)", re.I)
 _WITHOUT_SEPARATORS = re.compile(r"[12]\d{3}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:T?\d{6}Z?)?")
+_UNIX_TIME = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{10})\d{3}(?:\.0+)?")  # in seconds, or in milliseconds
+_ISO_DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])(?:[T ]\d\d:.*)?")  # later days need checking
+_QUARTER = re.compile(r"\d{4}\W?Q([1-4])|Q([1-4])\W*\d{4}", re.I)
 _TIME = re.compile(
     r"(?:T|(?<![\d:]))\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*(?:[a-z]{1,4}\s*)?[+-]\d\d:?\d\d\b)?", re.I
 )
@@ -31,6 +38,8 @@ class DateSpan(NamedTuple):
 def year_of(written: str) -> int:
     """A date's year, for which the order of day and month never matters. Raises ValueError with the cause."""
     text = _cleaned(written)
+    if day := _plain_day(text):
+        return day[0]
     alone = _YEAR.fullmatch(text)
     if alone:
         return int("".join(filter(None, alone.groups())))
@@ -56,28 +65,62 @@ def year_of(written: str) -> int:
     return years.pop()
 
 
+def is_unix_time(written: str) -> bool:
+    """Whether this could be one. Only its field's name can tell it from an id."""
+    return _UNIX_TIME.fullmatch(written.strip()) is not None
+
+
 def date_span(written: str) -> DateSpan:
-    """What dateutil reads in a date, in either order of day and month. If it reads nothing, the whole year."""
+    """The days that a date may mean, in either order of day and month."""
+    month_first, day_first = readings(written)
+    return DateSpan(min(month_first.earliest, day_first.earliest), max(month_first.latest, day_first.latest))
+
+
+def readings(written: str) -> tuple[DateSpan, DateSpan]:
+    """A date with its month first and with its day first, where it can be read so. One that is not clear is its year.
+
+    A time of day is passed over, so that a date is that of the place where it was written. Unix times are in UTC.
+    """
+    text = _cleaned(written)
+    if day := _plain_day(text):
+        return DateSpan(day, day), DateSpan(day, day)
+    return _readings(_TIME.sub(" ", text).rstrip(" Z"), year_of(text))
+
+
+def settled_order(written: str) -> int | None:
+    """Which of its `readings` a date such as 31/12/1999 shows its writer to use; or None."""
+    numbers = re.match(r"(\d\d?)\D(\d\d?)\D+\d{4}", _cleaned(written))
+    if not numbers or max(int(numbers[1]), int(numbers[2])) <= 12:
+        return None
+    return int(int(numbers[1]) > 12)
+
+
+def _plain_day(text: str) -> Day | None:
+    """For the forms that come by the million."""
+    if iso := _ISO_DATE.fullmatch(text):
+        return int(iso[1]), int(iso[2]), int(iso[3])
+    if unix := _UNIX_TIME.fullmatch(text):
+        return time.gmtime(int(unix[1] or unix[2]))[:3]
+    return None
+
+
+@functools.lru_cache(1 << 15)
+def _readings(text: str, year: int) -> tuple[DateSpan, DateSpan]:
     from dateutil import parser
 
-    text = _cleaned(written)
-    year = year_of(written)
-    if _YEAR.fullmatch(text):
-        return DateSpan.of_year(year)
-    orders = [False, True]
-    if text.startswith(f"{year:04}"):  # no one writes year, day, month
-        orders = [False]
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about time zones, which are not used
-            readings = [
-                parser.parse(text, default=datetime.datetime(year, month, day), dayfirst=day_first)
-                for day_first in orders
-                for month, day in ((1, 1), (12, 31))  # these stand in for what the date leaves out
-            ]
-    except (ValueError, OverflowError):
-        return DateSpan.of_year(year)
-    days = [(year, reading.month, reading.day) for reading in readings]
-    return DateSpan(min(days), max(days))
+    def reading(day_first: bool) -> DateSpan:
+        if quarter := _QUARTER.fullmatch(text):
+            month = 3 * int(quarter[1] or quarter[2])
+            return DateSpan((year, month - 2, 1), (year, month, calendar.monthrange(year, month)[1]))
+        # These stand in for what the date leaves out.
+        defaults = (datetime.datetime(year, month, day) for month, day in ((1, 1), (12, 31)))
+        first, last = (parser.parse(text, default=default, dayfirst=day_first) for default in defaults)
+        return DateSpan((year, first.month, first.day), (year, last.month, last.day))
+
+    if not _YEAR.fullmatch(text):
+        with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):  # about time zones
+            return reading(False), reading(not text.startswith(f"{year:04}"))  # no one writes year, day, month
+    return DateSpan.of_year(year), DateSpan.of_year(year)
 
 
 def _cleaned(written: str) -> str:

@@ -1,20 +1,26 @@
 """The design of a comparison: which records are compared with which, within what strata, and in what units."""
 
 import functools
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT
-from popvec.corpus.divisions import Division, in_mixed_strata
+from popvec.corpus.divisions import Division, Strata, in_mixed_strata
+from popvec.corpus.periods import Length
 from popvec.options.errors import InputError
 from popvec.options.wording import counted, option
-from popvec.runtime.arrays import Array
+from popvec.runtime.arrays import Array, spans
 from popvec.runtime.memory import check_fits
 from popvec.runtime.progress import Progress
+from popvec.stats.corrections import SIGNIFICANCE
 from popvec.stats.permutation import Cells, permuted_labels
+from popvec.stats.two_samples import standard_scores
 
+_SCORED_CELLS = 1 << 21  # at a time
 _BLOCKS = 128  # many thousands of units are pooled into about so many
 _MOST_TESTED_SPLITS = 24
 
@@ -55,6 +61,24 @@ class Design:
         has_label[self.strata[is_labelled], self.division.codes[is_labelled]] = 1
         return (has_label @ self.contrasts.T > 0) & (has_label @ (1 - self.contrasts).T > 0)
 
+    def scores(self, sums: Array, weights: Array) -> Iterator[tuple[slice, Array]]:
+        """For rows of blocks' sums, `standard_scores` by labelling and group, some labellings at a time."""
+        groups = np.eye(len(self.division.labels), dtype=np.float32)[: len(self.contrasts)]
+        step = max(1, _SCORED_CELLS // (max(sums.shape) * len(groups)))
+        for span in spans(self.labellings.shape[1], step):
+            scores = standard_scores(sums, weights, self.blocks.strata, self.sides(self.labellings[:, span], groups))
+            scores = scores.reshape(len(sums), -1, len(groups))
+            yield span, np.concatenate([scores, -scores], axis=2) if len(groups) == 1 else scores
+
+    @property
+    def has_test(self) -> bool:
+        """Whether the units are enough for any p to reach 5%."""
+        labellings, labels = self.labellings, len(self.division.labels)
+        # A labelling that only renames the groups gives the same statistic as the true one.
+        pairs = np.sort(labellings[:, :1].astype(np.int32) * labels + labellings, axis=0)
+        distinct = 1 + np.count_nonzero(np.diff(pairs, axis=0), axis=0)
+        return bool(np.mean(distinct == distinct[0]) <= SIGNIFICANCE)
+
     def sides(self, labels: Array, contrasts: Array) -> Array:
         """From a row of labels for each block, a column for each labelling and contrast: 1 on the first side."""
         return np.take(contrasts.T, labels, axis=0).reshape(*labels.shape[:-1], -1)
@@ -91,7 +115,38 @@ def make_design(division: Division, in_time_order: bool, strata: Array, units: A
     return Design(division, strata, contrasts, tested, cell_of_record, block_of_record, blocks, labellings)
 
 
-def within_strata(division: Division, strata: Array, collection: Collection, progress: Progress) -> Division:
+def controlled(
+    collection: Collection,
+    division: Division,
+    controls: Sequence[str],
+    period: Length | None,
+    start: int | None,
+    progress: Progress,
+) -> tuple[Division, Strata]:
+    """The records that can be compared while these fields are held constant, and their strata."""
+    division = division._replace(codes=np.where(collection.lengths > 0, division.codes, ABSENT))
+    if not controls:
+        return division, Strata(np.zeros(len(division.codes), np.int64), [])
+    found = divisions.strata(
+        [divisions.filled_column(collection, field, "control", progress) for field in controls],
+        division.codes,
+        period,
+        start,
+    )
+    return _within_strata(division, found.codes, collection, progress), found
+
+
+def design_within(design: Design, strata: Array, units: Array) -> Design | None:
+    """The same groups within other strata, such as periods. None if no stratum has two of them."""
+    labels = np.where(design.chosen, design.division.codes, ABSENT)
+    is_kept = in_mixed_strata(labels, strata)
+    if not is_kept.any():
+        return None
+    division = design.division._replace(codes=np.where(is_kept, labels, ABSENT))
+    return make_design(division, False, strata, units, design.labellings.shape[1] - 1)
+
+
+def _within_strata(division: Division, strata: Array, collection: Collection, progress: Progress) -> Division:
     """Without the records whose stratum has one label only, and so holds nothing to compare."""
     is_labelled = (division.codes != ABSENT) & (strata != ABSENT)
     is_kept = in_mixed_strata(division.codes, strata)
