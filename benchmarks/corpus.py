@@ -62,14 +62,29 @@ def wiki(bench: Bench) -> None:
     bench.target("Its size with what these studies keep, over the text's", size, most=1)
 
 
+def tables(bench: Bench) -> None:
+    """Each is the first study of its corpus, so it also chooses the unit and finds the repeats."""
+    building = bench.build("dated", dated_wiki(bench)).seconds
+    for call in ("describe --word war --period 10", "keywords --by year --period 50"):
+        (study, *flags), (corpus, _) = call.split(), saved(bench, "wiki-47", dated_wiki(bench))
+        first, again = (run_popvec(study, corpus, *flags).seconds for _ in range(2))
+        bench.note(f"{study}: first; again; a build", f"{first:.1f} s; {again:.1f} s; {building:.1f} s")
+        bench.target("  the first over the build", first / building, most=1)
+
+
 def memory(bench: Bench) -> None:
     cap = "--memory", "1G"
     corpus, reading = saved(bench, "wiki-47", dated_wiki(bench), *cap)
     bench.target("read: peak under --memory 1G, GiB", reading.peak / 2**30, most=1)
-    for call in ("change --by year --period 50", "regress --word war --on year", "senses --word bank"):
+    for call in (
+        "change --by year --period 50",
+        "regress --word war --on year",
+        "senses --word bank",
+        "keywords --by year --period 50",
+    ):
         study, *flags = call.split()
         peak = run_popvec(study, corpus, *flags, *cap).peak
         bench.target(f"{study}: the same ({peak / GB:.2f} GB)", peak / 2**30, most=1)
 
 
-PARTS = [speeches, wiki, memory]
+PARTS = [speeches, wiki, tables, memory]

@@ -6,6 +6,8 @@ import random
 import statistics
 from collections.abc import Callable
 
+import scipy.stats
+
 import popvec
 from benchmarks.bench import Bench, median_run, run_popvec
 from benchmarks.planted import POWER_PAIRS, POWER_RUNS, RUNS, dealt_into_parties, with_traded_uses
@@ -46,6 +48,7 @@ def _placebos(bench: Bench, records: list[dict], writer: str, word: str) -> None
     studies: dict[str, Callable[[list[dict]], int]] = {
         "compare": lambda text: popvec.compare(text, by="side").summary["significant"],
         "change": lambda text: popvec.change(text, by="year").summary["significant"],
+        "keywords": lambda text: popvec.keywords(text, by="side").summary["significant"],
         "regress": lambda text: popvec.regress(text, word, "side")[0].significant,
     }
     for name, findings in studies.items():
@@ -76,6 +79,32 @@ def real_parties(bench: Bench) -> None:
     bench.target("Page furniture in the top 20", len(FURNITURE & {row.word for row in found}), most=0)
 
 
+def keywords_beside_g_squared(bench: Bench) -> None:
+    press, by_units, by_tokens, overall = _press(bench), [], [], 0
+    for seed in range(RUNS):
+        found = popvec.keywords(_dealt(press, "senator", seed), by="side")
+        critical = scipy.stats.chi2.isf(0.05 / len(found.every_row), 1)
+        by_units.append(found.summary["significant"])
+        by_tokens.append([sum(row.log_likelihood > g for row in found.every_row) for g in (3.84, critical)])
+        overall += found.summary["overall"]["significant"]
+    bench.target(f"Senators dealt at random: runs of {RUNS} with any keyword", sum(map(bool, by_units)), most=4)
+    bench.target("  with an overall difference", overall, most=5)
+    usual, corrected = map(statistics.mean, zip(*by_tokens))
+    bench.note("  significant by G² in a run: at 5%; with Bonferroni", f"{usual:,.0f}; {corrected:,.0f}")
+
+    found = popvec.keywords(press, by="party")
+    bench.note(f"The real parties: {found.summary['significant']} significant", ", ".join(row.word for row in found))
+    # A name or a state is a word of which one or two senators have most of the uses.
+    shares = popvec.describe(press, by="senator", words=[row.word for row in found])
+    own = [
+        row.word
+        for row in found
+        if 2 * sum(sorted(rate.uses for rate in shares.filter(word=row.word))[-2:])
+        > row.frequency + row.frequency_others
+    ]
+    bench.target(f"Of the {len(found)} that lead, one or two senators' own", len(own), most=0)
+
+
 def planted_differences(bench: Bench) -> None:
     speeches, words = read_speeches(), [word for pair in POWER_PAIRS for word in pair]
     found = {None: 0, "president": 0}
@@ -103,4 +132,12 @@ def cost(bench: Bench) -> None:
         bench.target(f"{call[0]}: time, against that with the unit named and repeats kept", by_default / told, most=1.2)
 
 
-PARTS = [placebo_senators, placebo_presidents, placebo_without_writers, real_parties, planted_differences, cost]
+PARTS = [
+    placebo_senators,
+    placebo_presidents,
+    placebo_without_writers,
+    real_parties,
+    keywords_beside_g_squared,
+    planted_differences,
+    cost,
+]

@@ -27,6 +27,8 @@ STUDIES = {
     "compare": lambda model: popvec.compare(RECORDS[:700], RECORDS[700:]),
     "concordance": lambda model: popvec.concordance(RECORDS, "tea"),
     "contexts": lambda model: model.contexts("tea"),
+    "describe": lambda model: popvec.describe(RECORDS, period=10, words="tea"),
+    "keywords": lambda model: popvec.keywords(RECORDS, by="year", period=25),
     "evaluate": lambda model: popvec.evaluate([model, model], "gold.txt"),
     "horizon": lambda model: popvec.horizon(model, "tea", 20),
     "intervals": lambda model: popvec.intervals(model, "tea", corpus=topical_texts(), resamples=5),

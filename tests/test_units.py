@@ -142,7 +142,7 @@ def test_findings_come_first_and_every_word_is_saved(tmp_path):
     saved = list(csv.DictReader(Path(tmp_path / "all.csv").read_text().splitlines()))
     assert len(found) == 3 < len(saved) == found.summary["tested"] and {row["unit"] for row in saved} == {"document"}
     verdicts = [row.stands_out for row in found.every_row]
-    assert verdicts == sorted(verdicts, reverse=True) and repr(found).startswith(f"{sum(verdicts)} of {len(saved)} w")
+    assert verdicts == sorted(verdicts, reverse=True) and f"{sum(verdicts)} of {len(saved)} w" in repr(found)
     assert all(row.low <= 0 for row in found if not row.significant) and found[0].low > 0
 
 

@@ -135,7 +135,7 @@ def holds_times(column: Column) -> bool:
 def holds_dates(column: Column) -> bool:
     """Whether they say more than a year."""
     given = [value for value in column.values[:_SAMPLED_VALUES] if not means_missing(value)]
-    return holds_times(column) and not all(is_number(value) and not is_unix_time(value) for value in given)
+    return holds_times(column) and not all(is_number(value) and len(value.strip()) < len("19991231") for value in given)
 
 
 def time_fields(collection: Collection) -> list[str]:

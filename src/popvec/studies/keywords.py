@@ -241,8 +241,10 @@ class _Tested(NamedTuple):
         scores = np.empty((len(counts), len(design.division.names)), np.float32)
         largest = np.empty((len(counts), design.labellings.shape[1]), np.float32)
 
+        roots = np.sqrt(lengths)  # a unit's rate has this weight, so that the longest do not decide
+
         def test(terms: slice) -> None:
-            for labellings, part in design.scores(counts[terms].astype(np.float32), lengths):
+            for labellings, part in design.scores((counts[terms] / roots).astype(np.float32), roots):
                 largest[terms, labellings] = functools.reduce(np.maximum, np.moveaxis(part, 2, 0))
                 if labellings.start == 0:
                     scores[terms] = part[:, 0]
@@ -428,7 +430,8 @@ def _procedure(design: Design, strata: Strata, evidence: Evidence) -> str:
         f"({some_of(division.names, 12)}){within}, each value against the rest. The log ratio, with 0.5 for a count of "
         "zero, and the log-likelihood G² count every use. Intervals are by the jackknife over units, and their 95% "
         f"allows for the selection of the rows. Significance comes from {design.labellings.shape[1] - 1:,} "
-        "permutations of the units, with a studentised difference in rates, corrected for all that was tested by maxT. "
+        "permutations of the units, with a studentised difference in rates weighted by the root of each unit's "
+        "length, corrected for all that was tested by maxT. "
         f"{OVERALL_METHOD} {evidence.account()}"
     )
 
@@ -455,13 +458,13 @@ def _plot(figure: Any, found: Any) -> None:
     significant, named = [row for row in rows if row.significant], []
     for number, group in enumerate(groups):
         own = [row for row in significant if row.group == group]
-        named += (own or [row for row in found if row.group == group and not significant])[
-            : 2 * _LABELLED // len(groups) + 1
-        ]
+        listed = [row for row in found if row.group == group and not row.significant]
+        named += [*own, *listed][: 2 * _LABELLED // len(groups) + 1]
         if own:
             axes.scatter(*np.array(list(map(point, own))).T, 14, SERIES[number % len(SERIES)], lw=0, label=label(group))
     if significant:
         axes.legend(title="significant", frameon=False)
+    axes.scatter(*np.array(list(map(point, named))).reshape(-1, 2).T, 6, "#444444", lw=0, zorder=0.9)
     axes.axhline(0, color=GREY, linewidth=0.8)
     sides = f"← more by {label(groups[1])}      more by {label(groups[0])} →\n" if len(groups) == 2 else ""
     axes.set(xscale="log", xlabel="uses", ylabel=f"{sides}log ratio")

@@ -18,10 +18,12 @@ from popvec.runtime.arrays import Array, aligned_zeros, normalised, scratch, spa
 from popvec.runtime.workspace import Workspace
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 from popvec.stats.two_samples import CentredCells, Differences, mean_differences
+from popvec.studies.change.permutation_kernels import AXES, largest_statistics
 
 _JACKKNIFE_GROUPS = 20
-# The permutations take most of the time, and the later axes add little power to them.
-_TESTED_AXES = 50
+# The permutations take most of the time. Among senators, 150 axes find half as many words again as 50 do, and more add
+# nothing.
+_TESTED_AXES = 150
 _TESTED_AXES_IN_LARGE_TEXT = 32
 _FEW_USES = 5
 _FEW_CONTRASTS = 3  # for these, BLAS's product with each contrast is quicker than a kernel's sum of each label
@@ -58,8 +60,6 @@ def _eligible(is_possible: Array, smaller_sides: Array) -> Array:
 
 
 def _padded(rows: Array) -> Array:
-    from popvec.studies.change.permutation_kernels import AXES
-
     padded = aligned_zeros((len(rows), AXES), np.float32)
     padded[:, : rows.shape[1]] = rows
     return padded
@@ -72,6 +72,8 @@ class Measurer:
         self.reader = reader
         self.design = design
         self._tested_axes = _TESTED_AXES_IN_LARGE_TEXT if is_large(reader.collection) else _TESTED_AXES
+        if len(design.tested_contrasts) > _FEW_CONTRASTS:
+            self._tested_axes = AXES
         sums = text_sums(reader.collection, design.block_of_record, reader.contexts, workspace)
         text = CentredCells.of(sums[:, :-1], sums[:, -1], design.blocks.strata)
         self._drift = self._differences(text, design.labellings[:, :1], design.contrasts).vectors
@@ -178,8 +180,6 @@ class Measurer:
         return largest
 
     def _by_labels(self, words: BlockSums, cells: CentredCells, largest: Array) -> Array:
-        from popvec.studies.change.permutation_kernels import AXES, largest_statistics
-
         contrasts, (labellings, drift, drift_squares) = self.design.tested_contrasts, self._by_labelling
         # Each stratum's weight and squares lie side by side.
         pairs = cells.by_stratum.reshape(len(largest), 2, -1, words.blocks.shape[1]).transpose(0, 3, 2, 1)

@@ -19,7 +19,8 @@ _UNIX_TIME = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{10})\d{3}(?:\.0+)?")  # in se
 _ISO_DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])(?:[T ]\d\d:.*)?")  # later days need checking
 _QUARTER = re.compile(r"\d{4}\W?Q([1-4])|Q([1-4])\W*\d{4}", re.I)
 _TIME = re.compile(
-    r"(?:T|(?<![\d:]))\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*(?:[a-z]{1,4}\s*)?[+-]\d\d:?\d\d\b)?", re.I
+    r"(?:T|(?<![\d:]))\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\b\.?)?(?:\s*(?:[a-z]{1,4}\s*)?[+-]\d\d:?\d\d\b)?",
+    re.I,
 )
 
 
