@@ -181,6 +181,8 @@ class Bench:
         five = {name: scores.pop(name) for name in SET_NAMES}
         covered = [result.covered for result in results[len(five) :]]
         analogies = statistics.fmean(scores.values(), covered)
+        by_default = [result.default_score or 0.0 for result in results[len(five) :]]
+        scores |= {"analogies by default": statistics.fmean(by_default, covered), "semantic by default": by_default[0]}
         return {**five, "mean": statistics.fmean(five.values()), "analogies": analogies, **scores}
 
     def note_scores(self, name: str, model: Path, plain: bool = False) -> dict[str, float]:

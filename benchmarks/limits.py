@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.bench import GB, Bench, folder_bytes, median_run, run_python
 from popvec.runtime.workspace import all_cores
 
-FITTED, SKETCH, THINNED_PASSES = 15_000, 384, 5 / 4  # as in derive/dense.py and derive/svd.py
+FITTED, SKETCH, THINNED_PASSES = 15_000, 320, 1  # as in derive/dense.py and derive/svd.py
 CLUSTERED, CLUSTERS = 20_000, 200  # as in derive/local_centring.py
 
 

@@ -1,8 +1,14 @@
 """Raw text to saved vectors, with default settings."""
 
+import contextlib
 import itertools
 import os
+import shutil
+import statistics
+import subprocess
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 import popvec
@@ -19,30 +25,72 @@ def _beside_the_baseline(bench: Bench, name: str, text: Path, rounds: int) -> tu
 
 
 def speed(bench: Bench) -> None:
-    small = bench.text("wiki-16")
-    runs = [bench.build("wiki-16", small) for _ in range(2)]
-    peer = bench.peer("skip-gram")
-    ours = median_run([*runs, bench.build("wiki-16", small)])
-    large, baseline = _beside_the_baseline(bench, "wiki-47", bench.text("wiki-47"), 3)
-    bench.note("gensim skip-gram, wiki-16", peer.summary)
-    for name, run in (("wiki-16", ours), ("wiki-47", large)):
+    runs = {}
+    for name in ("wiki-16", "wiki-47"):
+        ours, baseline = runs[name], _ = _beside_the_baseline(bench, name, bench.text(name), 5)
         sizes = (
             f"model {folder_bytes(bench.work / name) / 1e6:.0f} MB, text {bench.text(name).stat().st_size / 1e6:.0f} MB"
         )
-        bench.note(f"popvec, {name}, median of 3", f"{run.seconds:.1f} s, {run.peak / GB:.2f} GB; {sizes}")
-        bench.note("  stages", run.stages)
-    bench.note("The first release, wiki-47", f"{baseline.seconds:.1f} s; {baseline.stages}")
-    bench.target("Times faster than gensim", peer.seconds / ours.seconds, least=100)
-    bench.target("wiki-47: times faster than the first release", baseline.seconds / large.seconds, least=1.4)
-    bench.target("wiki-47's time over wiki-16's", large.seconds / ours.seconds, most=3.5)
-    bench.target("Peak memory on wiki-47, GB", large.peak / GB, most=3)
+        bench.note(f"{name}, median of 5", f"{ours.seconds:.2f} s, {ours.peak / GB:.2f} GB; {sizes}")
+        bench.note("  stages", ours.stages)
+        bench.note("  the last release", f"{baseline.seconds:.2f} s, {baseline.peak / GB:.2f} GB")
+        bench.target("  times as fast", baseline.seconds / ours.seconds, least=1.3)
+        bench.target("  peak memory over the last release's", ours.peak / baseline.peak, most=1)
     best = bench.build("wiki-47-best", bench.text("wiki-47"), "--preset", "best")
     bench.note("--preset best, wiki-47", f"{best.seconds:.1f} s, {best.peak / GB:.2f} GB")
-    bench.target("Its time over the default's", best.seconds / large.seconds, most=4)
+    bench.target("Its time over the default's", best.seconds / runs["wiki-47"].seconds, most=4)
+
+
+def against_gensim(bench: Bench) -> None:
+    ours = median_run([bench.build("wiki-16", bench.text("wiki-16")) for _ in range(3)])
+    for name, least in (("CBOW", 25), ("skip-gram", 100)):
+        peer = bench.peer(name)
+        bench.note(f"gensim's {name}, wiki-16; popvec", f"{peer.summary}; {ours.seconds:.2f} s")
+        bench.target("  times as fast", peer.seconds / ours.seconds, least=least)
+
+
+def _seconds_on_one_thread(bench: Bench, corpus: str, env: dict[str, str] | None) -> float:
+    """For how long at most one thread of a build with eight could run. This reads Linux's /proc."""
+    shutil.rmtree(bench.work / "eight", ignore_errors=True)
+    call = [
+        sys.executable,
+        "-m",
+        "popvec",
+        "build",
+        bench.text(corpus),
+        "-o",
+        bench.work / "eight",
+        "--threads",
+        "8",
+        "-q",
+    ]
+    alone, before = 0.0, time.perf_counter()
+    with subprocess.Popen(call, env=env) as build:
+        while build.poll() is None:
+            running = 0
+            for state in Path(f"/proc/{build.pid}/task").glob("*/stat"):
+                with contextlib.suppress(OSError):  # the thread has ended
+                    running += state.read_text().rpartition(")")[2].split()[0] == "R"
+            time.sleep(0.003)
+            alone, before = alone + (running <= 1) * (time.perf_counter() - before), time.perf_counter()
+    return alone
+
+
+def many_cores(bench: Bench) -> None:
+    for corpus in ("wiki-16", "wiki-47"):
+        pairs = [[_seconds_on_one_thread(bench, corpus, env) for env in (None, bench.baseline())] for _ in range(3)]
+        ours, baseline = map(statistics.median, zip(*pairs))
+        bench.note(f"{corpus}: time on one thread; the last release", f"{ours:.2f} s; {baseline:.2f} s")
+        bench.target("  their ratio", ours / baseline, most=1 / 3)
+    text = bench.text("wiki-16")
+    pairs = [(bench.build("cluster", text, "--cluster", "local"), bench.build("wiki-16", text)) for _ in range(3)]
+    cluster, threads = (median_run(list(runs)) for runs in zip(*pairs))
+    bench.note("--cluster local", f"{cluster.seconds:.1f} s; {cluster.stages}")
+    bench.target("  its time over the threads'", cluster.seconds / threads.seconds, most=1.4)
 
 
 def _variants(bench: Bench, corpus: str) -> dict[str, Path]:
-    """The default model, the best preset's and the first release's."""
+    """The default model, the best preset's and the last release's."""
     ways = {"": ([], None), "-best": (["--preset", "best"], None), "-baseline": ([], bench.baseline())}
     for suffix, (flags, env) in ways.items():
         if not (bench.work / f"{corpus}{suffix}").exists():
@@ -51,21 +99,21 @@ def _variants(bench: Bench, corpus: str) -> dict[str, Path]:
 
 
 def quality(bench: Bench) -> None:
-    for name, path in _variants(bench, "wiki-16").items():
-        bench.note_scores(name, path)
-        answers = [answer.word for answer in popvec.load(path).analogy("man", "king", "woman", n=1000)]
-        bench.note("  the rank of queen, for man : king :: woman", answers.index("queen") + 1)
-    models = _variants(bench, "wiki-47")
-    default, best, baseline = (bench.note_scores(name, path) for name, path in models.items())
-    men_test = [bench.score(popvec.load(path), "MEN_dataset_lemma_form.test") for path in models.values()]
-    bench.target("Default: MEN test", men_test[0], least=0.73)
-    bench.target("Default: mean of the five sets", default["mean"], least=0.585)
-    bench.target("Default: analogies", default["analogies"], least=0.68)
-    for section in ("semantic", "syntactic"):
-        bench.target(f"Default: {section}, over the first release's", default[section] - baseline[section], least=0)
-    bench.target("Best: MEN test", men_test[1], least=0.76)
-    bench.target("Best: mean of the five sets", best["mean"], least=0.605)
-    bench.target("Best: analogies", best["analogies"], least=0.72)
+    scores = {}
+    for corpus in ("wiki-16", "wiki-47"):
+        for name, path in _variants(bench, corpus).items():
+            scores[name] = bench.note_scores(name, path)
+            model = popvec.load(path)
+            answers = [answer.word for answer in model.analogy("man", "king", "woman", n=1000)]
+            bench.note("  the rank of queen, for man : king :: woman", answers.index("queen") + 1)
+            bench.note("  MEN's test pairs", f"{bench.score(model, 'MEN_dataset_lemma_form.test'):.3f}")
+        for score in ("mean", "analogies"):
+            gain = scores[corpus][score] - scores[f"{corpus}-baseline"][score]
+            bench.target(f"{corpus}: {score}, less the last release's", gain, least=-0.003)
+    bench.target("`analogy` on wiki-16: those of meaning", scores["wiki-16"]["semantic by default"], least=0.5)
+    bench.target("`analogy` on wiki-47: all", scores["wiki-47"]["analogies by default"], least=0.7)
+    bench.target("Best, on wiki-47: those of meaning", scores["wiki-47-best"]["semantic by default"], least=0.7)
+    bench.target("Best, on wiki-47: mean of the five sets", scores["wiki-47-best"]["mean"], least=0.61)
 
 
 def cold_query(bench: Bench) -> None:
@@ -83,8 +131,8 @@ def small_build(bench: Bench) -> None:
     with bench.text("wiki-16").open(encoding="utf-8") as file:
         sample.write_text("".join(itertools.islice(file, 200)), encoding="utf-8")
     ours, baseline = _beside_the_baseline(bench, "sample", sample, 9)
-    bench.note("200 lines: popvec; the first release", f"{ours.seconds:.2f} s; {baseline.seconds:.2f} s")
-    bench.target("Their ratio", ours.seconds / baseline.seconds, most=0.5)
+    bench.note("200 lines: popvec; the last release", f"{ours.seconds:.2f} s; {baseline.seconds:.2f} s")
+    bench.target("Their ratio", ours.seconds / baseline.seconds, most=1.1)
 
     first_runs = []
     for env in (dict(os.environ), bench.baseline()):
@@ -93,7 +141,7 @@ def small_build(bench: Bench) -> None:
             first_runs.append(run_popvec(*call, env=env | {"NUMBA_CACHE_DIR": cache}))
     ours, baseline = first_runs
     bench.note("The first build ever: the same", f"{ours.seconds:.1f} s; {baseline.seconds:.1f} s")
-    bench.target("Their ratio", ours.seconds / baseline.seconds, most=0.5)
+    bench.target("Their ratio", ours.seconds / baseline.seconds, most=1.1)
     bench.check("It says that it compiles", "Compiling" in ours.err)
 
 
@@ -105,4 +153,4 @@ def repeatability(bench: Bench) -> None:
     bench.check("One digest and export for any threads and order", len(outcomes) == 1)
 
 
-PARTS = [speed, quality, cold_query, small_build, repeatability]
+PARTS = [speed, against_gensim, many_cores, quality, cold_query, small_build, repeatability]

@@ -209,7 +209,7 @@ def test_subwords_by_ridge_are_a_sweep_of_coordinate_descent():
         rows = having[gram]
         if len(rows) >= 3:
             residuals[rows] -= 0.7 * weights[rows] @ residuals[rows] / (weights[rows].sum() + 30)
-    shares = 0.9 + 300 / (100 + model.frequencies[:, None])
+    shares = 1.15 + 300 / (100 + model.frequencies[:, None])
     assert np.abs(centred - residuals).max() > 0.01
     np.testing.assert_allclose(model.vectors, centred + shares * (centred - residuals), atol=1e-5)
 
@@ -220,7 +220,7 @@ def test_local_centring_takes_out_a_share_of_what_a_cluster_has_in_common():
     points = normalised(np.eye(30)[kinds] + rng.normal(0, 0.05, (150, 30))).astype(np.float32)
     centred = points.copy()
     with Workspace() as workspace:
-        centre_locally(centred, 0.4, workspace)
+        centre_locally(centred, 0.4, 30, workspace)
     centres = np.array([points[kinds == kind].mean(axis=0) for kind in range(3)])
     np.testing.assert_allclose(centred, points - 0.4 * centres[kinds], atol=2e-3)
 

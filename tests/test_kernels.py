@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from helpers import run_process
 
-from popvec.runtime import machine_code
+from popvec.runtime import compiler, machine_code
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.jit import kernel
 
@@ -79,16 +79,37 @@ def scaled_sum(table: Array, factor: float, negate: bool, count: int, out: Out):
     return total, count > 2, count
 
 
-@pytest.mark.parametrize("can_link", [True, False])
-def test_arguments_and_results_of_each_kind(can_link, monkeypatch):
-    def refuse(_):
-        raise RuntimeError("Symbols not found")
+def broken(*_, **__):
+    raise AttributeError("This is not as it was.")
 
-    if not can_link:
-        monkeypatch.setattr(machine_code, "_link", refuse)
+
+BREAKAGES = {
+    "nothing": None,
+    "a system where it has never run": ("platform.machine", lambda: "arm64"),
+    "linking": ("llvmlite.binding.JITLibraryBuilder", broken),
+    "a missing symbol": ("llvmlite.binding.JITLibraryBuilder.link", lambda *_: {}),
+    "the linker": ("llvmlite.binding.create_lljit_compiler", broken),
+    "the processor's description": ("popvec.runtime.machine_code._llvm", lambda: None),
+    "the calling convention": ("popvec.runtime.compiler.parameter_types", lambda _: []),
+    "the types of results": ("popvec.runtime.compiler._result_types", lambda _: ["no such type"]),
+    "the object code": ("popvec.runtime.compiler.MachineCode", broken),
+    "compiling without wrappers": ("popvec.runtime.compiler.compile_kernel", broken),
+}
+
+
+@pytest.mark.parametrize("breakage", BREAKAGES)
+def test_numbas_own_loader_takes_over_whatever_breaks_the_shortcut(breakage, monkeypatch, tmp_path):
+    loaded, load = [], compiler.loaded_by_numba
+    monkeypatch.setattr(compiler, "loaded_by_numba", lambda *arguments: loaded.append(1) or load(*arguments))
+    monkeypatch.setattr(machine_code, "_folders", lambda: [tmp_path])
+    for name in ("_writable_folder", "_linker", "_target"):
+        monkeypatch.setattr(machine_code, name, getattr(machine_code, name).__wrapped__)
+    if BREAKAGES[breakage]:
+        monkeypatch.setattr(*BREAKAGES[breakage])
     compiled, out = kernel(scaled_sum), np.zeros(3, np.float32)
     table = np.arange(24, dtype=np.int16).reshape(6, 4)[::2, ::-1]
     assert compiled(table, 0.5, True, 3, out) == (-15, True, 3) and out.tolist() == [-1, -5, -9]
+    assert bool(loaded) == (breakage != "nothing") or sys.platform == "darwin"
     out.setflags(write=False)
     with pytest.raises(ValueError, match="read-only"):
         compiled(table, 0.5, True, 3, out)

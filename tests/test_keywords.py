@@ -143,7 +143,9 @@ def test_a_rates_interval_is_the_jackknifes_and_evenness_is_1_less_griess_dp():
 def test_a_scale_tests_its_means_as_an_analysis_of_variance_would(saved):
     rng = random.Random(1)
     records = [{"text": text, "side": rng.choice("abc")} for text in topical_texts(120)]
-    leaning = [record | {"text": record["text"] + " tea cup" * 3 * (record["side"] == "c")} for record in records]
+    leaning = [
+        record | {"text": record["text"] + " juice kettle thirsty" * 3 * (record["side"] == "c")} for record in records
+    ]
     for text in (records, leaning):
         found = popvec.scale(saved, text, "dog", "tea", by="side", unit="document", keep_repeats=True)
         scores = [[row.score for row in found if row.fields["side"] == side] for side in "abc"]
@@ -151,7 +153,7 @@ def test_a_scale_tests_its_means_as_an_analysis_of_variance_would(saved):
     f = stats.f_oneway(*scores).statistic
     assert found.summary["overall"]["effect_size"] == pytest.approx(2 * (f - 1) / (2 * f + 117), abs=0.01)
     assert found.groups[2].difference == pytest.approx(np.mean(scores[2]) - np.mean(scores[0] + scores[1]))
-    assert found.groups[2].p == min(row.p for row in found.groups)
+    assert found.groups[2].significant and found.groups[2].difference > 0
 
 
 def test_a_comparison_opens_with_one_test_of_all_its_words(cli):

@@ -68,7 +68,7 @@ def test_neighbours_and_analogies_equal_gensims(sotu):
     peer.add_vectors(sotu.words, sotu.vectors)
     for ours, theirs in [
         (sotu.similar("navy"), peer.most_similar("navy")),
-        (sotu.analogy("france", "french", "spain"), peer.most_similar(["french", "spain"], ["france"])),
+        (sotu.analogy("france", "french", "spain", combine="add"), peer.most_similar(["french", "spain"], ["france"])),
     ]:
         assert [word for word, _ in ours] == [word for word, _ in theirs]
         assert [score for _, score in ours] == pytest.approx([score for _, score in theirs], abs=1e-5)
@@ -112,3 +112,22 @@ def test_explain_names_shared_contexts(cli):
     assert [row["word"] for row in cli("contexts", "m", "beer", "--json").json] == ["brew", "drink"]
     popvec.build(texts, method="ri", output="signed")
     assert cli("contexts", "signed", "beer").failed("signed rows", "--method pop")
+
+
+def test_an_analogy_of_meaning_looks_past_spelling_and_one_of_form_does_not(sotu, tmp_path):
+    def expected(a, b, c, share):
+        a, b, c = (sotu.words.index(word) for word in (a, b, c))
+        blended, plain = (rows / np.linalg.norm(rows, axis=1)[:, None] for rows in (sotu.vectors, sotu.plain_vectors))
+        to_a, to_b, to_c = (1 + (1 - share) * blended[[a, b, c]] @ blended.T + share * plain[[a, b, c]] @ plain.T) / 2
+        counts = sotu.frequencies
+        scores = to_b * to_c / (to_a + 0.001) * np.minimum(1, counts * counts[a] / counts[b] / counts[c]) ** 0.02
+        scores[[a, b, c]] = 0
+        return {sotu.words[row]: pytest.approx(scores[row], rel=1e-4) for row in np.argsort(-scores)[:5]}
+
+    questions = [(("man", "woman", "father"), 0.7), (("tax", "taxes", "law"), 0), (("just", "unjust", "fair"), 0)]
+    for question, share in questions:
+        assert dict(sotu.analogy(*question, 5)) == expected(*question, share)
+    assert sotu.analogy("man", "woman", "father", combine="add") == sotu.similar(["woman", "father"], negative="man")
+    lines = [f"{' '.join(question)} {sotu.analogy(*question)[0].word}" for question, _ in questions]
+    (tmp_path / "gold.txt").write_text("\n".join([*lines, "man woman father railroad"]))
+    assert popvec.evaluate(sotu, tmp_path / "gold.txt")[0].default_score == 0.75

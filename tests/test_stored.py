@@ -35,11 +35,11 @@ def test_a_stored_model_opens_whole_and_answers_as_it_did(name, tmp_path):
 def test_a_stored_model_keeps_its_recipe_until_it_is_refitted():
     old, more = STORED / "format-1-pop", topical_texts(50, seed=1)
     options, texts = ANSWERS[old.name]["options"], topical_texts(120) + more
-    as_it_was = popvec.build(texts, spelling="mean", **options)
+    as_it_was = popvec.build(texts, spelling="mean", recipe=1, **options)
     assert same_model(popvec.load(old).update(more), as_it_was)
     merged = popvec.merge([old, popvec.build(more, **options)])
     assert same_model(merged, as_it_was) and same_model(merged.refit(), as_it_was)
-    assert same_model(merged.refit(spelling="ridge"), popvec.build(texts, **options))
+    assert same_model(merged.refit(spelling="ridge", recipe=2), popvec.build(texts, **options))
     assert not same_model(as_it_was, popvec.build(texts, **options))
 
 
@@ -59,7 +59,7 @@ def test_a_later_setting_is_listed_only_when_it_is_not_the_default(tmp_path, mon
         popvec.build(topical_texts(120), output=tmp_path / "m", force=True, **options)
         return json.loads((tmp_path / "m" / "popvec.json").read_text())["settings"]
 
-    assert listed(spelling="mean", fold=False, extract=False, rules=1).keys() == released.keys()
+    assert listed(spelling="mean", fold=False, extract=False, rules=1, recipe=1).keys() == released.keys()
     assert listed()["spelling"] == "ridge"
     monkeypatch.setattr("popvec.store.manifest._FORMAT_1_SETTINGS", released.keys() - {"keep_case"})
     assert listed(keep_case=True)["keep_case"] and "keep_case" not in listed()

@@ -153,7 +153,9 @@ def analogy(
     b: str,
     c: str,
     n: HowMany = 10,
-    combine: Combine = "add",
+    combine: Annotated[
+        str | None, Option(help="add (3CosAdd) or multiply (3CosMul). Default: a rule that answers more of them.")
+    ] = None,
     measure: Measure = None,
     plain: Plain = False,
     errors: WordErrors = "strict",

@@ -33,7 +33,7 @@ def dense_vectors(matrix: Matrix, material: Material, whole_svd: bool) -> Vector
     is_quick = iterations is None and not whole_svd
     if is_quick:
         iterations = _ITERATIONS
-    factors = decompose(matrix, fitted, settings.dim, iterations, is_quick, settings.seed)
+    factors = decompose(matrix, fitted, settings.dim, iterations, is_quick, settings)
     values = factors.singular_values
     dim = len(values)
     if not dim:
@@ -62,6 +62,7 @@ def dense_vectors(matrix: Matrix, material: Material, whole_svd: bool) -> Vector
                 workspace.scatter(plain, vocabulary.ranks[rows], result)
             del panels
     del factors, transform  # this makes room for the subwords' index
+    material.done_with_counts()
     vectors = Vectors(vocabulary.words, vocabulary.frequencies, dim, plain, singular_values=values, documents=documents)
     return with_subwords(vectors, material)
 

@@ -6,6 +6,7 @@ what they have in common spreads them out, and makes cosines comparable from one
 
 import numpy as np
 
+from popvec.derive.subword_kernels import add_to_clusters
 from popvec.runtime.arrays import Array, normalised, spans
 from popvec.runtime.workspace import Workspace
 
@@ -18,34 +19,40 @@ _TEMPERATURE = 0.1  # in cosines: a word belongs in part to any cluster that is 
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 
-def centre_locally(vectors: Array, share: float, workspace: Workspace) -> None:
-    """Change the vectors in place. They are by falling frequency."""
-    centres = _cluster_centres(normalised(vectors[:_CLUSTERED_WORDS]), workspace)
-    directions = normalised(centres).T
+def centre_locally(vectors: Array, share: float, leading: int, workspace: Workspace) -> None:
+    """Change the vectors in place. They are by falling frequency, and are clustered by their `leading` dimensions."""
+    leading = min(leading, vectors.shape[1])
+    centres = _cluster_centres(vectors[:_CLUSTERED_WORDS], leading, workspace)
+    directions = normalised(centres).T[:leading] / np.float32(_TEMPERATURE)
 
     def centre(rows: slice) -> None:
         block = normalised(vectors[rows])
-        memberships = np.exp(block @ directions / _TEMPERATURE)
-        memberships /= memberships.sum(axis=1, keepdims=True)
-        vectors[rows] = block - share * (memberships @ centres)
+        memberships = np.exp(block[:, :leading] @ directions)
+        memberships *= share / memberships.sum(axis=1, keepdims=True)
+        np.subtract(block, memberships @ centres, out=vectors[rows])
         workspace.release(vectors)
 
     workspace.each(centre, spans(len(vectors), _ROWS))
 
 
-def _cluster_centres(points: Array, workspace: Workspace) -> Array:
+def _cluster_centres(vectors: Array, leading: int, workspace: Workspace) -> Array:
     """A few rounds of spherical k-means, from words that are spread evenly over the ranks."""
+    points, blocks = np.empty_like(vectors), spans(len(vectors), _ROWS)
+
+    def normalise(rows: slice) -> None:
+        points[rows] = normalised(vectors[rows])
+
+    def sums_and_sizes(rows: slice, directions: Array, width: int) -> Array:
+        nearest = (points[rows, :leading] @ directions).argmax(axis=1)
+        totals = np.zeros((directions.shape[1], width + 1), np.float32)
+        add_to_clusters(points[rows], nearest, totals)
+        return totals
+
+    workspace.each(normalise, blocks)
     clusters = _CLUSTERS_FOR_A_DIMENSION * points.shape[1]
     centres = points[:: max(_LEAST_WORDS_IN_A_CLUSTER, round(len(points) / clusters))]
-
-    def sums_and_sizes(rows: slice, directions: Array) -> Array:
-        nearest = (points[rows] @ directions).argmax(axis=1)
-        is_member = (nearest == np.arange(directions.shape[1])[:, None]).astype(np.float32)
-        return np.column_stack([is_member @ points[rows], is_member.sum(axis=1)])
-
-    for _ in range(_ROUNDS):
-        directions = normalised(centres).T
-        tasks = [(rows, directions) for rows in spans(len(points), _ROWS)]
-        totals = np.sum(list(workspace.local(sums_and_sizes, tasks)), axis=0)
+    for rounds_left in reversed(range(_ROUNDS)):
+        directions, width = normalised(centres[:, :leading]).T, leading if rounds_left else points.shape[1]
+        totals = np.sum(list(workspace.local(sums_and_sizes, ((rows, directions, width) for rows in blocks))), axis=0)
         centres = totals[:, :-1] / np.maximum(totals[:, -1:], 1)
     return centres

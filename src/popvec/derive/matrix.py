@@ -1,6 +1,6 @@
 """The weighted matrix. It is never whole in memory: tasks weight its rows where their shards are held."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from popvec.counts.rows import Rows
 from popvec.derive import product
-from popvec.derive.product_kernels import BLOCK, PANEL
+from popvec.derive.product_kernels import BLOCK, PANEL, sketch_rows
 from popvec.derive.survey import Columns, RankedWords, Selection
 from popvec.derive.tiles import TileBuilder, Tiles, blocks_in, side_by_side, transposed
 from popvec.derive.weighting import root_factors, weigh
@@ -89,8 +89,12 @@ class Matrix:
         step = max(1, int(sizes.sum()) // _SAMPLED_ENTRIES)
         sample = np.sort(by_size[step // 2 :: step])
         dropped_share = 1 - entries / sizes.sum()
-        (floor,) = self.workspace.run(_quantile, [(self.weigher, self.vocabulary.select(sample), dropped_share)])
-        return floor
+        parts = np.array_split(sample, min(len(sample), self.workspace.lanes))
+        tasks = ((self.weigher, self.vocabulary.select(part)) for part in parts)
+        magnitudes = np.concatenate([np.zeros(1, np.float32), *self.workspace.run(_magnitudes, tasks)])
+        place = int(dropped_share * len(magnitudes))
+        magnitudes.partition(place)
+        return float(np.nextafter(magnitudes[place], np.float32(0)))  # so that weights that tie with it are kept
 
     def project(self, rows: Array, panels: Array, dim: int) -> Iterator[tuple[Array, Array]]:
         """Groups of rows, each with its product with the panels. A row's result does not depend on its group."""
@@ -141,9 +145,15 @@ class Bands:
 
     def transposed_times(self, panels: Array, out: Array) -> None:
         """out = rows.T @ panels, as panels."""
-        shared = self.workspace.share(panels)
-        tasks = (([parts[1 + n] for parts in self.tiles], self.bands, shared) for n in range(len(self.stripes)))
-        for stripe, result in zip(self.stripes, self.workspace.run(_stripe_times, tasks)):
+        self._by_stripe(_stripe_times, out, self.workspace.share(panels))
+
+    def transposed_sketch(self, signed_places: tuple[Array, Array], out: Array) -> None:
+        """The same, for a factor that has in each row one sign, at one place."""
+        self._by_stripe(_stripe_sketch, out, *signed_places, len(out))
+
+    def _by_stripe(self, function: Callable[..., Array], out: Array, *factor: object) -> None:
+        tasks = (([parts[1 + n] for parts in self.tiles], self.bands, *factor) for n in range(len(self.stripes)))
+        for stripe, result in zip(self.stripes, self.workspace.run(function, tasks)):
             out[:, stripe] = result
 
 
@@ -166,11 +176,8 @@ def _dense_rows(weigher: Weigher, selection: Selection) -> Array:
     return dense
 
 
-def _quantile(weigher: Weigher, selection: Selection, share: float) -> float:
-    """A value just under the quantile of the absolute weights, so that weights that tie with it are kept."""
-    magnitudes = np.concatenate([np.zeros(1, np.float32), *(np.abs(rows.values) for rows in weigher.folded(selection))])
-    place = int(share * len(magnitudes))
-    return float(np.nextafter(np.partition(magnitudes, place)[place], np.float32(0)))
+def _magnitudes(weigher: Weigher, selection: Selection) -> Array:
+    return np.concatenate([np.empty(0, np.float32), *(np.abs(rows.values) for rows in weigher.folded(selection))])
 
 
 def _tile_band(
@@ -196,6 +203,18 @@ def _stripe_times(stripe: list[Held[Tiles]], bands: list[slice], shared: Held[Ar
     rows = len(parts[0].starts) - 1
     dense = scratch("stripe", rows * len(panels) * PANEL, np.float32).reshape(rows, -1)
     product.multiply(side_by_side(parts), panels, dense, np.array([band.start for band in bands]))
-    result = np.empty((len(panels), rows, PANEL // 2), np.uint32)
+    return _as_panels(dense)
+
+
+def _stripe_sketch(stripe: list[Held[Tiles]], bands: list[slice], places: Array, signs: Array, panels: int) -> Array:
+    parts = [part.get() for part in stripe]
+    rows = len(parts[0].starts) - 1
+    dense = scratch("stripe", rows * panels * PANEL, np.float32).reshape(rows, -1)
+    sketch_rows(*side_by_side(parts), np.array([band.start for band in bands]), places, signs, dense)
+    return _as_panels(dense)
+
+
+def _as_panels(dense: Array) -> Array:
+    result = np.empty((dense.shape[1] // PANEL, len(dense), PANEL // 2), np.uint32)
     product.pack(dense, result)
     return result

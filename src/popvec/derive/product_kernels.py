@@ -73,7 +73,9 @@ def tile_root_weights(
             row_sum += counts[entry]
         by_row = np.float64(max(row_sum, 1)) ** row_power
         for entry in range(size):
-            weights[entry] = np.sqrt(np.float32(counts[entry] * by_row * by_column[columns[entry]]))
+            weights[entry] = counts[entry] * by_row * by_column[columns[entry]]
+        for entry in range(size):  # by itself, this loop takes several at a time
+            weights[entry] = np.sqrt(weights[entry])
         _append_row(columns, weights, np.int64(0), size, floor, row * blocks, blocks, tile_starts, entries)
     return True
 
@@ -181,6 +183,20 @@ def multiply(starts: Array, entries: Array, first_rows: Array, panels: Array, su
                     _add_row(entries, start, stop, panels, first, sums, row, min(_AHEAD, len(entries) - stop))
         for row in range(rows):
             copy_items(out, row * width + left, sums, row * PANEL, min(PANEL, width - left))
+
+
+@kernel
+def sketch_rows(starts: Array, entries: Array, first_rows: Array, places: Array, signs: Array, out: Out) -> None:
+    """Like `multiply`, by the matrix whose row r has signs[r] in the column places[r], and zeros in the rest."""
+    rows = len(out)
+    for row in range(rows):
+        sums = out[row]
+        for column in range(len(sums)):
+            sums[column] = 0
+        for block in range(len(first_rows)):
+            for at in range(starts[block * rows + row], starts[block * rows + row + 1]):
+                source = unsigned(first_rows[block] + (entries[unsigned(at)] & COLUMN_MASK))
+                sums[unsigned(places[source])] += signs[source] * np.uint32(entries[unsigned(at)]).view(np.float32)
 
 
 @kernel

@@ -142,3 +142,14 @@ def add_grams(text: Array, starts: Array, shortest: int, longest: int, table: Ar
                     counts[word] += 1
                     for column in range(len(total)):
                         total[column] += row[column]
+
+
+@kernel
+def add_to_clusters(points: Array, clusters: Array, totals: Out) -> None:
+    """Add as many of each point's first numbers as fit to its cluster's row, whose last column counts the points."""
+    width = totals.shape[1] - 1
+    for row in range(len(points)):
+        total, point = totals[clusters[row]], points[row]
+        for column in range(width):
+            total[column] += point[column]
+        total[width] += 1

@@ -22,11 +22,13 @@ from popvec.runtime.arrays import Array, aligned_zeros, spans, starts_of
 from popvec.runtime.workspace import Workspace
 
 _RARE = 100  # a word of this frequency counts as half rare, and a rare word takes more of its spelling
+_LEAST_LEADING = 100  # dimensions by which words are clustered for centring
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 # The regression's constants are tuned on MEN's development pairs, the other similarity sets and the analogies.
 _PENALTY = 30.0  # in words of full weight
 _STEP = 0.7  # a full step would let the n-grams that come first take too much
+_RIDGE_SHARE = 1.15  # of spelling, from the second recipe on
 _HALF_WEIGHT = 30  # a word of this frequency has half weight, since its own vector is less certain
 
 
@@ -88,7 +90,8 @@ def with_subwords(vectors: Vectors, material: Material) -> Vectors:
         spelling.blend(indexing.result(), centred, vectors.frequencies, shares.astype(np.float32), blended, workspace)
     if spelling.local_centring:
         with workspace.progress.stage("Centring"):
-            centre_locally(blended, spelling.local_centring, workspace)
+            leading = vectors.dim if settings.recipe == 1 else max(_LEAST_LEADING, vectors.dim // 2)
+            centre_locally(blended, spelling.local_centring, leading, workspace)
     return replace(vectors, rows=blended, subwords=Subwords(plain, centred.centre))
 
 
@@ -191,6 +194,8 @@ _SPELLINGS = {
 
 def _spelling_of(settings: Settings) -> _Spelling:
     spelling = _SPELLINGS[settings.spelling]
+    if settings.spelling == "ridge" and settings.recipe > 1:
+        spelling = spelling._replace(share=_RIDGE_SHARE)
     if settings.spelling_share is not None:
         spelling = spelling._replace(share=settings.spelling_share)
     if settings.local_centring is not None:

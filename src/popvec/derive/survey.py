@@ -119,6 +119,7 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
         settings = replace(settings, min_count=_count_for_cap(segment, settings, workspace))
     found: list[_Found] = []
     sums: list[tuple[Array, Array]] = []  # pairs of column keys and their sums
+    dense_sums = np.zeros(width or 0, np.int64)  # a projection's, which need no sorting
     words = 0
     highest = 0  # the frequency of the commonest target
     tasks = ((segment.shards[span], width, settings) for span in spans_by_size(segment.loads, _TASK_LOAD))
@@ -129,10 +130,16 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
         workspace.budget.check_stage(
             words * _WORD_BYTES, f"A vocabulary of over {words:,} words", f"raise {option('min_count')}"
         )
+        if width:
+            dense_sums[task_sums[0]] += task_sums[1]
+            continue
         sums.append(task_sums)
         if sum(len(keys) for keys, _ in sums) > 4 * len(sums[0][0]):  # add them up now and then, to bound memory
             sums = [_add_by_key(sums)]
-    keys, column_sums = _add_by_key(sums)
+    column_sums: Array
+    keys, column_sums = np.flatnonzero(dense_sums).astype(np.uint64), dense_sums[dense_sums > 0]
+    if not width:
+        keys, column_sums = _add_by_key(sums)
     _check_usable(words, highest, len(keys), counts, settings)
     if width and not settings.dim:  # Pearson's r and Kendall's tau count the empty columns too
         every_column = (np.arange(width, dtype=np.uint64), np.zeros(width, np.int64))
@@ -232,17 +239,22 @@ def _ranked(found: list[_Found], segment: Segment) -> RankedWords:
     frequencies = np.concatenate([part.frequencies for part in found])
     sizes = np.concatenate([part.sizes for part in found])
     rows = np.concatenate([part.rows for part in found])
-    order = _by_frequency_then_text(packed, frequencies)
+    order, ranks = _by_frequency_then_text(packed, frequencies), np.empty(packed.size, np.int64)
+    ranks[order] = np.arange(packed.size)
     shard_starts = starts_of(np.array([part.words.size for part in found]))
     words = packed.take(order).strings()
-    return RankedWords(words, frequencies[order], packed, np.argsort(order), sizes, segment, shard_starts, rows)
+    return RankedWords(words, frequencies[order], packed, ranks, sizes, segment, shard_starts, rows)
 
 
 def _by_frequency_then_text(words: Words, frequencies: Array) -> Array:
-    """The words' order. Their first bytes nearly decide it, and Python's sort is quick on what is nearly sorted."""
-    places = words.starts[:-1, None] + np.arange(8)
-    first_bytes = np.where(places < words.starts[1:, None], words.text.take(places, mode="clip"), np.uint8(0))
-    nearly = np.argsort(first_bytes.view(">u8").ravel())
-    strings = words.take(nearly).strings()
-    by_text = nearly[sorted(range(len(strings)), key=strings.__getitem__)]
-    return by_text[np.argsort(-frequencies[by_text], kind="stable")]
+    """The words' order. Their first eight bytes nearly decide it, so Python has few strings to sort."""
+    windows = np.lib.stride_tricks.sliding_window_view(np.append(words.text, np.zeros(8, np.uint8)), 8)
+    unused_bits = (8 * np.maximum(8 - words.lengths, 0)).astype(np.uint64)
+    first_bytes = windows[words.starts[:-1]].view(">u8").ravel() >> unused_bits << unused_bits
+    order = np.argsort(first_bytes)
+    order = order[np.argsort(-frequencies[order], kind="stable")]
+    as_next = (np.diff(first_bytes[order]) == 0) & (np.diff(frequencies[order]) == 0)
+    tied = np.flatnonzero(np.append(as_next, False) | np.append(False, as_next))
+    keys = list(zip((-frequencies[order[tied]]).tolist(), words.take(order[tied]).strings()))
+    order[tied] = order[tied][sorted(range(len(keys)), key=keys.__getitem__)]
+    return order

@@ -8,13 +8,12 @@ import numpy as np
 
 from popvec.derive import product
 from popvec.derive.matrix import Bands, Matrix
+from popvec.options.settings import Settings
 from popvec.options.wording import option
 from popvec.runtime.arrays import Array, spans
 from popvec.runtime.hashing import GOLDEN, mix, mix_one
 from popvec.runtime.workspace import Workspace
 
-_OVERSAMPLING = 1.25
-_SKETCH_STEP = 128
 _DENSE_ROWS = 1024  # a block of dense work; fixed, so that sums add in one order
 # A matrix with a side this short, and this few cells, goes to LAPACK whole.
 _EXACT_SIDE = 512
@@ -23,9 +22,22 @@ _NEGLIGIBLE = 1e-6  # of the first singular value: below this, float32 weights h
 _ROUNDING = 1e-4  # a smaller eigenvalue of the normalised columns' Gram matrix comes from rounding alone
 _SETTLED = 5e-4  # the largest relative change in a singular value at which iteration may stop
 _MOST_ITERATIONS = 30
-# Thinning keeps this share of the weights, but no fewer than this number.
-_KEPT_SHARE = 0.25
-_LEAST_KEPT = 1 << 22
+_LEAST_KEPT = 1 << 22  # weights, by thinning
+
+
+class _Effort(NamedTuple):
+    """The subspace has `oversampling` times the dimensions, rounded up to a `sketch_step`."""
+
+    oversampling: float
+    sketch_step: int
+    kept_share: float  # of the weights, by thinning
+    shift: float
+    starts_sparse: bool  # from a count sketch, which costs almost nothing to multiply by
+
+
+_CAREFUL = _Effort(1.25, 128, 0.25, shift=0, starts_sparse=False)
+# With the shift, this is as good on Wikipedia. Keeping 0.18 of the weights would cost 0.01 in similarity.
+_QUICK = _Effort(1.06, 64, 0.25, shift=0.5, starts_sparse=True)
 
 
 class Factors(NamedTuple):
@@ -37,7 +49,9 @@ class Factors(NamedTuple):
     rotation: Array
 
 
-def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thinned: bool, seed: int) -> Factors:
+def decompose(
+    matrix: Matrix, rows: Array, dim: int, iterations: int | None, thinned: bool, settings: Settings
+) -> Factors:
     """The truncated SVD of these rows. With `iterations` None, iterate until the singular values settle.
 
     `thinned` looks for the subspace among the larger weights alone, which hold most of the matrix's
@@ -48,7 +62,8 @@ def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thi
     column_count = len(matrix.columns)
     if min(row_count, column_count) <= _EXACT_SIDE and row_count * column_count <= _EXACT_CELLS:
         return _exact(matrix.dense(rows), dim)
-    wanted = -(-int(dim * _OVERSAMPLING) // _SKETCH_STEP) * _SKETCH_STEP
+    effort = _QUICK if thinned and settings.recipe > 1 else _CAREFUL
+    wanted = -(-int(dim * effort.oversampling) // effort.sketch_step) * effort.sketch_step
     sketch = min(wanted, row_count, column_count)  # the subspace's dimension
     width = product.padded(sketch)
     needed = width * (6 * row_count + 2 * column_count + 60 * width)
@@ -58,18 +73,22 @@ def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thi
     with workspace.progress.stage("Weighting"):
         floor, kept = 0.0, matrix.vocabulary.sizes[rows].sum()
         if thinned:
-            kept = max(_LEAST_KEPT, _KEPT_SHARE * kept)
+            kept = max(_LEAST_KEPT, effort.kept_share * kept)
             floor = matrix.floor_keeping(rows, kept)
         bands = Bands(matrix, rows, floor, int(kept))
 
     # With the basis Q, each iteration makes the columns Z = Aᵀ Q and the image A Z, which gives the next Q.
-    basis = _random_signs(row_count, sketch, seed)
+    basis = product.empty_panels(row_count, sketch)
     columns = product.empty_panels(column_count, width)
     image = np.empty((row_count, width), np.float32)
     with workspace.progress.stage("SVD", iterations and iterations + 2) as advance:
-        bands.transposed_times(basis, columns)
+        if effort.starts_sparse:
+            bands.transposed_sketch(_signed_places(row_count, sketch, settings.seed), columns)
+        else:
+            _fill_with_signs(basis, sketch, settings.seed)
+            bands.transposed_times(basis, columns)
         values = np.zeros(1)
-        for _ in range((iterations or _MOST_ITERATIONS) - 1):
+        for done in range((iterations or _MOST_ITERATIONS) - 1):
             advance(1)
             bands.times(columns, image)
             if not iterations:
@@ -77,6 +96,8 @@ def decompose(matrix: Matrix, rows: Array, dim: int, iterations: int | None, thi
                 values = _estimates(basis, image, sketch, workspace)[:dim]
                 if np.all(np.abs(values - previous) <= _SETTLED * (values + _SETTLED * values[0])):
                     break
+            if done and effort.shift:
+                _shift(image, basis, sketch, effort.shift, workspace)
             _orthonormalise(image, sketch, basis, workspace)
             bands.transposed_times(basis, columns)
         del bands, basis
@@ -107,10 +128,17 @@ def _signs(sums: Array) -> Array:
     return np.where(sums < 0, -1.0, 1.0)
 
 
-def _random_signs(rows: int, sketch: int, seed: int) -> Array:
+def _signed_places(rows: int, sketch: int, seed: int) -> tuple[Array, Array]:
+    """A count sketch: a column for each row, and ±1 there. Each column has its even share of the rows."""
+    hashes = mix(np.arange(rows, dtype=np.uint64) * GOLDEN + np.uint64(mix_one(seed + 1)))
+    return (np.argsort(hashes, kind="stable") % sketch).astype(np.int32), np.where(hashes & np.uint64(1), 1, -1).astype(
+        np.float32
+    )
+
+
+def _fill_with_signs(panels: Array, sketch: int, seed: int) -> None:
     """Nearly orthonormal columns of ±1 / sqrt(rows), from our own hash so that no library's version changes them."""
-    panels = product.empty_panels(rows, sketch)
-    width = product.padded(sketch)
+    rows, width = panels.shape[1], product.padded(sketch)
     size = np.float32(rows**-0.5)
     for span in spans(rows, _DENSE_ROWS):
         counters = np.arange(span.start * width // 64, span.stop * width // 64, dtype=np.uint64)
@@ -119,7 +147,6 @@ def _random_signs(rows: int, sketch: int, seed: int) -> Array:
         dense = bits * (2 * size) - size
         dense[:, sketch:] = 0
         product.pack(dense, panels, span.start)
-    return panels
 
 
 def _sum_over_blocks(term: Callable[[slice], Array], rows: int, workspace: Workspace) -> Array:
@@ -160,6 +187,21 @@ def _whitening(gram: Array) -> Array:
             return inverse.T
     eigenvalues, eigenvectors = np.linalg.eigh(gram)
     return eigenvectors / np.sqrt(np.where(eigenvalues > _ROUNDING, eigenvalues, np.inf))
+
+
+def _shift(image: Array, basis: Array, sketch: int, share: float, workspace: Workspace) -> None:
+    """Turn A Aᵀ Q into (A Aᵀ - α) Q, where α is a share of the least eigenvalue that Q has found.
+
+    The eigenvectors stay, and the unwanted ones fade faster.
+    """
+    panel, width = divmod(sketch - 1, product.PANEL)
+    last_columns = product.unpack(basis[panel : panel + 1])[:, : width + 1], image[:, panel * product.PANEL : sketch]
+    least = np.einsum("ij,ij->j", *last_columns).min()
+
+    def subtract(span: slice) -> None:
+        image[span] -= np.float32(share * least) * product.unpack(basis, span)
+
+    workspace.each(subtract, spans(len(image), _DENSE_ROWS))
 
 
 def _orthonormalise(image: Array, sketch: int, basis: Array, workspace: Workspace) -> None:

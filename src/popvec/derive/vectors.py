@@ -63,6 +63,7 @@ class Material:
     workspace: Workspace
     allocate: Allocate
     blocks: Blocks = no_blocks
+    done_with_counts: Callable[[], None] = lambda: None  # frees their memory, if they are stored by now
     start_for: Callable[[list[str]], Start] | None = None  # where training begins, for these words
 
     def word_rows(self, words: int, dim: int) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from popvec.counts import combine
 from popvec.counts.counts import Counts
 from popvec.counts.scan import count_corpus, count_new_corpus
+from popvec.counts.shard import Shard
 from popvec.derive.vectors import Material, Start, Vectors
 from popvec.model.methods import RECIPES
 from popvec.model.options import SPELLING_SETTINGS, update_settings
@@ -21,6 +22,7 @@ from popvec.options.paths import PathLike, Source
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of
 from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.held import Held, InFile
 from popvec.runtime.precompile import helpers_if_compiling
 from popvec.runtime.progress import Report
 from popvec.runtime.workspace import Workspace
@@ -84,7 +86,7 @@ def run_job(
     if output is None:
         with open_workspace(options) as workspace:
             job = Job(workspace)
-            return Outcome(_outliving(work(job), workspace), origin, job.report)
+            return Outcome(_outliving(work(job), job.workspace), origin, job.report)
 
     target = Path(output)
     replacing = None
@@ -218,10 +220,13 @@ class Job:
         blocks: Blocks = no_blocks,
         init: Embeddings | None = None,
     ) -> Contents:
+        counts = self._brought_home(counts)
         counts = combine.as_one_segment(counts, settings, self.workspace)
         if self.writer and settings.counts:
             counts = self._stored(counts, self.writer)
         material = Material(counts, settings, self.workspace, self._allocate, blocks)
+        if self.writer:
+            material = replace(material, done_with_counts=functools.partial(self.writer.let_go_of, counts))
         start = init
         if settings.warm_start:
             start = self._default_embeddings(blocks, counts, settings)
@@ -243,6 +248,23 @@ class Job:
         if not settings.counts:
             counts = counts.without_segments()
         return Contents(settings, tools, counts, vectors, counts.digest)
+
+    def _brought_home(self, counts: Counts) -> Counts:
+        """A cluster that has no more cores than this process only slows the later stages, which then run here."""
+        entries = sum(segment.entries for segment in counts.segments)
+        home = self.workspace.for_many_passes(_BYTES_FOR_AN_ENTRY * entries // 2)
+        if home is self.workspace:
+            return counts
+        self.workspace = home
+
+        def fetched(shard: Held[Shard]) -> Held[Shard]:
+            return shard if isinstance(shard, InFile) else home.hold(shard.get())
+
+        with self.progress.stage("Fetching"):
+            segments = [
+                replace(segment, shards=list(home.local(fetched, zip(segment.shards)))) for segment in counts.segments
+            ]
+        return replace(counts, segments=segments)
 
     def _stored(self, counts: Counts, writer: ModelWriter) -> Counts:
         """Write the counts while the vectors are derived or, if the SVD needs their memory, before."""

@@ -297,11 +297,17 @@ class Model:
         c: str,
         n: int = 10,
         *,
-        combine: str = "add",
+        combine: str | None = None,
         measure: str | None = None,
         plain: bool = False,
     ) -> Neighbours:
-        """`a` is to `b` as `c` is to these: by 3CosAdd or, with `combine="multiply"`, by 3CosMul."""
+        """`a` is to `b` as `c` is to these.
+
+        By default this is 3CosMul, with little regard to spelling unless `a` and `b` share a stem, and with very rare
+        words marked down. `combine="add"` is plain 3CosAdd, and `combine="multiply"` plain 3CosMul.
+        """
+        if combine is None:
+            return Queries(self.embeddings, measure, plain).analogy(a, b, c, n)
         return self.similar([b, c], n, negative=[a], combine=combine, measure=measure, plain=plain)
 
     def rank(self, word: str, other: str, *, measure: str | None = None, plain: bool = False) -> int:

@@ -79,6 +79,7 @@ class DeriveOptions(TypedDict, total=False):
     dim: int | None
     power: float | None
     iterations: int | None
+    recipe: int | None
     subwords: bool | None
     spelling: str | None
     spelling_share: float | None

@@ -217,6 +217,9 @@ class Settings:
     iterations: int | None = _setting(
         None, "derive", whole(2, 100), "Rounds of the randomised SVD.", scope=_COUNT_MODELS, needs=_SVD
     )
+    recipe: int = _setting(
+        1, "derive", whole(1, 2), "The edition of the SVD and of centring. 1 is to match an older model.", new_default=2
+    )
     subwords: bool = _setting(True, "derive", SWITCH, "Blend in spelling, which also serves unseen words.")
     spelling: str = _setting(
         "mean",

@@ -8,6 +8,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic, register_jitable
 
 from popvec.runtime.machine_code import ArgumentType, Helper, MachineCode, parameter_types
@@ -28,10 +29,29 @@ def compile_kernel(function: Callable[..., Any], argument_types: tuple[ArgumentT
     return MachineCode(object_file, symbol, _result_types(compiled.signature.return_type))
 
 
-@functools.cache
-def dispatcher(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The kernel as Numba itself would load and call it."""
-    return numba.njit(nogil=True, cache=True, **_OPTIONS)(_with_helpers(function))
+def loaded_by_numba(
+    function: Callable[..., Any], argument_types: tuple[ArgumentType, ...], on_compiling: Callable[[], None]
+) -> Callable[..., Any]:
+    """The kernel as Numba itself would keep, load and call it. It is compiled for these types alone."""
+    try:
+        dispatcher = numba.njit(nogil=True, cache=True, **_OPTIONS)(_with_helpers(function))
+    except RuntimeError:  # no folder is writable
+        dispatcher = numba.njit(nogil=True, **_OPTIONS)(_with_helpers(function))
+    with event.install_listener("numba:compile", _Announcer(on_compiling)):
+        dispatcher.compile(tuple(map(_numba_type, argument_types)))
+    dispatcher.disable_compile()
+    return dispatcher
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._announce = announce
+
+    def on_start(self, _: object) -> None:
+        self._announce()
+
+    def on_end(self, _: object) -> None:
+        pass
 
 
 def _with_helpers(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -5,6 +5,7 @@ import functools
 import itertools
 import json
 import os
+import platform
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
@@ -21,6 +22,7 @@ from popvec.options.notices import log
 # Every kernel is built on these, so an edit to one must outdate all machine code.
 _SHARED_SOURCES = ("compiler.py", "hashing.py", "intrinsics.py")
 _CHECKSUM_BYTES = 8
+_TRIED_SYSTEMS = {("linux", "x86_64"), ("linux", "aarch64"), ("win32", "AMD64")}  # by `make other-systems`
 _library_numbers = itertools.count()
 on_compiling: list[Callable[[], None]] = []  # each is called before a kernel is compiled to be stored
 _linked: list[Any] = []  # LLVM unloads code that nothing refers to
@@ -52,14 +54,28 @@ class MachineCode(NamedTuple):
 
 
 def prepare(function: Callable[..., Any], types: tuple[ArgumentType, ...]) -> Callable[..., Any]:
-    """The kernel for arguments of these types: from disk if it is there, or else newly compiled."""
-    code = stored_or_compiled(function, types)
-    try:
-        return _callable(_link(code), types, code.results)
-    except RuntimeError:  # the code needs a routine that this system keeps elsewhere, and that Numba knows how to find
-        from popvec.runtime.compiler import dispatcher
+    """The kernel for arguments of these types: from disk if it is there, or else newly compiled.
 
-        return dispatcher(function)
+    Linking its code here is a shortcut that rests on Numba's and LLVM's internals. Numba's own loader serves wherever
+    the shortcut has never been run, and whenever any step of it fails.
+    """
+    if (sys.platform, platform.machine()) in _TRIED_SYSTEMS:
+        try:
+            code = stored_or_compiled(function, types)
+            return _callable(_link(code), types, code.results)
+        except (ResourceError, MemoryError):
+            raise
+        except Exception:
+            log.debug("Numba's own loader takes over %s.", function.__name__, exc_info=True)
+    _check_may_compile()
+    from popvec.runtime.compiler import loaded_by_numba
+
+    return loaded_by_numba(function, types, _say_compiling)
+
+
+def _check_may_compile() -> None:
+    if os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0"):
+        raise ResourceError("popvec must compile its kernels, and NUMBA_DISABLE_JIT forbids that. Unset it.")
 
 
 def stored_or_compiled(function: Callable[..., Any], types: tuple[ArgumentType, ...]) -> MachineCode:
@@ -67,8 +83,7 @@ def stored_or_compiled(function: Callable[..., Any], types: tuple[ArgumentType, 
     name = _file_name(function, types)
     code = _read(name)
     if code is None:
-        if os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0"):
-            raise ResourceError("popvec must compile its kernels, and NUMBA_DISABLE_JIT forbids that. Unset it.")
+        _check_may_compile()
         _say_compiling()
         if _writable_folder():
             for listener in on_compiling:

@@ -10,6 +10,7 @@ from popvec.options import checks
 from popvec.options.errors import InputError, SettingsError
 from popvec.options.notices import warn
 from popvec.runtime.arrays import Array, normalised, spans
+from popvec.space import analogies
 from popvec.space.embeddings import Embeddings
 from popvec.space.space import DISTANCES, Space
 
@@ -123,6 +124,19 @@ class Queries:
         else:
             scores = self._multiplied(space, plus.vectors, minus.vectors)
         return Neighbours(self._best(scores, rows, plus.rows + minus.rows, n), plus.guessed + minus.guessed)
+
+    def analogy(self, a: Term, b: Term, c: Term, n: int) -> Neighbours:
+        """By the default rule, or by adding where the measure is a distance."""
+        if self._measure in DISTANCES:
+            return self.similar([b, c], [a], n, None, "add")
+        asked, share = self.resolve([a, b, c]), analogies.plain_share(a, b)  # type: ignore[arg-type]
+        similarities = self._space.table(asked.vectors, self._measure)
+        if share and self._embeddings.vectors.subwords and not self._plain:
+            plain = Queries(self._embeddings, self._measure, plain=True).resolve([a, b, c]).vectors
+            similarities += share * (self._embeddings.plain.table(plain, self._measure) - similarities)
+        scores = analogies.analogy_scores(similarities, analogies.rarities(self._embeddings), asked.rows)
+        best = self._best(scores, np.arange(len(scores)), asked.rows, checks.whole_number("n", n))
+        return Neighbours(best, asked.guessed)
 
     def similar_to_each(self, terms: Terms, n: int, among: Among) -> list[Neighbours]:
         """Like `similar` for each term by itself. Cosines of dense vectors come from one product of matrices."""

@@ -76,6 +76,12 @@ class ModelWriter:
         """Counts that were written here, now read from their files, which frees their memory."""
         return replace(counts, segments=[open_segment(self.folder.path, old.stored_as) for old in counts.segments])
 
+    def let_go_of(self, counts: Counts) -> None:
+        """If these counts have been written in the background, free their memory. `write` needs only their record."""
+        if self._counts_begun and self._counts_begun.done() and not self._counts_begun.exception():
+            for segment in counts.segments:
+                segment.shards.clear()
+
     def write(self, contents: Contents) -> Path:
         """Write whatever the folder lacks, and give the path of a draft of the manifest."""
         contents.verify_counts()

@@ -18,6 +18,7 @@ from popvec.options.wording import counted, some_of
 from popvec.results.findings import Findings, Presentation
 from popvec.results.plots import BLUE, dots, first_rows, listing
 from popvec.runtime.arrays import Array, spans
+from popvec.space import analogies
 from popvec.space.embeddings import Embeddings
 from popvec.space.space import DISTANCES
 from popvec.space.vocabulary import NO_ROW, Vocabulary
@@ -44,6 +45,7 @@ _TAG = re.compile(r"(?<=.)-[nvja]$", re.IGNORECASE)  # part of speech, as MEN wr
 class Evaluation(NamedTuple):
     """Spearman's rho on rated pairs, or accuracy on analogies, with a 95% interval. None where it is undefined.
 
+    Analogies are scored by 3CosAdd, as published figures are, and `default_score` is that of `analogy`'s own rule.
     When models are compared, `difference` is from the first, and `p` is its two-sided paired test.
     """
 
@@ -58,6 +60,7 @@ class Evaluation(NamedTuple):
     model: str | None = None
     difference: float | None = None
     p: float | None = None
+    default_score: float | None = None
 
 
 class GoldRows(NamedTuple):
@@ -107,7 +110,7 @@ def evaluate(
         for name in gold
     ]
     rows = [result for name, one in sets for result in _on_one_set(named, name, one, measure, plain)]
-    columns = ["name", "score", "low", "high", "covered", "total"]
+    columns = ["name", "score", "low", "high", "covered", "total", "default_score"]
     if len(named) > 1:
         columns = ["name", "model", *columns[1:], "difference", "p"]
     procedure = (
@@ -130,17 +133,22 @@ def _on_one_set(
     is_covered = np.all([(rows != NO_ROW).all(axis=1) for rows, _ in found], axis=0)
     covered = int(is_covered.sum())
     statistics: list[Callable[[Array], Array]] = []
-    for model, (rows, _) in zip(models.values(), found):
+    by_default: list[float | None] = [None] * len(models)
+    for number, (model, (rows, _)) in enumerate(zip(models.values(), found)):
         if gold.ratings is None:
-            statistics.append(functools.partial(_accuracy, _solved(model, rows[is_covered], plain)))
+            by_adding, by_rule = _solved(model, rows[is_covered], plain)
+            statistics.append(functools.partial(_accuracy, by_adding))
+            by_default[number] = float(by_rule.mean()) if covered else None
         else:
             likeness = _likeness(model, rows[is_covered], measure, plain)
             statistics.append(functools.partial(spearman_in_samples, likeness, np.array(gold.ratings)[is_covered]))
     all_draws = bootstrap(statistics, covered, _RESAMPLES)
 
     results: list[Evaluation] = []
-    for label, (_, missing), draws in zip(models, found, all_draws):
-        result = Evaluation(name, None, covered, len(is_covered), None, None, gold.kind, missing, label)
+    for label, (_, missing), draws, default_score in zip(models, found, all_draws, by_default):
+        result = Evaluation(
+            name, None, covered, len(is_covered), None, None, gold.kind, missing, label, default_score=default_score
+        )
         if np.isnan(draws[0]):
             warn(
                 f"{name} has no score: too little varies in the {counted(covered, 'item')} covered. "
@@ -183,16 +191,20 @@ def _likeness(model: Embeddings, pairs: Array, measure: str | None, plain: bool)
 
 
 def _solved(model: Embeddings, questions: Array, plain: bool) -> Array:
-    """3CosAdd. Questions share their words, so each word's cosines are found once."""
-    answers = np.arange(min(len(model.vocabulary), ANALOGY_WORDS))
-    solved = np.zeros(len(questions))
+    """Whether 3CosAdd answers each, and whether the default rule does. Each word's cosines are found once."""
+    answers, words = np.arange(min(len(model.vocabulary), ANALOGY_WORDS)), model.vocabulary.words
+    solved, rarity = np.zeros((2, len(questions))), analogies.rarities(model)
     for span in spans(len(questions), 4096):
         asked, places = np.unique(questions[span, :3], return_inverse=True)
         cosines = model.space(plain).cosines(asked, answers)
-        for number, (a, b, c) in enumerate(places.reshape(-1, 3), span.start):
-            scores = cosines[b] - cosines[a] + cosines[c]
-            scores[questions[number, :3]] = -np.inf
-            solved[number] = scores.argmax() == questions[number, 3]
+        towards_plain = model.plain.cosines(asked, answers) - cosines
+        for number, own in enumerate(places.reshape(-1, 3), span.start):
+            (to_a, to_b, to_c), (*question, answer) = (similarities := cosines[own]), questions[number].tolist()
+            share = analogies.plain_share(words[question[0]], words[question[1]])
+            by_rule = analogies.analogy_scores(similarities + share * towards_plain[own], rarity, question)
+            for way, scores in enumerate((to_b - to_a + to_c, by_rule)):
+                scores[question] = -np.inf
+                solved[way, number] = scores.argmax() == answer
     return solved
 
 
