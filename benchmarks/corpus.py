@@ -7,7 +7,7 @@ from pathlib import Path
 from benchmarks.bench import GB, Bench, Run, folder_bytes, median_run, run_popvec
 from benchmarks.speeches import FOLDER
 
-SPEECHES = FOLDER / "speeches", "--metadata", FOLDER / "metadata.csv", "--split", "paragraph"
+SPEECHES = FOLDER / "speeches", "--metadata", FOLDER / "metadata.csv", "--split", "paragraph"  # which the release needs
 
 
 def dated_wiki(bench: Bench) -> Path:

@@ -51,7 +51,8 @@ def check_explorer(arguments):
     with subprocess.Popen(call, stdout=subprocess.PIPE) as server:
         try:
             url = json.loads(server.stdout.readline())["url"]
-            assert json.load(build_opener(ProxyHandler({})).open(f"{url}api/word?word=railroad"))["neighbours"]
+            asked = url.replace("?", "api/word?word=railroad&")
+            assert json.load(build_opener(ProxyHandler({})).open(asked))["panels"][0]["rows"]
         finally:
             server.terminate()
 

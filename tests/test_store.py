@@ -2,7 +2,6 @@ import json
 import os
 import pickle
 import random
-import resource
 import shutil
 import signal
 import subprocess
@@ -123,6 +122,7 @@ for last in map(int, sys.stdin):
 """
 
 
+@pytest.mark.skipif(os.name == "nt", reason="it forks")
 @pytest.mark.parametrize("mode", ["update", "build"])
 def test_a_kill_before_any_file_operation_leaves_a_whole_model(saved, corpus, tmp_path, mode):
     path, old = tmp_path / "victim", popvec.load(saved)
@@ -148,6 +148,7 @@ def test_a_kill_before_any_file_operation_leaves_a_whole_model(saved, corpus, tm
 
 @pytest.mark.parametrize("limit", [1000, 150_000, 600_000])
 def test_a_full_disk_leaves_the_old_model(tmp_path, limit):
+    resource = pytest.importorskip("resource")
     more = write_lines(tmp_path / "more.txt", zipf_documents(1000, 900))
     popvec.build(topical_texts(), output=tmp_path / "m")
     popvec.build(more)  # compiles what the child needs
@@ -160,6 +161,7 @@ def test_a_full_disk_leaves_the_old_model(tmp_path, limit):
 
 
 def test_spilling_needs_few_open_files_and_leaves_none(tmp_path, cramped):
+    resource = pytest.importorskip("resource")
     documents = zipf_documents(1500)
     expected, corpus = popvec.build(documents, dim=8), write_lines(tmp_path / "a.txt", documents)
     cramped(20_000)
@@ -173,6 +175,7 @@ def test_spilling_needs_few_open_files_and_leaves_none(tmp_path, cramped):
     assert same_model(model, expected) and model.report.spilled_bytes and not list((tmp_path / "spill").iterdir())
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows cannot send these signals to a process")
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupted_build_leaves_nothing(tmp_path, stop):
     arguments = command("build", "-", "-o", tmp_path / "m")

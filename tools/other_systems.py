@@ -15,7 +15,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".venv" / "other-systems"
 FILE_TESTS = ["test_store.py", "test_stored.py", "test_growing.py", "test_corpus.py", "test_windows.py"]
-TEST_PACKAGES = ["pytest", "matplotlib", "openpyxl", "pandas", "backports.zstd"]
+TEST_PACKAGES = ["pytest", "matplotlib", "openpyxl", "pandas", "gensim", "backports.zstd"]
 
 JOBS = """
 import json, sys, tempfile, warnings

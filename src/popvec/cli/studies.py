@@ -191,7 +191,7 @@ def _scale(
         return
     outputs.write(found)
     if len(found) > 2 * n:
-        say(f"These are the highest and lowest {n} of {len(found):,} documents. -o writes them all.")
+        say(f"These are the highest and lowest {n} of {len(found.ends(len(found))):,} documents. -o writes them all.")
     show_findings(found.ends(max(n, 1)), as_json=False)
     outputs.show_methods(found)
 

@@ -1,6 +1,8 @@
 """An occurrence in the text around it, as it was written."""
 
+import functools
 import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -39,6 +41,11 @@ class _Offsets(NamedTuple):
     between_tokens: bytes  # what to show for an END_OF_TOKEN
 
 
+def _shown(between_tokens: bytes, data: bytes) -> str:
+    data = data.replace(END_OF_TOKEN, between_tokens).replace(WORD_JOINER, b"")
+    return re.sub(r"\s+", " ", data.decode(errors="ignore").translate(AS_WRITTEN))
+
+
 class Passages:
     """Tokens do not keep their offsets, so a record is cut into tokens again when a passage of it is wanted."""
 
@@ -55,10 +62,7 @@ class Passages:
         first = place - collection.stream.ends[record] - 1
         start, stop = int(starts[first]), int(stops[first + length - 1])
 
-        def shown(data: bytes) -> str:
-            data = data.replace(END_OF_TOKEN, between_tokens).replace(WORD_JOINER, b"")
-            return re.sub(r"\s+", " ", data.decode(errors="ignore").translate(AS_WRITTEN))
-
+        shown = functools.partial(_shown, between_tokens)
         before = shown(text[max(0, start - reach * _BYTES_FOR_A_CHARACTER) : start]).lstrip()
         after = shown(text[stop : stop + reach * _BYTES_FOR_A_CHARACTER]).rstrip()
         if len(before) > reach:
@@ -68,6 +72,16 @@ class Passages:
         match = shown(text[start:stop])
         source = collection.records.source(record, int(line_ends.searchsorted(start)))
         return Passage(before + match + after, match, source, start=len(before), end=len(before) + len(match))
+
+    def marked(self, record: int, places: Array, lengths: Array) -> tuple[bytes, Array, Array, Callable[[bytes], str]]:
+        """A record's bytes, those at which these occurrences begin and end, and what makes text of a piece."""
+        if not len(places):
+            chunks = self._collection.records.chunks(record)
+            between_tokens = b" " if chunks[0].tokens_given else b""
+            return b"".join(chunk.data for chunk in chunks), places, places, functools.partial(_shown, between_tokens)
+        text, starts, stops, _, between_tokens = self._offsets(record)
+        firsts = places - self._collection.stream.ends[record] - 1
+        return text, starts[firsts], stops[firsts + lengths - 1], functools.partial(_shown, between_tokens)
 
     def from_distinct_records(self, places: Array, lengths: Array, count: int) -> list[Passage]:
         """The passages of the first `count` occurrences that lie in different records."""

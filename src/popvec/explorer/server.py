@@ -1,10 +1,13 @@
-"""The web application. It only reads, and answers only requests that are small and addressed to it."""
+"""The web application. It only reads, and answers only small requests, addressed to it, that know its secret."""
 
 import errno
 import ipaddress
+import secrets
 import socket
+import threading
 from collections.abc import Callable, Collection
 from pathlib import Path
+from typing import Any
 
 import uvicorn
 from starlette.applications import Starlette
@@ -15,20 +18,27 @@ from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, R
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from threadpoolctl import threadpool_limits
 
 import popvec
-from popvec.explorer.query import Query
+from popvec.corpus.passages import MOST_REACH
+from popvec.explorer.panels import Shown
+from popvec.explorer.query import LONGEST_WORD, Query, SlipError
 from popvec.explorer.saving import saved
-from popvec.explorer.views import Views
+from popvec.explorer.subject import command_line
+from popvec.explorer.views import VIEWS, Views
+from popvec.explorer.word_views import completions
+from popvec.options import checks
+from popvec.options.notices import say
 
 LONGEST_ADDRESS = 8192  # bytes
 _LONGEST_HEAD = 1 << 16
 _PAGE = Path(__file__).with_name("page")
-_ADDRESSES = "/ /word /pair /analogy /axis /passages /timeline /document /change /groups /senses /scale /search".split()  # noqa: SIM905
+_NO_SECRET = "This explorer is private. Open the whole address that popvec explore printed, with its token."
 _HEADERS = {
-    # Matplotlib's SVG carries its styles inline.
-    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; base-uri 'none'; "
-    "form-action 'self'; frame-ancestors 'none'",
+    # Matplotlib's SVG carries its styles, and any cloud of many points, inline.
+    "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
@@ -36,22 +46,50 @@ _HEADERS = {
 }
 
 
+class Secret:
+    """The `token` in the address that is printed, which the browser then keeps in a cookie.
+
+    Other accounts can read a browser's command line, so the address that is opened there has a `ticket`, good once.
+    """
+
+    def __init__(self, port: int) -> None:
+        self.token, self.ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
+        self._cookie = f"popvec-{port}"  # a browser sends a host's cookies to all of its ports
+
+    @property
+    def set_cookie(self) -> str:
+        """The header's value."""
+        return f"{self._cookie}={self.token}; Path=/; HttpOnly; SameSite=Lax"
+
+    def admits(self, request: Request) -> bool:
+        """Whether the request knows the token, or uses up the ticket."""
+        given, kept = request.query_params.get("token", "").encode(), request.cookies.get(self._cookie, "").encode()
+        if secrets.compare_digest(given, self.ticket.encode()):
+            self.ticket = secrets.token_urlsafe(24)
+            return True
+        return any(secrets.compare_digest(known, self.token.encode()) for known in (given, kept))
+
+
 class _Guard:
     """A page elsewhere can point its own name at this machine, so a name that is not ours is refused."""
 
-    def __init__(self, app: ASGIApp, names: Collection[str], is_shared: bool) -> None:
+    def __init__(self, app: ASGIApp, secret: Secret, names: Collection[str], is_shared: bool) -> None:
         self.app = app
+        self.secret = secret
         self.names = {name.lower() for name in names}
         self.is_shared = is_shared
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        refusal, headers = self._refusal(scope), dict(_HEADERS)
+        if not refusal and "token" in Request(scope).query_params:
+            headers["Set-Cookie"] = self.secret.set_cookie
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(_HEADERS)
+                MutableHeaders(scope=message).update(headers)
             await send(message)
 
-        respond = self._refusal(scope) or self.app
-        await respond(scope, receive, send_with_headers)
+        await (refusal or self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
@@ -66,7 +104,7 @@ class _Guard:
             return PlainTextResponse("The request's headers are too large.", 431, close)
         if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:
             return PlainTextResponse("This server takes no request with a body.", 413, close)
-        return None
+        return None if self.secret.admits(Request(scope)) else PlainTextResponse(_NO_SECRET, 403)
 
     def _is_ours(self, host: str) -> bool:
         name, _, port = host.rpartition(":")
@@ -79,37 +117,58 @@ class _Guard:
             return name in self.names
 
 
-def application(views: Views, names: Collection[str] = (), is_shared: bool = False) -> Starlette:
+def application(views: Views, secret: Secret, names: Collection[str] = (), is_shared: bool = False) -> Starlette:
     """The page, and each view as JSON, CSV or SVG.
 
     It answers to localhost, loopback addresses and `names`, and with `is_shared` to any IP address.
     """
 
     def answer(request: Request) -> Response:
-        name, query = request.path_params["view"], Query(request.query_params)
+        name = request.path_params["view"]
         try:
-            shown = views.answer(name, query)
+            return _response(views, name, Query(views.subject, request.query_params.multi_items()))
         except popvec.UnknownWordError as error:
-            reason = error.describe(with_suggestions=False)
-            return JSONResponse({"error": reason, "word": error.word, "suggestions": error.suggestions}, 404)
+            searched = "the model" if name in VIEWS and VIEWS[name].needs == "model" else "the text"
+            slip = {"word": error.word, "suggestions": error.suggestions, "can_guess": isinstance(error, SlipError)}
+            return JSONResponse({"error": error.describe(searched, with_suggestions=False)} | slip, 404)
         except popvec.PopvecError as error:
+            say(f"Error in {name}: {error}")
             return JSONResponse({"error": str(error)}, 400)
-        if shown is None:
-            return JSONResponse({"error": "There is no such view."}, 404)
-        if "csv" in query or "svg" in query:
-            return saved(name, query, shown, views.preparing.result())
-        return JSONResponse(shown.data | {"command": shown.command and shown.command_line})
 
     def not_found(*_: object) -> Response:
         return FileResponse(_PAGE / "not-found.html", 404)
 
     routes = [
-        *(Route(address, lambda _: FileResponse(_PAGE / "index.html")) for address in _ADDRESSES),
+        *(Route(f"/{name}", lambda _: FileResponse(_PAGE / "index.html")) for name in ["", *VIEWS]),
         Route("/api/{view}", answer),
         Mount("/page", StaticFiles(directory=_PAGE)),
     ]
-    guard = Middleware(_Guard, names=["localhost", *names], is_shared=is_shared)
+    guard = Middleware(_Guard, secret=secret, names=["localhost", *names], is_shared=is_shared)
     return Starlette(routes=routes, middleware=[guard], exception_handlers={404: not_found})
+
+
+def _response(views: Views, name: str, query: Query) -> Response:
+    subject = views.subject
+    if name == "about":
+        return JSONResponse(views.about)
+    if name == "complete":
+        return JSONResponse({"words": completions(subject.model, query.text("word") or "")})
+    if name == "wider":
+        limits = {"at": subject.text.size - 2, "length": LONGEST_WORD, "reach": MOST_REACH}
+        place, length, reach = (checks.whole_number(key, query.number(key), most=most) for key, most in limits.items())
+        return JSONResponse(subject.reader.widened(place, length, reach)._asdict())
+    if name not in VIEWS:
+        return JSONResponse({"error": "There is no such view."}, 404)
+    shown = views.answer(name, query)
+    if not isinstance(shown, Shown):
+        return JSONResponse(shown)
+    if "csv" in query or "svg" in query:
+        return saved(name, query, shown)
+    data: dict[str, Any] = {key: getattr(shown, key) for key in ("heading", "opening", "notes", "methods")}
+    data["command"] = command_line(shown.command) if shown.command else ""
+    data["saving"] = subject.saving if subject.path in shown.command else None
+    data["panels"] = [panel.shown(query) for panel in shown.panels if query.text("panel") in (None, panel.name)]
+    return JSONResponse(data | shown.more)
 
 
 def listen(host: str, port: int | None, usual_port: int) -> socket.socket:
@@ -130,13 +189,14 @@ def listen(host: str, port: int | None, usual_port: int) -> socket.socket:
 
 
 def serve(
-    views: Views, listening: socket.socket, names: Collection[str], on_ready: Callable[[str, bool], None]
+    views: Views, listening: socket.socket, names: Collection[str], on_ready: Callable[[str, Secret, bool], None]
 ) -> None:
-    """Runs until it is interrupted. `on_ready` gets the address, and whether other machines can reach it."""
+    """Runs until interrupted. `on_ready` gets the address, its secret, and whether other machines can reach it."""
     host, port = listening.getsockname()[:2]
     address = ipaddress.ip_address(host)
     listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer would wait 40 ms
-    app = application(views, names, not address.is_loopback)
+    secret = Secret(port)
+    app = application(views, secret, names, not address.is_loopback)
     config = uvicorn.Config(
         app, http="h11", ws="none", lifespan="off", log_level="error", h11_max_incomplete_event_size=_LONGEST_HEAD
     )
@@ -145,5 +205,7 @@ def serve(
         shown = "localhost"
     elif address.version == 6:
         shown = f"[{host}]"
-    on_ready(f"http://{shown}:{port}/", not address.is_loopback)
-    uvicorn.Server(config).run([listening])
+    on_ready(f"http://{shown}:{port}/", secret, not address.is_loopback)
+    with threadpool_limits(1, "blas"):  # each study sets this limit, and would else lift it while another runs
+        threading.Thread(target=views.warm_up, daemon=True).start()
+        uvicorn.Server(config).run([listening])

@@ -1,54 +1,87 @@
-"""What is being explored: a model and, if it is given, its text."""
+"""What is being explored: a model and, if it is given, its corpus."""
 
+import functools
+import shlex
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import popvec
-from popvec.explorer.query import flags
-from popvec.options.keywords import given_settings
-from popvec.options.paths import Names
+from popvec.corpus.collection import Collection
+from popvec.explorer.fields import Fields
+from popvec.explorer.reader import Reader
+from popvec.explorer.work import Latest
+from popvec.options.notices import gathering_notes
+from popvec.options.wording import flag
 
 
 @dataclass
 class Subject:
-    """`path` is the model's, as the user typed it; for a model that is not saved, the one that `saving` would write."""
+    """The lists hold arguments for the commands that repeat a view."""
 
     model: popvec.Model
     name: str
-    path: str
-    concordance: popvec.Concordance | None = None
-    corpus: list[str] = field(default_factory=list)
-    options: dict[str, Any] = field(default_factory=dict)  # how the user asked for the text to be read
+    path: str  # the model's; if it is not saved, the one that `saving` would write
+    corpus: popvec.Corpus | None = None
+    corpus_name: str = ""
+    inputs: list[str] = field(default_factory=list)
+    reading_flags: list[Any] = field(default_factory=list)
+    token_flags: list[Any] = field(default_factory=list)  # for a command that takes no model
+    is_own_model: bool = False  # built from this corpus, whose studies then need no model
+    dating: dict[str, Any] = field(default_factory=dict)  # `by` and `period`, if the user gave them
+    resources: dict[str, Any] = field(default_factory=dict)
     saving: str | None = None  # the command that saves the model, if it is only in memory
     notes: list[str] = field(default_factory=list)
+    kept: Latest = field(default_factory=lambda: Latest(8))  # parts of the corpus, and indexes of them
 
     @property
-    def text(self) -> popvec.Concordance:
-        """The corpus, which has been read."""
-        if self.concordance is None:
+    def text(self) -> Collection:
+        """The whole corpus."""
+        return self.part(()).collection
+
+    @functools.cached_property
+    def fields(self) -> Fields:
+        """The corpus's fields, by what they are good for."""
+        return Fields(self.text, self.reader, self.dating.get("by"))
+
+    @functools.cached_property
+    def reader(self) -> Reader:
+        """The corpus's whole texts."""
+        return Reader(self.text)
+
+    def part(self, where: Sequence[str]) -> popvec.Corpus:
+        """The documents that pass these conditions."""
+        whole = self.corpus
+        if whole is None:
             raise popvec.SettingsError("This needs the text. Start the explorer with --corpus INPUT.")
-        return self.concordance
+        if not where:
+            return whole
 
-    @property
-    def source(self) -> Names:
-        """The corpus, to be read again."""
-        return Names(self.corpus if self.text else ())
+        def select() -> popvec.Corpus:
+            with gathering_notes(alone=True):  # the page says in its own words which part this is
+                return popvec.read(whole, where=list(where), **self.resources)
 
-    @property
-    def reading(self) -> dict[str, Any]:
-        """The options that read the corpus as the model's text was read, where they are not the defaults."""
-        return self._differing("read")
+        return self.kept.get(("part", *where), select)
 
-    def text_flags(self, with_tokens: bool = False) -> list[Any]:
-        """The corpus and how to read it, for a command. `with_tokens` is for one that takes no model."""
-        options = self._differing("read", "tokenise") if with_tokens else self.reading
-        lists = {name: ",".join(options[name]) + "," for name in ("stop_words",) if name in options}
-        options.pop("phrases", None)  # a typed phrase is found without them
-        return [*self.corpus, *flags(given_settings(options | lists))]
 
-    def _differing(self, *stages: Any) -> dict[str, Any]:
-        from popvec.model.options import build_settings
+def flags(options: Mapping[str, Any]) -> list[Any]:
+    """Options as a command line has them."""
+    typed: list[Any] = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            typed.append(flag(name if value else f"no_{name}"))
+        elif value is not None:
+            for item in value if isinstance(value, list | tuple) else [value]:
+                typed += [flag(name), item]
+    return typed
 
-        usual, own = build_settings({}).of_stages(*stages), self.text.collection.settings.of_stages(*stages)
-        resources = {name: value for name, value in self.options.items() if name in ("threads", "memory", "temp_dir")}
-        return {name: value for name, value in own.items() if value != usual[name]} | resources
+
+def command_line(arguments: Sequence[Any]) -> str:
+    """Quoted for this system's shell."""
+    words = ["popvec", *map(str, arguments)]
+    if sys.platform == "win32":  # list2cmdline quotes only for spaces, and the shell has more marks than that
+        quoted = (subprocess.list2cmdline([word]) for word in words)
+        return " ".join(f'"{word}"' if word[0] != '"' and set(word) & set("<>|&^,;()") else word for word in quoted)
+    return shlex.join(words)

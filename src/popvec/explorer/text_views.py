@@ -1,118 +1,195 @@
-"""The views of the text as it was read: passages, single documents and time lines."""
+"""The views of the text as it was read: passages, whole texts, time lines and search."""
+
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 import popvec
 from popvec.corpus import periods
-from popvec.corpus.passages import MOST_REACH, REACH
 from popvec.corpus.targets import Target, find_targets
-from popvec.explorer.query import Query, Shown, flags, rows
-from popvec.explorer.subject import Subject
-from popvec.options import checks
+from popvec.explorer.forms import View
+from popvec.explorer.panels import Chart, PassagePanel, Shown, TablePanel, address
+from popvec.explorer.query import PART, Query
+from popvec.explorer.subject import Subject, flags
+from popvec.options.notices import warn
+from popvec.options.wording import counted
+from popvec.results.findings import Cells
 from popvec.runtime.arrays import Array
+from popvec.runtime.progress import Listener
 from popvec.studies.change.shown import plot_timeline
-from popvec.text.fields.values import value_key
+from popvec.studies.declaration import DATES_FIELD, PERIOD, WORD, Parameter
+from popvec.studies.search.rows import plot_hits
+from popvec.text.blocks import tokens_of_texts
+from popvec.text.fields.values import means_missing
+from popvec.text.kept.fields import fields_of
 
-PAGE = 50
-_WIDER = "The command below lists more uses, since it cannot filter by a nearby word or by one document."
-_LONGEST_DOCUMENT = 200_000  # bytes shown
+_HITS = 200
+_COMMON_SHARE = 0.002  # of the tokens; such words of a query are not worth marking
 
 
-class TextViews:
-    """Each public method is a view."""
+def within_period(subject: Subject, field: str, first: object, last: object) -> dict[str, Any]:
+    """The boxes that choose the periods from one to another, by their names."""
+    boxes = {"from": periods.ends_of(str(first))[0], "to": periods.ends_of(str(last))[1]}
+    return boxes | {"dates": None if field == subject.fields.dates else field}
 
-    def __init__(self, subject: Subject) -> None:
-        self._subject = subject
 
-    def passages(self, query: Query) -> Shown:
-        """A page of a word's uses: in some years, in a value of a field, in one document, or near another word."""
-        text, word = self._subject.text, query.word("word")
-        (target,) = find_targets(text.collection, [word])
-        chosen = target.take(self._passing(target, query))
-        data = page_of(chosen, query, text) | {"frequency": len(target.places)}
-        if not len(target.places):
-            data |= {"word": word, "suggestions": text.collection.vocabulary.unknown(word).suggestions}
-        bounds = {">=": query.number("from"), "<=": query.number("to")}
-        where = [f"{text.dates.name}{sign}{year}" for sign, year in bounds.items() if year is not None]
-        if query.text("field") and query.text("value"):
-            where.append(f"{query['field']}{'!=' if query.text('except') else '='}{query['value']}")
-        command = ["concordance", *self._subject.text_flags(with_tokens=True), "--word", word, *flags({"where": where})]
-        if query.text("near") or query.text("id"):
-            return Shown(data | {"command_is_wider": True}, command, caption=[_WIDER])
-        return Shown(data, command)
+def reading(subject: Subject, record: int, words: Iterable[str]) -> str:
+    """The address of a record in its whole text, with these words marked."""
+    return address("document", record=record, word=", ".join(words) or None)
 
-    def document(self, query: Query) -> Shown:
-        """One document's text, by its id."""
-        records = self._subject.text.collection.records
-        try:
-            record = records.ids.index(query.get("id", ""))
-        except ValueError:
-            raise popvec.InputError("The corpus has no document of that id.") from None
-        return Shown({"document": [{"id": query["id"], "text": records.beginning(record, _LONGEST_DOCUMENT)}]})
 
-    def timeline(self, query: Query) -> Shown:
-        """How often a word occurs in each period, and how its use moves."""
-        text, word = self._subject.text, query.word("word")
-        if not text.frequency(word):
-            suggestions = text.collection.vocabulary.unknown(word).suggestions
-            return Shown({"periods": [], "frequency": 0, "word": word, "suggestions": suggestions})
-        timeline = text.timeline(word)
-        data = {
-            "periods": [moment | years_of(moment["label"]) for moment in rows(timeline)],
-            "frequency": text.frequency(word),
-        }
-        if not timeline:
-            return Shown(data)
-        first = years_of(timeline[0].label)
-        dating = {"by": text.dates.name, "period": first["to"] - first["from"] + 1, "start": first["from"]}
-        command = [
-            "change",
-            *self._subject.text_flags(),
-            "--model",
-            self._subject.path,
-            *flags(dating),
-            "--word",
-            word,
+def _matches(query: Query, boxes: dict[str, Any]) -> tuple[Target, int]:
+    """A word's uses that pass the filters, and how many it has in all."""
+    text, uses = query.subject.text, query.uses_of(boxes["word"])
+    records = text.records_at(uses.places)
+    passes = query.are_in_part(records)
+    if "near" in boxes:
+        passes = passes & _are_near(query.subject, uses, query.uses_of(boxes["near"]).places, records)
+    return uses.take(passes), len(records)
+
+
+def _are_near(subject: Subject, uses: Target, others: Array, records: Array) -> Array:
+    window, ends = subject.model.settings.window or 10, subject.text.stream.ends
+    starts = np.searchsorted(others, np.maximum(uses.places - window, ends[records]))
+    stops = np.searchsorted(others, np.minimum(uses.places + uses.lengths - 1 + window, ends[records + 1]), "right")
+    own = np.searchsorted(others, uses.places + uses.lengths) - np.searchsorted(others, uses.places)
+    return stops - starts > own
+
+
+def _passages(query: Query, boxes: dict[str, Any], _: object) -> Shown:
+    subject, word = query.subject, boxes["word"]
+    uses, frequency = _matches(query, boxes)
+    panel = PassagePanel(name="passages", title="Passages", subject=subject, uses=uses)
+    panel.empty = "None of its uses passes these filters."
+    if "near" in boxes:  # which no command can ask for
+        return Shown(
+            word, [panel], [f"{len(uses.places):,} of its {counted(frequency, 'use')} are near {boxes['near']}."]
+        )
+    command = ["concordance", *subject.inputs, *subject.reading_flags, *subject.token_flags, "--word", word]
+    opening = f"{len(uses.places):,} of its {counted(frequency, 'use')}."
+    return Shown(word, [panel], [opening], [*command, *flags({"where": query.where()})])
+
+
+def _document(query: Query, boxes: dict[str, Any], _: object) -> Shown:
+    subject, place, record = query.subject, query.number("at"), query.number("record")
+    text, reader = subject.text, subject.reader
+    uses = _matches(query, boxes)[0] if "word" in boxes else Target("", *np.empty((3, 0), np.int64))
+    if place is not None:
+        record = int(text.records_at(np.array(place)))
+    elif record is None:
+        record = reader.record_of(query.text("id") or "")
+    if not 0 <= record < len(text.records):
+        raise popvec.InputError("The corpus has no such document.")
+    whole, start = reader.whole_text(record), text.stream.ends[record] if place is None else place
+    number = int(np.searchsorted(uses.places, start))
+    has_match = number < len(uses.places) and text.records_at(uses.places[number]) == record
+    place = int(uses.places[number]) if has_match else None
+    paragraphs, part, parts = reader.part(record, place, uses, query.number("part"))
+
+    kept = query.only(["word", "near", *PART])
+    steps = {"Previous match": number - 1, "Next match": number + int(has_match)}
+    links = {
+        name: address("document", kept, at=uses.places[at]) for name, at in steps.items() if 0 <= at < len(uses.places)
+    }
+    pages = {"Beginning": 0, "Earlier": part - 1, "Later": part + 1, "End": parts - 1}
+    here = kept | query.only(["at", "record", "id"])
+    (fields,) = fields_of(text.text.fields, np.array([record]))
+    opening = [f"Match {number + 1:,} of {len(uses.places):,}."] if has_match else []
+    more = {
+        "fields": {name: value for name, value in fields.items() if value and name not in ("file", "folder")},
+        "paragraphs": [{"pieces": it.pieces, "is_marked": it.record == record and len(whole) > 1} for it in paragraphs],
+        "at": place,
+        "matches": links,
+        "parts": {name: address("document", here, part=at) for name, at in pages.items() if part != at in range(parts)},
+    }
+    heading = fields.get("file") if len(whole) > 1 else None
+    opening += [f"Part {part + 1} of {parts} of this text."] * (parts > 1)
+    return Shown(heading or text.records.ids[record], opening=opening, more={"document": more})
+
+
+def _timeline(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
+    subject, word, where = query.subject, boxes["word"], query.where()
+    by, period = boxes.get("by") or subject.fields.dates, boxes.get("period") or subject.dating.get("period")
+    corpus, (uses, _) = query.part(), _matches(query, boxes)
+    dates = subject.text.column(by or "date").required("by")
+    is_undated = np.array([*map(means_missing, dates.values), True])[dates.codes[subject.text.records_at(uses.places)]]
+    if is_undated.any():
+        warn(f"{is_undated.sum():,} of its {counted(len(is_undated), 'use')} have no {dates.name}, and are not shown.")
+
+    def survey() -> popvec.Concordance:
+        return popvec.Concordance(subject.model, corpus, by=by, period=period, progress=progress, **subject.resources)
+
+    moments = subject.kept.get(("time lines", by, period, *where), survey).timeline(word) if len(uses.places) else []
+    asked = flags({"by": by, "period": period, "word": word, "where": where})
+    rows: Cells
+    if moments:
+        rows = [
+            {"period": it.label, "uses": it.frequency, "rate": it.rate, "neighbours": it.neighbours} for it in moments
         ]
-        return Shown(data, command, {"periods": (plot_timeline, timeline)}, [f"The use of {word} over time."])
+        chart = Chart(plot_timeline, moments, [word for moment in moments for word in moment.neighbours])
+        opening = "Its use in each period, between its earlier and later use. Any word shifts here: Change tests it."
+        command = ["change", *subject.inputs, *subject.reading_flags, "--model", subject.path, *asked]
+    else:
+        length = period or periods.periods_of(corpus.collection.column(dates.name), None).length
+        start = 0 if period is None and isinstance(length, int) else None
+        found: Any = popvec.describe(corpus, by=by, period=length, start=start, words=[word], **subject.resources)
+        rows = [{"period": row.group, "uses": row.uses, "rate": row.rate} for row in found]
+        chart = Chart(found.presentation.plot, found)
+        opening = "Only its counts are shown, since its uses do not span periods enough to follow its meaning."
+        command = ["describe", *subject.inputs, *subject.reading_flags, *subject.token_flags, *asked]
 
-    def _passing(self, target: Target, query: Query) -> Array:
-        text = self._subject.text
-        collection = text.collection
-        records = collection.records_at(target.places)
-        passes = np.ones(len(records), np.bool_)
-        first, last = query.number("from"), query.number("to")
-        if first is not None or last is not None:
-            years = np.append(periods.years(text.dates.required("by")), np.nan)[text.dates.codes[records]]
-            passes &= (years >= (-np.inf if first is None else first)) & (years <= (np.inf if last is None else last))
-        if query.text("field") and query.text("value"):
-            columns = [column for column in collection.other_columns if column.name == query["field"]]
-            if not columns:
-                raise popvec.InputError(f"The corpus has no field {query['field'][:60]!r} of few values.")
-            is_value = np.array([value_key(value) == value_key(query["value"]) for value in columns[0].values])
-            passes &= np.append(is_value ^ bool(query.text("except")), False)[columns[0].codes[records]]
-        if query.text("id"):
-            passes &= np.array([collection.records.ids[record] == query["id"] for record in records], np.bool_)
-        if query.text("near"):
-            (other,) = find_targets(collection, [query.word("near")])
-            window, ends = self._subject.model.settings.window or 10, collection.stream.ends
-            starts = np.searchsorted(other.places, np.maximum(target.places - window, ends[records]))
-            stops = np.searchsorted(other.places, np.minimum(target.places + window, ends[records + 1]), "right")
-            passes &= stops > starts
-        return np.flatnonzero(passes)
+    def link(number: int, column: str, value: Any) -> str:
+        if column == "neighbours":
+            return address("word", word=value)
+        name = rows[number]["period"]
+        return address("passages", query.only(PART), within_period(subject, dates.name, name, name), word=word)
+
+    hint = "The rate is its uses in a million tokens."
+    panel = TablePanel(name="periods", title="Time line", hint=hint, rows=rows, links=link, chart=chart)
+    return Shown(word, [panel], [opening], command)
 
 
-def page_of(uses: Target, query: Query, text: popvec.Concordance) -> dict[str, object]:
-    """The page of these uses that the query asks for, as wide as it asks."""
-    offset = checks.whole_number("offset", query.number("offset") or 0, least=0)
-    reach = checks.whole_number("context", query.number("context") or REACH, most=MOST_REACH)
-    shown = uses.take(np.arange(len(uses.places))[offset : offset + PAGE])
-    ids = [text.collection.records.ids[record] for record in text.collection.records_at(shown.places)]
-    passages = [passage | {"id": id} for passage, id in zip(rows(text.passages_of(shown, reach)), ids)]
-    return {"passages": passages, "matching": len(uses.places), "offset": offset, "page": PAGE, "context": reach}
+def _search(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
+    subject, corpus, where, typed = query.subject, query.part(), query.where(), boxes["query"]
+    index = subject.kept.get(
+        ("index", *where), lambda: popvec.SearchIndex(subject.model, corpus, progress=progress, **subject.resources)
+    )
+    found, text = index.search(typed, _HITS), subject.text
+    tokens = list(dict.fromkeys(tokens_of_texts([typed], text.settings)[0]))
+    sizes = {token: len(target.places) for token, target in zip(tokens, find_targets(text, tokens))}
+    known = [token for token in tokens if sizes[token]]
+    marked = [token for token in known if sizes[token] < _COMMON_SHARE * text.size] or known
+
+    def link(number: int, column: str, _: object) -> str | None:
+        return reading(subject, subject.reader.record_of(found[number].id), marked) if column == "id" else None
+
+    chart = Chart(plot_hits, found, is_shown=False) if found else None
+    panel = TablePanel(name="hits", title="Documents", rows=found.records(), links=link, chart=chart)
+    opening = f"The best {counted(len(found), 'document')}, by their own words and by words of like meaning."
+    source = [*flags({"corpus": subject.inputs}), *subject.reading_flags, *flags({"where": where})]
+    shown = Shown(typed, [panel], [opening], ["search", subject.path, typed, *source, "-n", _HITS])
+    for token in [token for token in tokens if not sizes[token]][:1]:
+        shown.more = {"word": token, "suggestions": text.vocabulary.slips(token)[:5]}
+    return shown
 
 
-def years_of(label: str) -> dict[str, int]:
-    """The first and last year of a period, from its name."""
-    first, _, last = label.partition(" to " if label.startswith("-") else "-")
-    return {"from": int(first), "to": int(last or first)}
+_ASKED = {"word": Parameter(WORD, "Word", "A word, a phrase, a pattern like immigr*, or forms with commas between.")}
+_USES = _ASKED | {"near": Parameter(WORD, "Near the word", "Only the uses that have this word in their window.")}
+_DATING = {"by": Parameter(DATES_FIELD, "Field of dates", "The field of years or dates.", minor=True), "period": PERIOD}
+_QUERY = {"query": vars(popvec.SearchIndex.search)["study"].parameters["query"]}
+
+VIEWS = {
+    "passages": View("Passages", "Where is a word used?", _passages, _USES, {"near": None}, "corpus"),
+    "timeline": View(
+        "Time line",
+        "How common was a word in each period, and what company did it keep?",
+        _timeline,
+        _ASKED | _DATING,
+        dict.fromkeys(_DATING),
+        "dates field",
+        chosen=("by",),
+    ),
+    "search": View("Search", "Which documents answer a query?", _search, _QUERY, needs="corpus"),
+    "document": View("", "", _document, _USES, dict.fromkeys(_USES), "corpus"),
+}

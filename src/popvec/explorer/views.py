@@ -1,107 +1,144 @@
 """All the views by name, and the work behind them."""
 
-import inspect
-from collections.abc import Callable
+import threading
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 import popvec
-from popvec.explorer.query import Query, Shown
-from popvec.explorer.study_views import StudyViews
+from popvec.explorer import study_views, text_views, word_views
+from popvec.explorer.forms import View
+from popvec.explorer.panels import Shown, address
+from popvec.explorer.query import Query
 from popvec.explorer.subject import Subject
-from popvec.explorer.text_views import TextViews
-from popvec.explorer.word_views import WordViews
-from popvec.explorer.work import Work, Works
+from popvec.explorer.work import Latest, Work
 from popvec.options.notices import gathering_notes
+from popvec.options.wording import counted, naming_labels, naming_parameters, some_of
+from popvec.results.plots import as_svg
 from popvec.runtime.progress import Listener
 
-# These choose a part or a form of an answer, and so need no new work.
-_OF_THE_ANSWER = ("csv", "svg", "save", "wait", "cancel", "guess", "sense", "offset", "context")
-_MOST_LISTED_VALUES = 300
-_PATIENCE = 0.3  # seconds before a page that will ask again is told of the progress
+VIEWS = word_views.VIEWS | text_views.VIEWS | study_views.VIEWS
+
+# These choose a part or a form of an answer, and so need no new work. Nor do the panels' own, which hold a full stop.
+_OF_THE_ANSWER = ("csv", "svg", "save", "panel", "page", "cancel", "token")
+_LONG_AT_ONCE = 2
+_KEPT = 24  # finished pieces of work of each kind, so that Back and the links to save need none again
+_LABELS = {"where": "Part of the corpus", "field": "Field"}
 
 
 class Views:
-    """The views of one subject, which may still be being built or read."""
+    """The views of one subject."""
 
-    def __init__(self, prepare: Callable[[Listener], Subject]) -> None:
-        self._prepare = prepare
-        self._studies = Works[Shown]()
-        self._quick: dict[str, Callable[[Query], Shown]] = {}
-        self._slow: dict[str, Callable[[Query, Listener], Shown]] = {}
-        self.preparing = Work(self._prepared)
-
-    def answer(self, name: str, query: Query) -> Shown | None:
-        """None if there is no such view. With `wait=no`, unfinished work gives its progress, under "pending"."""
-        patience = _PATIENCE if query.get("wait") == "no" else None
-        if self.preparing.is_cancelled and "cancel" not in query and self.preparing.wait(0):
-            self.preparing = Work(self._prepared)
-        if not self.preparing.wait(0) and "cancel" in query:
-            self.preparing.is_cancelled = True
-        elif not self.preparing.wait(patience):
-            return Shown({"pending": self.preparing.progress})
-        subject = self.preparing.result()
-        if name == "about":
-            return Shown(_about(subject))
-        if name in self._quick:
-            return self._quick[name](query)
-        if name not in self._slow:
-            return None
-
-        key = name, *sorted(item for item in query.items() if item[0] not in _OF_THE_ANSWER)
-        if "cancel" in query:
-            self._studies.cancel(key)
-            return Shown({"cancelled": True})
-        work = self._studies.find_or_begin(key, lambda progress: _noted(self._slow[name], query, progress))
-        if not work.wait(patience):
-            return Shown({"pending": work.progress})
-        shown = work.result()
-        if shown.paging:
-            return replace(shown, data=shown.data | shown.paging(query))
-        return shown
-
-    def _prepared(self, progress: Listener) -> Subject:
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self._long, self._short, self._turns = Latest(_KEPT), Latest(_KEPT), threading.Semaphore(_LONG_AT_ONCE)
         with gathering_notes() as notes:
-            subject = self._prepare(progress)
-        subject.notes = notes
-        self._quick = _views_of(WordViews(subject)) | _views_of(TextViews(subject))
-        self._slow = _views_of(StudyViews(subject))
-        with suppress(popvec.PopvecError):  # the first question about a model reads all of it
-            self._quick["word"](Query(word=subject.model.words[len(subject.model) // 2]))
-        return subject
+            self.about = _about(subject)
+        subject.notes += notes
+
+    def answer(self, name: str, query: Query) -> Shown | dict[str, Any]:
+        """A `page` that names itself will ask again, and is given the progress of unfinished work, or may `cancel`."""
+        view, page = VIEWS[name], query.text("page") or f"thread {threading.get_ident()}"
+        asked = [item for item in query.items if item[0] not in _OF_THE_ANSWER and "." not in item[0]]
+
+        def begin() -> Work[Shown]:
+            own = Query(self.subject, asked)
+            return Work(lambda progress: _answer(view, own, progress), page, self._turns if view.is_long else None)
+
+        key, works = (name, *sorted(asked, key=lambda item: item[0])), self._long if view.is_long else self._short
+        while True:
+            work = works.get(key, begin, lambda work: not work.is_cancelled)
+            if "cancel" in query:
+                work.leave(page)
+                return {"cancelled": True}
+            if work.wait(page):
+                return work.result()
+            if "page" in query:
+                return {"pending": work.progress}
+
+    def warm_up(self) -> None:
+        """Load and make what first questions need, while the user reads the first page."""
+        word = self.about["examples"][0]
+        questions = {"word": {"word": word}, "passages": {"word": word}, "search": {"query": word}}
+        questions |= {"timeline": {"word": word}, "senses": {"word": word}}
+        if fields := self.about.get("suited", {}).get("fields"):
+            questions["regress"] = {"word": word, "on": fields[0]}
+        as_svg(word_views.plot_map, [{"word": word, "x": 0, "y": 0}])
+        for name in (name for name in questions if name in self.about["views"]):
+            with suppress(popvec.PopvecError):  # whoever asks will be told
+                self.answer(name, Query(self.subject, questions[name].items()))
 
 
-def _views_of(group: object) -> dict[str, Any]:
-    return {name: method for name, method in inspect.getmembers(group, inspect.ismethod) if not name.startswith("_")}
-
-
-def _noted(view: Callable[[Query, Listener], Shown], query: Query, progress: Listener) -> Shown:
-    with gathering_notes() as notes:
-        shown = view(query, progress)
-    shown.data["notes"] = notes
+def _answer(view: View, query: Query, progress: Listener) -> Shown:
+    with naming_labels(_LABELS), naming_parameters(view.parameters), gathering_notes() as notes:
+        shown = view.answer(query, query.arguments(view.parameters, view.defaults), progress)
+        if view.needs != "model" and (part := query.part_in_words()):
+            shown.opening.insert(0, f"Only this part: {part}.")
+    if query.guessed:
+        notes.append(f"Not in the model, and so guessed from spelling: {some_of(list(dict.fromkeys(query.guessed)))}.")
+    shown.notes = list(dict.fromkeys([*shown.notes, *notes]))
     return shown
 
 
+# The first page
+
+
 def _about(subject: Subject) -> dict[str, Any]:
-    """The model's name and size, which views it can serve, the corpus's fields, and some words to try."""
-    info, words, text = subject.model.info(), subject.model.words, subject.concordance
+    """What there is, which views it can serve, what their boxes offer, and some questions to begin with."""
+    model, words = subject.model, subject.model.words
     common_words = words[min(200, len(words) // 3) :][:400]  # the very commonest are function words
-    examples = [word for word in common_words if len(word) > 4 or not word.isascii()]
-    columns = [column for column in (text.collection.other_columns if text else ()) if len(column.values) > 1]
-    text_fields = text.collection.settings.field if text else ()
-    return {
-        "name": subject.name,
-        **{key: info[key] for key in ("words", "dim", "tokens")},
-        "has_corpus": text is not None,
-        "has_dates": text is not None and text.has_dates,
-        "date_field": text.dates.name if text and text.has_dates else None,
-        "fields": [
-            {"name": column.name, "count": len(column.values), "values": sorted(column.values[:_MOST_LISTED_VALUES])}
-            for column in columns
-            if column.name not in text_fields
-        ],
-        "saving": subject.saving,
-        "notes": subject.notes,
-        "examples": (examples or words)[:12],
+    examples = ([word for word in common_words if len(word) > 4 or not word.isascii()] or words)[:12]
+    about: dict[str, Any] = {"name": subject.corpus_name or subject.name, "examples": examples}
+    facts = [f"The model has {counted(len(model), 'word')} in {model.dim} dimensions."]
+    served = {"model"}
+    if subject.corpus:
+        about |= subject.fields.for_forms() | {"period": subject.dating.get("period")}
+        served |= {"corpus", *(box for box, fields in about["suited"].items() if fields)}
+        facts = [*_facts_of_corpus(subject, about), *facts]
+    about["views"] = {name: view.form() for name, view in VIEWS.items() if view.needs in served}
+    return about | {"facts": facts, "questions": _questions(about), "saving": subject.saving, "notes": subject.notes}
+
+
+def _facts_of_corpus(subject: Subject, about: dict[str, Any]) -> list[str]:
+    text, texts, moments = subject.text, len(subject.reader), about["moments"]
+    documents, tokens = int(np.count_nonzero(text.lengths)), int(text.lengths.sum())
+    facts = [f"{counted(texts, 'text')}, with {counted(tokens, 'token')}."]
+    if documents > texts:
+        facts.append(f"They were read as {counted(documents, 'document')}: paragraphs, or lines that stand alone.")
+    case = "Letter case is kept" if text.settings.keep_case else "Letter case is ignored"
+    stop_words = f"{counted(len(text.settings.stop_words), 'stop word')} left out" if text.settings.stop_words else ""
+    stems = "words cut to their stems" if text.settings.stem else ""
+    facts.append(
+        ", ".join(filter(None, [case, stop_words, stems])) + ("." if stop_words else ", and no word is left out.")
+    )
+    if subject.fields.dates:
+        years = dict.fromkeys(moment[:-3] if "-" in moment[1:] else moment for moment in (moments[0], moments[-1]))
+        facts.append(f"The dates are in the field {subject.fields.dates}: {' to '.join(years)}.")
+    groups = [name for name in about["suited"]["part field"] if name != "file"]
+    if groups:
+        facts.append(f"Fields by which to compare or choose: {some_of(groups, 12)}.")
+    lacking = " or ".join(name for name, has in (("dates", moments), ("groups", groups)) if not has)
+    if lacking:
+        facts.append(f"There are no {lacking}. They can come from a table, with --metadata, or from --name-fields.")
+    return facts
+
+
+def _questions(about: dict[str, Any]) -> list[tuple[str, str]]:
+    word, views = about["examples"][0], about["views"]
+    questions = {
+        "word": (f"Which words are used like “{word}”?", {"word": word}),
+        "passages": (f"Where is “{word}” used?", {"word": word}),
+        "senses": (f"Which senses does “{word}” have?", {"word": word}),
+        "timeline": (f"How did the use of “{word}” move?", {"word": word}),
     }
+    if "change" in views:
+        questions["change"] = "Which words changed their meaning?", {"by": about["suited"]["dates field"][0]}
+    if "groups" in views:
+        field = about["suited"]["groups field"][0]
+        pair = [value for value, _ in about["values"][field][:2]]
+        boxes: dict[str, Any] = {"by": field, "groups": pair}
+        questions["describe"] = f"How much text has each {field}?", {"by": field}
+        questions["keywords"] = f"Which words set {' and '.join(pair)} apart?", boxes
+        questions["groups"] = f"Which words do {' and '.join(pair)} use differently?", boxes
+    return [(text, address(name, boxes)) for name, (text, boxes) in questions.items() if name in views]

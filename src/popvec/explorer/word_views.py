@@ -1,150 +1,178 @@
 """The views that need only the model."""
 
-import bisect
+import itertools
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 import popvec
-from popvec.explorer.query import Query, Shown, rows
-from popvec.explorer.subject import Subject
+from popvec.explorer.forms import View
+from popvec.explorer.panels import Chart, Links, Panel, Shown, TablePanel, address
+from popvec.explorer.query import Query
+from popvec.options.wording import some_of
+from popvec.results.findings import Cells, plain
 from popvec.results.plots import BLUE, ORANGE, label, label_points, listing
 from popvec.runtime.arrays import normalised
-from popvec.studies.bias import plot_bias
+from popvec.studies.declaration import WORD, WORD_LIST, Parameter
 from popvec.studies.horizon import plot_horizon
 
 _NEIGHBOURS = 20
 _ON_THE_MAP = 40
-_COMPLETIONS = 10
+_ANSWERS = 10
 _CANDIDATES = 200
-_AXIS_BOXES = {"left": "Words at one end", "right": "Words at the other", "words": "Words to place"}
 
 
-class WordViews:
-    """Each public method is a view."""
-
-    def __init__(self, subject: Subject) -> None:
-        self._model = subject.model
-        self._path = subject.path
-        folded = [word.casefold() for word in self._model.words]
-        self._ranks = np.array(sorted(range(len(folded)), key=folded.__getitem__))
-        self._sorted = [folded[rank] for rank in self._ranks.tolist()]
-
-    def complete(self, query: Query) -> Shown:
-        """The commonest words that begin with the typed letters."""
-        start = query.word("word").casefold()
-        first, stop = (bisect.bisect_left(self._sorted, text) for text in (start, start + "\U0010ffff"))
-        return Shown({"words": [self._model.words[rank] for rank in np.sort(self._ranks[first:stop])[:_COMPLETIONS]]})
-
-    def word(self, query: Query) -> Shown:
-        """A word's neighbours, as a list and on a map, its horizon, and its contexts."""
-        model, word = self._model, query.word("word")
-        is_known, asked = word in model, [word]
-        pieces = word.replace("-", " ").split()
-        if not is_known and len(pieces) > 1 and all(piece in model for piece in pieces):
-            asked = pieces
-        near = model.similar(asked, _ON_THE_MAP)
-        vectors = np.vstack([model[asked].mean(axis=0), model[[row.word for row in near]]])
-        places = _mapped([word, *(row.word for row in near)], vectors)
-        data = {"neighbours": rows(near[:_NEIGHBOURS]), "horizon": [], "map": places} | self._guesses(
-            near.from_spelling
-        )
-        shown = Shown(data, ["similar", self._path, *asked, "-n", _NEIGHBOURS], {"map": (plot_map, places)})
-        shown.charts["neighbours"] = plot_scores, (f"Words used like {word}", "similarity", near[:_NEIGHBOURS])
-        if len(asked) > 1:
-            data["notes"] = [
-                f"The model has no vector for this phrase, so these are near the mean of {', '.join(asked)}."
-            ]
-        if is_known:
-            horizon = popvec.horizon(model, word, _ON_THE_MAP)
-            data["horizon"], shown.charts["horizon"] = rows(horizon), (plot_horizon, horizon)
-        self._add_contexts(
-            shown, f"Words near {word}", "log_dice", lambda: model.contexts(word, 2 * _NEIGHBOURS), is_known
-        )
-        return shown
-
-    def pair(self, query: Query) -> Shown:
-        """The similarity of two words, the contexts that they share, and the neighbours that only one has."""
-        model, a, b = self._model, query.word("a"), query.word("b")
-        score = model.similarity(a, b)
-        data: dict[str, Any] = {"similarity": [{"a": a, "b": b, "score": float(score)}]} | self._guesses(
-            score.from_spelling
-        )
-        shown = Shown(data, ["similarity", self._path, a, b, "--explain"])
-        for name, own, other in (("only_a", a, b), ("only_b", b, a)):
-            near = [row for row in model.similar(own, _CANDIDATES) if row.word != model.vocabulary.spelling(other)]
-            elsewhere = model.similarities(other, [row.word for row in near]).tolist()
-            apart: list[dict[str, Any]] = [
-                {"word": word, "score": here, "other": there} for (word, here), there in zip(near, elsewhere)
-            ]
-            apart = [row for row in apart if row["score"] > row["other"]]
-            apart = sorted(apart, key=lambda row: row["other"] - 2 * row["score"])[: _NEIGHBOURS // 2]
-            data[name] = apart
-            leads = [(row["word"], row["score"] - row["other"]) for row in apart]
-            shown.charts[name] = plot_scores, (f"Like {own}, and unlike {other}", "difference in similarity", leads)
-        title = f"Contexts that {a} and {b} share"
-        self._add_contexts(shown, title, "score", lambda: model.explain(a, b, 3 * _NEIGHBOURS), not score.from_spelling)
-        return shown
-
-    def analogy(self, query: Query) -> Shown:
-        """The words nearest to b - a + c."""
-        a, b, c = map(query.word, "abc")
-        found = self._model.analogy(a, b, c)
-        chart = plot_scores, (f"{a} is to {b} as {c} is to", "score", found)
-        data = {"answers": rows(found)} | self._guesses(found.from_spelling)
-        return Shown(data, ["analogy", self._path, a, b, c], {"answers": chart})
-
-    def axis(self, query: Query) -> Shown:
-        """Words' places on the axis between two lists of words."""
-        left, right, words = lists = [query.words(name) for name in _AXIS_BOXES]
-        if not left or not right:
-            raise popvec.SettingsError("Type a word, or several, for each end of the axis.")
-        slips = check_boxes(self._model, dict(zip(_AXIS_BOXES.values(), lists)))
-        found = popvec.bias(self._model, words or None, a=right, b=left)
-        notes = {"Not in the model": found.summary["missing"], "Rare, and so unreliable": found.summary["rare"]}
-        data = {
-            "words": [{"word": row.word, "score": row.score} for row in found],
-            "notes": [f"{why}: {', '.join(listed)}." for why, listed in notes.items() if listed],
-        }
-        command = ["bias", self._path, *words, "--group-a", ",".join(right), "--group-b", ",".join(left)]
-        caption = [f"Left: {', '.join(left)}.", f"Right: {', '.join(right)}."]
-        return Shown(data | slips, command, {"words": (plot_bias, found)}, caption)
-
-    def _guesses(self, words: tuple[str, ...]) -> dict[str, Any]:
-        """The page offers a near spelling in place of a guess, until it is asked for the guess."""
-        if not words:
-            return {"notes": []}
-        data: dict[str, Any] = {"notes": [f"Not in the model, and so guessed from spelling: {', '.join(words)}."]}
-        for word in reversed(words):
-            slips = self._model.vocabulary.slips(word)[:5]
-            if slips:
-                data |= {"word": word, "suggestions": slips, "is_guess": True}
-        return data
-
-    def _add_contexts(self, shown: Shown, title: str, measure: str, ask: Callable[[], Any], are_known: bool) -> None:
-        try:
-            found = rows(ask()) if are_known else []
-        except popvec.ModelError as error:
-            shown.data |= {"contexts": [], "no_contexts": str(error)}
-            return
-        # Function words seldom come twice as often as by chance.
-        telling = [row for row in found if all(row[key] >= 1 for key in row if key.startswith("ppmi"))]
-        shown.data["contexts"] = (telling or found)[:_NEIGHBOURS]
-        scores = [(row["word"], row[measure]) for row in shown.data["contexts"]]
-        shown.charts["contexts"] = plot_scores, (title, measure.replace("_d", "D"), scores)
+def completions(model: popvec.Model, start: str) -> list[str]:
+    """The commonest words that begin with these letters."""
+    start = start.casefold()
+    return list(itertools.islice((word for word in model.words if word.casefold().startswith(start)), _ANSWERS))
 
 
-def check_boxes(model: popvec.Model, boxes: dict[str, list[str]]) -> dict[str, Any]:
-    """Refuse a box that has only unknown words. For any other unknown word, give near spellings."""
-    slips: dict[str, Any] = {}
-    for box, words in boxes.items():
-        unknown = [model.vocabulary.unknown(word) for word in [word for word in words if word not in model][:1]]
-        if unknown and not any(word in model for word in words):
-            raise popvec.UnknownWordError(unknown[0].word, unknown[0].suggestions, f"check the box “{box}”")
-        if unknown and not slips:
-            slips = {"word": unknown[0].word, "suggestions": unknown[0].suggestions}
-    return slips
+def _word(query: Query, boxes: dict[str, Any], _: object) -> Shown:
+    model, typed = query.subject.model, boxes["word"]
+    words = query.words_of(typed)
+    is_known = len(words) == 1 and not query.guessed
+    near = model.similar(words, _ON_THE_MAP)
+    rows = [{"word": row.word, "similarity": row.score} for row in near[:_NEIGHBOURS]]
+    hint = "Words that are used like it. Spelling counts a little too."
+    panels: list[Panel] = [
+        _scored("neighbours", f"Words used like {typed}", hint, rows, _to_pairs({"similarity": typed}, rows))
+    ]
+    if is_known:
+        hint = "Words that occur near it. In the count, nearer words weigh more."
+        columns = {"log_dice": "logDice", "count": "weighted count"}
+        ask = lambda: model.contexts(words[0], 2 * _NEIGHBOURS)  # noqa: E731
+        panels.append(_contexts(query, "Typical contexts", hint, ask, columns, {"weighted count": typed}))
+        horizon = popvec.horizon(model, words[0], _ON_THE_MAP)
+        hint = "Each branch is one direction of its meaning. Spelling does not count here, so the similarities differ."
+        panels.append(_drawn("horizon", "Horizon, by use alone", hint, horizon.records(), plot_horizon, horizon))
+    vectors = np.vstack([normalised(model[words]).mean(axis=0), model[[row.word for row in near]]])
+    places = _mapped([typed, *(row.word for row in near)], vectors)
+    hint = "Its neighbourhood, flattened. Words that look close here may be apart in other directions."
+    panels.append(_drawn("map", "Map", hint, places, plot_map, places))
+    return Shown(typed, panels, _of_phrases(words), ["similar", query.subject.path, *words, "-n", _NEIGHBOURS])
+
+
+def _pair(query: Query, boxes: dict[str, Any], _: object) -> Shown:
+    model, a, b = query.subject.model, boxes["a"], boxes["b"]
+    words = {a: query.words_of(a), b: query.words_of(b)}
+    score = float(model.similarity(words[a], words[b]))
+    panels: list[Panel] = []
+    for name, own, other in (("only_a", a, b), ("only_b", b, a)):
+        others = set(map(model.vocabulary.spelling, words[other]))
+        near = [row for row in model.similar(words[own], _CANDIDATES) if row.word not in others]
+        elsewhere = model.similarities(words[other], [row.word for row in near]).tolist() if near else []
+        here, there = f"like {own}", f"like {other}"
+        rows: Cells = [
+            {"word": row.word, "lead": row.score - score_there, here: row.score, there: score_there}
+            for row, score_there in zip(near, elsewhere)
+            if row.score > score_there + 1e-6
+        ]
+        rows = sorted(rows, key=lambda row: -row["lead"] - row[here])[:_ANSWERS]
+        hint, links = "How they differ: each word's similarity to both.", _to_pairs({here: own, there: other}, rows)
+        panels.append(_scored(name, f"Like {own}, and unlike {other}", hint, rows, links))
+    opening = [f"Their similarity is {score:.3f}, where 1 is the same use and 0 is unrelated."]
+    shown = Shown(f"{a} and {b}: {score:.3f}", panels, opening + _of_phrases(*words.values()))
+    if len(words[a]) == len(words[b]) == 1:
+        shown.command = ["similarity", query.subject.path, *words[a], *words[b], "--explain"]
+        if not query.guessed:
+            hint = "What makes them alike: the weighted count of each near both."
+            columns = {"score": "score", "count_a": f"near {a}", "count_b": f"near {b}"}
+            ask = lambda: model.explain(words[a][0], words[b][0], 3 * _NEIGHBOURS)  # noqa: E731
+            panels.append(_contexts(query, "Shared contexts", hint, ask, columns, {f"near {a}": a, f"near {b}": b}))
+    return shown
+
+
+def _analogy(query: Query, boxes: dict[str, Any], _: object) -> Shown:
+    model, (a, b, c) = query.subject.model, (boxes[name] for name in "abc")
+    phrases = [query.words_of(typed) for typed in (a, b, c)]
+    asked = {model.vocabulary.spelling(word) for words in phrases for word in words}
+    terms: list[Any] = [words[0] if len(words) == 1 else normalised(model[words]).mean(axis=0) for words in phrases]
+    found = [row for row in model.analogy(terms[0], terms[1], terms[2], _ANSWERS + len(asked)) if row.word not in asked]
+    rows, heading = plain(found[:_ANSWERS]), f"{a} is to {b} as {c} is to…"
+    hint = "The words of the question are left out. The score is for ranking, and is no similarity."
+    command = [] if _of_phrases(*phrases) else ["analogy", query.subject.path, *terms]
+    return Shown(
+        heading, [_scored("answers", heading, hint, rows, _to_pairs({}, rows))], _of_phrases(*phrases), command
+    )
+
+
+def _axis(query: Query, boxes: dict[str, Any], _: object) -> Shown:
+    model = query.subject.model
+    left, right = ([query.words_of(typed) for typed in boxes[end]] for end in ("left", "right"))
+    placed = boxes.get("words") or [row.word for row in popvec.bias(model, a=_joined(right), b=_joined(left))]
+    phrases = [query.words_of(typed) for typed in placed]
+    lower, upper = (some_of(boxes[end], 3) for end in ("left", "right"))
+    rows: Cells = []
+    for typed, words in zip(placed, phrases):
+        low, high = (float(np.mean([model.similarity(words, it, plain=True) for it in end])) for end in (left, right))
+        rows.append({"word": typed, "score": high - low, f"like {lower}": low, f"like {upper}": high})
+    rows.sort(key=lambda row: -row["score"])
+    panel = _scored("words", f"← {lower}      {upper} →", "", rows, _to_pairs({}, rows), is_drawn=True)
+    opening = [
+        f"A word's score is its similarity to {upper}, less that to {lower}: above 0, it is nearer to {upper}.",
+        "Spelling would bias this, so it does not count here. That is why Two words gives other similarities.",
+        *_of_phrases(*left, *right, *phrases),
+    ]
+    ends = ["--group-a", ",".join(_joined(right)) + ",", "--group-b", ",".join(_joined(left)) + ","]
+    command = [] if len(opening) > 2 else ["bias", query.subject.path, *boxes.get("words", ()), *ends]
+    return Shown(f"From {lower} to {upper}", [panel], opening, command)
+
+
+def _joined(phrases: list[list[str]]) -> list[str]:
+    return list(dict.fromkeys(word for words in phrases for word in words))
+
+
+def _of_phrases(*phrases: list[str]) -> list[str]:
+    several = dict.fromkeys(" and ".join(words) for words in phrases if len(words) > 1)
+    return [f"The model has no one vector for them, so this takes the mean of {words}." for words in several]
+
+
+def _to_pairs(partners: dict[str, str], rows: Cells) -> Links:
+    """A word leads to its own page, and a similarity to that of the two words."""
+
+    def link(number: int, column: str, value: Any) -> str | None:
+        if column in partners:
+            return address("pair", a=partners[column], b=rows[number]["word"])
+        return address("word", word=value) if column == "word" else None
+
+    return link
+
+
+def _scored(name: str, title: str, hint: str, rows: Cells, links: Links, is_drawn: bool = False) -> TablePanel:
+    """Its chart has a bar for each word, of the length in the second column."""
+    panel = TablePanel(name=name, title=title, hint=hint, rows=rows, links=links, is_wide=is_drawn)
+    if rows:
+        scale, words = list(rows[0])[1], [row["word"] for row in rows]
+        bars = title, scale, [(row["word"], row[scale]) for row in rows]
+        panel.chart = Chart(plot_scores, bars, words, is_shown=is_drawn)
+    return panel
+
+
+def _drawn(name: str, title: str, hint: str, rows: Cells, plot: Any, drawn: Any) -> TablePanel:
+    chart = Chart(plot, drawn, [row["word"] for row in rows])
+    return TablePanel(name=name, title=title, hint=hint, rows=rows, chart=chart, has_table=False, is_wide=False)
+
+
+def _contexts(
+    query: Query, title: str, hint: str, ask: Callable[[], Any], columns: dict[str, str], counted_near: dict[str, str]
+) -> TablePanel:
+    """`counted_near` has, for each column of counts, the word whose passages lie behind it."""
+    try:
+        found = plain(ask())
+    except popvec.ModelError as error:
+        return TablePanel(name="contexts", title=title, rows=[], empty=str(error), is_wide=False)
+    # Function words seldom come twice as often as by chance.
+    telling = [row for row in found if all(row[key] >= 1 for key in row if key.startswith("ppmi"))]
+    rows = [{"word": row["word"]} | {columns[key]: row[key] for key in columns} for row in telling or found]
+
+    def link(number: int, column: str, value: Any) -> str | None:
+        if column in counted_near and query.subject.corpus:
+            return address("passages", word=counted_near[column], near=rows[number]["word"])
+        return address("word", word=value) if column == "word" else None
+
+    return _scored("contexts", title, hint, rows[:_NEIGHBOURS], link)
 
 
 def _mapped(words: list[str], vectors: Any) -> list[dict[str, Any]]:
@@ -173,3 +201,39 @@ def plot_map(figure: Any, places: list[dict[str, Any]]) -> None:
     axes.set_title(f"The neighbourhood of {label(places[0]['word'])}", loc="left")
     axes.set_axis_off()
     label_points(axes, [(place["word"], place["x"], place["y"]) for place in places], size=9)
+
+
+def _box(label: str) -> Parameter:
+    return Parameter(WORD, label, "A word or a phrase.")
+
+
+def _list(label: str) -> Parameter:
+    return Parameter(WORD_LIST, label, "Words or phrases, with commas between.")
+
+
+VIEWS = {
+    "word": View("Word", "Which words are used like this one, and which occur near it?", _word, {"word": _box("Word")}),
+    "pair": View(
+        "Two words",
+        "What do two words share, and how do they differ?",
+        _pair,
+        {"a": _box("One word"), "b": _box("Another")},
+    ),
+    "analogy": View(
+        "Analogy",
+        "A is to B as C is to what?",
+        _analogy,
+        {"a": _box("This word"), "b": _box("is to this"), "c": _box("as this is to…")},
+    ),
+    "axis": View(
+        "Axis",
+        "Where do words lie between two lists?",
+        _axis,
+        {
+            "left": _list("Words at one end"),
+            "right": _list("Words at the other"),
+            "words": _list("Words to place (or none, for the extremes)"),
+        },
+        {"words": None},
+    ),
+}

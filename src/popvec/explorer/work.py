@@ -1,80 +1,90 @@
-"""Long work, in the background. The page asks again until it is done, and may cancel it."""
+"""Work in the background. A page asks again until it is done, and it stops when no page wants it any more."""
 
 import threading
+import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Generic, TypeVar
+from contextlib import ExitStack
+from typing import Any, Generic, TypeVar
 
 import popvec
 from popvec.runtime.progress import Listener
 
 T = TypeVar("T")
 
-_KEPT = 24  # finished pieces of work, so that Back and the links to save need none again
-_MOST_RUNNING = 4
+_POLL = 0.3  # seconds before a page that will ask again is told of the progress
+_GIVEN_UP = 15  # seconds without a question, after which a page is taken to have been closed
 
 
 class CancelledError(popvec.PopvecError):
-    """The user has stopped the work."""
+    """No page is waiting for the work."""
+
+
+class Latest:
+    """The latest few things that were made, each made once however many threads ask for it."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._lock = most, threading.Lock()
+        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
+
+    def get(self, key: Hashable, make: Callable[[], T], is_usable: Callable[[T], bool] = lambda _: True) -> T:
+        """What is kept under the key, or else a new one."""
+        with self._lock:
+            making, held = self._slots.setdefault(key, (threading.Lock(), []))
+            self._slots.move_to_end(key)
+            if len(self._slots) > self._most:
+                self._slots.popitem(last=False)
+        with making:
+            if not held or not is_usable(held[0]):
+                held[:] = [make()]
+            return held[0]
 
 
 class Work(Generic[T]):
-    """A function that runs in a thread, and takes the listener for its progress."""
+    """A function that runs in a thread, and takes the listener for its progress. With `turns`, it waits for one."""
 
-    def __init__(self, function: Callable[[Listener], T]) -> None:
+    def __init__(self, function: Callable[[Listener], T], page: str, turns: threading.Semaphore | None = None) -> None:
         self.progress: dict[str, object] = {"stage": "Starting", "share": None}
-        self.is_cancelled = False
+        self._last_asked = {page: time.monotonic()}
         self._done = threading.Event()
         self._result: T
         self._failure: Exception | None = None
-        threading.Thread(target=self._run, args=[function], daemon=True).start()
+        threading.Thread(target=self._run, args=[function, turns], daemon=True).start()
 
-    def wait(self, seconds: float | None) -> bool:
-        """Whether it is done by then."""
-        return self._done.wait(seconds)
+    @property
+    def is_cancelled(self) -> bool:
+        """Whether it was stopped before its end."""
+        return isinstance(self._failure, CancelledError)
+
+    def wait(self, page: str) -> bool:
+        """Wait a moment on behalf of a page, and say whether it is done."""
+        self._last_asked[page] = time.monotonic()
+        return self._done.wait(_POLL) and not self.is_cancelled
+
+    def leave(self, page: str) -> None:
+        """That page no longer wants it. If no other does, it stops when it next reports its progress."""
+        self._last_asked.pop(page, None)
 
     def result(self) -> T:
-        """Wait for the result, or raise the failure."""
-        self._done.wait()
+        """Of work that is done; or its failure is raised."""
         if self._failure:
             raise self._failure
         return self._result
 
     def _listen(self, stage: str, share: float | None) -> None:
-        if self.is_cancelled:
+        if max(list(self._last_asked.values()), default=-float("inf")) < time.monotonic() - _GIVEN_UP:
             raise CancelledError("The work was cancelled.")
         self.progress = {"stage": stage, "share": share}
 
-    def _run(self, function: Callable[[Listener], T]) -> None:
+    def _run(self, function: Callable[[Listener], T], turns: threading.Semaphore | None) -> None:
         try:
-            self._result = function(self._listen)
+            with ExitStack() as turn:
+                if turns:
+                    while not turns.acquire(timeout=_POLL):
+                        self._listen("Waiting for other studies", None)
+                    turn.callback(turns.release)
+                self._result = function(self._listen)
         except Exception as error:  # whoever asks for the result gets it
             self._failure = error
         finally:
             self._done.set()
-
-
-class Works(Generic[T]):
-    """The latest pieces of work, by the question that each answers."""
-
-    def __init__(self) -> None:
-        self._by_key: OrderedDict[Hashable, Work[T]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def find_or_begin(self, key: Hashable, function: Callable[[Listener], T]) -> Work[T]:
-        """Pages that were left may still have work running, so the oldest of too many is cancelled."""
-        with self._lock:
-            if key not in self._by_key or self._by_key[key].is_cancelled:
-                self._by_key[key] = Work(function)
-            self._by_key.move_to_end(key)
-            for work in [work for work in self._by_key.values() if not work.wait(0)][:-_MOST_RUNNING]:
-                work.is_cancelled = True
-            if len(self._by_key) > _KEPT:
-                self._by_key.popitem(last=False)
-            return self._by_key[key]
-
-    def cancel(self, key: Hashable) -> None:
-        """It stops when it next reports its progress."""
-        with self._lock:
-            if key in self._by_key:
-                self._by_key.pop(key).is_cancelled = True

@@ -74,10 +74,10 @@ def warn(message: str) -> None:
 
 
 @contextmanager
-def gathering_notes() -> Iterator[list[str]]:
-    """Give a list, to which this thread's warnings are added while this lasts."""
+def gathering_notes(alone: bool = False) -> Iterator[list[str]]:
+    """Give a list, to which this thread's warnings are added while this lasts; `alone`, to no outer list."""
     notes: list[str] = []
-    token = _gatherers.set((*_gatherers.get(), notes))
+    token = _gatherers.set((notes,) if alone else (*_gatherers.get(), notes))
     try:
         yield notes
     finally:

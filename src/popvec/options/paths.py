@@ -3,10 +3,20 @@
 import os
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Protocol
 
 PathLike = str | os.PathLike[str]
-Source = PathLike | Iterable[Any]
+
+
+class ReadBefore(Protocol):
+    """A `Corpus`."""
+
+    @property
+    def kept_text(self) -> Any:
+        """Its records."""
+
+
+Source = PathLike | ReadBefore | Iterable[Any]
 
 MANIFEST = "popvec.json"  # marks a model's folder
 CORPUS_MANIFEST = "popvec-corpus.json"

@@ -7,7 +7,7 @@ from typing import Any
 
 # The parameters of the study that is running, which know their own flags and labels.
 _declared: ContextVar[Mapping[str, Any] | None] = ContextVar("declared parameters", default=None)
-_uses_labels = ContextVar("whether messages are for a form", default=False)
+_labels: ContextVar[Mapping[str, str] | None] = ContextVar("labels, if messages are for a form", default=None)
 # This is global, and not local to a thread, because a job's threads write messages too.
 _uses_flags = False
 
@@ -30,13 +30,13 @@ def naming_flags(enabled: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def naming_labels() -> Iterator[None]:
-    """While this lasts, this thread's messages name a study's parameters as its form does."""
-    token = _uses_labels.set(True)
+def naming_labels(others: Mapping[str, str]) -> Iterator[None]:
+    """While this lasts, this thread's messages name a study's parameters by their labels, and `others` by these."""
+    token = _labels.set(others)
     try:
         yield
     finally:
-        _uses_labels.reset(token)
+        _labels.reset(token)
 
 
 @contextmanager
@@ -61,9 +61,10 @@ def flag(name: str) -> str:
 
 def option(name: str, value: object = None) -> str:
     """An option as the reader of a message would type it: `--dim 300`, or `dim=300`."""
-    declared = (_declared.get() or {}).get(name)
-    if declared and _uses_labels.get():
-        return f"“{declared.label}”" if value is None else f"“{declared.label}” ({value})"
+    declared, labels = (_declared.get() or {}).get(name), _labels.get()
+    if labels is not None and (declared or name in labels):
+        label = declared.label if declared else labels[name]
+        return f"“{label}”" if value is None else f"“{label}” ({value})"
     if not _uses_flags:
         if value is None:
             return f"`{name}`"

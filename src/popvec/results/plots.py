@@ -7,7 +7,7 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,14 +17,12 @@ from popvec.options.notices import warn
 from popvec.options.paths import PathLike
 from popvec.runtime.atomic import atomic_file
 
-T = TypeVar("T")
 Plot = Callable[[Any, Any], None]  # draws findings, the second argument, on a Matplotlib figure
 
 BLUE = "#0072b2"
 ORANGE = "#d55e00"
 GREY = "#8a8a8a"
 SERIES = (BLUE, ORANGE, "#00805d", "#a8508a", "#9a6a00", "#444444", "#56b4e9", "#e69f00")
-MOST_ROWS = 60
 
 _METADATA = {".png": {}, ".svg": {"Date": None}, ".pdf": {"CreationDate": None}}  # without dates, the bytes repeat
 _OTHER_SCRIPTS = (
@@ -32,7 +30,8 @@ _OTHER_SCRIPTS = (
     "Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS",
 )  # fmt: skip
 _MOST_TICKS = 10
-_ROW_INCHES = 0.24
+_ROW_INCHES, _CLOSE_ROW_INCHES = 0.24, 0.15
+_MOST_SPACED_ROWS, _MOST_NAMED_ROWS = 60, 400
 _drawing = threading.Lock()  # Matplotlib's settings are global
 
 
@@ -100,31 +99,30 @@ def label(text: object, most: int = 40) -> str:
     return shown
 
 
-def first_rows(rows: Sequence[T], most: int = MOST_ROWS) -> Sequence[T]:
-    """As many rows as a plot can hold, with a note if that is not all."""
-    if len(rows) > most:
-        warn(f"The plot shows the first {most} of {len(rows)} rows.")
-    return rows[:most]
-
-
 def listing(figure: Any, labels: Sequence[str], title: str, scale: str, width: float = 6.5) -> Any:
-    """Axes with a line for each label, from the top down."""
-    figure.set_size_inches(width, 1.3 + _ROW_INCHES * max(3, len(labels)))
+    """Axes with a line for each label, from the top down. Of hundreds, all are drawn but only some are named."""
+    named = _named_rows(len(labels))
+    inches = _ROW_INCHES if len(labels) <= _MOST_SPACED_ROWS else _CLOSE_ROW_INCHES
+    figure.set_size_inches(width, 1.3 + inches * max(3, len(named)))
     axes = figure.subplots()
-    axes.set_yticks(range(len(labels)), [label(text, 70) for text in labels])
+    axes.set_yticks(named, [label(labels[row], 70) for row in named])
     axes.set(ylim=(max(1, len(labels)) - 0.4, -0.6), xlabel=scale)
     axes.set_title(title, loc="left")
     axes.tick_params(axis="y", length=0)
+    axes.tick_params(axis="x", labeltop=len(labels) > _MOST_SPACED_ROWS)
     return axes
+
+
+def _named_rows(count: int) -> range:
+    return range(0, count, max(1, -(-count // _MOST_NAMED_ROWS)))
 
 
 def dots(axes: Any, rows: Sequence[Any], colours: Sequence[str], value: str = "score") -> None:
     """On a `listing`, a dot at each row's value, and a line from its `low` to its `high`."""
     axes.grid(axis="y", color="#eeeeee")
-    for line, (row, colour) in enumerate(zip(rows, colours)):
-        if row.low is not None:
-            axes.plot([row.low, row.high], [line, line], color=colour)
-        axes.plot(np.array([getattr(row, value)], float), [line], "o", color=colour, markersize=5)
+    values, lows, highs = np.array([(getattr(row, value), row.low, row.high) for row in rows], float).reshape(-1, 3).T
+    axes.hlines(range(len(rows)), lows, highs, colors=colours)
+    axes.scatter(values, range(len(rows)), 25, colours, zorder=2)
 
 
 def trend(axes: Any, rows: Sequence[Any], times: Mapping[str, float], colour: str, value: str = "score") -> Any:
@@ -141,7 +139,8 @@ def trend(axes: Any, rows: Sequence[Any], times: Mapping[str, float], colour: st
 def notes_at_right(axes: Any, notes: Sequence[str]) -> None:
     """On a `listing`, a few words at the end of each line."""
     right = axes.secondary_yaxis("right")
-    right.set_yticks(range(len(notes)), notes)
+    named = _named_rows(len(notes))
+    right.set_yticks(named, [notes[row] for row in named])
     right.tick_params(length=0)
     right.spines["right"].set_visible(False)
 

@@ -18,7 +18,7 @@ from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import PathLike, Source
 from popvec.options.wording import option, some_of
 from popvec.results.findings import Cells, Findings, Presentation, Section, finite
-from popvec.results.plots import BLUE, GREY, MOST_ROWS, ORANGE, dots, label, label_points, listing
+from popvec.results.plots import BLUE, GREY, ORANGE, dots, label, label_points, listing
 from popvec.runtime.arrays import Array
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.vocabulary import NO_ROW, Vocabulary
@@ -78,9 +78,6 @@ def plot_bias(figure: Any, found: Any) -> None:
         return
 
     rows = list(found)
-    if len(rows) > MOST_ROWS:
-        warn(f"The plot shows the {MOST_ROWS // 2} words at each end.")
-        rows = rows[: MOST_ROWS // 2] + rows[-MOST_ROWS // 2 :]
     title, colours = "Bias", [BLUE] * len(rows)
     if weat:
         title = f"WEAT: effect size {weat['effect_size'] or 0:.2f}, p = {weat['p']:.2g}; x blue, y orange"

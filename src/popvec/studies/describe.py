@@ -18,7 +18,7 @@ from popvec.options.option import Purpose
 from popvec.options.option_types import TextOptions
 from popvec.options.wording import counted, some_of
 from popvec.results.findings import Cells, Findings, Presentation
-from popvec.results.plots import BLUE, SERIES, dots, first_rows, label, listing, trend
+from popvec.results.plots import BLUE, SERIES, dots, label, listing, trend
 from popvec.runtime.arrays import Array
 from popvec.runtime.progress import Progress
 from popvec.stats.corrections import SIGNIFICANCE
@@ -243,7 +243,7 @@ def _parts_table(found: Findings[Part]) -> Cells:
 def _plot_parts(figure: Any, found: Any) -> None:
     times = found.summary["times"]
     if not times:
-        rows = first_rows(found)
+        rows = found
         axes = listing(figure, [row.group for row in rows], "The size of each part", "tokens")
         axes.barh(range(len(rows)), [row.tokens for row in rows], color=BLUE)
         return
@@ -259,7 +259,7 @@ def _plot_rates(figure: Any, found: Any) -> None:
     colours = {word: SERIES[number % len(SERIES)] for number, word in enumerate(words)}
     scale = "uses in a million tokens, with 95% intervals"
     if not times:
-        rows = first_rows(found)
+        rows = found
         axes = listing(figure, [f"{row.word}: {row.group}" for row in rows], label(some_of(words), 70), scale)
         dots(axes, rows, [colours[row.word] for row in rows], "rate")
         return

@@ -9,7 +9,7 @@ import numpy as np
 from popvec.model.api import as_model
 from popvec.options.option import Purpose, whole
 from popvec.results.findings import Findings, Presentation
-from popvec.results.plots import GREY, SERIES, first_rows, label, listing
+from popvec.results.plots import GREY, SERIES, label, listing
 from popvec.results.text_table import table_lines
 from popvec.runtime.arrays import Array
 from popvec.studies.declaration import (
@@ -21,7 +21,6 @@ from popvec.studies.declaration import (
 )
 from popvec.studies.methods import methods_of_model
 
-_MOST_LEAVES = 150
 MOST_NEIGHBOURS = 5000
 _ROOT = -1
 _REFERENCES = ["Gyllensten and Sahlgren (2015), Navigating the Semantic Horizon, EMNLP"]
@@ -39,7 +38,7 @@ class Branch(NamedTuple):
 
 def plot_horizon(figure: Any, found: Any) -> None:
     """Each word has a line, and stands further right the further it is from the word asked about."""
-    rows, root = first_rows(found, _MOST_LEAVES), found.summary["word"]
+    rows, root = found, found.summary["word"]
     axes = listing(figure, [""] * (len(rows) + 1), f"The horizon of {label(root)}", "cosine to it")
     figure.set_size_inches(6.5, 1.3 + 0.17 * len(rows))
     highest = max((row.score for row in rows), default=1)

@@ -11,7 +11,7 @@ from popvec.model.model import Model
 from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import Source
 from popvec.results.findings import Findings, Presentation
-from popvec.results.plots import BLUE, dots, first_rows, label, listing
+from popvec.results.plots import BLUE, dots, label, listing
 from popvec.runtime.arrays import Array
 from popvec.space.space import DISTANCES
 from popvec.studies.declaration import (
@@ -41,7 +41,7 @@ class Interval(NamedTuple):
 
 def plot_intervals(figure: Any, found: Any) -> None:
     """A dot and a line for each word."""
-    rows = first_rows(found)
+    rows = found
     title = f"Similarity to {label(found.summary['word'])}, with 95% intervals"
     dots(listing(figure, [row.word for row in rows], title, "similarity"), rows, [BLUE] * len(rows))
 

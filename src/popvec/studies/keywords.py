@@ -39,7 +39,7 @@ from popvec.stats.distributions import student_quantile
 from popvec.stats.regression import sum_by_unit
 from popvec.studies.declaration import (
     COUNT,
-    GROUPS_FIELD,
+    FIELD,
     PERIOD,
     TEXT,
     Controls,
@@ -105,7 +105,7 @@ def keywords(
     ] = None,
     *,
     by: Annotated[
-        str | None, Parameter(GROUPS_FIELD, "Field of groups", "The field that names the groups, or holds dates.")
+        str | None, Parameter(FIELD, "Field of groups", "The field that names the groups, or holds dates.")
     ] = None,
     groups: Groups = None,
     period: Annotated[int | str | None, PERIOD._replace(needs="", minor=True)] = None,

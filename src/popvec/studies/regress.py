@@ -24,7 +24,7 @@ from popvec.options.option_types import TextOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, option, some_of
 from popvec.results.findings import Findings, Presentation, finite
-from popvec.results.plots import BLUE, GREY, dots, few_words, first_rows, label, listing, notes_at_right
+from popvec.results.plots import BLUE, GREY, dots, few_words, label, listing, notes_at_right
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.progress import Progress
 from popvec.space.neighbours import peculiar_words
@@ -88,7 +88,7 @@ class Coefficient(NamedTuple):
 
 def plot_coefficients(figure: Any, found: Any) -> None:
     """A dot and a line for each coefficient, beside the neighbours at each end."""
-    rows = first_rows(found)
+    rows = found
     labels = [f"{row.field}: {row.baseline} → {row.level}" for row in rows]
     scale = "debiased squared length, with its 95% interval (blue: significant)"
     axes = listing(figure, labels, f"How the use of {label(found.summary['word'])} moves", scale, width=11)

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple, Self, Unpack
 import numpy as np
 
 from popvec.corpus import divisions
-from popvec.corpus.collection import Collection
+from popvec.corpus.collection import STRETCH, Collection
 from popvec.corpus.columns import ABSENT
 from popvec.corpus.design import Design, make_design
 from popvec.corpus.divisions import Division
@@ -24,8 +24,8 @@ from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, some_of
 from popvec.results.findings import Cells, Findings, Presentation, finite
-from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, first_rows, listing, notes_at_right, trend
-from popvec.runtime.arrays import Array, normalised
+from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, listing, notes_at_right, trend
+from popvec.runtime.arrays import Array, normalised, spans_by_size, starts_of
 from popvec.runtime.progress import Progress
 from popvec.space.documents import word_weights
 from popvec.space.lists import KnownWords, known_words
@@ -64,7 +64,8 @@ def _title(found: Any) -> str:
 def plot_documents(figure: Any, found: Any) -> None:
     """A bar for each of the highest and the lowest, beside the words that drove it."""
     rows = found.ends(_AT_EACH_END)
-    axes = listing(figure, [row.id for row in rows], _title(found), _SCALE, width=10)
+    title = _title(found) + (f": the {len(rows)} documents at the ends, of {len(found):,}" * (len(rows) < len(found)))
+    axes = listing(figure, [row.id for row in rows], title, _SCALE, width=10)
     axes.barh(range(len(rows)), [row.score for row in rows], color=[ORANGE if row.score > 0 else BLUE for row in rows])
     notes_at_right(axes, [few_words(row.towards_high if row.score > 0 else row.towards_low) for row in rows])
 
@@ -73,7 +74,7 @@ def plot_groups(figure: Any, found: Any) -> None:
     """A line over time with its intervals, or a dot for each group."""
     times = found.summary["times"]
     if times is None:
-        rows = first_rows(found)
+        rows = found
         axes = listing(figure, [row.group for row in rows], _title(found), f"mean {_SCALE}, with its 95% interval")
         axes.axvline(0, color=GREY, linewidth=0.8)
         dots(axes, rows, [BLUE] * len(rows))
@@ -212,9 +213,10 @@ def scale(
             if all(group.low is None for group in groups):
                 workspace.progress.notice(evidence.units.too_few("an interval in any group"))
 
+    scored = sum(row.score is not None for row in rows)
     procedure = (
         f"A word's polarity was its mean cosine to the seed words {some_of(ends[1].words, 30)}, less that to "
-        f"{some_of(ends[0].words, 30)}. Each of {counted(len(rows), 'document')} was scored by the mean polarity of "
+        f"{some_of(ends[0].words, 30)}. Each of {counted(scored, 'document')} was scored by the mean polarity of "
         "its tokens, with frequent words played down by smooth inverse frequency. Short documents were "
         "shrunk towards the mean, and the scores were standardised."
     )
@@ -242,31 +244,46 @@ def _polarities(model: Model, low: KnownWords, high: KnownWords) -> Array:
 def _rows(
     collection: Collection, polarities: Array, weights: Array, fields: list[dict[str, str]], progress: Progress
 ) -> list[Scaled]:
-    spellings, ends = collection.vocabulary.words, collection.stream.ends.tolist()
-    pulls_by_word = polarities * weights
-    sums, totals, drivers = np.zeros(len(fields)), np.zeros(len(fields)), []
-    for record in range(len(fields)):
-        words, counts = np.unique(collection.tokens(ends[record] + 1, ends[record + 1]), return_counts=True)
-        pulls = counts * pulls_by_word[words]
-        sums[record], totals[record] = pulls.sum(), counts @ weights[words]
-        order = np.argsort(pulls, kind="stable")
-        upwards = [spellings[words[at]] for at in order[::-1][:_DRIVERS] if pulls[at] > 0]
-        drivers.append((upwards, [spellings[words[at]] for at in order[:_DRIVERS] if pulls[at] < 0]))
+    spellings, count = np.array(collection.vocabulary.words, object), len(fields)
+    sums, totals = np.zeros((2, count))
+    drivers: list[tuple[list[str], list[str]]] = [([], []) for _ in range(count)]
+    ends = collection.stream.ends
+    for span in spans_by_size(np.diff(ends), STRETCH, count):
+        tokens = collection.tokens(int(ends[span.start]) + 1, int(ends[span.stop]) + 1)
+        owners = np.repeat(np.arange(span.start, span.stop), np.diff(ends[span.start : span.stop + 1]))
+        pairs, counts = np.unique((owners * len(spellings) + tokens)[tokens >= 0], return_counts=True)
+        owners, words = np.divmod(pairs, len(spellings))
+        pulls = counts * (polarities * weights)[words]
+        sums += np.bincount(owners, pulls, count)
+        totals += np.bincount(owners, counts * weights[words], count)
+        for side, chosen in enumerate(_strongest(owners, pulls)):
+            for record, word in zip(owners[chosen].tolist(), spellings[words[chosen]]):
+                drivers[record][side].append(word)
     # A heading of two words would else lie further out than any text. So one that is short for this corpus is scored
     # as if average words had filled it up.
     least_total = min(np.average(totals, weights=totals) / 2, _ENOUGH_WEIGHT)
     means = np.where(totals > 0, sums / np.maximum(totals, least_total), np.nan)
-    unscored = int(np.isnan(means).sum())
+    records = collection.records
+    is_blank_line = records.positions.is_plain_text.astype(np.bool_) & (collection.lengths == 0)
+    unscored = int(np.sum(np.isnan(means) & ~is_blank_line))
     if unscored:
         progress.notice(f"{counted(unscored, 'document')} had no word of the vocabulary, and got no score.")
     scores = (means - np.nanmean(means)) / (np.nanstd(means) or 1)
-    records = collection.records
     return [
         Scaled(number, id, finite(score), length, up, down, {name: own[name] for name in own if name != "id"})
         for number, id, score, length, (up, down), own in zip(
             records.positions.input_numbers.tolist(), records.ids, scores, collection.lengths.tolist(), drivers, fields
         )
     ]
+
+
+def _strongest(records: Array, pulls: Array) -> tuple[Array, Array]:
+    """Of each record's words, those that pull most upwards, and most downwards. The strongest come first."""
+    order = np.lexsort((pulls, records))
+    sizes = np.bincount(records)
+    ranks = np.arange(len(order)) - starts_of(sizes)[records]
+    upwards = order[(ranks >= sizes[records] - _DRIVERS) & (pulls[order] > 0)][::-1]
+    return upwards, order[(ranks < _DRIVERS) & (pulls[order] < 0)]
 
 
 def _division(

@@ -25,7 +25,7 @@ from popvec.options.option_types import TextOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, option
 from popvec.results.findings import Findings, Presentation, Section
-from popvec.results.plots import SERIES, few_words, first_rows, label, listing
+from popvec.results.plots import SERIES, few_words, label, listing
 from popvec.results.tables import Table
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.progress import Progress
@@ -48,6 +48,7 @@ from popvec.studies.methods import methods_of_text
 
 _PASSAGES = 3
 _FEW_USES = 20
+_MOST_BARS = 40  # more periods than these stand side by side
 _ENCODED = 1000  # uses, which take BERT about half a minute on one core
 _LEAST_NEIGHBOUR_USES = 2  # near the word, for another to be named as a sense's neighbour
 _REFERENCES = ["Schütze (1998), Automatic Word Sense Discrimination, Computational Linguistics 24"]
@@ -64,7 +65,17 @@ def plot_senses(figure: Any, found: Any) -> None:
         return
 
     uses = found.summary["uses_by_group"]
-    groups = first_rows(list(uses))
+    groups, times = list(uses), found.summary["times"]
+    if times and len(groups) > _MOST_BARS:
+        figure.set_size_inches(10, 4)
+        axes = figure.subplots()
+        heights = np.array([[row.shares[group] or 0 for group in groups] for row in found])
+        for own, bottom, name, colour in zip(heights, heights.cumsum(axis=0) - heights, names, colours):
+            axes.bar(times, own, np.diff(times).min(), bottom, color=colour, label=name)
+        axes.set(ylim=(0, 1), xlabel=label(found.summary["by"]), ylabel="share of its uses")
+        axes.set_title(title, loc="left")
+        figure.legend(loc="outside right upper", frameon=False)
+        return
     axes = listing(figure, [f"{group} ({uses[group]:,})" for group in groups], title, "share of its uses", width=9)
     axes.set(xlim=(0, 1), ylabel="with the number of uses")
     left = np.zeros(len(groups))
@@ -131,10 +142,11 @@ def _share_in(row: Sense, group: str) -> str | None:
 class Senses(Findings[Sense]):
     """A row for each sense. `uses` lists every occurrence of the word, with its sense."""
 
-    def __init__(self, rows: Iterable[Sense], every_use: list[Use], **summary: Any) -> None:
+    def __init__(self, rows: Iterable[Sense], every_use: list[Use], typical_uses: list[Array], **summary: Any) -> None:
         columns = ("sense", "share", "low", "high", "uses", "neighbours")
         super().__init__(rows, Presentation(Sense, plot_senses, columns, _details), **summary)
         self.uses = every_use
+        self.typical_uses = typical_uses  # for each sense, its places in `uses`, the most typical first
 
     def save_uses(self, path: PathLike) -> None:
         """Write `uses` as a table, in any format that `save` writes."""
@@ -261,7 +273,9 @@ def senses(
         dimensions=contexts.table.shape[1] - 1,
         window=window,
     )
-    return Senses(rows, _uses(collection, target, clusters), methods=methods, **summary)
+    order = np.lexsort((-clusters.typicality, ~shares.is_evidence))
+    typical = [clusters.taken[order[clusters.senses[order] == sense]] for sense in range(len(rows))]
+    return Senses(rows, _uses(collection, target, clusters), typical, methods=methods, **summary)
 
 
 def _by_encoder(

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from popvec.options.errors import InputError
 from popvec.options.notices import log
@@ -58,7 +58,9 @@ def find_text(source: Source, settings: Settings, progress: Progress) -> FoundTe
         return find_files([source], settings, progress)
     if isinstance(source, Names):
         return find_files(source, settings, progress)
-    if isinstance(source, bytes | Mapping) or (not isinstance(source, Iterable) and rows_of(source) is source):
+    if isinstance(source, bytes | Mapping) or (
+        not isinstance(source, Iterable) and rows_of(source) is cast(Any, source)
+    ):
         raise InputError(
             f"Cannot read text from a {type(source).__name__}. Give a path, texts, lists of tokens, "
             "or records such as one split of a data set."

@@ -12,7 +12,6 @@ from popvec.results.plots import (
     ORANGE,
     dots,
     few_words,
-    first_rows,
     label,
     label_points,
     listing,
@@ -66,7 +65,7 @@ def _evidence(found: Any) -> Iterator[Section]:
 
 def plot_differences(figure: Any, found: Any) -> None:
     """Each word's score, beside each side's neighbours."""
-    rows, groups = first_rows(found), found.summary["groups"]
+    rows, groups = found, found.summary["groups"]
     notes = [f"{few_words(row.neighbours_a)}   |   {few_words(row.neighbours_b)}" for row in rows]
     if len(groups) == 2:
         _scores(figure, found, f"Use by {label(groups[0])} | by {label(groups[1])}", notes)
@@ -76,16 +75,16 @@ def plot_differences(figure: Any, found: Any) -> None:
 
 
 def plot_changes(figure: Any, found: Any) -> None:
-    """Time lines where the rows have them, and otherwise each word's score."""
-    if not found[0].timeline:
-        rows = first_rows(found)
+    """Time lines where a few rows have them, and otherwise each word's score."""
+    if not found[0].timeline or len(found) > _MOST_TIMELINES:
+        rows = found
         notes = [
             f"{label(row.period)}:  {few_words(row.neighbours_before)}  →  {few_words(row.neighbours_after)}"
             for row in rows
         ]
         _scores(figure, found, "Change of meaning", notes)
         return
-    rows = first_rows(found, _MOST_TIMELINES)
+    rows = found
     figure.set_size_inches(10, 4.8 * len(rows))
     panels = figure.subplots(2 * len(rows), height_ratios=[3, 1] * len(rows))
     for row, positions, rates in zip(rows, panels[::2], panels[1::2]):

@@ -173,7 +173,12 @@ def change(
     rows, others = (
         [as_change(shift, labels[shift.contrast + 1]) for shift in shifts] for shifts in (answer.shifts, answer.others)
     )
-    return Findings(rows, CHANGES, others, **answer.summary, periods=labels, period=answer.division.period)
+    periods: dict[str, Any] = {
+        "periods": labels,
+        "period_names": answer.division.names,
+        "period": answer.division.period,
+    }
+    return Findings(rows, CHANGES, others, **answer.summary, **periods)
 
 
 def _in_models(models: Mapping[Label, Model], question: Question) -> Answer:

@@ -36,7 +36,10 @@ class Verdicts:
         standing = workspace.start(survey.standing, measured)
         self._test = max_t(measured.statistics, weights)
         self.has_test = self._test.least_p <= SIGNIFICANCE
-        totals = measured.statistics.sum(axis=0, dtype=np.float64)
+        # A word cannot be explained more than wholly, though its statistic has no bound where few cells are compared.
+        totals = np.minimum(measured.statistics, measured.cells[:, None], dtype=np.float32).sum(
+            axis=0, dtype=np.float64
+        )
         self.overall = overall_test(totals, measured.cells.sum()) if self.has_test else None
         self._standing = standing.result()
         self._beliefs = np.maximum(1 - self._test.local_fdr, _LEAST_BELIEF)

@@ -16,7 +16,7 @@ from popvec.options.option import ENCODING, Purpose
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, some_of
 from popvec.results.findings import Findings, Presentation
-from popvec.results.plots import BLUE, dots, first_rows, listing
+from popvec.results.plots import BLUE, dots, listing
 from popvec.runtime.arrays import Array, spans
 from popvec.space import analogies
 from popvec.space.embeddings import Embeddings
@@ -121,7 +121,7 @@ def evaluate(
 
 
 def _plot(figure: Any, found: Any) -> None:
-    rows, are_several = first_rows(found), len({row.model for row in found}) > 1
+    rows, are_several = found, len({row.model for row in found}) > 1
     names = [f"{row.name}: {row.model}" if are_several else row.name for row in rows]
     dots(listing(figure, names, "Scores, with 95% intervals", "correlation or accuracy"), rows, [BLUE] * len(rows))
 

@@ -11,7 +11,7 @@ from popvec.options.notices import warn
 from popvec.options.paths import PathLike
 from popvec.options.wording import option, some_of
 from popvec.results.findings import Findings, Presentation
-from popvec.results.plots import BLUE, ORANGE, first_rows, label, listing
+from popvec.results.plots import BLUE, ORANGE, label, listing
 from popvec.results.tables import WRITERS, flat_table
 from popvec.runtime.arrays import Array
 from popvec.runtime.atomic import check_same_kind, write_text
@@ -28,7 +28,7 @@ _LEAST_QUERIES = 7  # with fewer, no paired test reaches 2.5%
 
 def plot_hits(figure: Any, found: Any) -> None:
     """A bar for each document."""
-    rows, scale = first_rows(found), f"{found.summary['ranking']} score"
+    rows, scale = found, f"{found.summary['ranking']} score"
     labels = [f"{label(row.id.rpartition('/')[2], 26)}  {row.text}" for row in rows]
     axes = listing(figure, labels, label(found.summary["query"], 60), scale, width=10)
     axes.barh(range(len(rows)), [row.score for row in rows], color=BLUE)

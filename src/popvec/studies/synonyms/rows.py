@@ -11,7 +11,7 @@ from popvec.options.errors import InputError
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, option
 from popvec.results.findings import Findings, Presentation
-from popvec.results.plots import BLUE, MOST_ROWS, ORANGE, first_rows, listing
+from popvec.results.plots import BLUE, ORANGE, listing
 from popvec.results.tables import WRITERS, Table
 from popvec.runtime.atomic import check_same_kind, write_text
 from popvec.runtime.inputs import check_output, tracking_inputs, untracked
@@ -25,11 +25,13 @@ _BY_EXTENSION = dict.fromkeys(WRITERS, "csv") | dict.fromkeys(RDF_FORMATS, "skos
 SHEET_EXTENSIONS = (".csv", ".tsv", ".xlsx")
 _DECIDED = ("word", "synonym", "kind")
 
+_FEW_WORDS = 15
+
 
 def plot_synonyms(figure: Any, found: Any) -> None:
     """A bar for each pair, or a curve for the whole vocabulary."""
-    if "curve" not in found.summary or found.summary["words"] <= MOST_ROWS // 4:
-        rows = first_rows(found)
+    if "curve" not in found.summary or found.summary["words"] <= _FEW_WORDS:
+        rows = found
         axes = listing(figure, [f"{row.word} → {row.synonym}" for row in rows], "Related terms", "cosine")
         axes.barh(range(len(rows)), [row.score for row in rows], color=BLUE)
         return

@@ -1,0 +1,123 @@
+// A panel: a chart, and a page of a table or of passages. The server sorts, searches and pages the whole result.
+
+import { apiAddress, ask, askPatiently, asked, remember } from "./asking.js";
+import { button, html, isolated, link, number, problem, refill, svg } from "./elements.js";
+
+const WIDEST = 5000; // characters on each side of a match
+const FEW_ROWS = 20; // which need no box to search them
+
+export const drawing = []; // a promise for each chart on the page
+
+// The server draws each chart with the code that --plot uses. Here its words and points become links.
+function chart({ name, chart: { words, link: start } }) {
+  const holder = html("div", { class: "chart" });
+  const known = new Set(words);
+  const linked = (node, word) => {
+    const href = `${start}${start.endsWith("?") ? "" : "&"}${new URLSearchParams({ word })}`;
+    const anchor = svg("a", { href, "aria-label": word }, svg("title", {}, word));
+    node.replaceWith(anchor);
+    return anchor;
+  };
+  const draw = async () => {
+    const { file, error } = await ask(apiAddress({ svg: name }));
+    if (error) return holder.append(problem(`The chart could not be drawn. ${error}`));
+    const picture = new DOMParser().parseFromString(await file.text(), "image/svg+xml").documentElement;
+    for (const style of picture.querySelectorAll("style")) style.remove(); // it would apply to the whole page
+    for (const point of picture.querySelectorAll("a")) {
+      linked(point, words[Number(point.getAttribute("xlink:href").slice(1))]).append(...point.childNodes);
+    }
+    for (const text of picture.querySelectorAll("text")) {
+      if (known.has(text.textContent)) linked(text, text.textContent).append(text);
+    }
+    picture.style.maxWidth = `${1.25 * parseFloat(picture.getAttribute("width"))}pt`;
+    holder.append(picture);
+  };
+  drawing.push(draw());
+  return holder;
+}
+
+function table({ name, columns, rows }, change) {
+  const [sorted, isFalling] = [asked.get(`${name}.sort`), asked.has(`${name}.falling`)];
+  const kind = (column) => (column.is_numeric ? "number" : undefined);
+  const heading = (column) => {
+    const isSorted = column.name === sorted;
+    const sort = () => change({ sort: column.name, falling: (isSorted ? !isFalling : column.is_numeric) && 1, offset: 0 }, column.name);
+    const order = isSorted && (isFalling ? "descending" : "ascending");
+    const text = isolated(column.name.replaceAll("_", " "));
+    return html("th", { class: kind(column), scope: "col", "aria-sort": order }, button(text, sort, { "data-key": column.name }));
+  };
+  const item = ([text, href], at) => [at > 0 && ", ", href ? link(href, text) : isolated(text)];
+  const line = (row) => html("tr", {}, row.map((cell, at) => html("td", { class: kind(columns[at]) }, cell.map(item))));
+  return html("div", { class: "scrolling" }, html("table", {}, html("thead", {}, html("tr", {}, columns.map(heading))), html("tbody", {}, rows.map(line))));
+}
+
+function passage(first) {
+  const text = html("p", { dir: "auto" });
+  const show = ({ text: whole, start, end }) => {
+    const characters = Array.from(whole); // The offsets count code points, which a string's own indices do not.
+    const piece = (from, stop) => characters.slice(from, stop).join("");
+    refill(text, piece(0, start), html("mark", {}, piece(start, end)), piece(end));
+  };
+  let reach = 100;
+  const widen = async ({ target }) => {
+    reach = Math.min(WIDEST, 4 * reach);
+    const wider = await ask(`/api/wider?${new URLSearchParams({ at: first.at, length: first.length, reach })}`);
+    if (wider.error) return text.append(problem(wider.error));
+    show(wider);
+    target.disabled = reach === WIDEST;
+  };
+  show(first);
+  const from = [first.date && [isolated(first.date), " · "], link(first.link, first.source), " · ", button("Wider", widen)];
+  return html("li", {}, text, html("p", { class: "source" }, from));
+}
+
+function paging({ offset, page, matching, total }, change) {
+  const last = Math.floor((matching - 1) / page) * page;
+  const step = (text, to) => button(text, () => change({ offset: to }, text), { "data-key": text });
+  const found = matching < total ? ` that match, among ${number(total)}` : "";
+  const range = matching ? `${number(offset + 1)} to ${number(Math.min(offset + page, matching))} of ${number(matching)}` : "None";
+  return (total > page || found) && html("p", { class: "paging" },
+    html("span", { role: "status" }, `${range}${found}.`),
+    offset > 0 && [step("First", 0), step("Previous", Math.max(0, offset - page))],
+    offset < last && [step("Next", offset + page), step("Last", last)]);
+}
+
+// The file is fetched first, so that a failure is shown and not saved under its name.
+function saving({ name, title }, kind, section) {
+  const href = apiAddress({ [kind.toLowerCase()]: name, save: 1 });
+  const save = async (event) => {
+    event.preventDefault();
+    const { file, error } = await askPatiently({ [kind.toLowerCase()]: name, save: 1 }, section.firstChild);
+    if (error) return section.firstChild.after(problem(error));
+    const download = decodeURIComponent(file.headers.get("content-disposition").split("''")[1]);
+    html("a", { href: URL.createObjectURL(await file.blob()), download }).click();
+  };
+  return html("a", { href, onclick: save, "aria-label": `Save ${title} as ${kind}` }, kind);
+}
+
+export function panel(first) {
+  const { name, title } = first;
+  const section = html("section", { id: name, class: first.is_wide && "wide", "aria-label": title });
+  const heading = html("div", { class: "heading" }, html("h2", {}, isolated(title)));
+  if (!first.total) return refill(section, heading, html("p", { class: "hint" }, first.empty));
+  heading.append(...[first.chart && "SVG", "CSV"].filter(Boolean).map((kind) => saving(first, kind, section)));
+
+  const body = html("div");
+  const show = (shown) =>
+    refill(body, paging(shown, change), shown.rows && table(shown, change), shown.passages && [html("ol", {}, shown.passages.map(passage)), paging(shown, change)]);
+  let latest = 0;
+  async function change(state, keyToFocus) {
+    const turn = ++latest;
+    remember(Object.fromEntries(Object.entries(state).map(([key, value]) => [`${name}.${key}`, value])));
+    const answer = await askPatiently({ panel: name }, heading);
+    if (turn !== latest) return;
+    if (answer.error) return body.prepend(problem(answer.error));
+    show(answer.panels[0]);
+    if (keyToFocus) ([...body.querySelectorAll("button")].find(({ dataset }) => dataset.key === keyToFocus) ?? body.querySelector("button"))?.focus();
+  }
+  const find = ({ target }) => change({ find: target.value.trim(), offset: 0 });
+  const finder = html("input", { type: "search", placeholder: "Find in this table", "aria-label": `Find in ${title}`, value: asked.get(`${name}.find`), oninput: find });
+  if (first.rows || first.passages) show(first);
+  return refill(section, heading, first.hint && html("p", { class: "hint" }, first.hint),
+    first.chart?.is_shown && chart(first), first.rows && first.total > FEW_ROWS && finder, body);
+}
