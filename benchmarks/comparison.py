@@ -52,7 +52,7 @@ def _chart(points: dict[str, tuple[float, dict[str, float]]]) -> Figure:
             axes.annotate(
                 label, (seconds, scores[measure]), (0, -7 if is_below else 6), textcoords="offset points", **place
             )
-        axes.set_xticks([10, 60, 600, 3600], ["10 s", "1 min", "10 min", "1 h"])
+        axes.set_xticks([10, 60, 600], ["10 s", "1 min", "10 min"])
         axes.set_xlabel("time for 16 million tokens on two cores (grey: gensim)")
         axes.set_title(title, loc="left", fontsize=11)
         axes.margins(0.14, 0.22)

@@ -1,3 +1,4 @@
+import gc
 import random
 
 import pytest
@@ -74,8 +75,8 @@ def test_a_year_of_daily_updates_stays_compact(tmp_path):
 @pytest.mark.parametrize("refit", ["--refit", "--no-refit"])
 def test_a_removed_word_is_gone_from_every_file(cli, corpus, tmp_path, refit, options):
     secret = write_lines(tmp_path / "secret.txt", ["tea xyzzyplugh dog"] * 6)
-    before = popvec.build([corpus, secret], output="m", **options)
-    assert "xyzzyplugh" in before
+    assert "xyzzyplugh" in popvec.build([corpus, secret], output="m", **options)
+    gc.collect()  # Windows deletes no file that is still open
     assert cli("update", "m", secret, "--remove", refit).code == 0
     traces = b"xyzzyplugh", Words.of(["xyzzyplugh"]).hashes.tobytes()
     assert not any(trace in data for data in snapshot(tmp_path / "m").values() for trace in traces)

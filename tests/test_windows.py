@@ -99,3 +99,15 @@ def test_the_commands_save_update_and_replace(cli, tmp_path):
         assert cli(*call.split()).code == 0 and is_tidy(tmp_path / ("other" if "c.txt" in call else "m")), call
     assert cli("info", "m", "--verify", "--json").json["tokens"] == 3 * 7200
     assert cli("build", "a.txt", "-o", "m", "--force", "--json").json["tokens"] == 7200 and is_tidy(tmp_path / "m")
+
+
+def test_removed_words_that_an_open_file_still_holds_are_reported(cli, tmp_path):
+    texts = [write_lines(tmp_path / f"{seed}.txt", topical_texts(seed=seed)) for seed in (0, 1)]
+    in_use = popvec.build(texts, output=tmp_path / "m")
+    assert "still hold the removed words" in cli("update", in_use.path, texts[1], "--remove").err
+
+
+def test_a_corpus_that_replaces_itself_leaves_no_old_text(tmp_path):
+    popvec.read([{"text": "a b", "side": side} for side in "xy"], output=tmp_path / "kept")
+    popvec.read(tmp_path / "kept", where="side=x", output=tmp_path / "kept", force=True)
+    assert len(list((tmp_path / "kept").glob("data-*"))) == 1

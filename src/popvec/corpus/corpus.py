@@ -1,5 +1,6 @@
 """A corpus: text that is read once, and then serves every study and every build."""
 
+import gc
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -16,7 +17,7 @@ from popvec.options.settings import Settings
 from popvec.options.wording import counted, some_of
 from popvec.runtime.arrays import Array, spans, starts_of
 from popvec.runtime.workspace import Workspace
-from popvec.text.kept.folder import CorpusFolder, Member, check_place, save_text
+from popvec.text.kept.folder import CorpusFolder, Member, check_place, remove_old_data, save_text
 from popvec.text.kept.text import KeptText
 
 
@@ -114,9 +115,13 @@ def read(
         settings = text_settings(source, options, None)
         collection = read_collection([source], settings, workspace, fields=None, id_field=id_field)
         corpus = Corpus(collection, collection.cache.folder)
+        del collection
         if output is not None:
             with workspace.progress.stage("Saving"):
                 corpus.save_with(Path(output), workspace)
+    if output is not None and force:  # it may have been read from the very files that it replaces
+        gc.collect()
+        remove_old_data(Path(output))
     return corpus
 
 

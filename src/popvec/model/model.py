@@ -392,7 +392,7 @@ class Model:
             lambda job: job.update(self.contents, source, options, remove, refit), options, output, origin=self._origin
         )
         self._hold(contents, origin)
-        _tidy(output)
+        _tidy(output, remove)
         return self
 
     @takes_options
@@ -467,12 +467,12 @@ def _present(value: T | None, if_absent: str) -> T:
     return value
 
 
-def _tidy(folder: PathLike | None) -> None:
+def _tidy(folder: PathLike | None, has_removed_text: bool = False) -> None:
     """The model has let go of its old files, so now Windows too will remove them."""
     from popvec.store.folder import remove_old_files
 
     if folder is not None:
-        remove_old_files(Path(folder))
+        remove_old_files(Path(folder), has_removed_text)
 
 
 def _check_is_not_its_text(path: Path, contents: Contents) -> None:

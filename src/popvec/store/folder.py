@@ -14,6 +14,7 @@ from typing import Any, Self
 import filelock
 
 from popvec.options.errors import ModelError
+from popvec.options.notices import warn
 from popvec.options.paths import MANIFEST, MODEL_FILE
 from popvec.options.wording import option
 from popvec.runtime.atomic import cannot_write, move_into_place, sync_folder
@@ -129,12 +130,17 @@ class ModelFolder:
         return lock
 
 
-def remove_old_files(folder: Path) -> None:
+def remove_old_files(folder: Path, hold_removed_text: bool = False) -> None:
     """Call this once the old generation's files are closed, since Windows removes none that is open or mapped."""
     with suppress(OSError, ModelError):  # then the next write removes them
         if _unlisted(folder):
             with filelock.FileLock(folder / _LOCK, timeout=0):
                 _remove_unlisted(folder)
+        if hold_removed_text and _unlisted(folder):
+            warn(
+                f"A program has the old files of {folder} open, and they still hold the removed words. Close it, and "
+                "then refit the model, which deletes them."
+            )
 
 
 def _unlisted(folder: Path) -> list[Path]:

@@ -230,9 +230,15 @@ def save_text(
         except BaseException:
             (path / data_name).unlink(missing_ok=True)
             raise
+    remove_old_data(path)
+
+
+def remove_old_data(path: Path) -> None:
+    """All that the manifest does not name. Windows removes no file that is mapped; then the next save does."""
+    kept = json.loads((path / CORPUS_MANIFEST).read_bytes())["data"], CORPUS_MANIFEST
     for old in path.iterdir():
-        if _OUR_FILE.fullmatch(old.name) and old.name not in (data_name, CORPUS_MANIFEST):
-            with suppress(OSError):  # Windows removes no file that is mapped; the next save does
+        if _OUR_FILE.fullmatch(old.name) and old.name not in kept:
+            with suppress(OSError):
                 old.unlink()
 
 
