@@ -22,6 +22,7 @@ nav:
   - Models:
       - text.md
       - documents.md
+      - corpus.md
       - ids.md
       - queries.md
       - methods.md
@@ -31,7 +32,9 @@ nav:
       - scaling.md
       - vectors.md
   - Findings:
+      - describe.md
       - concordance.md
+      - keywords.md
       - senses.md
       - change.md
       - groups.md

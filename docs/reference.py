@@ -11,6 +11,8 @@ import popvec
 from popvec.cli.running import command_names, load_command
 from popvec.sklearn import TextVectorizer
 
+_MADE_BY_POPVEC = (".Corpus", ".Findings", ".Model")  # users never call these classes
+
 
 def on_files(files: Any, config: Any) -> None:
     files.append(File.generated(config, "commands.md", content=_commands()))
@@ -28,7 +30,7 @@ def _commands() -> str:
 def _library() -> str:
     parts = ["# Library"]
     public = {name: getattr(popvec, name) for name in popvec.__all__} | {"sklearn.TextVectorizer": TextVectorizer}
-    for name, thing in sorted(public.items(), key=lambda item: (inspect.isclass(item[1]), item[0].endswith("Error"))):
+    for name, thing in sorted(public.items(), key=lambda item: (inspect.isclass(item[1]), _is_raised(item[1]))):
         parts += _entry("##", f"popvec.{name}", thing)
         for inner, member in inspect.getmembers(thing) if inspect.isclass(thing) else ():
             module = getattr(getattr(member, "fget", member), "__module__", "")
@@ -39,7 +41,7 @@ def _library() -> str:
 
 def _entry(level: str, name: str, thing: Any) -> list[str]:
     parts = [f"{level} {name}"]
-    if callable(thing) and not name.endswith(("Error", ".Model", ".Findings")):
+    if callable(thing) and not _is_raised(thing) and not name.endswith(_MADE_BY_POPVEC):
         signature = inspect.signature(thing)
         bare = [p.replace(annotation=p.empty) for p in signature.parameters.values() if p.name != "self"]
         parts.append(f"```python\n{name.rpartition('.')[2]}{inspect.Signature(bare)}\n```")
@@ -49,6 +51,10 @@ def _entry(level: str, name: str, thing: Any) -> list[str]:
         described = re.sub(rf"^{row.__name__}\(.*", "", inspect.getdoc(row) or "")
         parts.append(f"Each row has {', '.join(f'`{field}`' for field in row._fields)}. {described}")
     return parts
+
+
+def _is_raised(thing: Any) -> bool:
+    return inspect.isclass(thing) and issubclass(thing, Exception)
 
 
 def _is_internal(member: Any) -> bool:

@@ -92,7 +92,7 @@ class Model:
         """The vectors go by value. Counts that are in a file go by its name, and are not opened until needed."""
         return Model, (self._contents, self._origin, self.report)
 
-    # The parts on which popvec's own analyses are built. Their types may change between releases.
+    # The parts on which popvec's own studies are built. Their types may change between releases.
 
     @property
     def vocabulary(self) -> Vocabulary:
