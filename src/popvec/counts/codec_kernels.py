@@ -1,14 +1,18 @@
 """The codec for rows of counts, as docs/format.md describes it: groups of entries, packed to the bit."""
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir
 
 from popvec.runtime.arrays import Array, Out
-from popvec.runtime.intrinsics import bit_length, load64, store64, unsigned
-from popvec.runtime.jit import inline, kernel
+from popvec.runtime.intrinsics import I32, I64, bit_length, first_item, load64, spread, store64, unsigned
+from popvec.runtime.jit import inline, intrinsic, kernel, numba
 
 GROUP = 32
 _SIGNED = 0x80
 _PACKED_BITS = 56  # what one unaligned 64-bit load holds at any bit offset
+_PAIRED_BITS = _PACKED_BITS // 2
 _ONE = np.uint64(1)
 
 
@@ -64,8 +68,49 @@ def encode(starts: Array, columns: Array, values: Array, row_starts: Out, data: 
     row_starts[len(starts) - 1] = at
 
 
+@intrinsic
+def _unpack_eight(
+    _: Any, data: Any, at: Any, gap_bits: Any, value_bits: Any, previous: Any, columns: Any, values: Any, entry: Any
+) -> Any:
+    """Unpack eight entries of at most _PAIRED_BITS each from data[at], to `entry` on. Gives the last one's column."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data, columns, values = (first_item(context, builder, signature, args, position) for position in (0, 5, 6))
+        _, at, gap_bits, value_bits, previous, _, _, entry = args
+        entry_bits = builder.add(gap_bits, value_bits)
+        pairs, eight = ir.VectorType(I64, 4), ir.VectorType(I32, 8)
+
+        def lowest(vector: Any, bits: Any) -> Any:
+            mask = builder.trunc(builder.sub(builder.shl(I64(1), bits), I64(1)), I32)
+            return builder.and_(vector, spread(builder, mask, 8))
+
+        def store(vector: Any, array: Any) -> None:
+            builder.store(vector, builder.bitcast(builder.gep(array, [entry]), vector.type.as_pointer()), align=4)
+
+        loaded = pairs(ir.Undefined)
+        for pair in range(4):
+            byte = builder.add(at, builder.lshr(builder.mul(entry_bits, I64(2 * pair)), I64(3)))
+            word = builder.load(builder.bitcast(builder.gep(data, [byte]), I64.as_pointer()), align=1)
+            loaded = builder.insert_element(loaded, word, I32(pair))
+        widths = spread(builder, entry_bits, 4)
+        firsts = builder.lshr(loaded, builder.and_(builder.mul(widths, pairs([0, 2, 4, 6])), pairs([7] * 4)))
+        halves = (builder.bitcast(half, eight) for half in (firsts, builder.lshr(firsts, widths)))
+        entries = builder.shuffle_vector(*halves, eight([0, 8, 2, 10, 4, 12, 6, 14]))
+        codes = builder.lshr(entries, spread(builder, builder.trunc(gap_bits, I32), 8))
+        store(builder.zext(lowest(codes, value_bits), ir.VectorType(I64, 8)), values)
+        steps = builder.add(lowest(entries, gap_bits), eight([1] * 8))
+        for lanes in (1, 2, 4):  # this makes them a running sum
+            earlier = builder.shuffle_vector(eight(None), steps, eight(list(range(8 - lanes, 16 - lanes))))
+            steps = builder.add(steps, earlier)
+        store(builder.add(steps, spread(builder, builder.trunc(previous, I32), 8)), columns)
+        return builder.add(previous, builder.zext(builder.extract_element(steps, I32(7)), I64))
+
+    whole = numba.int64
+    return whole(data, whole, whole, whole, whole, columns, values, whole), emit
+
+
 @inline
-def decode_row(data: Array, at: int, start: int, stop: int, renumbered: Array, columns: Array, values: Array) -> bool:
+def decode_row(data: Array, at: int, start: int, stop: int, width: int, columns: Array, values: Array) -> bool:
     """Unpack the row at data[at] into the entries from `start` to `stop`. False if the data is malformed."""
     column = np.int64(-1)
     for first in range(start, stop, GROUP):
@@ -86,14 +131,19 @@ def decode_row(data: Array, at: int, start: int, stop: int, renumbered: Array, c
         gap_mask = (_ONE << np.uint64(gap_bits)) - _ONE
         value_mask = (_ONE << np.uint64(value_bits & 63)) - _ONE
         bit = first_bit
-        for entry in range(first, last):
+        unpacked = first
+        while entry_bits <= _PAIRED_BITS and unpacked + 8 <= last:
+            column = _unpack_eight(data, bit >> 3, gap_bits, value_bits, column, columns, values, unpacked)
+            bit += 8 * entry_bits
+            unpacked += 8
+        for entry in range(unpacked, last):
             packed = load64(data, bit >> 3) >> np.uint64(bit & 7)
             column += np.int64(packed & gap_mask) + 1
-            if column >= len(renumbered):
-                return False
-            columns[unsigned(entry)] = renumbered[unsigned(column)]
+            columns[unsigned(entry)] = column
             values[unsigned(entry)] = (packed >> np.uint64(gap_bits)) & value_mask
             bit += entry_bits
+        if column >= width:
+            return False
         if is_wide or is_signed:  # these are rare, so their values are read again here, outside the usual loop
             for entry in range(first, last):
                 code = np.uint64(values[unsigned(entry)])
@@ -111,8 +161,10 @@ def decode(
     """Unpack the chosen rows, with columns passed through `renumbered`. False if the data is malformed."""
     for number in range(len(chosen)):
         at = row_starts[chosen[number]]
-        if not decode_row(data, at, starts[number], starts[number + 1], renumbered, columns, values):
+        if not decode_row(data, at, starts[number], starts[number + 1], len(renumbered), columns, values):
             return False
+        for entry in range(starts[number], starts[number + 1]):
+            columns[unsigned(entry)] = renumbered[columns[unsigned(entry)]]
     return True
 
 
@@ -122,8 +174,8 @@ def add_to_columns(
 ) -> bool:
     """Add each entry's absolute value to the sum of its column. The first six arguments are `PackedRows`."""
     for row in range(len(sizes)):
-        if not decode_row(data, offsets[row], np.int64(0), sizes[row], renumbered, columns, values):
+        if not decode_row(data, offsets[row], np.int64(0), sizes[row], len(renumbered), columns, values):
             return False
         for entry in range(sizes[row]):
-            sums[columns[entry]] += abs(values[entry])
+            sums[renumbered[columns[entry]]] += abs(values[entry])
     return True

@@ -8,6 +8,7 @@ import numpy as np
 from popvec.runtime.arrays import Array, scratch
 
 PIECE = 1 << 19  # entries unpacked at a time, which bounds each thread's buffers
+SPARE_ENTRIES = 8  # which the kernels may write past the last, before they know whether those count
 
 
 class Rows(NamedTuple):
@@ -20,9 +21,8 @@ class Rows(NamedTuple):
     @classmethod
     def buffers(cls, name: str, rows: int, entries: int) -> "Rows":
         """Rows to be filled in. They lie in this thread's scratch, and are valid until that name is used again."""
-        # The kernels write one entry past the last before they know whether it counts.
-        columns = scratch(f"{name} columns", entries + 1, np.uint32)
-        values = scratch(f"{name} values", entries + 1, np.int64)
+        columns = scratch(f"{name} columns", entries + SPARE_ENTRIES, np.uint32)
+        values = scratch(f"{name} values", entries + SPARE_ENTRIES, np.int64)
         return cls(np.zeros(rows + 1, np.int64), columns, values)
 
     @property

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 
+from popvec.counts.rows import SPARE_ENTRIES
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.hashing import GOLDEN
-from popvec.runtime.intrinsics import I64, item_pointer, mix, prefetch, trailing_zeros, unsigned
+from popvec.runtime.intrinsics import bit_count, bits_of, item_pointer, mix, prefetch, trailing_zeros, unsigned
 from popvec.runtime.jit import inline, intrinsic, kernel, numba
 
 _ONE = np.uint64(1)
 _AHEAD = 12  # occurrences whose windows are on their way from memory
+_USUAL_WINDOW = 10  # the loop for this one is compiled apart, and unrolled
 _FADED = 16  # exp(-16) is below what a float32 sum can show
 
 
@@ -32,7 +34,7 @@ def _nonzero_bits(_: Any, sums: Any, first: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         vector = ir.VectorType(context.get_value_type(sums.dtype), 64)
         values = builder.load(item_pointer(context, builder, signature, args, vector), align=4)
-        return builder.bitcast(builder.icmp_unsigned("!=", values, vector(None)), I64)
+        return bits_of(builder, builder.icmp_unsigned("!=", values, vector(None)))
 
     return numba.uint64(sums, numba.int64), emit
 
@@ -67,15 +69,50 @@ def _drain_marked(sums: Array, marks: Array, upper: Array, columns: Array, value
 @inline
 def _drain_all(sums: Array, columns: Array, values: Array, at: int) -> int:
     """Like `_drain_marked`, but look at every column."""
+    first = at
     whole_items = len(sums) // 64
     for item in range(whole_items):
         bits = _nonzero_bits(sums, item * 64)
-        while bits:
-            at = _drain_column(item * 64 + trailing_zeros(bits), sums, columns, values, at)
-            bits &= bits - _ONE
+        stop = at + bit_count(bits)
+        while True:  # several at a time, since a processor cannot foresee where a loop over single bits ends
+            for ahead in range(SPARE_ENTRIES):
+                columns[unsigned(at + ahead)] = item * 64 + trailing_zeros(bits)
+                bits &= bits - _ONE
+            at += SPARE_ENTRIES
+            if not bits:
+                break
+        at = stop
+    for entry in range(first, at):
+        column = columns[unsigned(entry)]
+        values[unsigned(entry)] = sums[column]
+        sums[column] = 0
     for column in range(whole_items * 64, len(sums)):
         at = _drain_column(column, sums, columns, values, at)
     return at
+
+
+@inline
+def _add_side(
+    stream: Array, centre: int, step: int, window: int, weights: Array,
+    marking: bool, sums: Array, marks: Array, upper: Array,
+) -> None:  # fmt: skip
+    for distance in range(1, window + 1):
+        column = np.int64(stream[unsigned(centre + step * distance)])
+        if column < 0:
+            break
+        sums[unsigned(column)] += weights[unsigned(distance)]
+        if marking:
+            _mark(column, marks, upper)
+
+
+@inline
+def _centre(stream: Array, positions: Array, occurrence: int, window: int) -> int:
+    """An occurrence's place in the stream. This also sends for a later one's window."""
+    coming = np.int64(positions[unsigned(min(occurrence + _AHEAD, len(positions) - 1))])
+    prefetch(stream, coming - window)
+    prefetch(stream, coming)
+    prefetch(stream, coming + window)
+    return np.int64(positions[unsigned(occurrence)])
 
 
 @inline
@@ -111,27 +148,24 @@ def sum_windows(
     Tokens within `reach` are also counted by their exact place.
     """
     window = len(weights) - 1
+    is_usual = window == _USUAL_WINDOW and first_step < 0 and not reach and not weights[0]
     at = 0
     for row in range(len(firsts)):
         starts[row] = at
         # Marks pay only if the row will touch few of the columns.
         marking = (lasts[row] - firsts[row]) * (2 * window + 1) < len(sums) // 16
-        for occurrence in range(firsts[row], lasts[row]):
-            coming = np.int64(positions[unsigned(min(occurrence + _AHEAD, len(positions) - 1))])
-            prefetch(stream, coming - window)
-            prefetch(stream, coming)
-            prefetch(stream, coming + window)
-            centre = np.int64(positions[unsigned(occurrence)])
-            for step in range(first_step, 2, 2):
-                place = centre
-                for distance in range(1, window + 1):
-                    place += step
-                    column = np.int64(stream[unsigned(place)])
-                    if column < 0:
-                        break
-                    sums[unsigned(column)] += weights[unsigned(distance)]
-                    if marking:
-                        _mark(column, marks, upper)
+        first = firsts[row]
+        if is_usual and not marking:
+            for occurrence in range(first, lasts[row]):
+                centre = _centre(stream, positions, occurrence, _USUAL_WINDOW)
+                _add_side(stream, centre, -1, _USUAL_WINDOW, weights, False, sums, marks, upper)
+                _add_side(stream, centre, 1, _USUAL_WINDOW, weights, False, sums, marks, upper)
+            first = lasts[row]
+        for occurrence in range(first, lasts[row]):
+            centre = _centre(stream, positions, occurrence, window)
+            if first_step < 0:
+                _add_side(stream, centre, -1, window, weights, marking, sums, marks, upper)
+            _add_side(stream, centre, 1, window, weights, marking, sums, marks, upper)
             if reach:
                 _add_by_place(stream, centre, reach, marking, sums, marks, upper)
             if weights[0]:

@@ -4,6 +4,8 @@ Words of one kind, such as surnames or plants, crowd together, so that any two o
 what they have in common spreads them out, and makes cosines comparable from one region to another.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from popvec.derive.subword_kernels import add_to_clusters
@@ -19,20 +21,24 @@ _TEMPERATURE = 0.1  # in cosines: a word belongs in part to any cluster that is 
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 
-def centre_locally(vectors: Array, share: float, leading: int, workspace: Workspace) -> None:
-    """Change the vectors in place. They are by falling frequency, and are clustered by their `leading` dimensions."""
+def centre_locally(vectors: Array, share: float, leading: int, workspace: Workspace) -> Iterator[int]:
+    """Change the vectors in place, and yield now and then how many of the first are done.
+
+    They are by falling frequency, and are clustered by their `leading` dimensions.
+    """
     leading = min(leading, vectors.shape[1])
     centres = _cluster_centres(vectors[:_CLUSTERED_WORDS], leading, workspace)
     directions = normalised(centres).T[:leading] / np.float32(_TEMPERATURE)
 
-    def centre(rows: slice) -> None:
+    def centre(rows: slice) -> int:
         block = normalised(vectors[rows])
         memberships = np.exp(block[:, :leading] @ directions)
         memberships *= share / memberships.sum(axis=1, keepdims=True)
         np.subtract(block, memberships @ centres, out=vectors[rows])
         workspace.release(vectors)
+        return rows.stop
 
-    workspace.each(centre, spans(len(vectors), _ROWS))
+    yield from workspace.local(centre, zip(spans(len(vectors), _ROWS)))
 
 
 def _cluster_centres(vectors: Array, leading: int, workspace: Workspace) -> Array:

@@ -66,14 +66,16 @@ def tile_root_weights(
     """Like `tile_rows`, from `PackedRows` of counts, which are weighted on the way as `RootFactors` describes."""
     for row in range(len(sizes)):
         size = sizes[row]
-        if not decode_row(data, offsets[row], np.int64(0), size, renumbered, columns, counts):
+        if not decode_row(data, offsets[row], np.int64(0), size, len(renumbered), columns, counts):
             return False
         row_sum = 0
         for entry in range(size):
             row_sum += counts[entry]
         by_row = np.float64(max(row_sum, 1)) ** row_power
         for entry in range(size):
-            weights[entry] = counts[entry] * by_row * by_column[columns[entry]]
+            column = renumbered[columns[entry]]
+            columns[entry] = column
+            weights[entry] = counts[entry] * by_row * by_column[column]
         for entry in range(size):  # by itself, this loop takes several at a time
             weights[entry] = np.sqrt(weights[entry])
         _append_row(columns, weights, np.int64(0), size, floor, row * blocks, blocks, tile_starts, entries)

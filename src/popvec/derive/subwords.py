@@ -73,6 +73,7 @@ def with_subwords(vectors: Vectors, material: Material) -> Vectors:
         return vectors
     plain = vectors.rows
     assert vectors.frequencies is not None and not isinstance(plain, SparseRows)
+    material.settled(plain, len(plain))
     spelling = _spelling_of(settings)
     workspace.next_stage()
     with workspace.progress.stage("Subwords"):
@@ -91,7 +92,8 @@ def with_subwords(vectors: Vectors, material: Material) -> Vectors:
     if spelling.local_centring:
         with workspace.progress.stage("Centring"):
             leading = vectors.dim if settings.recipe == 1 else max(_LEAST_LEADING, vectors.dim // 2)
-            centre_locally(blended, spelling.local_centring, leading, workspace)
+            for rows in centre_locally(blended, spelling.local_centring, leading, workspace):
+                material.settled(blended, rows)
     return replace(vectors, rows=blended, subwords=Subwords(plain, centred.centre))
 
 

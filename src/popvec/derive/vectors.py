@@ -64,6 +64,7 @@ class Material:
     allocate: Allocate
     blocks: Blocks = no_blocks
     done_with_counts: Callable[[], None] = lambda: None  # frees their memory, if they are stored by now
+    settled: Callable[[Array, int], None] = lambda *_: None  # so many first rows of an allocated array are final
     start_for: Callable[[list[str]], Start] | None = None  # where training begins, for these words
 
     def word_rows(self, words: int, dim: int) -> Array:

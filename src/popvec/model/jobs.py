@@ -226,7 +226,8 @@ class Job:
             counts = self._stored(counts, self.writer)
         material = Material(counts, settings, self.workspace, self._allocate, blocks)
         if self.writer:
-            material = replace(material, done_with_counts=functools.partial(self.writer.let_go_of, counts))
+            let_go = functools.partial(self.writer.let_go_of, counts)
+            material = replace(material, done_with_counts=let_go, settled=self.writer.write_ahead)
         start = init
         if settings.warm_start:
             start = self._default_embeddings(blocks, counts, settings)
@@ -277,7 +278,7 @@ class Job:
 
     def _allocate(self, role: str, shape: tuple[int, ...], dtype: Any) -> Array:
         if self.writer:
-            return self.writer.allocate(role, shape, dtype)
+            return self.writer.allocate(role, shape, dtype, self.workspace.is_small(shape, dtype))
         return self.workspace.array(shape, dtype)
 
     def _default_embeddings(self, blocks: Blocks, counts: Counts, settings: Settings) -> Embeddings:

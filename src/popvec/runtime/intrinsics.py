@@ -35,6 +35,12 @@ def spread(builder: Any, value: Any, lanes: int) -> Any:
     return builder.shuffle_vector(vector, vector, ir.VectorType(I32, lanes)([0] * lanes))
 
 
+def bits_of(builder: Any, truths: Any) -> Any:
+    """A vector of up to 64 truth values as the low bits of an int64."""
+    bits = builder.bitcast(truths, ir.IntType(truths.type.count))
+    return builder.zext(bits, I64)
+
+
 def item_pointer(context: Any, builder: Any, signature: Any, args: Any, kind: Any) -> Any:
     """A pointer of type `kind` into an intrinsic's first argument, at the index that is its second."""
     return builder.bitcast(builder.gep(first_item(context, builder, signature, args, 0), [args[1]]), kind.as_pointer())
@@ -97,6 +103,12 @@ def trailing_zeros(_: Any, value: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
 
     return numba.int64(numba.uint64), emit
+
+
+@intrinsic
+def bit_count(_: Any, value: Any) -> Any:
+    """The number of bits that are set, like `int.bit_count`."""
+    return numba.int64(numba.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @intrinsic

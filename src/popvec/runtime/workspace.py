@@ -146,14 +146,17 @@ class Workspace:
                 raise self._cannot_spill(error) from error
         return InFile(type(arrays), spill, offset, layout, checksum)
 
+    def is_small(self, shape: tuple[int, ...], dtype: Any) -> bool:
+        """Whether a result that grows with the vocabulary may stay in memory."""
+        return int(np.prod(shape)) * np.dtype(dtype).itemsize <= self.budget.free // 16
+
     def array(self, shape: tuple[int, ...], dtype: Any) -> Array:
         """Zeros for a result that grows with the vocabulary: mapped from a file if they are large."""
-        size = int(np.prod(shape)) * np.dtype(dtype).itemsize
-        if size <= self.budget.free // 16:
+        if self.is_small(shape, dtype):
             return np.zeros(shape, dtype)
         with self._temporary_file() as file:
             try:
-                reserve(file, size)
+                reserve(file, int(np.prod(shape)) * np.dtype(dtype).itemsize)
             except OSError as error:
                 raise self._cannot_spill(error) from error
             return np.memmap(file, dtype, "r+", shape=shape)

@@ -2,11 +2,12 @@
 
 import io
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Self
+from queue import SimpleQueue
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import xxhash
@@ -26,6 +27,13 @@ _WRITTEN_BYTES = 1 << 24  # at a time
 _CLOSING_SECONDS = 2
 
 
+class _Ahead(NamedTuple):
+    """An array that is being written while its later rows are still made."""
+
+    settled_rows: SimpleQueue[int | None]  # None gives it up
+    file: Future[StoredFile]
+
+
 class ModelWriter:
     """Writes into a locked folder. Nothing becomes part of the model before `commit`."""
 
@@ -33,6 +41,7 @@ class ModelWriter:
         self.folder = folder
         self._segments = 0
         self._allocated: dict[str, Array] = {}
+        self._ahead: dict[str, _Ahead] = {}
         self._written: list[StoredFile] = []
         self._background = ThreadPoolExecutor(4, "popvec-write")
         self._syncing: list[Future[None]] = []
@@ -45,24 +54,40 @@ class ModelWriter:
     def __exit__(self, *_: object) -> None:
         self._is_closed = True
         self._allocated.clear()
+        for ahead in self._ahead.values():
+            ahead.settled_rows.put(None)
         self._background.shutdown(wait=False, cancel_futures=True)
-        if self._counts_begun:  # its file must be closed before it is removed
-            wait([self._counts_begun], _CLOSING_SECONDS)
+        begun = [self._counts_begun, *(ahead.file for ahead in self._ahead.values())]
+        # Their files must be closed before they are removed.
+        wait([future for future in begun if future and not future.cancelled()], _CLOSING_SECONDS)
 
-    def allocate(self, role: str, shape: tuple[int, ...], dtype: Any) -> Array:
-        """An array of zeros that is mapped from its final file, so that it need not be copied there."""
-        for earlier in self._allocated:  # they are filled, so the disk can start on them
-            self._sync_in_background(self._path(earlier, "npy"))
-        header = _npy_header(shape, dtype)
+    def allocate(self, role: str, shape: tuple[int, ...], dtype: Any, in_memory: bool) -> Array:
+        """Zeros for a result: `in_memory`, which is the quicker to fill, or else mapped from its final file."""
         size = int(np.prod(shape)) * np.dtype(dtype).itemsize
+        if in_memory:
+            self._allocated[role] = np.zeros(shape, dtype)
+            return self._allocated[role]
+        header = _npy_header(shape, dtype)
         with self._path(role, "npy").open("x+b") as file:
             file.write(header)
             reserve(file, len(header) + size)
-            if size:
-                self._allocated[role] = np.memmap(file, dtype, "r+", len(header), shape)
-            else:
-                self._allocated[role] = np.zeros(shape, dtype)
+            self._allocated[role] = np.memmap(file, dtype, "r+", len(header), shape)
         return self._allocated[role]
+
+    def write_ahead(self, array: Array, rows: int) -> None:
+        """The first `rows` of this array are final, so if it was allocated here the disk can start on them."""
+        role = next((role for role, allocated in self._allocated.items() if allocated is array), None)
+        if role is None:
+            return
+        if isinstance(array, np.memmap):
+            if rows == len(array):
+                self._sync_in_background(self._path(role, "npy"))
+            return
+        if role not in self._ahead:
+            settled_rows: SimpleQueue[int | None] = SimpleQueue()
+            file = self._background.submit(self._write_rows, role, array, iter(settled_rows.get, None))
+            self._ahead[role] = _Ahead(settled_rows, file)
+        self._ahead[role].settled_rows.put(rows)
 
     def write_counts(self, counts: Counts) -> Counts:
         """The same counts, each segment with the record of its file here."""
@@ -140,20 +165,38 @@ class ModelWriter:
         return replace(segment, stored_as=record)
 
     def _write_array(self, role: str, array: Array) -> StoredFile:
-        if self._allocated.get(role) is array:
+        if role in self._ahead:
+            self._ahead[role].settled_rows.put(len(array))
+            return self._ahead[role].file.result()
+        if self._allocated.get(role) is array and isinstance(array, np.memmap):
             path = self._path(role, "npy")
             self._sync_in_background(path)
             with path.open("rb") as file:
                 return StoredFile(path.name, path.stat().st_size, file_checksum(file))
+        return self._write_rows(role, array, [len(array)])
+
+    def _write_rows(self, role: str, array: Array, stops: Iterable[int]) -> StoredFile:
+        """Write the rows up to each of `stops` in turn, until all are written."""
 
         def fill(write: Write) -> None:
             write(_npy_header(array.shape, array.dtype))
-            flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
-            for span in spans(len(flat), _WRITTEN_BYTES):
-                write(flat[span].data)
-                release_pages(array)
+            start = unsynced = 0
+            for stop in stops:
+                flat = np.ascontiguousarray(array[start:stop]).reshape(-1).view(np.uint8)
+                for span in spans(len(flat), _WRITTEN_BYTES):
+                    unsynced += write(flat[span].data)
+                    release_pages(array)
+                    if unsynced >= _WRITTEN_BYTES and self._is_disk_idle():
+                        self._sync_in_background(self._path(role, "npy"))
+                        unsynced = 0
+                if stop == len(array):
+                    return
+                start = stop
 
         return self._write(role, "npy", fill)
+
+    def _is_disk_idle(self) -> bool:
+        return all(future.done() for future in self._syncing)
 
     def _write(self, role: str, extension: str, fill: Callable[[Write], object]) -> StoredFile:
         path = self._path(role, extension)

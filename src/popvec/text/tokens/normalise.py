@@ -44,27 +44,41 @@ _ONE_SPELLING = str.maketrans({"ʼ": "'", "׳": "'", "״": '"', "ţ": "ț", "Ţ"
 _ROMANIAN, _PERSIAN = str.maketrans("şŞ", "șȘ"), str.maketrans("يك", "یک")
 _ROMANIAN_WORDS = ("şi", "îşi", "deşi", "eşti", "aceşti", "aceştia", "nişte", "noştri")  # no Turkish word is spelled so
 _MAY_VARY = re.compile("[\u015e-\u0163\u02bc\u0301\u0591-\u06ff\ufb1d-\U0001d7ff]")
-_NUMBER = re.compile(r"\d+(?:[.,:/'-]\d+)*")
+_BETWEEN_WORDS = (
+    "\udcfe"  # no text that was decoded holds it, and no letter's case or accent depends on what is past it
+)
+_NUMBER = re.compile(rf"(?<![^{_BETWEEN_WORDS}])\d+(?:[.,:/'-]\d+)*(?![^{_BETWEEN_WORDS}])")
 _NUMBERS_BECOME = {"drop": "", "merge": "<number>"}
 
 
 def normalise(word: str, settings: Settings) -> str:
     """The word in NFC, with a plain apostrophe, and in lower case unless `keep_case` is set."""
+    return _BETWEEN_WORDS.join(normalise_each([word], settings))
+
+
+def normalise_each(words: list[str], settings: Settings) -> list[str]:
+    """Most steps take the words as one text, which is several times as quick."""
+    if not words:
+        return []
+    text = _BETWEEN_WORDS.join(words)
     if settings.fold:
-        word = folded(word)
-    if settings.adapts and _MAY_VARY.search(word):
-        word = _without_variants(word, settings)
-    word = composed(word).replace("’", "'")
-    if settings.numbers != "keep" and _NUMBER.fullmatch(word):
-        return _NUMBERS_BECOME[settings.numbers]
-    if settings.keep_case:
-        return word
-    if has_dotless_i(settings):
-        word = word.replace("I", "ı").replace("İ", "i")
-    if settings.adapts:
-        word = word.replace("İ", "i").replace("i\u0307", "i")
-    # A small letter can compose with an accent where its capital cannot, as in ǰ.
-    return unicodedata.normalize("NFC", word.lower())
+        text = folded(text)
+    if settings.adapts and _MAY_VARY.search(text):
+        words = text.split(_BETWEEN_WORDS)
+        text = _BETWEEN_WORDS.join(
+            _without_variants(word, settings) if _MAY_VARY.search(word) else word for word in words
+        )
+    text = composed(text).replace("’", "'")
+    if settings.numbers != "keep":
+        text = _NUMBER.sub(_NUMBERS_BECOME[settings.numbers], text)
+    if not settings.keep_case:
+        if has_dotless_i(settings):
+            text = text.replace("I", "ı").replace("İ", "i")
+        if settings.adapts:
+            text = text.replace("İ", "i").replace("i\u0307", "i")
+        # A small letter can compose with an accent where its capital cannot, as in ǰ.
+        text = unicodedata.normalize("NFC", text.lower())
+    return text.split(_BETWEEN_WORDS)
 
 
 def _without_variants(word: str, settings: Settings) -> str:

@@ -1,14 +1,10 @@
 """Finding the few places in a text at which the plain rule for tokens may be wrong."""
 
-import numpy as np
-
 from popvec.runtime.arrays import Array, Out
-from popvec.runtime.intrinsics import load64
 from popvec.runtime.jit import inline, kernel
-from popvec.text.tokens.tokenise_kernels import code_point
+from popvec.text.tokens.tokenise_kernels import STRIDE, code_point, passing_over
 
-_EACH_BYTE = np.uint64(0x0101010101010101)
-_HIGH_BITS = np.uint64(0x8080808080808080)
+_plain_bytes = passing_over(b"':*_")
 
 
 @inline
@@ -23,12 +19,6 @@ def _is_unspaced(point: int) -> bool:
     return 0xF900 <= point <= 0xFAFF or 0xFF66 <= point <= 0xFF9F or 0x20000 <= point <= 0x323AF
 
 
-@inline
-def _matches(eight: int, byte: int) -> int:
-    """Sets a high bit if one of eight ASCII bytes is this one."""
-    return (eight ^ (_EACH_BYTE * np.uint64(byte))) - _EACH_BYTE
-
-
 @kernel
 def find_doubts(data: Array, starts: Out, stops: Out, is_run: Out) -> int:
     """List the runs of scripts without spaces, and the marks that may part or join words. Gives their number.
@@ -38,13 +28,10 @@ def find_doubts(data: Array, starts: Out, stops: Out, is_run: Out) -> int:
     """
     at = count = 0
     while at < len(data):
-        if at + 8 <= len(data):
-            eight = load64(data, at)
-            found = (
-                eight | _matches(eight, 0x27) | _matches(eight, 0x3A) | _matches(eight, 0x2A) | _matches(eight, 0x5F)
-            )
-            if not found & _HIGH_BITS and (at == 0 or data[at - 1] < 0x80):
-                at += 8
+        if at + STRIDE <= len(data) and (at == 0 or data[at - 1] < 0x80):
+            plain = _plain_bytes(data, at)
+            if plain:
+                at += plain
                 continue
         if data[at] >= 0xFE:
             at += 1

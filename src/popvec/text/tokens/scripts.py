@@ -10,7 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from popvec.runtime.arrays import Array
+from popvec.runtime.arrays import Array, scratch
 from popvec.text.tokens.languages import ROMANCE, elided_words
 from popvec.text.tokens.normalise import STAND_INS, composed
 
@@ -107,10 +107,11 @@ def _doubts(data: bytes) -> tuple[Array, Array, Array]:
     """Where each begins and ends, and whether it is a run of a script without spaces, or else a mark."""
     from popvec.text.tokens import script_kernels
 
-    starts, stops = np.empty((2, len(data) // 2 + 2), np.int64)
-    is_run = np.empty(len(starts), np.bool_)
+    most = len(data) // 2 + 2
+    starts, stops = scratch("doubts", 2 * most, np.int64).reshape(2, most)
+    is_run = scratch("runs", most, np.bool_)
     count = script_kernels.find_doubts(np.frombuffer(data, np.uint8), starts, stops, is_run)
-    return starts[:count], stops[:count], is_run[:count]
+    return starts[:count].copy(), stops[:count].copy(), is_run[:count].copy()
 
 
 def _is_word(data: bytes, start: int, stop: int) -> bool:

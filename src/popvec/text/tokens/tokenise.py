@@ -11,7 +11,15 @@ from popvec.options.settings import Settings
 from popvec.runtime.arrays import Array, scratch
 from popvec.text.tokens.languages import DOTLESS_I, elided_words, elision, stop_list
 from popvec.text.tokens.line_ends import open_break, rejoined
-from popvec.text.tokens.normalise import LETTER, LONGEST_WORD, character_class, has_dotless_i, normalise, stemmed
+from popvec.text.tokens.normalise import (
+    LETTER,
+    LONGEST_WORD,
+    character_class,
+    has_dotless_i,
+    normalise,
+    normalise_each,
+    stemmed,
+)
 from popvec.text.tokens.patterns import matched_spans, matched_tokens, pattern_for
 from popvec.text.tokens.replacements import are_replaced, replaced
 from popvec.text.tokens.scripts import segmented, unspaced_bytes, with_word_boundaries
@@ -206,7 +214,7 @@ def _normalised(ids: Array, words: Words, unfinished: Array, settings: Settings)
     """
     from popvec.text.tokens import word_kernels
 
-    spellings = [normalise(word, settings) for word in words.take(unfinished).strings()]
+    spellings = normalise_each(words.take(unfinished).strings(), settings)
     finished = forms = Words.of(spellings)
     if settings.replace:
         spellings = replaced(spellings, settings)

@@ -7,12 +7,13 @@ from llvmlite import ir
 
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.hashing import GOLDEN
-from popvec.runtime.intrinsics import I8, I64, item_pointer, load64, store64, unsigned
+from popvec.runtime.intrinsics import I8, bits_of, item_pointer, load64, store64, unsigned
 from popvec.runtime.jit import inline, intrinsic, kernel, numba
 from popvec.text.tokens.normalise import APOSTROPHE, DOCUMENT_END, INVISIBLE, JOINER, LETTER, MARK, SEPARATOR, UNKNOWN
 
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _PIECE = 16  # bytes that are read at a time
+STRIDE = 64  # bytes that are passed over at a time
 _KEY_BYTES = 11  # of a word, that lie in the hash table itself
 
 
@@ -43,13 +44,34 @@ def _class_at(data: Array, at: int, classes: Array) -> tuple[Any, int]:
     return np.int64(classes[point]), size
 
 
+def passing_over(marks: bytes) -> Any:
+    """An intrinsic: how many of the STRIDE bytes from `at` on come before one that is in `marks` or is not ASCII."""
+
+    @intrinsic
+    def plain_bytes(_: Any, data: Any, at: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            vector = ir.VectorType(I8, STRIDE)
+            piece = builder.load(item_pointer(context, builder, signature, args, vector), align=1)
+            stops = builder.icmp_signed("<", piece, vector(None))
+            for mark in marks:
+                stops = builder.or_(stops, builder.icmp_unsigned("==", piece, vector([mark] * STRIDE)))
+            return builder.cttz(bits_of(builder, stops), ir.IntType(1)(0))
+
+        return numba.int64(data, numba.int64), emit
+
+    return plain_bytes
+
+
+_ascii_bytes = passing_over(b"")
+
+
 @kernel
 def find_unclassified(data: Array, classes: Array, found: Out) -> int:
     """List characters whose class is not known yet, until `found` is full. Gives their number."""
     at = count = 0
     while at < len(data) and count < len(found):
-        if at + 8 <= len(data) and not load64(data, at) & np.uint64(0x8080808080808080):
-            at += 8
+        if at + STRIDE <= len(data) and data[at] < 0x80:
+            at += _ascii_bytes(data, at)
         elif data[at] >= 0xFE:
             at += 1
         else:
@@ -122,8 +144,7 @@ def _leading_letters(_: Any, data: Any, at: Any) -> Any:
 
         lower_case = builder.or_(piece, vector([0x20] * _PIECE))
         are_letters = builder.or_(are_within(lower_case, "a", "z"), are_within(piece, "0", "9"))
-        bits = builder.zext(builder.bitcast(are_letters, ir.IntType(_PIECE)), I64)
-        return builder.cttz(builder.not_(bits), ir.IntType(1)(0))
+        return builder.cttz(builder.not_(bits_of(builder, are_letters)), ir.IntType(1)(0))
 
     return numba.int64(data, numba.int64), emit
 

@@ -5,7 +5,7 @@ import numpy as np
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.hashing import GOLDEN
 from popvec.runtime.intrinsics import copy_items, mix, prefetch, unsigned
-from popvec.runtime.jit import kernel
+from popvec.runtime.jit import inline, kernel
 
 
 @kernel
@@ -31,6 +31,11 @@ def gather(data: Array, starts: Array, chosen: Array, out: Out) -> None:
         at += length
 
 
+@inline
+def _first_slot(hashes: Array, word: int, mask: int) -> int:
+    return np.int64(hashes[min(word, len(hashes) - 1)]) & mask
+
+
 @kernel
 def intern(
     text: Array,
@@ -46,7 +51,12 @@ def intern(
     """Give each word its id in a table that has room for them all. A slot holds id + 1. Gives the new size."""
     mask = len(slots) - 1
     for word in range(len(hashes)):
-        prefetch(slots, np.int64(hashes[min(word + 8, len(hashes) - 1)]) & mask)
+        # Each step to a known word's text needs the one before, so they are sent for one after another.
+        prefetch(slots, _first_slot(hashes, word + 24, mask))
+        likely = np.int64(slots[_first_slot(hashes, word + 16, mask)]) - 1
+        prefetch(all_hashes, likely)
+        prefetch(all_starts, likely)
+        prefetch(all_text, all_starts[max(0, slots[_first_slot(hashes, word + 8, mask)] - 1)])
         start = starts[word]
         length = starts[word + 1] - start
         slot = np.int64(hashes[word]) & mask
