@@ -19,7 +19,7 @@ lint: .venv/lint.installed .venv/test.installed
 	$(BIN)/lint-imports
 
 docs: .venv/lint.installed
-	$(BIN)/mkdocs build --quiet
+	$(BIN)/mkdocs build
 
 options: .venv/lint.installed
 	$(BIN)/python tools/write_option_types.py

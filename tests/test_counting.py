@@ -75,18 +75,21 @@ def test_index_vectors_follow_the_papers_distribution():
     assert np.abs(np.bincount(index.columns) - 2000).max() < 5 * math.sqrt(2000)
 
 
-@pytest.mark.parametrize("bits", [1, 7, 31, 40, 55, 63])
-def test_the_codec_keeps_any_value(bits):
+@pytest.mark.parametrize("width", [200, 4096, 2**20])
+@pytest.mark.parametrize("bits", [1, 7, 12, 13, 19, 27, 28, 31, 40, 55, 63])
+def test_the_codec_keeps_any_value(bits, width):
     rng = np.random.default_rng(bits)
     sizes = np.array([0, 1, 31, 32, 33, 200, 0])
-    columns = np.concatenate([np.sort(rng.choice(2**20, size, replace=False)) for size in sizes]).astype(np.uint32)
+    columns = np.concatenate([np.sort(rng.choice(width, size, replace=False)) for size in sizes]).astype(np.uint32)
     for low in (1, -(2**bits)):
         rows = Rows(starts_of(sizes), columns, rng.integers(low, 2**bits, len(columns)))
         shard, _ = pack(Words.of("abcdefg"), sizes, [rows])
-        back = shard.rows(np.arange(7), np.arange(2**20, dtype=np.uint32))
+        back = shard.rows(np.arange(7), np.arange(width, dtype=np.uint32))
         assert all(np.array_equal(a, b) for a, b in zip(rows, back))
     with pytest.raises(popvec.ModelError, match="malformed"):
-        shard._replace(data=shard.data[:50]).rows(np.arange(7), np.arange(2**20, dtype=np.uint32))
+        shard._replace(data=shard.data[:50]).rows(np.arange(7), np.arange(width, dtype=np.uint32))
+    with pytest.raises(popvec.ModelError, match="malformed"):
+        shard.rows(np.arange(7), np.arange(columns.max(), dtype=np.uint32))
 
 
 def test_counts_pass_32_bits():

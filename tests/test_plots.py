@@ -21,13 +21,11 @@ def labels(axes):
 
 
 def dots(axes):
-    return [line.get_xdata()[0] for line in axes.lines if line.get_marker() == "o"]
+    return axes.collections[1].get_offsets()[:, 0].tolist()
 
 
 def intervals(axes):
-    return [
-        tuple(line.get_xdata()) for line in axes.lines if len(set(line.get_ydata())) == 1 and len(line.get_xdata()) == 2
-    ]
+    return [tuple(segment[:, 0]) for segment in axes.collections[0].get_segments()]
 
 
 def widths(axes):

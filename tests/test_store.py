@@ -188,6 +188,32 @@ def test_an_interrupted_build_leaves_nothing(tmp_path, stop):
     assert not list(tmp_path.iterdir())
 
 
+def test_vectors_are_stored_alike_whether_written_ahead_or_mapped(tmp_path, monkeypatch):
+    monkeypatch.setattr("popvec.derive.local_centring._ROWS", 64)
+    monkeypatch.setattr("popvec.store.writer._WRITTEN_BYTES", 1000)
+    documents = zipf_documents(1500)
+    unsaved = popvec.build(documents, dim=8)
+    popvec.build(documents, dim=8, output=tmp_path / "ahead")
+    monkeypatch.setattr("popvec.runtime.workspace.Workspace.is_small", lambda *_: False)
+    popvec.build(documents, dim=8, output=tmp_path / "mapped")
+    assert len(unsaved) > 200 and same_model(popvec.load(tmp_path / "ahead", verify=True), unsaved)
+    assert snapshot(tmp_path / "ahead") == snapshot(tmp_path / "mapped")
+
+
+def test_a_failure_while_vectors_are_written_ahead_leaves_nothing(tmp_path, monkeypatch):
+    def fail_halfway(vectors, share, leading, workspace, on_done):
+        on_done(vectors, len(vectors) // 2)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("popvec.derive.subwords.centre_locally", fail_halfway)
+    with pytest.raises(KeyboardInterrupt):
+        popvec.build(topical_texts(), output=tmp_path / "m")
+    writers = [thread for thread in threading.enumerate() if thread.name.startswith("popvec-write")]
+    for thread in writers:
+        thread.join(10)
+    assert not any(thread.is_alive() for thread in writers) and not list(tmp_path.iterdir())
+
+
 def test_memory_settings(cli, corpus, tmp_path):
     assert [parse_size(size) for size in ("1G", "1.5 GiB", "512mb", 4096)] == [2**30, 3 * 2**29, 2**29, 4096]
     assert cli("build", corpus, "-o", "m", "--memory", "100M").failed("The least is 384M")

@@ -1,6 +1,6 @@
-"""Models as earlier releases stored them. They are never rebuilt: every release must open them as they are.
+"""Models and corpora as earlier releases stored them. They are never rebuilt: every release must open them as they are.
 
-Each was built from `topical_texts(120)`. `answers.json` has what its own release said of it.
+Each model was built from `topical_texts(120)`. `answers.json` has what its own release said of it.
 """
 
 import json
@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import same_model, topical_texts
+from helpers import dated, same_model, topical_texts
 
 import popvec
 from popvec.options.methods import METHODS
@@ -64,3 +64,11 @@ def test_a_later_setting_is_listed_only_when_it_is_not_the_default(tmp_path, mon
     monkeypatch.setattr("popvec.store.manifest._FORMAT_1_SETTINGS", released.keys() - {"keep_case"})
     assert listed(keep_case=True)["keep_case"] and "keep_case" not in listed()
     assert popvec.load(tmp_path / "m").settings.keep_case is False
+
+
+def test_a_stored_corpus_opens_whole(tmp_path):
+    """It was read from `dated(120)`."""
+    corpus, records = popvec.read(shutil.copytree(STORED / "corpus-1", tmp_path / "corpus")), dated(120)
+    assert popvec.build(corpus).counts_digest == popvec.build(records).counts_digest
+    for study in (lambda text: popvec.concordance(text, "mouse"), lambda text: popvec.describe(text, by="year")):
+        assert list(study(corpus)) == list(study(records)) != []

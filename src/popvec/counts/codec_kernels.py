@@ -169,13 +169,11 @@ def decode(
 
 
 @kernel
-def add_to_columns(
-    data: Array, offsets: Array, sizes: Array, renumbered: Array, columns: Out, values: Out, sums: Out
-) -> bool:
-    """Add each entry's absolute value to the sum of its column. The first six arguments are `PackedRows`."""
+def add_to_columns(data: Array, offsets: Array, sizes: Array, columns: Out, values: Out, sums: Out) -> bool:
+    """Add each entry's absolute value to the sum of its column. `columns` and `values` are room for the longest row."""
     for row in range(len(sizes)):
-        if not decode_row(data, offsets[row], np.int64(0), sizes[row], len(renumbered), columns, values):
+        if not decode_row(data, offsets[row], np.int64(0), sizes[row], len(sums), columns, values):
             return False
         for entry in range(sizes[row]):
-            sums[renumbered[columns[entry]]] += abs(values[entry])
+            sums[columns[entry]] += abs(values[entry])
     return True

@@ -72,11 +72,12 @@ class Shard(NamedTuple):
         _, columns, values = Rows.buffers("one row", 0, sizes.max(initial=0))
         return PackedRows(self.data, self.row_starts[chosen], sizes, renumbered, columns, values)
 
-    def add_to_columns(self, chosen: Array, renumbered: Array, sums: Array) -> None:
+    def add_to_columns(self, chosen: Array, sums: Array) -> None:
         """Add the absolute values in some rows to the sums of their columns."""
         from popvec.counts import codec_kernels
 
-        check_unpacked(codec_kernels.add_to_columns(*self.packed_rows(chosen, renumbered), sums))
+        data, offsets, sizes, _, columns, values = self.packed_rows(chosen, NO_KEYS)
+        check_unpacked(codec_kernels.add_to_columns(data, offsets, sizes, columns, values, sums))
 
     def pieces(self, chosen: Array, renumbered: Array) -> Iterator[Rows]:
         """The chosen rows, a bounded number of entries at a time. Each piece overwrites the last."""

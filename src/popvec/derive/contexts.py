@@ -96,7 +96,7 @@ class CoOccurrences:
     def _exact_sums(self, shard: Shard) -> _Sums:
         """With exact counts, a context's sum is that of its column."""
         sums = np.zeros(len(shard.keys), np.int64)
-        shard.add_to_columns(np.arange(shard.words.size), own_columns(shard, None), sums)
+        shard.add_to_columns(np.arange(shard.words.size), sums)
         total = float(sums.sum())
         return _Sums(_look_up(shard.keys, sums, self.contexts.hashes), total, projected_total=total)
 

@@ -4,7 +4,7 @@ Words of one kind, such as surnames or plants, crowd together, so that any two o
 what they have in common spreads them out, and makes cosines comparable from one region to another.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 
@@ -21,10 +21,16 @@ _TEMPERATURE = 0.1  # in cosines: a word belongs in part to any cluster that is 
 _ROWS = 2048  # a block of dense work; fixed, so that sums add in one order
 
 
-def centre_locally(vectors: Array, share: float, leading: int, workspace: Workspace) -> Iterator[int]:
-    """Change the vectors in place, and yield now and then how many of the first are done.
+def centre_locally(
+    vectors: Array,
+    share: float,
+    leading: int,
+    workspace: Workspace,
+    on_done: Callable[[Array, int], None] = lambda *_: None,
+) -> None:
+    """Change the vectors in place. They are by falling frequency, and are clustered by their `leading` dimensions.
 
-    They are by falling frequency, and are clustered by their `leading` dimensions.
+    `on_done` hears now and then how many of the first are final.
     """
     leading = min(leading, vectors.shape[1])
     centres = _cluster_centres(vectors[:_CLUSTERED_WORDS], leading, workspace)
@@ -38,7 +44,8 @@ def centre_locally(vectors: Array, share: float, leading: int, workspace: Worksp
         workspace.release(vectors)
         return rows.stop
 
-    yield from workspace.local(centre, zip(spans(len(vectors), _ROWS)))
+    for done in workspace.local(centre, zip(spans(len(vectors), _ROWS))):
+        on_done(vectors, done)
 
 
 def _cluster_centres(vectors: Array, leading: int, workspace: Workspace) -> Array:

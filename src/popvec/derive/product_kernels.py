@@ -171,12 +171,15 @@ def multiply(starts: Array, entries: Array, first_rows: Array, panels: Array, su
     `sums` is room for one panel of the result.
     """
     rows, width = out.shape
+    lines_for_a_row = -(-BLOCK * _HALF // 16 // max(rows, 1))  # so the next block arrives while this one is used
     for left in range(0, width, PANEL):
         for place in range(len(sums)):
             sums[place] = 0
         for block in range(len(first_rows)):
             first = left // PANEL * panels.shape[1] + first_rows[block]
             for row in range(rows):
+                for line in range(row * lines_for_a_row, (row + 1) * lines_for_a_row):
+                    prefetch(panels, (first + BLOCK) * _HALF + 16 * line)
                 for line in range(0, PANEL, 16):
                     prefetch(sums, (row + 3) * PANEL + line)
                 start = np.int64(starts[unsigned(block * rows + row)])

@@ -92,8 +92,7 @@ def with_subwords(vectors: Vectors, material: Material) -> Vectors:
     if spelling.local_centring:
         with workspace.progress.stage("Centring"):
             leading = vectors.dim if settings.recipe == 1 else max(_LEAST_LEADING, vectors.dim // 2)
-            for rows in centre_locally(blended, spelling.local_centring, leading, workspace):
-                material.settled(blended, rows)
+            centre_locally(blended, spelling.local_centring, leading, workspace, material.settled)
     return replace(vectors, rows=blended, subwords=Subwords(plain, centred.centre))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from popvec.counts.counts import Counts, Segment
 from popvec.counts.rows import Rows, unchanged_columns
-from popvec.counts.shard import PackedRows, Shard, own_columns
+from popvec.counts.shard import PackedRows, Shard
 from popvec.counts.window import are_targets
 from popvec.options.errors import InputError
 from popvec.options.methods import METHODS
@@ -196,7 +196,7 @@ def _survey_shards(
         if width is None:  # with exact counts, each shard numbers its columns differently
             sums = np.zeros(len(shard.keys), np.int64)
             keyed_sums.append((shard.keys, sums))
-        shard.add_to_columns(rows, own_columns(shard, width), sums)
+        shard.add_to_columns(rows, sums)
     if width is None:
         keys, sums = _add_by_key(keyed_sums)
     else:

@@ -1,6 +1,9 @@
 """How much memory a job may use, and how it is shared out."""
 
+import ctypes
 import math
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -74,6 +77,13 @@ def usable_memory() -> int:
     if allowed is not None:
         free = min(free, allowed)
     return max(LEAST, int(0.75 * free))
+
+
+def return_freed_memory() -> None:
+    """GNU's allocator keeps what threads have freed, and cannot use it for large arrays."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):  # another C library
+            ctypes.CDLL(None).malloc_trim(0)
 
 
 def check_fits(size: float, what: str, remedy: str) -> None:

@@ -15,6 +15,7 @@ import xxhash
 from popvec.counts.counts import Counts, Segment
 from popvec.runtime.arrays import Array, release_pages, spans
 from popvec.runtime.atomic import sync_file
+from popvec.runtime.memory import return_freed_memory
 from popvec.runtime.workspace import reserve
 from popvec.store.contents import Contents, count_arrays, vector_arrays
 from popvec.store.folder import ModelFolder
@@ -57,7 +58,7 @@ class ModelWriter:
         for ahead in self._ahead.values():
             ahead.settled_rows.put(None)
         self._background.shutdown(wait=False, cancel_futures=True)
-        begun = [self._counts_begun, *(ahead.file for ahead in self._ahead.values())]
+        begun: list[Future[Any] | None] = [self._counts_begun, *(ahead.file for ahead in self._ahead.values())]
         # Their files must be closed before they are removed.
         wait([future for future in begun if future and not future.cancelled()], _CLOSING_SECONDS)
 
@@ -106,6 +107,7 @@ class ModelWriter:
         if self._counts_begun and self._counts_begun.done() and not self._counts_begun.exception():
             for segment in counts.segments:
                 segment.shards.clear()
+            return_freed_memory()
 
     def write(self, contents: Contents) -> Path:
         """Write whatever the folder lacks, and give the path of a draft of the manifest."""
@@ -165,10 +167,11 @@ class ModelWriter:
         return replace(segment, stored_as=record)
 
     def _write_array(self, role: str, array: Array) -> StoredFile:
-        if role in self._ahead:
+        is_allocated = self._allocated.get(role) is array
+        if is_allocated and role in self._ahead:
             self._ahead[role].settled_rows.put(len(array))
             return self._ahead[role].file.result()
-        if self._allocated.get(role) is array and isinstance(array, np.memmap):
+        if is_allocated and isinstance(array, np.memmap):
             path = self._path(role, "npy")
             self._sync_in_background(path)
             with path.open("rb") as file:

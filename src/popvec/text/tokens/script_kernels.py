@@ -4,6 +4,7 @@ from popvec.runtime.arrays import Array, Out
 from popvec.runtime.jit import inline, kernel
 from popvec.text.tokens.tokenise_kernels import STRIDE, code_point, passing_over
 
+_VOWELS = tuple(b"aeiouhy")  # before which a word may be elided
 _plain_bytes = passing_over(b"':*_")
 
 
@@ -23,8 +24,8 @@ def _is_unspaced(point: int) -> bool:
 def find_doubts(data: Array, starts: Out, stops: Out, is_run: Out) -> int:
     """List the runs of scripts without spaces, and the marks that may part or join words. Gives their number.
 
-    Those marks are an apostrophe before anything but s or t; a colon, star or underscore before "in"; a quotation mark,
-    geresh or gershayim after a Hebrew letter; and a middle dot after l.
+    Those marks are an apostrophe before a vowel, h, or what is not ASCII; a colon, star or underscore before "in"; a
+    quotation mark, geresh or gershayim after a Hebrew letter; and a middle dot after l.
     """
     at = count = 0
     while at < len(data):
@@ -49,7 +50,7 @@ def find_doubts(data: Array, starts: Out, stops: Out, is_run: Out) -> int:
         elif at == 0 or stop + 1 > len(data):
             is_listed = False
         elif point in (0x27, 0x2019):
-            is_listed = data[at - 1] > 0x40 and data[stop] > 0x40 and data[stop] != 0x73 and data[stop] != 0x74
+            is_listed = data[at - 1] > 0x40 and (data[stop] >= 0x80 or data[stop] | 0x20 in _VOWELS)
         elif point in (0x3A, 0x2A, 0x5F):
             is_listed = stop + 2 <= len(data) and data[stop] == 0x69 and data[stop + 1] == 0x6E
         elif point in (0x22, 0x5F3, 0x5F4):

@@ -33,7 +33,7 @@ def gather(data: Array, starts: Array, chosen: Array, out: Out) -> None:
 
 @inline
 def _first_slot(hashes: Array, word: int, mask: int) -> int:
-    return np.int64(hashes[min(word, len(hashes) - 1)]) & mask
+    return int(np.int64(hashes[min(word, len(hashes) - 1)])) & mask
 
 
 @kernel
