@@ -431,6 +431,13 @@ def test_lists_suit_their_boxes_and_a_time_line_hides_nothing(books, tmp_path):
             assert view(url, name[0][1])["passages"]["total"] == int(count[0][0])
 
 
+def test_one_date_is_not_offered_as_the_corpuss_dates(tmp_path):
+    write_lines(tmp_path / "in.jsonl", (json.dumps({"date": "2015-05-12", "text": text}) for text in topical_texts()))
+    with explorer(tmp_path, "in.jsonl") as url:
+        offered = view(url, "about")["views"]
+    assert "passages" in offered and not {"timeline", "change"} & set(offered)
+
+
 def test_a_second_start_is_the_same_explorer_whatever_became_of_the_text(books, tmp_path, cli):
     saving = *books, "--save", "kept"
     with explorer(tmp_path, *saving) as url:

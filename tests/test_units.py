@@ -84,6 +84,23 @@ def test_files_and_folders_are_units(tmp_path):
     assert (found.summary["unit"], found.summary["units"]) == ("file", 30)
 
 
+def test_a_file_without_an_author_is_one_unit_and_a_row_without_one_is_another(tmp_path):
+    records = writers()
+    rows = {}
+    for record in records:
+        author = record["who"] if len(record["who"]) > 2 else ""  # the first ten are anonymous
+        rows[record["who"]] = f"{record['who']}.txt,{author},{record['side']}"
+        record["author"] = author
+        (tmp_path / "texts").mkdir(exist_ok=True)
+        with (tmp_path / "texts" / f"{record['who']}.txt").open("a") as file:
+            print(record["text"], file=file)
+    (tmp_path / "table.csv").write_text("\n".join(["file,author,side", *rows.values()]))
+    found = popvec.describe(tmp_path / "texts", metadata=tmp_path / "table.csv")
+    assert (found.summary["unit"], found.summary["units"]) == ("author", 30)
+    found = popvec.describe(without(records, "who"))
+    assert (found.summary["unit"], found.summary["units"]) == ("author", 20 + 10 * 20)
+
+
 def test_with_four_writers_there_is_no_test():
     records = writers(4, rows=100)
     with pytest.warns(popvec.PopvecWarning, match="4 units, one for each who, there are too few for a test"):

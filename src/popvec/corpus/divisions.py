@@ -115,9 +115,12 @@ def by_period(column: Column, length: Length | None, start: int | None, most: in
     names = list(map(periods.name, numbers))
     if not 2 <= len(names) <= most:
         span = f"all lie in {names[0]}" if len(names) == 1 else f"run from {names[0]} to {names[-1]}"
+        remedy = f"make {option('period')} {'shorter' if len(names) == 1 else 'longer'}"
+        if len(column.values) == 1:
+            remedy = "give text from other times too"
         raise InputError(
             f"The dates of {column.name} {span}, which makes {counted(len(names), 'period')}. There must be from 2 to "
-            f"{most:,}: make {option('period')} {'shorter' if len(names) == 1 else 'longer'}.",
+            f"{most:,}: {remedy}.",
             option="period",
         )
     codes = np.full(len(is_dated), ABSENT)

@@ -167,7 +167,7 @@ class _Choice:
 
     def _candidate(self, column: Column) -> _Candidate | None:
         codes = column.without(list(map(means_missing, column.values))).codes[self._records]
-        groups = _numbered(np.where(codes == ABSENT, -2 - np.arange(len(codes)), codes))  # no value: a unit by itself
+        groups = self._groups_of(codes)
         shares = np.bincount(groups) / len(groups)
         if not 2 <= len(shares) <= 0.9 * len(groups) or self._names_the_sides(groups):
             return None
@@ -190,6 +190,17 @@ class _Choice:
         if not is_a_family and design_effect < _ALIKE:
             return None
         return _Candidate(column.name, groups, prediction, design_effect, is_time, has_enough_values)
+
+    def _groups_of(self, codes: Array) -> Array:
+        """A record without a value is a unit by itself. If the field describes whole files, its file is."""
+        is_lacking = codes == ABSENT
+        others = np.arange(len(codes))
+        if is_lacking.any():
+            files = self._collection.column("file").codes[self._records]
+            is_same_file = files[1:] == files[:-1]
+            if files.min() != ABSENT and np.array_equal(codes[1:][is_same_file], codes[:-1][is_same_file]):
+                others = files
+        return _numbered(np.where(is_lacking, -2 - others, codes))
 
     def _names_the_sides(self, groups: Array) -> bool:
         """Whether a field is one that is compared, or much the same under another name."""

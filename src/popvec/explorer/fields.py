@@ -38,6 +38,8 @@ class Fields:
                 if name in named:
                     raise
                 warn(f"{name} cannot serve as dates. {error}")
+        # One date, such as the day on which a file was made, divides nothing.
+        self._times = {name: times for name, times in self._times.items() if name in named or _vary(times)}
         self.dates = next(iter(self._times), None)
         self._categories = sorted(
             (column for column in text.other_columns if column.name not in self._times and _sorts(column, reader)),
@@ -82,6 +84,10 @@ def _sorts(column: Column, reader: Reader) -> bool:
     if len(column.values) <= _FEW_TEXTS or _is_measure(column):
         return True
     return not 0.9 * len(reader) <= len(column.values) <= len(reader)
+
+
+def _vary(times: Any) -> bool:
+    return bool(np.nanmin(times) < np.nanmax(times))
 
 
 def _is_measure(column: Column) -> bool:

@@ -233,7 +233,7 @@ def regress(
 
 def _headline(rows: list[Coefficient], uses: int) -> str:
     significant = sum(row.significant for row in rows)
-    verb = "is" if significant == 1 else "are"
+    verb = "is" if 1 in (significant, len(rows)) else "are"
     return f"On {counted(uses, 'use')}, {significant} of {counted(len(rows), 'move')} {verb} significant at 5%."
 
 
