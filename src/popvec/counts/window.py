@@ -13,7 +13,7 @@ from popvec.counts.rows import PIECE, Rows, accumulator, multiply
 from popvec.counts.shard import NO_KEYS, Shard, Summary, pack, shard_bounds
 from popvec.options.methods import METHODS
 from popvec.options.settings import Settings
-from popvec.runtime.arrays import Array, spans, spans_by_size, starts_of
+from popvec.runtime.arrays import Array, drop_scratch, spans, spans_by_size, starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.words import Words, are_listed
 
@@ -82,6 +82,7 @@ def count_batch(
     """The batch's counts, and its documents' keys if they are the contexts. This overwrites the batch's stream."""
     from popvec.counts import batch_kernels, sum_kernels
 
+    drop_scratch()  # the tokeniser's buffers make room for the counts
     stream = batch.stream
     words = batch.words
     order = np.argsort(words.hashes)

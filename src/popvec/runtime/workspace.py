@@ -21,7 +21,7 @@ from popvec.options.wording import option
 from popvec.runtime.arrays import Array, drop_scratch, release_pages
 from popvec.runtime.atomic import if_supported
 from popvec.runtime.held import Held, InFile, InMemory, SharedFile, Spool, write_arrays
-from popvec.runtime.memory import Budget
+from popvec.runtime.memory import Budget, return_freed_memory
 from popvec.runtime.progress import Progress
 
 T = TypeVar("T")
@@ -179,6 +179,7 @@ class Workspace:
     def next_stage(self) -> None:
         """Drop buffers, and start a new spill file so that the last one can go when its parts have."""
         drop_scratch()
+        return_freed_memory()
         self._spill = None
 
     def _count_kept(self, change: int) -> None:

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.runtime.arrays import Array
+from popvec.runtime.arrays import Array, spans
 from popvec.stats.resampling import StandardErrors, jackknife_errors
 
 _JACKKNIFE_GROUPS = 100
 _COLLINEAR = 1e-9
+_CELLS_AT_A_TIME = 1 << 16  # permutations times units
 
 
 class Observations(NamedTuple):
@@ -100,13 +101,16 @@ def permutation_p(observed: Observations, column: int, permutations: int, rival_
 
     random, count = np.random.default_rng(0), len(means)
     statistics = np.empty(1 + permutations)
-    loadings, signs = between, np.ones(count)
-    for number in range(len(statistics)):
-        total = loadings @ means + signs @ within
-        statistics[number] = total @ total / (loadings**2 @ mean_squares + within_squares + 1e-300)
-        loadings, signs = between.copy(), random.choice([-1.0, 1.0], count)
-        loadings[traded] = random.permutation(between[traded])
-        loadings -= loadings @ constants @ onto_constants
+    for span in spans(len(statistics), max(1, _CELLS_AT_A_TIME // count)):
+        loadings = np.tile(between, (span.stop - span.start, 1))
+        signs = np.ones_like(loadings)
+        permuted = slice(1 if span.start == 0 else 0, None)  # the very first is the order that was observed
+        for own_loadings, own_signs in zip(loadings[permuted], signs[permuted]):
+            own_signs[:] = 2 * random.integers(0, 2, count) - 1
+            own_loadings[traded] = random.permutation(between[traded])
+        loadings[permuted] -= loadings[permuted] @ constants @ onto_constants
+        totals = loadings @ means + signs @ within
+        statistics[span] = np.sum(totals**2, axis=1) / (loadings**2 @ mean_squares + within_squares + 1e-300)
     return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
 
 

@@ -15,7 +15,6 @@ import xxhash
 from popvec.counts.counts import Counts, Segment
 from popvec.runtime.arrays import Array, release_pages, spans
 from popvec.runtime.atomic import sync_file
-from popvec.runtime.memory import return_freed_memory
 from popvec.runtime.workspace import reserve
 from popvec.store.contents import Contents, count_arrays, vector_arrays
 from popvec.store.folder import ModelFolder
@@ -107,7 +106,6 @@ class ModelWriter:
         if self._counts_begun and self._counts_begun.done() and not self._counts_begun.exception():
             for segment in counts.segments:
                 segment.shards.clear()
-            return_freed_memory()
 
     def write(self, contents: Contents) -> Path:
         """Write whatever the folder lacks, and give the path of a draft of the manifest."""

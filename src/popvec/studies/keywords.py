@@ -267,7 +267,7 @@ def _ranked(terms: _Terms, design: Design, shown: int, workspace: Workspace) -> 
     """The significant terms by the low end of their intervals, and then the others by their z."""
     names, each = design.division.names, np.arange(len(terms.names))
     size = len(each) * (4 * design.labellings.shape[1] + 24 * len(design.blocks.labels))
-    workspace.budget.check_stage(size, f"Testing {len(each):,} words", f"raise {option('min_count')}")
+    workspace.budget.check_whole(size, f"Testing {len(each):,} words", f"raise {option('min_count')}")
     counts, lengths = terms.counts(design.block_of_record, workspace), _block_lengths(terms.text, design)
     tested = _Tested.of(counts, lengths, design, workspace)
 

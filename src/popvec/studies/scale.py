@@ -198,7 +198,8 @@ def scale(
         polarities[words] = _polarities(model, *ends)[model_rows]
         weights[words] = word_weights("sif", collection.frequencies[words], len(words))
         polarities -= np.average(polarities, weights=weights * collection.frequencies)
-        fields = list(fields_of(collection.text.fields, np.arange(len(collection.records))))
+        besides_id = {name: field for name, field in collection.text.fields.items() if name != "id"}
+        fields = list(fields_of(besides_id, np.arange(len(collection.records))))
         rows = _rows(collection.unpacked(workspace), polarities, weights, fields, workspace.progress)
         groups: list[GroupMean] = []
         summary: dict[str, Any] = {"low": ends[0].words, "high": ends[1].words, "by": by, "times": None}
@@ -270,16 +271,22 @@ def _rows(
         progress.notice(f"{counted(unscored, 'document')} had no word of the vocabulary, and got no score.")
     scores = (means - np.nanmean(means)) / (np.nanstd(means) or 1)
     return [
-        Scaled(number, id, finite(score), length, up, down, {name: own[name] for name in own if name != "id"})
+        Scaled(number, id, finite(score), length, up, down, own)
         for number, id, score, length, (up, down), own in zip(
-            records.positions.input_numbers.tolist(), records.ids, scores, collection.lengths.tolist(), drivers, fields
+            records.positions.input_numbers.tolist(),
+            records.ids,
+            scores.tolist(),
+            collection.lengths.tolist(),
+            drivers,
+            fields,
         )
     ]
 
 
 def _strongest(records: Array, pulls: Array) -> tuple[Array, Array]:
     """Of each record's words, those that pull most upwards, and most downwards. The strongest come first."""
-    order = np.lexsort((pulls, records))
+    # The records are in order already, so this sorts within each, several times as quickly as `lexsort` does.
+    order = np.argsort(records + pulls / (4 * np.abs(pulls).max(initial=1e-300)), kind="stable")
     sizes = np.bincount(records)
     ranks = np.arange(len(order)) - starts_of(sizes)[records]
     upwards = order[(ranks >= sizes[records] - _DRIVERS) & (pulls[order] > 0)][::-1]
