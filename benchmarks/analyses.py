@@ -74,7 +74,7 @@ def bm25(bench: Bench) -> None:
 
     texts = bench.paragraphs("wiki-16")[:100_000]
     queries = {str(n): " ".join(text.split()[:8]) for n, text in enumerate(texts[::100])}
-    index, peer = popvec.SearchIndex(popvec.build(texts[:100]), texts), bm25s.BM25()
+    index, peer = popvec.SearchIndex(popvec.build(texts[:100], tokens="whitespace"), texts), bm25s.BM25()
     peer.index([text.split() for text in texts], show_progress=False)
     start = time.perf_counter()
     theirs = peer.retrieve([query.split() for query in queries.values()], k=10, show_progress=False).scores

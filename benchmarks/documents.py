@@ -51,7 +51,7 @@ def reading(bench: Bench) -> None:
         (folder := bench.work / "documents").mkdir(exist_ok=True)
         for copy in range(round(size / sum(path.stat().st_size for path in paths))):
             for path in paths:
-                (folder / f"{copy}-{path.name}").symlink_to(path.resolve())
+                shutil.copyfile(path, folder / f"{copy}-{path.name}")  # links to one file would be read once
         alone, ours = np.min([(_seconds_alone(folder), _seconds_in_popvec(folder)) for _ in range(2)], axis=0)
         bench.note(f"{name}, {size / 1e6:.0f} MB: the library alone; popvec", f"{alone:.1f} s; {ours:.1f} s")
         bench.target("Their ratio", ours / alone, most=1.3)

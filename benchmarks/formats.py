@@ -28,9 +28,9 @@ def tables(bench: Bench) -> None:
         bench.note(f"{name}, best of 2", f"{run.seconds:.1f} s, {run.peak / GB:.2f} GB")
     for name, most in (("CSV", 1.3), ("Parquet", 1.3), ("--phrases auto", 2)):
         bench.target(f"{name}: time over plain text's", best[name].seconds / best["Plain text"].seconds, most=most)
-    bench.check(
-        "One digest for the three formats", len({run.json["counts_digest"] for run in list(best.values())[:3]}) == 1
-    )
+    # By default a cell loses its tags and links, and a plain file keeps them.
+    as_they_are = [bench.build("other", *calls[name], "--no-extract") for name in ("Plain text", "CSV", "Parquet")]
+    bench.check("One digest for the three formats", len({run.json["counts_digest"] for run in as_they_are}) == 1)
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:

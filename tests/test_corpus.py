@@ -110,7 +110,8 @@ def test_damage_is_found_and_nothing_else_is_replaced(cli, folder, kept):
         pickle.loads(data.read_bytes())
     damaged = bytearray(data.read_bytes())
     damaged[50] ^= 1
-    data.write_bytes(damaged)
+    with data.open("r+b") as file:  # Windows does not let a mapped file be emptied first
+        file.write(damaged)
     assert cli("info", kept, "--verify").failed("damaged") and cli("tokenize", kept).failed("damaged")
     manifest = kept / "popvec-corpus.json"
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"version": 2}))

@@ -12,7 +12,7 @@ from popvec.options.wording import counted, option
 from popvec.runtime.arrays import Array, spans
 
 _FITTED_WORDS = 15_000  # rarer words' rows are mostly noise, and would only slow the SVD
-_ITERATIONS = 3
+_ITERATIONS = 3  # on Wikipedia, two lose 0.004 on MEN
 # The default power of the singular values in U Σ^power, by weighting.
 _POWER = {"root": 0.35}
 _OTHER_POWER = 0.5

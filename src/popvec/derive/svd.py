@@ -101,6 +101,7 @@ def decompose(
             _orthonormalise(image, sketch, basis, workspace)
             bands.transposed_times(basis, columns)
         del bands, basis
+        # This pass takes every weight. With the largest two fifths alone, analogies lose over a point.
         for group, result in matrix.project(rows, columns, width):
             image[np.searchsorted(rows, group)] = result
             advance(3 * len(group) / len(rows))
