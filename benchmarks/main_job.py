@@ -27,7 +27,8 @@ def _beside_the_baseline(bench: Bench, name: str, text: Path, rounds: int) -> tu
 def speed(bench: Bench) -> None:
     runs = {}
     for name in ("wiki-16", "wiki-47"):
-        ours, baseline = runs[name], _ = _beside_the_baseline(bench, name, bench.text(name), 5)
+        ours, baseline = _beside_the_baseline(bench, name, bench.text(name), 5)
+        runs[name] = ours
         sizes = (
             f"model {folder_bytes(bench.work / name) / 1e6:.0f} MB, text {bench.text(name).stat().st_size / 1e6:.0f} MB"
         )
@@ -36,6 +37,8 @@ def speed(bench: Bench) -> None:
         bench.note("  the last release", f"{baseline.seconds:.2f} s, {baseline.peak / GB:.2f} GB")
         bench.target("  times as fast", baseline.seconds / ours.seconds, least=1.3)
         bench.target("  peak memory over the last release's", ours.peak / baseline.peak, most=1)
+    bench.target("wiki-47's time over wiki-16's", runs["wiki-47"].seconds / runs["wiki-16"].seconds, most=3.5)
+    bench.target("Peak memory on wiki-47, GB", runs["wiki-47"].peak / GB, most=3)
     best = bench.build("wiki-47-best", bench.text("wiki-47"), "--preset", "best")
     bench.note("--preset best, wiki-47", f"{best.seconds:.1f} s, {best.peak / GB:.2f} GB")
     bench.target("Its time over the default's", best.seconds / runs["wiki-47"].seconds, most=4)

@@ -152,7 +152,8 @@ class Bands:
         self._by_stripe(_stripe_sketch, out, *signed_places, len(out))
 
     def _by_stripe(self, function: Callable[..., Array], out: Array, *factor: object) -> None:
-        tasks = (([parts[1 + n] for parts in self.tiles], self.bands, *factor) for n in range(len(self.stripes)))
+        first_rows = np.array([band.start for band in self.bands])
+        tasks = (([parts[1 + n] for parts in self.tiles], first_rows, *factor) for n in range(len(self.stripes)))
         for stripe, result in zip(self.stripes, self.workspace.run(function, tasks)):
             out[:, stripe] = result
 
@@ -197,21 +198,22 @@ def _band_times(held: Held[Tiles], band: slice, panels: Held[Array], group: slic
     return product.multiply(held.get(), _aligned(panels)[group], result)
 
 
-def _stripe_times(stripe: list[Held[Tiles]], bands: list[slice], shared: Held[Array]) -> Array:
-    parts = [part.get() for part in stripe]
+def _stripe_times(stripe: list[Held[Tiles]], first_rows: Array, shared: Held[Array]) -> Array:
     panels = _aligned(shared)
-    rows = len(parts[0].starts) - 1
-    dense = scratch("stripe", rows * len(panels) * PANEL, np.float32).reshape(rows, -1)
-    product.multiply(side_by_side(parts), panels, dense, np.array([band.start for band in bands]))
+    tiles, dense = _with_room_for_product(stripe, len(panels))
+    return _as_panels(product.multiply(tiles, panels, dense, first_rows))
+
+
+def _stripe_sketch(stripe: list[Held[Tiles]], first_rows: Array, places: Array, signs: Array, panels: int) -> Array:
+    tiles, dense = _with_room_for_product(stripe, panels)
+    sketch_rows(*tiles, first_rows, places, signs, dense)
     return _as_panels(dense)
 
 
-def _stripe_sketch(stripe: list[Held[Tiles]], bands: list[slice], places: Array, signs: Array, panels: int) -> Array:
+def _with_room_for_product(stripe: list[Held[Tiles]], panels: int) -> tuple[Tiles, Array]:
     parts = [part.get() for part in stripe]
     rows = len(parts[0].starts) - 1
-    dense = scratch("stripe", rows * panels * PANEL, np.float32).reshape(rows, -1)
-    sketch_rows(*side_by_side(parts), np.array([band.start for band in bands]), places, signs, dense)
-    return _as_panels(dense)
+    return side_by_side(parts), scratch("stripe", rows * panels * PANEL, np.float32).reshape(rows, -1)
 
 
 def _as_panels(dense: Array) -> Array:

@@ -137,8 +137,9 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
         if sum(len(keys) for keys, _ in sums) > 4 * len(sums[0][0]):  # add them up now and then, to bound memory
             sums = [_add_by_key(sums)]
     column_sums: Array
-    keys, column_sums = np.flatnonzero(dense_sums).astype(np.uint64), dense_sums[dense_sums > 0]
-    if not width:
+    if width:
+        keys, column_sums = np.flatnonzero(dense_sums).astype(np.uint64), dense_sums[dense_sums > 0]
+    else:
         keys, column_sums = _add_by_key(sums)
     _check_usable(words, highest, len(keys), counts, settings)
     if width and not settings.dim:  # Pearson's r and Kendall's tau count the empty columns too

@@ -22,7 +22,9 @@ _NEGLIGIBLE = 1e-6  # of the first singular value: below this, float32 weights h
 _ROUNDING = 1e-4  # a smaller eigenvalue of the normalised columns' Gram matrix comes from rounding alone
 _SETTLED = 5e-4  # the largest relative change in a singular value at which iteration may stop
 _MOST_ITERATIONS = 30
-_LEAST_KEPT = 1 << 22  # weights, by thinning
+# Thinning keeps this share of the weights, but no fewer than this number. A share of 0.18 costs 0.01 in similarity.
+_KEPT_SHARE = 0.25
+_LEAST_KEPT = 1 << 22
 
 
 class _Effort(NamedTuple):
@@ -30,14 +32,13 @@ class _Effort(NamedTuple):
 
     oversampling: float
     sketch_step: int
-    kept_share: float  # of the weights, by thinning
     shift: float
     starts_sparse: bool  # from a count sketch, which costs almost nothing to multiply by
 
 
-_CAREFUL = _Effort(1.25, 128, 0.25, shift=0, starts_sparse=False)
-# With the shift, this is as good on Wikipedia. Keeping 0.18 of the weights would cost 0.01 in similarity.
-_QUICK = _Effort(1.06, 64, 0.25, shift=0.5, starts_sparse=True)
+_CAREFUL = _Effort(1.25, 128, shift=0, starts_sparse=False)
+# With the shift, this is as good on Wikipedia.
+_QUICK = _Effort(1.06, 64, shift=0.5, starts_sparse=True)
 
 
 class Factors(NamedTuple):
@@ -73,7 +74,7 @@ def decompose(
     with workspace.progress.stage("Weighting"):
         floor, kept = 0.0, matrix.vocabulary.sizes[rows].sum()
         if thinned:
-            kept = max(_LEAST_KEPT, effort.kept_share * kept)
+            kept = max(_LEAST_KEPT, _KEPT_SHARE * kept)
             floor = matrix.floor_keeping(rows, kept)
         bands = Bands(matrix, rows, floor, int(kept))
 
@@ -132,9 +133,9 @@ def _signs(sums: Array) -> Array:
 def _signed_places(rows: int, sketch: int, seed: int) -> tuple[Array, Array]:
     """A count sketch: a column for each row, and ±1 there. Each column has its even share of the rows."""
     hashes = mix(np.arange(rows, dtype=np.uint64) * GOLDEN + np.uint64(mix_one(seed + 1)))
-    return (np.argsort(hashes, kind="stable") % sketch).astype(np.int32), np.where(hashes & np.uint64(1), 1, -1).astype(
-        np.float32
-    )
+    places = np.argsort(hashes, kind="stable") % sketch
+    signs = np.where(hashes & np.uint64(1), 1, -1)
+    return places.astype(np.int32), signs.astype(np.float32)
 
 
 def _fill_with_signs(panels: Array, sketch: int, seed: int) -> None:

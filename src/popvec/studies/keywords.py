@@ -7,7 +7,6 @@ talkative writer makes any word significant (Kilgarriff 2005). So p and the inte
 import functools
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress
 from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -20,22 +19,23 @@ from popvec.corpus.divisions import Strata
 from popvec.corpus.evidence import Evidence, weigh_evidence
 from popvec.corpus.passages import Passage, Passages
 from popvec.corpus.periods import holds_times
-from popvec.corpus.phrases import LONGEST, Occurrences, find_phrases
+from popvec.corpus.phrases import LONGEST
 from popvec.corpus.reading import opened_text
 from popvec.corpus.sides import Sides, confounding_periods, verdict_within_periods
-from popvec.corpus.targets import Target, asked_targets, find_targets, holds_only_a_number
-from popvec.options.errors import InputError, SettingsError
+from popvec.corpus.targets import Target, find_targets
+from popvec.corpus.terms import Terms
+from popvec.options.errors import SettingsError
 from popvec.options.option import Purpose, whole
 from popvec.options.option_types import TextOptions
 from popvec.options.paths import Source
-from popvec.options.wording import counted, option, some_of
+from popvec.options.wording import option, some_of
 from popvec.results.findings import Findings, Presentation, Section
 from popvec.results.plots import GREY, SERIES, label, label_points
 from popvec.runtime.arrays import Array, spans
 from popvec.runtime.workspace import Workspace
 from popvec.stats.corrections import SIGNIFICANCE, Overall, overall_test
 from popvec.stats.correlation import log_likelihood
-from popvec.stats.distributions import student_quantile
+from popvec.stats.log_ratios import Rates
 from popvec.stats.regression import sum_by_unit
 from popvec.studies.declaration import (
     COUNT,
@@ -54,10 +54,7 @@ from popvec.studies.declaration import (
     study,
 )
 from popvec.studies.methods import OVERALL_METHOD, methods_of_text, overall
-from popvec.text.word_lists import WordSource
 
-_FOR_NO_USE = 0.5  # stands in for a count of zero in a log ratio
-_JACKKNIFE_GROUPS = 100
 _TERMS_AT_A_TIME = 2048
 _TIE = 1e-4
 _PASSAGES = 2
@@ -145,7 +142,7 @@ def keywords(
         if not design.has_test:
             progress.notice(evidence.units.too_few("a test"))
         with progress.stage("Comparing"):
-            terms = _Terms.of(evidence.text, design, words, longest, min_count, workspace)
+            terms = Terms.of(evidence.text, design, words, longest, min_count, workspace)
             rows, test = _ranked(terms, design, len(terms.names) if words else n * len(division.names), workspace)
             rows = _within_periods(rows, terms, design, sides, evidence, workspace)
         shown, others = (rows, []) if words else _first_of_each_group(rows, n)
@@ -171,63 +168,6 @@ def keywords(
         groups=division.names,
         period=division.period,
     )
-
-
-class _Terms(NamedTuple):
-    """What is tested: some of the text's words by their numbers, and then any phrases or other targets."""
-
-    text: Collection
-    names: list[str]
-    words: Array
-    others: Occurrences
-    records: Array  # of those occurrences
-
-    @classmethod
-    def of(
-        cls,
-        text: Collection,
-        design: Design,
-        asked: WordSource | None,
-        longest: int,
-        min_count: int,
-        workspace: Workspace,
-    ) -> "_Terms":
-        words, names = np.empty(0, np.int64), []
-        if asked is None:
-            words = np.flatnonzero(text.frequencies >= min_count)
-            names, others = text.words.take(words).strings(), find_phrases(text, longest, min_count, workspace)
-        else:
-            others = Occurrences.of(asked_targets(text, asked, workspace.progress))
-        terms = cls(text, names + others.names, words, others, text.records_at(others.places))
-        counts = terms.counts(np.where(design.chosen, 0, ABSENT), workspace)[:, 0]
-        is_kept = counts >= (min_count if asked is None else 1)
-        is_kept[: len(names)] &= ~holds_only_a_number(names)
-        if not is_kept.any():
-            raise InputError(
-                f"No word occurs {counted(min_count, 'time')} in these groups. Lower {option('min_count')}, or "
-                "give more text.",
-                option="min_count",
-            )
-        return terms.take(is_kept)
-
-    def take(self, is_kept: Array) -> "_Terms":
-        of_words, of_others = np.split(is_kept, [len(self.words)])
-        places, lengths, numbers, records = (
-            array[of_others[self.others.numbers]] for array in (*self.others[1:], self.records)
-        )
-        names = list(compress(self.names, is_kept))
-        others = Occurrences(names[of_words.sum() :], places, lengths, (np.cumsum(of_others) - 1)[numbers])
-        return _Terms(self.text, names, self.words[of_words], others, records)
-
-    def counts(self, groups: Array, workspace: Workspace, every_use: bool = False) -> Array:
-        """Each term's uses in each group of records: outside repeated wording, unless `every_use` is wanted."""
-        text, others, width = self.text.whole if every_use else self.text, self.others, int(groups.max()) + 1
-        is_counted = (groups[self.records] != ABSENT) & ~text.are_repeated(others.places)
-        cells = (others.numbers * np.int64(width) + groups[self.records])[is_counted]
-        of_others = np.bincount(cells, minlength=len(others.names) * width).reshape(-1, width)
-        if not len(self.words):
-            return of_others
-        return np.concatenate([text.counts_by_group(self.words, groups, workspace), of_others])
 
 
 class _Tested(NamedTuple):
@@ -263,7 +203,7 @@ def _block_lengths(text: Collection, design: Design) -> Array:
     return np.bincount(design.block_of_record + 1, text.lengths)[1:]
 
 
-def _ranked(terms: _Terms, design: Design, shown: int, workspace: Workspace) -> tuple[list[Keyword], Overall | None]:
+def _ranked(terms: Terms, design: Design, shown: int, workspace: Workspace) -> tuple[list[Keyword], Overall | None]:
     """The significant terms by the low end of their intervals, and then the others by their z."""
     names, each = design.division.names, np.arange(len(terms.names))
     size = len(each) * (4 * design.labellings.shape[1] + 24 * len(design.blocks.labels))
@@ -276,7 +216,7 @@ def _ranked(terms: _Terms, design: Design, shown: int, workspace: Workspace) -> 
     kinds, columns = np.unique((design.strata * len(names) + design.division.codes)[is_labelled], return_inverse=True)
     column_of_record = np.full(len(is_labelled), ABSENT)
     column_of_record[is_labelled] = columns
-    every = _Rates(
+    every = Rates(
         terms.counts(column_of_record, workspace, every_use=True),
         np.bincount(columns, terms.text.whole.lengths[is_labelled]),
         *np.divmod(kinds, len(names)),
@@ -289,7 +229,7 @@ def _ranked(terms: _Terms, design: Design, shown: int, workspace: Workspace) -> 
     is_significant, (low, high) = p <= SIGNIFICANCE, np.full((2, len(each)), np.nan)
     if design.has_test:
         by_block, share_shown = (
-            _Rates(counts, lengths, design.blocks.strata, design.blocks.labels),
+            Rates(counts, lengths, design.blocks.strata, design.blocks.labels),
             min(1, shown / len(each)),
         )
         low, high = by_block.intervals(groups, design.blocks.units, SIGNIFICANCE * share_shown)
@@ -324,56 +264,8 @@ def _ranked(terms: _Terms, design: Design, shown: int, workspace: Workspace) -> 
     return rows, overall_test(totals, len(each) * (int(design.cell_of_record.max()) + 1))
 
 
-class _Rates(NamedTuple):
-    """Terms' counts in some parts of the text, and each part's tokens, stratum and group."""
-
-    counts: Array
-    lengths: Array
-    strata: Array
-    labels: Array
-
-    def log_ratios(self, group: int, is_kept: Array | None = None) -> Array:
-        """Of a group against the others, within strata. `is_kept` has a column of parts for each result wanted."""
-        rates = []
-        for weights in self._weights(group):
-            kept = weights[:, None] * (1 if is_kept is None else is_kept)
-            with np.errstate(divide="ignore", invalid="ignore"):  # where a side has no text
-                uses, for_no_use = (
-                    self.counts @ kept,
-                    _FOR_NO_USE * (weights @ self.lengths) / self.lengths[weights > 0].sum(),
-                )
-                rates.append(np.log2(np.where(uses > 0, uses, for_no_use) / (self.lengths @ kept)))
-        return rates[0] - rates[1]
-
-    def intervals(self, groups: Array, units: Array, chance: float) -> tuple[Array, Array]:
-        """For each term's log ratio in its group, by the jackknife over units. They miss by this `chance`."""
-        left_out = np.unique(units, return_inverse=True)[1] % _JACKKNIFE_GROUPS
-        is_kept = left_out[:, None] != np.arange(left_out.max() + 1)
-        low, high = np.full((2, len(groups)), np.nan)
-        for group in np.unique(groups):
-            own, is_inside = self._replace(counts=self.counts[groups == group].astype(np.float64)), self.labels == group
-            variances = (is_kept.shape[1] - 1) * own.log_ratios(group, is_kept).var(axis=1)
-            # Units that happen to agree cannot make a count surer than if each token were independent.
-            least = (
-                sum(1 / np.maximum(own.counts @ side, _FOR_NO_USE) for side in (is_inside, ~is_inside)) / np.log(2) ** 2
-            )
-            freedom = len(np.unique(left_out[is_inside])) + len(np.unique(left_out[~is_inside])) - 2
-            reach = np.sqrt(np.maximum(variances, least)) * student_quantile(chance, freedom)
-            ratios = own.log_ratios(group)[:, 0]
-            low[groups == group], high[groups == group] = ratios - reach, ratios + reach
-        return low, high
-
-    def _weights(self, group: int) -> tuple[Array, Array]:
-        """Mantel and Haenszel's: a part counts by the other side's share of its stratum."""
-        is_inside = self.labels == group
-        share = (
-            np.bincount(self.strata, self.lengths * is_inside) / np.maximum(np.bincount(self.strata, self.lengths), 1)
-        )[self.strata]
-        return is_inside * (1 - share), ~is_inside * share
-
-
 def _within_periods(
-    rows: list[Keyword], terms: _Terms, design: Design, sides: Sides, evidence: Evidence, workspace: Workspace
+    rows: list[Keyword], terms: Terms, design: Design, sides: Sides, evidence: Evidence, workspace: Workspace
 ) -> list[Keyword]:
     """By each finding's own p, since the whole comparison has already allowed for the other words."""
     found = {row.word: design.division.names.index(row.group) for row in rows if row.significant}
@@ -407,7 +299,7 @@ def _first_of_each_group(rows: list[Keyword], n: int) -> tuple[list[Keyword], li
     return shown, others
 
 
-def _with_passages(rows: list[Keyword], terms: _Terms, design: Design, workspace: Workspace) -> list[Keyword]:
+def _with_passages(rows: list[Keyword], terms: Terms, design: Design, workspace: Workspace) -> list[Keyword]:
     """For the first rows, some of their uses in their group, each by another unit."""
     text, passages, first = terms.text, Passages(terms.text.whole), rows[:_MOST_WITH_PASSAGES]
 
