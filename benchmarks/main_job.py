@@ -14,6 +14,11 @@ from pathlib import Path
 import popvec
 from benchmarks.bench import GB, Bench, Run, folder_bytes, median_run, run_popvec, run_python
 
+_FLOORS = {
+    "wiki-47": {"MEN test": 0.73, "mean": 0.585, "analogies": 0.68},
+    "wiki-47-best": {"MEN test": 0.76, "analogies": 0.72},
+}
+
 
 def _beside_the_baseline(bench: Bench, name: str, text: Path, rounds: int) -> tuple[Run, Run]:
     """The median run of each. They take turns, since a machine's pace drifts."""
@@ -109,10 +114,14 @@ def quality(bench: Bench) -> None:
             model = popvec.load(path)
             answers = [answer.word for answer in model.analogy("man", "king", "woman", n=1000)]
             bench.note("  the rank of queen, for man : king :: woman", answers.index("queen") + 1)
-            bench.note("  MEN's test pairs", f"{bench.score(model, 'MEN_dataset_lemma_form.test'):.3f}")
+            scores[name]["MEN test"] = bench.score(model, "MEN_dataset_lemma_form.test")
+            bench.note("  MEN's test pairs", f"{scores[name]['MEN test']:.3f}")
         for score in ("mean", "analogies"):
             gain = scores[corpus][score] - scores[f"{corpus}-baseline"][score]
             bench.target(f"{corpus}: {score}, less the last release's", gain, least=-0.003)
+    for name, floors in _FLOORS.items():
+        for score, least in floors.items():
+            bench.target(f"{name}: {score}", scores[name][score], least=least)
     bench.target("`analogy` on wiki-16: those of meaning", scores["wiki-16"]["semantic by default"], least=0.5)
     bench.target("`analogy` on wiki-47: all", scores["wiki-47"]["analogies by default"], least=0.7)
     bench.target("Best, on wiki-47: those of meaning", scores["wiki-47-best"]["semantic by default"], least=0.7)
