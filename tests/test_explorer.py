@@ -90,7 +90,8 @@ def page(browser, url):
     page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url.removeprefix("blob:").startswith(root) or faults.append(request.url))
-    page.request.get(url)
+    page.goto(url)
+    page.wait_for_selector("main[aria-busy=false]")
     yield page
     page.close()
     assert not faults
@@ -494,6 +495,18 @@ def test_only_the_secret_opens_it_and_the_browser_gets_one_that_is_good_once(fol
         while not opened.exists():
             time.sleep(0.05)
         assert [get(opened.read_text(), "/")[0] for _ in range(2)] == [200, 403] and get(url, "/")[0] == 200
+
+
+def test_the_cookie_that_other_ports_get_opens_nothing_of_the_corpus(url, page):
+    root, _, token = url.partition("?token=")
+    (cookie,) = page.context.cookies()
+    stolen = {"Cookie": f"{cookie['name']}={cookie['value']}"}
+    assert token not in cookie["value"] and get(root, "/api/about", headers=stolen)[0] == 403
+    status, html = get(root, "/", headers=stolen)
+    assert status == 200 and token.encode() not in html
+    assert get(root, "/", headers={"Cookie": f"{cookie['name']}=x"})[0] == 403
+    for given, status in ((token, 200), (cookie["value"], 403), ("", 403)):
+        assert get(root, "/api/about", headers={"Authorization": f"Bearer {given}"})[0] == status
 
 
 @pytest.fixture

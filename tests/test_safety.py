@@ -5,7 +5,6 @@ import os
 import pickle
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -112,14 +111,12 @@ def test_a_file_that_was_not_named_is_replaced_only_if_popvec_wrote_it(cli, save
         assert cli(*call).failed(Path(name).name, "would be lost") and Path(name).read_text() == '["mine"]\n'
 
 
-@pytest.mark.parametrize("name", ["thesis.docx", "notes.txt", "paper.tex", "paper.md", "thesis"])
+@pytest.mark.parametrize("name", ["notes.txt", "paper.tex", "paper.md", "thesis"])
 def test_a_file_of_another_kind_is_never_replaced(cli, saved, corpus, name):
-    for call in (("concordance", corpus, "--word", "tea"), ("export", saved), ("export", saved, "--format", "npz")):
+    exports = [] if name.startswith("paper") else [("export", saved), ("export", saved, "--format", "npz")]
+    for call in (("concordance", corpus, "--word", "tea"), *exports):
         assert cli(*call, "-o", name).code == cli(*call, "-o", name).code == 0
         Path(name).write_text("My thesis, in 3 parts\n")
-        if name.endswith("docx"):
-            with zipfile.ZipFile(name, "w") as package:
-                package.writestr("word/document.xml", "thesis")
         before = Path(name).read_bytes()
         assert cli(*call, "-o", name).failed("would be lost") and Path(name).read_bytes() == before
         Path(name).unlink()

@@ -130,3 +130,20 @@ def test_an_encoders_own_code_is_never_run_and_a_wrong_name_is_an_error(encoder,
     assert not Path("ran").exists()
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     assert cli("senses", corpus, "--word", "tea", "--encoder", "no/such").failed("no such folder")
+
+
+def test_an_encoder_whose_weights_do_not_all_load_is_refused(encoder, cli, corpus):
+    from safetensors.numpy import load_file, save_file
+
+    (file,) = Path(shutil.copytree(encoder, "own")).glob("*.safetensors")
+    renamed = {name.replace("attention", "own_kind"): weights for name, weights in load_file(file).items()}
+    save_file(renamed, file, {"format": "pt"})
+    assert cli("senses", corpus, "--word", "tea", "--encoder", "own").failed("weights did not load")
+
+
+def test_an_encoder_without_a_longest_text_serves(encoder, cli, corpus):
+    from transformers import XLNetConfig, XLNetModel
+
+    shutil.copytree(encoder, "own")
+    XLNetModel(XLNetConfig(vocab_size=500, d_model=8, n_layer=1, n_head=1, d_inner=8)).save_pretrained("own")
+    assert len(cli("senses", corpus, "--word", "tea", "--encoder", "own", "-k", 2, "--json").json) == 2

@@ -1,5 +1,6 @@
 """What studies of one corpus share, made once: kept in memory and, if the corpus is saved, in its folder."""
 
+import functools
 import threading
 import zipfile
 import zlib
@@ -15,12 +16,22 @@ from popvec.options.errors import ResourceError
 from popvec.runtime.arrays import Array
 from popvec.runtime.atomic import atomic_file
 from popvec.runtime.inputs import untracked
+from popvec.text.kept.folder import CACHE_FILE
 
 T = TypeVar("T")
 Arrays = dict[str, Array]
 
-_EDITION = 1  # raise it when anything that is kept here would be made otherwise
 _MOST_OF_A_KIND = 4
+_PACKAGE = Path(__file__).parents[1]
+
+
+@functools.cache
+def _code_digest() -> str:
+    """Of all popvec's source, so that no result is served that other code made."""
+    state = xxhash.xxh3_64()
+    for path in sorted(_PACKAGE.rglob("*.py")):
+        state.update(path.read_bytes())
+    return state.hexdigest()
 
 
 class Cache:
@@ -43,7 +54,7 @@ class Cache:
 
     def arrays(self, kind: str, make: Callable[[], Arrays], *depends_on: object) -> Arrays:
         """`depends_on` is all that they are made from, beside the corpus."""
-        state = xxhash.xxh3_64(repr((_EDITION, self._identity)).encode())
+        state = xxhash.xxh3_64(self._identity.encode())
         for part in depends_on:
             state.update(part.tobytes() if isinstance(part, np.ndarray) else ascii(part).encode())
         key = state.hexdigest()
@@ -52,7 +63,7 @@ class Cache:
     def _stored(self, kind: str, key: str, make: Callable[[], Arrays]) -> Arrays:
         if self.folder is None:
             return make()
-        path = self.folder / f"cache-{kind}-{key}.npz"
+        path = self.folder / f"cache-{kind}-{xxhash.xxh3_64_hexdigest((key + _code_digest()).encode())}.npz"
         # A file that is missing or damaged is made again, and a folder that may not be written to goes without.
         with (
             suppress(OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error),
@@ -61,8 +72,8 @@ class Cache:
             return dict(file)
         made: dict[str, Any] = make()
         with suppress(ResourceError, OSError), untracked():
-            older = sorted(self.folder.glob(f"cache-{kind}-*.npz"), key=lambda other: other.stat().st_mtime)
-            for old in older[: 1 - _MOST_OF_A_KIND]:
+            older = [file for file in self.folder.glob(f"cache-{kind}-*") if CACHE_FILE.fullmatch(file.name)]
+            for old in sorted(older, key=lambda file: file.stat().st_mtime)[: 1 - _MOST_OF_A_KIND]:
                 old.unlink()
             with atomic_file(path) as stream:
                 np.savez_compressed(stream, **made)

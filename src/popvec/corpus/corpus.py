@@ -127,8 +127,8 @@ def read(
 
 def _with_only_its_text(text: KeptText, workspace: Workspace) -> KeptText:
     """A selection must not take the rest of its corpus with it."""
-    records = text.records
-    if records.positions.lengths.sum() == records.text.size:
+    text = text.with_only_its_files()
+    if text.records.positions.lengths.sum() == text.records.text.size:
         return text
     return text.compacted(workspace.spool())
 

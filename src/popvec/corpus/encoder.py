@@ -10,12 +10,13 @@ import numpy as np
 from popvec.corpus.passages import Passage
 from popvec.options.errors import ModelError, require
 from popvec.options.paths import PathLike
-from popvec.options.wording import option
+from popvec.options.wording import counted, option
 from popvec.runtime.arrays import Array, spans
 from popvec.runtime.workspace import Workspace
 
 LAYERS = 4  # the last ones, whose mean is taken
 _BATCH = 32
+_USUAL_PIECES = 512
 _NEEDED_FILES = ["*.json", "*.safetensors", "*.txt", "*.model"]
 
 
@@ -34,13 +35,22 @@ class Encoder:
         transformers.logging.set_verbosity_error()  # it would list the weights of a head that is not used
         try:
             self._tokeniser = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-            model = transformers.AutoModel.from_pretrained(folder, use_safetensors=True, **safely)
+            model, loading = transformers.AutoModel.from_pretrained(
+                folder, use_safetensors=True, output_loading_info=True, **safely
+            )
         except Exception as error:  # each kind of model and file has its own
             raise self._error(f"it cannot be loaded ({' '.join(str(error).split())[:200]}). Name another") from error
         finally:
             transformers.logging.set_verbosity(verbosity)
             if had_bars:
                 transformers.logging.enable_progress_bar()
+        # A layer without weights would be left random. The pooler is one that is never used here.
+        missing = sorted(key for key in loading["missing_keys"] if "pooler" not in key)
+        if missing:
+            raise self._error(
+                f"{counted(len(missing), 'set')} of its weights did not load, such as {missing[0]}. It may need code "
+                "of its own, which popvec does not run. Name another"
+            )
         # Without its files, a tokeniser is made that knows only its special tokens.
         if not self._tokeniser.is_fast or len(self._tokeniser) <= len(self._tokeniser.all_special_ids):
             raise self._error(
@@ -50,9 +60,8 @@ class Encoder:
         self._model = (
             (model.get_encoder() if model.config.is_encoder_decoder else model).float().eval().to(self._device)
         )
-        self._most_pieces = min(
-            self._tokeniser.model_max_length, getattr(model.config, "max_position_embeddings", 514) - 2
-        )
+        positions = getattr(model.config, "max_position_embeddings", 0)  # XLNet's is -1, for no limit
+        self._most_pieces = min(self._tokeniser.model_max_length, positions - 2 if positions > 2 else _USUAL_PIECES)
 
     def encode(self, passages: Sequence[Passage], workspace: Workspace) -> Array:
         """For each passage, the mean vector of the pieces of its match."""

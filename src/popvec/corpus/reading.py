@@ -21,10 +21,11 @@ from popvec.runtime.arrays import starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.fields.record_ids import RecordIds
-from popvec.text.finding import FoundText, find_text
+from popvec.text.finding import FoundText, find_text, open_kept_text
 from popvec.text.fingerprints import source_keys
 from popvec.text.kept.fields import FieldKeeper
-from popvec.text.kept.folder import CorpusFolder, is_corpus_folder, source_file
+from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
+from popvec.text.kept.origins import Origins, SourceFile
 from popvec.text.kept.records import RecordKeeper, Strings, encoded
 from popvec.text.kept.text import KeptText
 from popvec.text.sources.parts import Reading, RecordRun
@@ -101,7 +102,7 @@ def open_collection(folder: CorpusFolder) -> Collection:
     )
     stream = TokenStream(folder.packed("tokens"), words, folder.array("frequencies"), ends, index)
     cache = Cache(folder.path.resolve(), folder.manifest["checksum"])
-    return Collection(folder.text(), stream, np.zeros(len(ends) - 1, np.int8), cache)
+    return Collection(open_kept_text(folder), stream, np.zeros(len(ends) - 1, np.int8), cache)
 
 
 def _read_before(source: Any) -> Collection | None:
@@ -109,7 +110,10 @@ def _read_before(source: Any) -> Collection | None:
         source = source[0]
     if is_corpus_folder(source):
         return open_collection(CorpusFolder(Path(source)))
-    return source.collection if hasattr(source, "kept_text") else None
+    if not hasattr(source, "kept_text"):
+        return None
+    source.kept_text.origins.protect()
+    return source.collection
 
 
 def _as_asked(collection: Collection, settings: Settings, id_field: str | None, workspace: Workspace) -> Collection:
@@ -174,10 +178,11 @@ def _read_afresh(
 
 def _with_sources(text: KeptText, corpora: list[FoundText]) -> KeptText:
     parts = [part for corpus in corpora for part in corpus.parts]
-    paths = [part.path for part in parts if part.path and part.size]
+    paths = [part.path for part in parts if part.path and part.path.is_file()]
     if text.settings.metadata and parts:
         paths.append(Path(text.settings.metadata))
-    files, keys = list(map(source_file, paths)), source_keys(parts, text.settings).tolist()
-    for kept in (kept for corpus in corpora for kept in corpus.kept):
-        files, keys = files + kept.files, keys + kept.keys_under(text.settings.where)
-    return replace(text, files=files, source_keys=keys)
+    own = Origins(list(map(SourceFile.of, paths)), [name for corpus in corpora for name in corpus.inputs])
+    earlier = [kept for corpus in corpora for kept in corpus.kept]
+    keys = source_keys(parts, text.settings).tolist()
+    keys += [key for kept in earlier for key in kept.keys_under(text.settings.where)]
+    return replace(text, origins=Origins.joined([own, *(kept.origins for kept in earlier)]), source_keys=keys)

@@ -1,6 +1,5 @@
 """Adding and subtracting counts."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -17,6 +16,7 @@ from popvec.runtime.arrays import Array, spans_by_size, starts_of
 from popvec.runtime.held import Held
 from popvec.runtime.progress import advancing
 from popvec.runtime.workspace import Workspace
+from popvec.text.text_keys import are_beyond
 from popvec.text.tokens.words import Words, WordTable
 
 # A segment waits to be merged while it is this many times the size of all the later ones together.
@@ -33,6 +33,7 @@ def total(parts: Sequence[Counts]) -> Counts:
         parts[0].floats,
         np.concatenate([part.document_keys for part in parts]),
         np.concatenate([part.sources for part in parts]),
+        np.concatenate([part.text_keys for part in parts]),
     )
 
 
@@ -62,17 +63,13 @@ def difference(counts: Counts, removed: Counts, settings: Settings, workspace: W
         raise _not_held("it has documents that the model lacks")
     sources = _without(counts.sources, removed.sources)
     tokens = counts.tokens - removed.tokens
-    return Counts([segment], tokens, documents, document_keys=document_keys, sources=sources)
+    text_keys = _without(counts.text_keys, removed.text_keys)
+    return Counts([segment], tokens, documents, document_keys=document_keys, sources=sources, text_keys=text_keys)
 
 
 def _without(keys: Array, removed: Array) -> Array:
     """Drop one occurrence, the latest, for each removed key."""
-    to_drop = Counter(removed.tolist())
-    kept = np.ones(len(keys), np.bool_)
-    for at in np.flatnonzero(np.isin(keys, removed))[::-1].tolist():
-        kept[at] = to_drop[int(keys[at])] <= 0
-        to_drop[int(keys[at])] -= 1
-    return keys[kept]
+    return keys[are_beyond(keys, removed)]
 
 
 def _not_held(evidence: str) -> InputError:

@@ -71,6 +71,7 @@ class Counts:
     floats: bool = False  # each value holds the bits of a float32
     document_keys: Array = field(default_factory=lambda: NO_KEYS)  # in order, where columns are documents
     sources: Array = field(default_factory=lambda: NO_KEYS)  # fingerprints of the files counted
+    text_keys: Array = field(default_factory=lambda: NO_KEYS)  # one for each document that came from a file
     dropped_digest: str | None = None  # if the segments were dropped, the digest that they had
 
     @property
@@ -83,7 +84,7 @@ class Counts:
 
     def without_segments(self) -> "Counts":
         """The totals alone."""
-        return replace(self, segments=[], dropped_digest=self.digest)
+        return replace(self, segments=[], text_keys=NO_KEYS, dropped_digest=self.digest)
 
     def shards(self) -> Iterator[Shard]:
         """Load every segment's shards, one at a time."""

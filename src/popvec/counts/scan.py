@@ -11,7 +11,7 @@ from popvec.counts.combine import as_one_segment
 from popvec.counts.counts import Counts
 from popvec.counts.on_workers import can_be_read_again, count_on_workers
 from popvec.counts.scanners import CO_OCCURRENCES, FOLLOWING_WORDS, Scanner
-from popvec.counts.shard import own_columns
+from popvec.counts.shard import NO_KEYS, own_columns
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, worded
 from popvec.runtime.arrays import Array
@@ -20,7 +20,8 @@ from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks, with_phrases
 from popvec.text.finding import FoundText
 from popvec.text.fingerprints import source_keys
-from popvec.text.tokens.tokenise import Block, Blocks, no_blocks
+from popvec.text.text_keys import only_documents
+from popvec.text.tokens.tokenise import END, Block, Blocks, no_blocks
 from popvec.text.tokens.words import Words
 
 _CUT_OFFS = ("context_min_count", "context_max_count", "drop_top_contexts")
@@ -36,7 +37,22 @@ def count_corpus(corpus: FoundText, settings: Settings, workspace: Workspace, sc
             tally = Tally()
             blocks = read_blocks(corpus, settings, workspace, tally, advance)
             counts = scanner.scan(blocks, settings, workspace, tally)
-    return _with_sources(counts, corpus, settings), tally
+    return _with_sources(counts, corpus, settings, tally), tally
+
+
+def count_some(
+    corpus: FoundText, is_taken: Array, settings: Settings, workspace: Workspace, scanner: Scanner
+) -> Counts:
+    """Read a corpus again, and count only the documents that are marked."""
+    tally = Tally(documents=int(is_taken.sum()))
+
+    def blocks() -> Iterator[Block]:
+        for block in only_documents(read_blocks(corpus, settings, workspace, Tally()), is_taken):
+            tally.tokens += int(np.count_nonzero(block.ids != END))
+            yield block
+
+    with workspace.progress.stage("Counting what is new"):
+        return scanner.scan(blocks(), settings, workspace, tally)
 
 
 class Passes:
@@ -125,7 +141,7 @@ def count_new_corpus(corpus: FoundText, settings: Settings, workspace: Workspace
     passes = Passes(corpus, settings, workspace, scanner)
     passes.learn_phrases()
     passes.learn_cut_offs()
-    counts = _with_sources(passes.count("Counting", passes.settings, scanner), corpus, settings)
+    counts = _with_sources(passes.count("Counting", passes.settings, scanner), corpus, settings, passes.tally)
     if scanner.keeps_text:
         return CountedCorpus(counts, passes.tally, passes.settings, passes.blocks)
     return CountedCorpus(counts, passes.tally, passes.settings, no_blocks)
@@ -135,9 +151,10 @@ def _has_cut_offs(settings: Settings) -> bool:
     return any(getattr(settings, name) is not None for name in _CUT_OFFS)
 
 
-def _with_sources(counts: Counts, corpus: FoundText, settings: Settings) -> Counts:
+def _with_sources(counts: Counts, corpus: FoundText, settings: Settings, tally: Tally) -> Counts:
     of_kept = np.array([key for kept in corpus.kept for key in kept.keys_under(settings.where)], np.uint64)
-    return replace(counts, sources=np.append(source_keys(corpus.parts, settings), of_kept))
+    sources = np.append(source_keys(corpus.parts, settings), of_kept)
+    return replace(counts, sources=sources, text_keys=np.concatenate([NO_KEYS, *tally.text_keys]))
 
 
 def _listing_cut_offs(frequencies: Counts, settings: Settings, workspace: Workspace) -> Settings:

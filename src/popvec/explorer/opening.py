@@ -14,12 +14,9 @@ from popvec.model.options import build_settings
 from popvec.model.workspaces import open_workspace
 from popvec.options import checks
 from popvec.options.keywords import given_settings
-from popvec.options.notices import gathering_notes, warn
+from popvec.options.notices import gathering_notes
 from popvec.options.paths import MANIFEST, Names
-from popvec.options.wording import counted, some_of
 from popvec.runtime.atomic import write_text
-from popvec.runtime.progress import NoProgress
-from popvec.text.finding import find_text
 from popvec.text.formats.known import format_of
 from popvec.text.kept.folder import is_corpus_folder
 
@@ -162,23 +159,7 @@ def _is_of(record: Mapping[str, Any], inputs: list[str], options: Mapping[str, A
 
 def _reopened(folder: Path, record: Mapping[str, Any]) -> Subject:
     corpus, text = popvec.read(folder / _CORPUS), Path(record["text"])
-    if text.is_dir() and not is_corpus_folder(text):
-        known = {Path(file.path).resolve() for file in corpus.kept_text.files}
-        _notice_new_files(text, known, corpus, folder)
     subject = Subject(popvec.load(folder), folder.resolve().name, str(folder), corpus, text.name)
     subject.inputs = [str(folder / _CORPUS)]
     subject.is_own_model, subject.dating, subject.notes = True, dict(record["dating"]), list(record["notes"])
     return subject
-
-
-def _notice_new_files(text: Path, known: set[Path], corpus: popvec.Corpus, folder: Path) -> None:
-    try:
-        parts = find_text(text, corpus.settings, NoProgress()).parts
-    except popvec.InputError:  # its files have moved, which the corpus does not mind
-        return
-    new = sorted({part.name for part in parts if part.path and part.size and part.path.resolve() not in known})
-    if new:
-        warn(
-            f"{folder} was saved before {counted(len(new), 'file')} came, and lacks {some_of(new, 3)}. To read the "
-            "text as it is now, name another folder for --save."
-        )

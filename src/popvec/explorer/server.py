@@ -14,7 +14,7 @@ from starlette.applications import Starlette
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -35,6 +35,7 @@ LONGEST_ADDRESS = 8192  # bytes
 _LONGEST_HEAD = 1 << 16
 _PAGE = Path(__file__).with_name("page")
 _NO_SECRET = "This explorer is private. Open the whole address that popvec explore printed, with its token."
+_KNOWS_SECRET = "popvec.knows_secret"  # a key in a request's scope
 _HEADERS = {
     # Matplotlib's SVG carries its styles, and any cloud of many points, inline.
     "Content-Security-Policy": "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
@@ -42,32 +43,38 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
-    "Cache-Control": "no-cache",
+    "Cache-Control": "no-store",
 }
 
 
 class Secret:
-    """The `token` in the address that is printed, which the browser then keeps in a cookie.
+    """The `token` in the address that is printed. The page keeps it, and sends it with each question.
 
-    Other accounts can read a browser's command line, so the address that is opened there has a `ticket`, good once.
+    A browser sends a host's cookies to all of its ports, so the cookie holds another value, which opens only the
+    page's own files. Other accounts can read a browser's command line, so the address that is opened there has a
+    `ticket`, good once.
     """
 
     def __init__(self, port: int) -> None:
-        self.token, self.ticket = secrets.token_urlsafe(24), secrets.token_urlsafe(24)
-        self._cookie = f"popvec-{port}"  # a browser sends a host's cookies to all of its ports
+        self.token, self.ticket, self._page_pass = (secrets.token_urlsafe(24) for _ in range(3))
+        self._cookie = f"popvec-{port}"
 
     @property
     def set_cookie(self) -> str:
         """The header's value."""
-        return f"{self._cookie}={self.token}; Path=/; HttpOnly; SameSite=Lax"
+        return f"{self._cookie}={self._page_pass}; Path=/; HttpOnly; SameSite=Lax"
 
-    def admits(self, request: Request) -> bool:
-        """Whether the request knows the token, or uses up the ticket."""
-        given, kept = request.query_params.get("token", "").encode(), request.cookies.get(self._cookie, "").encode()
-        if secrets.compare_digest(given, self.ticket.encode()):
+    def is_known_to(self, request: Request) -> bool:
+        """Whether the request has the token, or uses up the ticket."""
+        given = request.query_params.get("token") or request.headers.get("authorization", "").removeprefix("Bearer ")
+        if secrets.compare_digest(given.encode(), self.ticket.encode()):
             self.ticket = secrets.token_urlsafe(24)
             return True
-        return any(secrets.compare_digest(known, self.token.encode()) for known in (given, kept))
+        return secrets.compare_digest(given.encode(), self.token.encode())
+
+    def lets_page_load(self, request: Request) -> bool:
+        """Whether the request has the cookie."""
+        return secrets.compare_digest(request.cookies.get(self._cookie, "").encode(), self._page_pass.encode())
 
 
 class _Guard:
@@ -81,7 +88,7 @@ class _Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal, headers = self._refusal(scope), dict(_HEADERS)
-        if not refusal and "token" in Request(scope).query_params:
+        if scope.get(_KNOWS_SECRET) and "token" in Request(scope).query_params:
             headers["Set-Cookie"] = self.secret.set_cookie
 
         async def send_with_headers(message: Message) -> None:
@@ -104,7 +111,11 @@ class _Guard:
             return PlainTextResponse("The request's headers are too large.", 431, close)
         if headers.get("content-length", "0") != "0" or "transfer-encoding" in headers:
             return PlainTextResponse("This server takes no request with a body.", 413, close)
-        return None if self.secret.admits(Request(scope)) else PlainTextResponse(_NO_SECRET, 403)
+        request = Request(scope)
+        scope[_KNOWS_SECRET] = self.secret.is_known_to(request)
+        if scope[_KNOWS_SECRET] or (not scope["path"].startswith("/api/") and self.secret.lets_page_load(request)):
+            return None
+        return PlainTextResponse(_NO_SECRET, 403)
 
     def _is_ours(self, host: str) -> bool:
         name, _, port = host.rpartition(":")
@@ -135,11 +146,16 @@ def application(views: Views, secret: Secret, names: Collection[str] = (), is_sh
             say(f"Error in {name}: {error}")
             return JSONResponse({"error": str(error)}, 400)
 
+    def page(request: Request) -> Response:
+        token = secret.token if request.scope[_KNOWS_SECRET] else ""
+        text = (_PAGE / "index.html").read_text(encoding="utf-8").replace("{token}", token)
+        return HTMLResponse(text)
+
     def not_found(*_: object) -> Response:
         return FileResponse(_PAGE / "not-found.html", 404)
 
     routes = [
-        *(Route(f"/{name}", lambda _: FileResponse(_PAGE / "index.html")) for name in ["", *VIEWS]),
+        *(Route(f"/{name}", page) for name in ["", *VIEWS]),
         Route("/api/{view}", answer),
         Mount("/page", StaticFiles(directory=_PAGE)),
     ]

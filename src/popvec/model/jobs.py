@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import combinations, starmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,8 +12,9 @@ import numpy as np
 
 from popvec.counts import combine
 from popvec.counts.counts import Counts
-from popvec.counts.scan import count_corpus, count_new_corpus
-from popvec.counts.shard import Shard
+from popvec.counts.on_workers import can_be_read_again
+from popvec.counts.scan import count_corpus, count_new_corpus, count_some
+from popvec.counts.shard import NO_KEYS, Shard
 from popvec.derive.vectors import Material, Start, Vectors
 from popvec.model.methods import RECIPES
 from popvec.model.options import SPELLING_SETTINGS, update_settings
@@ -36,6 +38,7 @@ from popvec.text.blocks import Tally, tokens_of_texts
 from popvec.text.finding import FoundText, find_text
 from popvec.text.fingerprints import new_parts
 from popvec.text.kept.text import KeptText
+from popvec.text.text_keys import are_beyond, overlap
 from popvec.text.tokens.normalise import tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
@@ -147,6 +150,7 @@ class Job:
         with helpers_if_compiling(self.workspace.threads):
             counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
             self._check_text(corpus, settings, is_all_of_it=True)
+            counts = _known_if_from_files(counts, corpus)
             # These two were for these files, and say nothing of later ones.
             settings = replace(settings, metadata=None, skip_bad_files=False)
             if not settings.where:  # which may need those fields
@@ -184,6 +188,11 @@ class Job:
             if not counts.tokens:
                 raise InputError("That is all of the model's text, so nothing was removed. Delete the model instead.")
         else:
+            counts = _known_if_from_files(counts, corpus)
+            if overlap(old_counts.text_keys, counts.text_keys):
+                counts = self._new_documents(counts, old_counts, corpus, reading)
+            if not counts.tokens:
+                return self.refit(old, settings) if refit and old.vectors_behind else old
             counts = combine.total([old_counts, counts])
         if refit or remove:  # or the removed text would go on shaping the vectors
             return self._with_vectors(counts, settings, old.tools)
@@ -196,16 +205,29 @@ class Job:
             self._notice_tools(parts[0].tools, part.tools)
         self._check_spelled_alike(parts)
         sources = np.concatenate([np.unique(part.counts.sources) for part in parts])
-        if len(np.unique(sources)) < len(sources):
+        text_keys = [part.counts.text_keys for part in parts]
+        if len(np.unique(sources)) < len(sources) or any(starmap(overlap, combinations(text_keys, 2))):
             raise ModelError(
-                "These models have an input file in common, which their sum would count twice. Update one of them "
-                "with the other's text instead: that adds only the files that it lacks."
+                "These models have an input file or much of their text in common, which their sum would count twice. "
+                "Update one of them with the other's text instead: that adds only what it lacks."
             )
         return self._with_vectors(counts, settings, parts[0].tools)
 
     def refit(self, old: Contents, settings: Settings) -> Contents:
         """The old counts with new vectors."""
         return self._with_vectors(old.usable_counts(), settings, old.tools)
+
+    def _new_documents(self, given: Counts, held: Counts, corpus: FoundText, settings: Settings) -> Counts:
+        """Of a text that overlaps the model's, as a table that was exported again does, what the model lacks."""
+        is_new = are_beyond(given.text_keys, held.text_keys)
+        overlapping = f"The model already holds {np.sum(~is_new):,} of these {counted(len(is_new), 'document')}"
+        if not can_be_read_again(corpus):
+            raise InputError(
+                f"{overlapping}, which would count twice. Give them as a file: then only the rest is added."
+            )
+        self.progress.notice(f"{overlapping}, so it gains {counted(int(is_new.sum()), 'document')}.")
+        new = count_some(corpus, is_new, settings, self.workspace, RECIPES[settings.method].scanner)
+        return replace(new, sources=given.sources, text_keys=given.text_keys[is_new])
 
     def _check_text(self, corpus: FoundText, settings: Settings, is_all_of_it: bool) -> None:
         self.tally.check(corpus, self.progress)
@@ -289,6 +311,8 @@ class Job:
     def _is_new(self, kept: KeptText, counts: Counts, reading: Settings) -> bool:
         is_held = np.isin(np.array(kept.keys_under(reading.where), np.uint64), counts.sources)
         if is_held.any() and not is_held.all():
+            if len(counts.text_keys) == counts.documents:  # then its documents will show which are new
+                return True
             raise InputError(
                 "The model holds some of this corpus's files already, which would count twice. Give the files instead: "
                 "then only the new ones are added."
@@ -320,6 +344,11 @@ class Job:
                     f"The model's text was tokenised with {tool} {stored[tool]}, and this text with {now[tool]}. "
                     "A few words may be cut or spelled differently."
                 )
+
+
+def _known_if_from_files(counts: Counts, corpus: FoundText) -> Counts:
+    """Documents that a program hands over one by one are counted as often as it gives them."""
+    return counts if corpus.items is None else replace(counts, text_keys=NO_KEYS)
 
 
 def _words_read_otherwise(counts: Counts, settings: Settings) -> dict[str, int]:

@@ -20,7 +20,7 @@ from popvec.options.settings import Settings, partly_known
 from popvec.options.wording import option
 from popvec.results.findings import Cells, Findings, Presentation
 from popvec.runtime.arrays import Array
-from popvec.runtime.inputs import FileId, tracking_inputs
+from popvec.runtime.inputs import Input, tracking_inputs
 from popvec.runtime.progress import Report
 from popvec.space.embeddings import Embeddings
 from popvec.space.measures import Matrix, dense
@@ -48,7 +48,7 @@ class Model:
         contents: Contents | Vectors,
         origin: Origin | None = None,
         report: Report | None = None,
-        read_from: frozenset[FileId] = frozenset(),
+        read_from: frozenset[Input] = frozenset(),
     ) -> None:
         self.report = report
         self.read_from = read_from  # the file of vectors that this is, which nothing made from it may replace

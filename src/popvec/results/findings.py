@@ -12,7 +12,7 @@ from popvec.options.wording import counted
 from popvec.results.plots import Plot, draw
 from popvec.results.tables import Table, flat_table, write_table
 from popvec.results.text_table import short_cell, table_lines
-from popvec.runtime.inputs import FileId, tracking_inputs
+from popvec.runtime.inputs import Input, hiding_folders, tracking_inputs
 
 Row = TypeVar("Row")
 Cells = list[dict[str, Any]]  # a table's rows, by the headings of its columns
@@ -55,7 +55,7 @@ class Findings(list[Row]):
         self.summary = summary
         self.notes: list[str] = summary.setdefault("notes", [])
         self.presentation = presentation
-        self.read_from: frozenset[FileId] = frozenset()  # the files that it came from, which it may not replace
+        self.read_from: frozenset[Input] = frozenset()  # the files that it came from, which it may not replace
         self._unshown = list(unshown)
 
     # Parts of it
@@ -127,8 +127,10 @@ class Findings(list[Row]):
         return list(records[0] if records else self.presentation.row._fields)
 
     def _save_table(self, path: Path, table: Table) -> None:
+        hidden = hiding_folders(self.read_from)
+        rows = [[hidden(cell) if isinstance(cell, str) else cell for cell in row] for row in table.rows]
         with tracking_inputs(self.read_from):
-            write_table(path, table, " ".join([self.methods(), *self.notes]).strip())
+            write_table(path, Table(table.columns, rows), hidden(" ".join([self.methods(), *self.notes]).strip()))
 
     # For people
 

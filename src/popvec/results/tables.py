@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from popvec.options.errors import SettingsError, require
 from popvec.options.notices import printable, warn
+from popvec.options.paths import names_a_format
 from popvec.runtime.atomic import atomic_file, check_same_kind, write_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-_MISLEADING = (".xls", ".json", ".jsonl", ".parquet", ".png", ".svg", ".pdf")  # no reader of these could open CSV
 _BEGINNINGS = {".md": rb"\| ", ".tex": rb"\\begin\{tabular\}"}  # a paper has these extensions too
 _MOST_EXCEL_ROWS = 1_048_575
 _LATEX_ESCAPES = {mark: "\\" + mark for mark in "&%$#_{}"} | {
@@ -77,7 +77,7 @@ def _cell(value: Any) -> Any:
 
 def check_table_path(path: Path) -> None:
     """Refuse, before any work, a name under which no table can be written."""
-    if path.suffix.lower() in _MISLEADING:
+    if path.suffix.lower() not in WRITERS and names_a_format(path.suffix):
         raise SettingsError(
             f"{path} would hold a table as CSV. End its name with one of {', '.join(WRITERS)}.", option="output"
         )

@@ -4,9 +4,11 @@ Readers call `note_input`, and every output goes through `check_output`. Files a
 inode, so neither a link nor another spelling of the path hides one.
 """
 
+import functools
 import os
+import re
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -16,11 +18,12 @@ from popvec.options.errors import InputError, ModelError
 from popvec.options.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE, PathLike
 
 FileId = tuple[int, int]
+Input = FileId | str  # a file, or the absolute path of a folder in which inputs were named
 
 
 @dataclass
 class _Task:
-    inputs: set[FileId]
+    inputs: set[Input]
     outputs: dict[FileId, Path] = field(default_factory=dict)  # the files that it means to replace
 
 
@@ -29,7 +32,7 @@ _open_tasks: ContextVar[tuple[_Task, ...]] = ContextVar("open tasks", default=()
 
 
 @contextmanager
-def tracking_inputs(already_read: Iterable[FileId] = ()) -> Iterator[set[FileId]]:
+def tracking_inputs(already_read: Iterable[Input] = ()) -> Iterator[set[Input]]:
     """Begin a task, and give the set in which the files that it reads are gathered."""
     task = _Task(set(already_read))
     token = _open_tasks.set((*_open_tasks.get(), task))
@@ -59,6 +62,19 @@ def note_input(file: PathLike | int) -> None:
         if identity in task.outputs:
             raise _would_be_lost(task.outputs[identity])
         task.inputs.add(identity)
+
+
+def note_folder(named: Path) -> None:
+    """Record the folder of an input that was named by its absolute path. A saved table leaves that folder out."""
+    if named.is_absolute() and named.parent != named.parent.parent:
+        for task in _open_tasks.get():
+            task.inputs.add(str(named.parent))
+
+
+def hiding_folders(inputs: Iterable[Input]) -> Callable[[str], str]:
+    """What takes out of a text the folders that `note_folder` recorded, which would show the user's own paths."""
+    folders = sorted((item + os.sep for item in inputs if isinstance(item, str)), key=len, reverse=True)
+    return functools.partial(re.compile("|".join(map(re.escape, folders))).sub, "") if folders else str
 
 
 def check_output(path: Path) -> None:

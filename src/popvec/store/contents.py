@@ -101,7 +101,7 @@ class Contents:
 
 def count_arrays(counts: Counts) -> dict[str, Array]:
     """The arrays that go with the segments, by the roles that docs/format.md lists."""
-    return {"document_keys": counts.document_keys, "sources": counts.sources}
+    return {"document_keys": counts.document_keys, "sources": counts.sources, "text_keys": counts.text_keys}
 
 
 def vector_arrays(vectors: Vectors) -> dict[str, Array]:

@@ -9,6 +9,7 @@ from typing import IO, NamedTuple
 
 from popvec.options import checks
 from popvec.options.errors import InputError, ModelError, SettingsError
+from popvec.options.paths import names_a_format
 from popvec.options.wording import make_dense_vectors, option, some_of
 from popvec.runtime.atomic import atomic_file, check_same_kind, output_folder
 from popvec.runtime.inputs import check_output
@@ -20,7 +21,6 @@ from popvec.text.sources.streams import COMPRESSIONS
 Write = Callable[[IO[bytes], Sequence[str], Matrix], object]
 _WHITE_SPACE = r"[ \t\n\r\v\f]"
 _VECTOR_FILE = rb"\d+ \d+\r?\n|\S+( -?\d[\d.e+-]*)+ ?(\r?\n|-?$)|PAR1|(?s:PK.{28}\w+\.npy)"  # how each format begins
-_OTHER_EXTENSIONS = (".csv", ".tsv", ".xlsx", ".npy", ".json", ".jsonl", ".kv", ".pkl")  # they would mislead
 
 
 class Exporter(NamedTuple):
@@ -107,12 +107,13 @@ def _format_for(path: Path, asked: str | None) -> str:
     if path.suffix.lower() in COMPRESSIONS:
         path = Path(path.stem)
     extension = path.suffix.lower()
-    if extension in _OTHER_EXTENSIONS:
+    chosen = [name for name, exporter in EXPORTERS.items() if extension in exporter.extensions]
+    if not chosen and names_a_format(extension):
         raise SettingsError(
             f"No export format goes with {extension}. Choose one with {option('format')}: {', '.join(EXPORTERS)}.",
             option="format",
         )
-    return next((name for name, exporter in EXPORTERS.items() if extension in exporter.extensions), "word2vec")
+    return chosen[0] if chosen else "word2vec"
 
 
 def check_dense_fits(rows: int, dim: int, noun: str = "words") -> None:

@@ -11,6 +11,7 @@ import numpy as np
 import xxhash
 
 from popvec.counts.counts import Counts
+from popvec.counts.shard import NO_KEYS
 from popvec.options.errors import ModelError, SettingsError
 from popvec.options.paths import MANIFEST
 from popvec.options.settings import OPTIONS, Settings
@@ -98,6 +99,7 @@ def _contents(folder: Path, manifest: dict[str, Any]) -> Contents:
             floats=counted["values"] == "float32",
             document_keys=count_arrays["document_keys"],
             sources=count_arrays["sources"],
+            text_keys=count_arrays.get("text_keys", NO_KEYS),
         )
         if not settings.counts:
             counts = replace(counts, dropped_digest=counted["digest"])

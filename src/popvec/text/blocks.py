@@ -10,14 +10,16 @@ import numpy as np
 from popvec.options.errors import InputError
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of, worded
+from popvec.runtime.arrays import Array
 from popvec.runtime.progress import Advance, Progress
 from popvec.runtime.workspace import Workspace
 from popvec.text.chunks import corpus_chunks
 from popvec.text.finding import FoundText
 from popvec.text.sources.parts import Reading, RecordRun
+from popvec.text.text_keys import Documents, Runs
 from popvec.text.tokens.normalise import LONGEST_WORD
 from popvec.text.tokens.phrases import PhraseJoiner
-from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, tokenise
+from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, Skipped, tokenise
 
 _SAMPLE_BYTES = 8192
 BLOCK_BYTES = 1 << 22
@@ -63,6 +65,7 @@ class Tally:
     lone_tokens: int = 0  # tokens that are a whole document, and so have no word near them
     left_out: int = 0  # records and plain files that `where` did not take
     left_out_values: Counter[str] = field(default_factory=Counter)
+    text_keys: list[Array] = field(default_factory=list)  # of the documents, a block at a time
 
     def add(self, other: "Tally") -> None:
         """Add another tally's counts to these."""
@@ -76,6 +79,7 @@ class Tally:
             "left_out_values",
         ):
             setattr(self, name, getattr(self, name) + getattr(other, name))
+        self.text_keys += other.text_keys
         self.long_word_example = self.long_word_example or other.long_word_example
 
     def check(self, corpus: FoundText, progress: Progress) -> None:
@@ -160,25 +164,28 @@ def _tokenised(corpus: FoundText, reading: Reading, workspace: Workspace, tally:
     # Text of distinct short words swells twentyfold in the tokeniser.
     size = min(BLOCK_BYTES, workspace.budget.free // (256 * workspace.threads))
     chunks = _with_notices(_packed(corpus_chunks(corpus, reading), size), reading)
-    carried = 0  # tokens of the document that the last block left open
-    for block, skipped in workspace.local(tokenise, ((chunk, reading.settings) for chunk in chunks)):
-        ends = np.flatnonzero(block.ids == END)
-        lengths = np.diff(ends, prepend=-1 - carried, append=len(block.ids)) - 1
-        carried = int(lengths[-1])
-        lengths = lengths[:-1]
+    documents = Documents()
+    for block, skipped, runs in workspace.local(_with_runs, ((chunk, reading.settings) for chunk in chunks)):
+        lengths, keys = documents.closed_by(runs)
         tally.add(
             Tally(
-                tokens=len(block.ids) - len(ends),
+                tokens=len(block.ids) - len(lengths),
                 documents=int(np.count_nonzero(lengths)),
                 empty_records=int(np.count_nonzero(lengths == 0)),
                 long_words=skipped.tokens,
                 long_word_example=skipped.example,
                 lone_tokens=int(np.count_nonzero(lengths == 1)),
+                text_keys=[keys],
             )
         )
         if len(block.ids):
             yield block
     tally.add(Tally(left_out=reading.left_out, left_out_values=reading.seen_values))
+
+
+def _with_runs(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped, Runs]:
+    block, skipped = tokenise(chunk, settings)
+    return block, skipped, Runs.of(block)
 
 
 def _with_notices(chunks: Iterable[Chunk], reading: Reading) -> Iterator[Chunk]:

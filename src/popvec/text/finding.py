@@ -4,16 +4,17 @@ import glob
 import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, cast
 
 from popvec.options.errors import InputError
-from popvec.options.notices import log
+from popvec.options.notices import log, warn
 from popvec.options.paths import MANIFEST, Names, Source
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of
-from popvec.runtime.inputs import file_id, note_input
+from popvec.runtime.inputs import file_id, note_folder, note_input
 from popvec.runtime.progress import Progress
 from popvec.text.fields.metadata import fields_in_name
 from popvec.text.formats.known import FORMATS, format_of, is_hidden
@@ -37,6 +38,7 @@ class FoundText:
     items: Iterable[Any] | None = None  # texts, token lists or records, instead of files
     chunks: Iterable[Chunk] | None = None  # text that another process has read
     kept: list[KeptText] = field(default_factory=list)  # of corpora that were read before
+    inputs: list[str] = field(default_factory=list)  # the local files, folders and globs that were named
     split_is_inherited: bool = False  # from a model's settings, and not from the caller
 
     @property
@@ -53,6 +55,7 @@ class FoundText:
 def find_text(source: Source, settings: Settings, progress: Progress) -> FoundText:
     """A str or Path names files. So does a list of Path. Any other iterable holds the documents themselves."""
     if isinstance(kept := getattr(source, "kept_text", None), KeptText):
+        kept.origins.protect()
         return FoundText(kept=[kept])
     if isinstance(source, str | os.PathLike):
         return find_files([source], settings, progress)
@@ -84,10 +87,11 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     """The corpus of these files, folders, globs and URLs. "-" is standard input."""
     if settings.metadata:
         note_input(settings.metadata)
+        note_folder(Path(settings.metadata))
     parts: list[Part] = []
     folders: dict[int, Path] = {}  # for each file, the one that it was found in or named in
     skipped: list[str] = []
-    kept = []
+    kept, inputs = [], []
     for name in names:
         if name == "-":
             parts.append(Part(None, settings.input_format or "text"))
@@ -102,8 +106,10 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
             continue
         for path in _matches(os.fspath(name)):
             if is_corpus_folder(path):
-                kept.append(CorpusFolder(path).text())
+                kept.append(open_kept_text(CorpusFolder(path)))
                 continue
+            inputs.append(str(Path(os.path.expanduser(name)).absolute()))  # noqa: PTH111
+            note_folder(path)
             found: Iterable[Path] = [path]
             before = len(parts)
             if path.is_dir():
@@ -121,7 +127,30 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     if not parts and not kept:
         raise InputError("The folder is empty: there are no files to read.")
     _check_name_fields(parts, settings)
-    return FoundText(_each_once(with_includes(parts, folders, settings, progress)), kept=kept)
+    return FoundText(
+        _each_once(with_includes(parts, folders, settings, progress)), kept=kept, inputs=list(dict.fromkeys(inputs))
+    )
+
+
+def open_kept_text(folder: CorpusFolder) -> KeptText:
+    """A saved corpus's text, with a warning if the files that it was read from are no longer as they were."""
+    text = folder.text()
+    text.origins.protect()
+    changes = text.origins.changes(_files_under(text.origins.inputs, text.settings))
+    if changes:
+        warn(
+            f"Since {folder.path.name} was read, {' and '.join(changes)}. It holds the text as it was then. Read the "
+            "files again to have them as they are now."
+        )
+    return text
+
+
+def _files_under(inputs: Iterable[str], settings: Settings) -> Iterator[Path]:
+    for name in inputs:
+        with suppress(InputError):  # it has moved
+            for path in _matches(name):
+                files = _walk(path, settings, []) if path.is_dir() else [path]
+                yield from (file for file in files if not _is_metadata(file, settings))
 
 
 def _check_name_fields(parts: list[Part], settings: Settings) -> None:

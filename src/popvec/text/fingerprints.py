@@ -19,7 +19,7 @@ _BEGINNING_BYTES = 1 << 10
 
 def source_keys(parts: list[Part], settings: Settings) -> Array:
     """What a model stores of these files."""
-    keys = [key(part, settings) for part in parts for key in (fingerprint, _beginning)]
+    keys = [key(part, settings) for part in parts for key in (fingerprint, _beginning, _ending)]
     return np.array([key for key in keys if key is not None], np.uint64)
 
 
@@ -29,11 +29,11 @@ def new_parts(parts: list[Part], stored_keys: Array, settings: Settings) -> list
     for part in parts:
         key = fingerprint(part, settings)
         if held[key] > 0:
-            held.subtract([key, _beginning(part, settings)])
+            held.subtract([key, _beginning(part, settings), _ending(part, settings)])
         else:
             new.append(part)
     for part in new:
-        if held[_beginning(part, settings)] > 0:
+        if held[_beginning(part, settings)] > 0 or held[_ending(part, settings)] > 0:
             raise InputError(
                 f"{part.name} has grown or changed since the model counted it, so its old text would count twice. "
                 f"Give the new text alone; or first take the old file out with {option('remove', True)}; or build "
@@ -61,7 +61,14 @@ def fingerprint(part: Part, settings: Settings) -> int | None:
     return state.intdigest()
 
 
-def _beginning(part: Part, settings: Settings) -> int | None:
+def _ending(part: Part, settings: Settings) -> int | None:
+    """A file that is one document is another document after any edit, so an edit at its start must show here."""
+    if settings.split not in ("file", "document"):
+        return None
+    return _beginning(part, settings, part.size - _BEGINNING_BYTES)
+
+
+def _beginning(part: Part, settings: Settings, start: int = 0) -> int | None:
     """A hash of the name and the first bytes of a file that text can be added to. Documents often begin alike."""
     if (
         not part.path
@@ -72,6 +79,7 @@ def _beginning(part: Part, settings: Settings) -> int | None:
         return None
     try:
         with part.path.open("rb") as file:
+            file.seek(start)
             name = part.path.name.encode(errors="replace")
             return xxhash.xxh3_64_intdigest(b"\0".join([_selection(settings), name, file.read(_BEGINNING_BYTES)]))
     except OSError:

@@ -5,6 +5,10 @@ import { button, html } from "./elements.js";
 const NO_ANSWER = "The explorer is not answering. Start popvec explore again, and open the address that it prints.";
 const THIS_PAGE = Math.random().toString(36).slice(2); // so that cancelling here leaves another tab's work alone
 
+// Unlike a cookie, what is stored here is for this port alone.
+const givenToken = document.querySelector("meta[name=token]").content;
+if (givenToken) localStorage.setItem("token", givenToken);
+
 export const currentView = location.pathname.slice(1) || "word";
 export const asked = new URLSearchParams(location.search);
 
@@ -32,7 +36,7 @@ export const apiAddress = (changes) => `/api/${currentView}?${changed(changes)}`
 // Gives the response as `file` if it is a picture or a table, and any failure as `error`.
 export async function ask(address) {
   try {
-    const response = await fetch(address);
+    const response = await fetch(address, { headers: { Authorization: `Bearer ${localStorage.getItem("token")}` } });
     if (response.headers.get("content-type").includes("json")) return await response.json();
     if (response.status === 500) return { error: "Something went wrong. The terminal says what." };
     return response.ok ? { file: response } : { error: await response.text() };

@@ -67,7 +67,7 @@ function findings(answer, view) {
 }
 
 async function show() {
-  remember({ token: "" }); // it lives in a cookie now
+  remember({ token: "" }); // it is stored now
   const about = await ask("/api/about");
   if (about.error) return problem(about.error);
   document.querySelector("nav").append(...navigation(about));

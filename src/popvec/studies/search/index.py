@@ -20,7 +20,7 @@ from popvec.options.paths import PathLike, Source
 from popvec.options.settings import OPTIONS
 from popvec.options.wording import counted, option, some_of
 from popvec.results.findings import Findings, Presentation
-from popvec.runtime.inputs import FileId, tracking_inputs
+from popvec.runtime.inputs import Input, tracking_inputs
 from popvec.store.manifest import settings_to_store
 from popvec.studies.declaration import (
     FILE,
@@ -72,7 +72,7 @@ class SearchIndex:
                 workspace.progress.notice(f"{counted(empty, 'record')} had no tokens, and cannot be found.")
             self._open(model, postings_of(collection, workspace), k1, b, inputs)
 
-    def _open(self, model: Model, postings: Postings, k1: float, b: float, inputs: Iterable[FileId]) -> Rankers:
+    def _open(self, model: Model, postings: Postings, k1: float, b: float, inputs: Iterable[Input]) -> Rankers:
         self._model = model
         self._postings = postings
         self._rankers = Rankers(postings, model.embeddings, k1, b)

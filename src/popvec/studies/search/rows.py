@@ -8,11 +8,11 @@ import numpy as np
 
 from popvec.options.errors import InputError, require
 from popvec.options.notices import warn
-from popvec.options.paths import PathLike
+from popvec.options.paths import PathLike, names_a_format
 from popvec.options.wording import option, some_of
 from popvec.results.findings import Findings, Presentation
 from popvec.results.plots import BLUE, ORANGE, label, listing
-from popvec.results.tables import WRITERS, flat_table
+from popvec.results.tables import flat_table
 from popvec.runtime.arrays import Array
 from popvec.runtime.atomic import check_same_kind, write_text
 from popvec.runtime.inputs import tracking_inputs
@@ -82,7 +82,7 @@ class Evaluated(Findings[Effectiveness]):
     def save(self, path: PathLike) -> None:
         """Write the run: as a table if the extension names one, such as .csv, and otherwise in TREC's format."""
         path = Path(path)
-        if path.suffix.lower() in WRITERS:
+        if names_a_format(path.suffix):
             self._save_table(path, flat_table(self.hits(), _RUN_COLUMNS))
             return
         with tracking_inputs(self.read_from):

@@ -13,26 +13,26 @@ from typing import Any
 import numpy as np
 
 from popvec.options.errors import InputError
-from popvec.options.notices import warn
 from popvec.options.paths import CORPUS_MANIFEST
 from popvec.options.settings import Settings
-from popvec.options.wording import counted, option, some_of
+from popvec.options.wording import option
 from popvec.runtime.arrays import Array, spans
 from popvec.runtime.atomic import atomic_file, output_folder, sealed, write_text
 from popvec.runtime.held import StoredBytes
 from popvec.runtime.inputs import note_input, untracked
 from popvec.runtime.workspace import Workspace
-from popvec.text.fingerprints import fingerprint
 from popvec.text.kept.fields import KeptField
+from popvec.text.kept.origins import Origins, SourceFile
 from popvec.text.kept.records import Positions, Records, Strings
-from popvec.text.kept.text import KeptText, SourceFile
-from popvec.text.sources.parts import Part
+from popvec.text.kept.text import KeptText
 from popvec.text.sources.streams import zstd
 from popvec.text.tokens.tokenise import Chunk
 
 FORMAT_VERSION = 1
 BLOCK_BYTES = 1 << 17
-_OUR_FILE = re.compile(r"\.?(data|cache)-[\w-]+\.(bin|npz).*|\.?" + re.escape(CORPUS_MANIFEST) + ".*")
+CACHE_FILE = re.compile(r"cache-[a-z]+-[0-9a-f]{16}\.npz")
+_DATA_FILE = re.compile(r"data-[0-9a-f]{16}\.bin")
+_UNFINISHED_FILE = re.compile(rf"\.({_DATA_FILE.pattern}|{re.escape(CORPUS_MANIFEST)})\.\d+-[0-9a-f]{{8}}\.partial")
 # Levels of zstd. A small text can afford the time, and needs the room for the vectors that its studies share.
 _LEVEL, _LEVEL_FOR_SMALL_TEXT = 2, 7
 _SMALL_TEXT = 1 << 25  # bytes
@@ -88,7 +88,7 @@ class CorpusFolder:
                 raise InputError(
                     f"{path} was saved by a newer popvec. Upgrade popvec, or read its text again.", path=path
                 )
-            if sealed(self.manifest) != self.manifest or not _OUR_FILE.fullmatch(self.manifest["data"]):
+            if sealed(self.manifest) != self.manifest or not _DATA_FILE.fullmatch(self.manifest["data"]):
                 raise ValueError("it does not match its checksum")
             self._data_path = path / Path(self.manifest["data"]).name
             with self._data_path.open("rb") as file:
@@ -120,7 +120,7 @@ class CorpusFolder:
                 member.read(span.start, span.stop)
 
     def text(self) -> KeptText:
-        """The records and their fields, with a warning if a file that they were read from has changed since."""
+        """The records and their fields."""
 
         def strings(name: str) -> Strings:
             return Strings(functools.partial(self.whole, name))
@@ -132,42 +132,23 @@ class CorpusFolder:
             name: KeptField(functools.partial(self.array, f"codes {number}"), strings(f"values {number}"), divides)
             for number, (name, divides) in enumerate(manifest["fields"])
         }
-        text = KeptText(
+        return KeptText(
             Settings(**manifest["settings"]),
             Records(strings("ids"), strings("citations"), positions, self.packed("text"), cuts),
             fields,
             manifest["field_names"],
-            [SourceFile(*file) for file in manifest["files"]],
+            Origins(
+                [SourceFile(*file) for file in manifest["files"]],
+                manifest.get("inputs", []),
+                manifest.get("left_out", []),
+            ),
             manifest["source_keys"],
         )
-        changed = [file.path for file in text.files if _has_changed(file)]
-        if changed:
-            warn(
-                f"Since {self.path} was read, {counted(len(changed), 'file')} of it changed: {some_of(changed, 3)}. "
-                "It holds the text as it was then."
-            )
-        return text
 
 
 def is_corpus_folder(path: object) -> bool:
     """Whether this is the path of a saved corpus."""
     return isinstance(path, str | os.PathLike) and os.path.isfile(os.path.join(path, CORPUS_MANIFEST))  # noqa: PTH113, PTH118
-
-
-def source_file(path: Path) -> SourceFile:
-    """A file as it is now."""
-    status = path.stat()
-    key = fingerprint(Part(path, "text", status.st_size), Settings())
-    return SourceFile(str(path.absolute()), status.st_size, status.st_mtime_ns, key)
-
-
-def _has_changed(file: SourceFile) -> bool:
-    """A file that has gone may only have moved."""
-    with suppress(OSError):
-        status = Path(file.path).stat()
-        if (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
-            return source_file(Path(file.path)).fingerprint != file.fingerprint
-    return False
 
 
 def check_place(path: Path, force: bool) -> None:
@@ -180,7 +161,7 @@ def check_place(path: Path, force: bool) -> None:
                 path=path,
             )
     elif os.path.lexists(path) and not (
-        path.is_dir() and all(_OUR_FILE.fullmatch(file.name) for file in path.iterdir())
+        path.is_dir() and all(_UNFINISHED_FILE.fullmatch(file.name) for file in path.iterdir())
     ):
         raise InputError(
             f"{path} exists and is not a corpus, so not even {option('force', True)} replaces it. Choose another "
@@ -219,10 +200,11 @@ def save_text(
                 "settings": text.settings.of_stages("read", "tokenise"),
                 "fields": [(name, field.divides) for name, field in text.fields.items()],
                 "field_names": text.field_names,
-                "files": text.files,
+                **text.origins._asdict(),
                 "source_keys": text.source_keys,
                 "cuts": [(start, *kind[1:]) for start, kind in records.cuts],
                 "data": data_name,
+                "replaced": _files_to_replace(path),
                 "data_size": offsets[-1],
                 "members": entries,
             }
@@ -233,13 +215,23 @@ def save_text(
     remove_old_data(path)
 
 
+def _files_to_replace(path: Path) -> list[str]:
+    """The files of the corpus that is there now. Anything else in its folder is the user's."""
+    if not is_corpus_folder(path):
+        return []
+    named = []
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        manifest = json.loads((path / CORPUS_MANIFEST).read_bytes())
+        named = [manifest["data"], *manifest.get("replaced", [])]
+    return [file.name for file in sorted(path.iterdir()) if file.name in named or CACHE_FILE.fullmatch(file.name)]
+
+
 def remove_old_data(path: Path) -> None:
-    """All that the manifest does not name. Windows removes no file that is mapped; then the next save does."""
-    kept = json.loads((path / CORPUS_MANIFEST).read_bytes())["data"], CORPUS_MANIFEST
-    for old in path.iterdir():
-        if _OUR_FILE.fullmatch(old.name) and old.name not in kept:
+    """What the manifest names as replaced. Windows removes no file that is mapped; then the next save does."""
+    for name in json.loads((path / CORPUS_MANIFEST).read_bytes())["replaced"]:
+        if _DATA_FILE.fullmatch(name) or CACHE_FILE.fullmatch(name):
             with suppress(OSError):
-                old.unlink()
+                (path / name).unlink()
 
 
 def _blocks(member: Member) -> tuple[str, int, Iterator[bytes | bytearray | memoryview]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 import numpy as np
 import xxhash
@@ -13,20 +12,12 @@ from popvec.runtime.held import Spool
 from popvec.text.fields.values import value_key
 from popvec.text.fields.where import Conditions
 from popvec.text.kept.fields import ABSENT, KeptField, fields_of
+from popvec.text.kept.origins import Origins
 from popvec.text.kept.records import Records
 from popvec.text.sources.parts import Place, Reading, RecordRun
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
 
 _CHUNK_BYTES = 1 << 22
-
-
-class SourceFile(NamedTuple):
-    """A file that was read, as it was then."""
-
-    path: str
-    size: int
-    modified: int
-    fingerprint: int | None
 
 
 @dataclass(frozen=True)
@@ -37,7 +28,7 @@ class KeptText:
     records: Records
     fields: dict[str, KeptField]
     field_names: list[str]
-    files: list[SourceFile] = field(default_factory=list)
+    origins: Origins = field(default_factory=Origins)
     source_keys: list[int] = field(default_factory=list)
 
     def take(self, records: Array) -> "KeptText":
@@ -56,6 +47,13 @@ class KeptText:
         positions = self.records.positions._replace(starts=starts_of(self.records.positions.lengths)[:-1])
         records = Records(self.records.ids, self.records.citations, positions, spool, cuts)
         return replace(self, records=records, fields={name: kept.compacted() for name, kept in self.fields.items()})
+
+    def with_only_its_files(self) -> "KeptText":
+        """Without the names of the files that `where` left out."""
+        files = self.fields.get("file")
+        if not (self.settings.where and files):
+            return self
+        return replace(self, origins=self.origins.only_of(set(files.compacted().values), self.settings.metadata))
 
     def place_of(self, record: int) -> Place:
         """For an error about one of a record's fields."""

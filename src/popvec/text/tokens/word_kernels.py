@@ -95,3 +95,25 @@ def renumber(ids: Array, new_ids: Array, out: Out) -> None:
     """out = new_ids[ids], where an id of -1 takes the last of `new_ids`."""
     for at in range(len(ids)):
         out[at] = new_ids[ids[at]]
+
+
+@kernel
+def hash_spellings(text: Array, starts: Array, terms: Out) -> None:
+    """For each word: its bytes as the coefficients of a polynomial at GOLDEN, and GOLDEN to the power of its length."""
+    for word in range(len(terms)):
+        value, power = np.uint64(0), np.uint64(1)
+        for at in range(starts[word], starts[word + 1]):
+            value, power = value * GOLDEN + np.uint64(text[unsigned(at)]), power * GOLDEN
+        terms[word, 0], terms[word, 1] = value, power
+
+
+@kernel
+def hash_texts(ids: Array, terms: Array, values: Out) -> None:
+    """The same polynomial for the words of each run that an END closes, and then for those after the last END."""
+    run, value = 0, np.uint64(0)
+    for word in ids:
+        if word >= 0:
+            value = value * terms[unsigned(word), 1] + terms[unsigned(word), 0]
+        else:
+            values[run], run, value = value, run + 1, np.uint64(0)
+    values[run] = value
