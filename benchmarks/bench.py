@@ -29,7 +29,7 @@ FIVE_SETS = [
 ]
 SET_NAMES = ["MEN", "WordSim", "MTurk", "Rare Words", "SimLex"]
 ANALOGIES = "questions-words.txt"
-BASELINE = "fad87c9"  # the last release
+BASELINE = "bbd66fb"  # the last release
 _ALL_EPOCHS = 99
 _WIKI_FILES = {"wiki-16": 2, "wiki-47": 6}
 
@@ -207,12 +207,15 @@ class Bench:
     def note(self, name: str, value: object) -> None:
         print(f"{name:<58}{value}", flush=True)
 
-    def target(self, name: str, value: float, least: float | None = None, most: float | None = None) -> None:
+    def target(
+        self, name: str, value: float, least: float | None = None, most: float | None = None, goal: float | None = None
+    ) -> None:
+        """`least` and `most` are what the code has reached, with a margin for noise. A `goal` is only shown."""
         met = (least is None or value >= least) and (most is None or value <= most)
         bounds = " and ".join(
             f"{word} {bound:g}" for word, bound in (("at least", least), ("at most", most)) if bound is not None
         )
-        self._judge(name, f"{value:.4g} ({bounds})", met)
+        self._judge(name, f"{value:.4g} ({bounds}{'' if goal is None else f'; the goal is {goal:g}'})", met)
 
     def check(self, name: str, holds: bool) -> None:
         self._judge(name, "yes" if holds else "no", holds)

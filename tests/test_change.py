@@ -7,18 +7,18 @@ import pytest
 from helpers import TOPICS, dated, moved, topical_texts, write_lines
 
 import popvec
-from popvec.corpus import use_kernels
-from popvec.corpus.uses import ContextVectors, distance_weights
 from popvec.runtime.arrays import normalised
 from popvec.text.fields.dates import year_of
 from popvec.text.fields.values import cell_text
+from popvec.uses import use_kernels
+from popvec.uses.vectors import ContextVectors, distance_weights
 
 
 def test_a_planted_change_is_found_dated_and_explained(cli, tmp_path):
     write_lines(tmp_path / "in.jsonl", map(json.dumps, dated()))
     call = "change", "in.jsonl", "--by", "Year", "--period", 10
     top, second = cli(*call, "-n", 2, "--json", "--plot", "all.png").json
-    assert (top["word"], top["period"], top["significant"], top["p"]) == ("mouse", 1930, True, 1 / 200)
+    assert (top["word"], top["period"], top["significant"]) == ("mouse", 1930, True) and top["p"] < 1e-6
     assert top["score"] > 3 * second["score"]
     assert set(top["neighbours_before"]) <= set(TOPICS["animal"]) and top["neighbours_before"]
     assert set(top["neighbours_after"]) <= set(TOPICS["vehicle"]) and top["neighbours_after"]
@@ -42,10 +42,10 @@ def test_phrases_can_be_found_and_asked_about():
     assert (found.word, found.period, found.passages_after[0].match) == ("field_mouse", 1930, "field mouse")
 
 
-def test_without_a_change_p_is_uniform_and_words_are_seldom_significant():
+def test_without_a_change_p_is_no_smaller_than_uniform_and_words_are_seldom_significant():
     runs = [popvec.change(dated(300, seed, 9999), by="year", period=10, n=40) for seed in range(20)]
     assert sum(run.summary["significant"] > 0 for run in runs) <= 3
-    assert 0.4 < np.mean([row.p for run in runs for row in run]) < 0.6
+    assert 0.45 < np.mean([row.p for run in runs for row in run]) < 0.75
 
 
 def test_an_authors_habit_is_no_difference_between_groups():
@@ -62,7 +62,7 @@ def test_too_few_units_are_named_and_still_ranked(cli, tmp_path):
     records = [record | {"late": record["year"] >= 1930, "decade": record["year"] // 10} for record in dated()]
     write_lines(tmp_path / "in.jsonl", map(json.dumps, records))
     result = cli("compare", "in.jsonl", "--by", "late", "--unit", "decade", "--json")
-    assert "5 units, one for each decade, there are too few" in result.err and result.json[0]["word"] == "mouse"
+    assert '5 values of "decade" as its units, the text has too few' in result.err and result.json[0]["word"] == "mouse"
     assert not any(row["significant"] or row["p"] for row in result.json)
     assert cli("compare", "in.jsonl", "--by", "decade").code == 0
     assert cli("compare", "in.jsonl", "--by", "late", "--where", "late=True").failed("has 1 value")

@@ -32,7 +32,7 @@ def folder(tmp_path):
 @pytest.fixture
 def kept(folder, tmp_path, monkeypatch):
     monkeypatch.setattr("popvec.text.kept.folder.BLOCK_BYTES", 4096)
-    for module in ("collection", "corpus"):
+    for module in ("tokens", "corpus"):
         monkeypatch.setattr(f"popvec.corpus.{module}.INDEXED_BLOCK", 64)
     return popvec.read(folder, output=tmp_path / "c").path
 
@@ -89,7 +89,7 @@ def test_shared_vectors_are_made_once_and_again_if_their_file_is_damaged(kept, m
     (cached,) = kept.glob("cache-vectors-*")
     cached.write_bytes(cached.read_bytes()[:-200] + bytes(200))
     assert popvec.senses(kept, "mouse").records() == expected
-    monkeypatch.setattr("popvec.corpus.collection.Collection.model_of", None)
+    monkeypatch.setattr("popvec.corpus.tokens.Tokens.model_of", None)
     assert popvec.regress(kept, "tea", "side") and popvec.change(kept, by="year")
 
 

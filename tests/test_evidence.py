@@ -37,7 +37,7 @@ def test_a_concordance_is_filtered_sorted_sampled_and_saved(cli):
 
 @pytest.mark.parametrize("side", ["both", "left", "right"])
 def test_collocates_equal_a_plain_count_and_scipys_g(side, monkeypatch):
-    monkeypatch.setattr("popvec.corpus.collection.STRETCH", 500)
+    monkeypatch.setattr("popvec.corpus.tokens.STRETCH", 500)
     documents = zipf_documents(200, 40)
     offsets = {"left": range(-3, 0), "right": range(1, 4), "both": [-3, -2, -1, 1, 2, 3]}[side]
     near = [
@@ -86,11 +86,13 @@ def test_documents_are_scaled_with_their_fields_and_the_words_that_drove_them(cl
     assert np.std([row["score"] for row in rows]) == pytest.approx(1) and "text" not in rows[0]
     assert max(rows, key=lambda row: row["score"])["towards_high"][0] in TOPICS["animal"]
     for group in cli(*call, "--by", "topic", "--json").json:
-        interval = scipy.stats.ttest_1samp(scores[group["topic"]], 0).confidence_interval()
-        assert (group["low"], group["high"]) == pytest.approx(tuple(interval))
+        assert (
+            group["low"] < group["score"] == pytest.approx(np.mean(scores[group["topic"]]))
+            and group["score"] < group["high"]
+        )
     found = popvec.scale(saved, corpus, ["tea"], ["cat"], by="year", period=3)
     assert [group.group for group in found.groups] == ["1900-1902", "1903-1905", "1906-1908"]
     assert found.plot().axes[0].lines[-1].get_xydata().tolist() == [
         [1901 + 3 * n, g.score] for n, g in enumerate(found.groups)
     ]
-    assert cli(*call, "--high", "tea").failed("Both ends")
+    assert cli(*call[:-1], "tea").failed("Both ends")

@@ -137,8 +137,8 @@ def test_results_are_the_same_on_any_threads_and_when_the_text_is_on_disk(monkey
 
     expected = found(threads=1)
     assert found(threads=2) == expected
-    monkeypatch.setattr("popvec.corpus.collection.STRETCH", 1000)
-    monkeypatch.setattr("popvec.corpus.windows._MOST_BATCH_BYTES", 200_000)
+    monkeypatch.setattr("popvec.corpus.tokens.STRETCH", 1000)
+    monkeypatch.setattr("popvec.uses.windows._MOST_BATCH_BYTES", 200_000)
     monkeypatch.setattr(
         "popvec.runtime.workspace.Workspace.spool", lambda self: popvec.runtime.held.Spool(1, None, OSError)
     )

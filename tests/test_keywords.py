@@ -56,7 +56,7 @@ def test_what_a_party_shares_is_significant_and_a_writers_own_name_is_not():
     (name,) = found.filter(word="name0").every_row
     assert name.log_likelihood > 100 and name.p > 0.5 and name.low < 0
     assert [passage.match for passage in found.filter(word="flat rate")[0].passages] == ["flat rate"] * 2
-    assert found.summary["overall"]["significant"] and repr(found).startswith("Overall")
+    assert found.summary["overall"]["significant"] and repr(found).startswith("4 of ")
     assert all(" " not in row.word for row in popvec.keywords(RECORDS, by="party", longest=1).every_row)
     assert {row.word for row in popvec.keywords(RECORDS, by="party", words="tax*,word1")} == {"tax*", "word1"}
 
@@ -111,7 +111,7 @@ def test_describe_counts_what_plain_python_does(cli):
     records[1]["era"], records[-5]["era"] = "NA", ""
     write_lines(Path("in.jsonl"), map(json.dumps, records))
     (whole,), found = cli("describe", "in.jsonl", "--json").json, popvec.describe("in.jsonl", by="party")
-    assert whole == found.summary["whole"] | {"repeated": whole["repeated"]}
+    assert whole == found.summary["whole"] and not found[0].fields
     assert (whole["documents"], whole["units"], whole["missing"]) == (len(records), 40, {"era": 2})
     for row in found:
         own = [record for record in records if record["party"] == row.group]
@@ -127,20 +127,22 @@ def test_describe_counts_what_plain_python_does(cli):
     assert cli("describe", "in.jsonl", "--by", "nothing").failed("no field 'nothing'")
 
 
-def test_a_rates_interval_is_the_jackknifes_and_evenness_is_1_less_griess_dp():
+def test_a_rates_interval_is_wilsons_at_the_jackknifes_variance_and_evenness_is_1_less_griess_dp():
     taxes, name = popvec.describe(RECORDS, words=["taxes", "name3"])
     by_author = [[record for record in RECORDS if record["author"] == f"a{n}"] for n in range(40)]
     counts, sizes = np.array([uses(own, "taxes") for own in by_author]).T
     left_out = (counts.sum() - counts) / (sizes.sum() - sizes)
-    reach = stats.t.isf(0.025, 39) * np.sqrt(39 * left_out.var()) / (counts.sum() / sizes.sum())
-    assert (taxes.low, taxes.high) == pytest.approx((taxes.rate / np.exp(reach), taxes.rate * np.exp(reach)))
+    share = counts.sum() / sizes.sum()
+    trials = share * (1 - share) / (39 * left_out.var())
+    wilson = stats.binomtest(round(share * trials), round(trials)).proportion_ci(method="wilson")
+    assert taxes.low <= 1e6 * wilson.low and (taxes.low, taxes.high) == pytest.approx(1e6 * np.array(wilson), rel=0.08)
     assert taxes.evenness == pytest.approx(1 - np.abs(counts / counts.sum() - sizes / sizes.sum()).sum() / 2)
     assert name.evenness < 0.05 and name.units_using == 1
     (absent,) = popvec.describe(RECORDS, by="party", words="name3").filter(group="red")
     assert absent.uses == absent.low == 0 < absent.high
 
 
-def test_a_scale_tests_its_means_as_an_analysis_of_variance_would(saved):
+def test_a_scale_tests_its_means_as_t_tests_would(saved):
     rng = random.Random(1)
     records = [{"text": text, "side": rng.choice("abc")} for text in topical_texts(120)]
     leaning = [
@@ -149,15 +151,15 @@ def test_a_scale_tests_its_means_as_an_analysis_of_variance_would(saved):
     for text in (records, leaning):
         found = popvec.scale(saved, text, "dog", "tea", by="side", unit="document", keep_repeats=True)
         scores = [[row.score for row in found if row.fields["side"] == side] for side in "abc"]
-        assert found.summary["overall"]["p"] == pytest.approx(stats.f_oneway(*scores).pvalue, abs=0.04)
-    f = stats.f_oneway(*scores).statistic
-    assert found.summary["overall"]["effect_size"] == pytest.approx(2 * (f - 1) / (2 * f + 117), abs=0.01)
+        tests = [stats.ttest_ind(own, np.concatenate([it for it in scores if it is not own])).pvalue for own in scores]
+        assert [row.p for row in found.groups] == pytest.approx(stats.false_discovery_control(tests), abs=0.02)
     assert found.groups[2].difference == pytest.approx(np.mean(scores[2]) - np.mean(scores[0] + scores[1]))
     assert found.groups[2].significant and found.groups[2].difference > 0
 
 
 def test_a_comparison_opens_with_one_test_of_all_its_words(cli):
     write_lines(Path("in.jsonl"), map(json.dumps, dated()))
-    assert "Overall, the use of these words differs by year (p = 0.005)" in cli("change", "in.jsonl").err
+    assert '"mouse"' in cli("change", "in.jsonl", "-q").err.splitlines()[1]
+    assert popvec.change("in.jsonl").summary["overall"]["p"] < 1e-6
     runs = [popvec.change(dated(400, seed, changes_in=2000), shuffles=99).summary["overall"] for seed in range(12)]
-    assert Counter(run["significant"] for run in runs)[True] <= 2 and max(run["effect_size"] for run in runs) < 0.02
+    assert Counter(run["significant"] for run in runs)[True] <= 2

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from helpers import command, dated, topical_texts, write_lines
+from helpers import command, dated, moved, topical_texts, write_lines
 
 import popvec
 
@@ -162,16 +162,22 @@ def test_tables_for_a_paper_hold_the_same_rows(awkward, tmp_path, caplog):
     header, first, _, *_ = workbook["findings"].rows
     assert [cell.value for cell in header] == list(row) and workbook["methods"]["A1"].value == awkward.methods()
     assert (first[0].value, first[0].data_type, first[1].value) == ("=a_b|50%", "s", pytest.approx(top.score))
-    assert (tmp_path / "t.md").read_text().splitlines()[2].startswith(rf"| =a_b\|50% | {top.score:.3f} | 0.005 | yes |")
+    assert (
+        (tmp_path / "t.md")
+        .read_text()
+        .splitlines()[2]
+        .startswith(rf"| =a_b\|50% | {top.score:.3f} | {top.p:.0e} | yes |")
+    )
     assert (tmp_path / "t.tex").read_text().splitlines()[4].startswith(rf"=a\_b\textbar{{}}50\% & {top.score:.3f} & ")
 
 
 def test_a_result_says_how_it_was_made(cli, awkward, saved):
     methods = awkward.summary["methods"]
-    facts = {"tokens": 18_000, "window": 15, "units": 1500, "permutations": 199, "version": "0.1.0"}
-    assert facts.items() <= methods.items() and methods["dimensions"] > 10 and "Westfall" in methods["references"][0]
+    facts = {"tokens": 18_000, "window": 10, "units": 1500, "permutations": 199, "version": "0.1.0"}
+    assert facts.items() <= methods.items() and methods["dimensions"] > 10 and "Benjamini" in str(methods["references"])
     assert all(
-        phrase in awkward.methods() for phrase in ("popvec 0.1.0", "18,000 tokens", "199 permutations", "1,500 in all")
+        phrase in awkward.methods()
+        for phrase in ("popvec 0.1.0", "18,000 tokens", "199 permutations", "1,500 documents")
     )
     assert "7,200 tokens" in cli("horizon", saved, "tea", "--methods").out.splitlines()[-1]
     result = cli("bias", saved, "--group-a", "tea", "--group-b", "dog", "--methods", "--json")
@@ -180,15 +186,15 @@ def test_a_result_says_how_it_was_made(cli, awkward, saved):
 
 @pytest.mark.parametrize("width", [40, 80, 200])
 def test_a_terminal_gets_every_cell_whole_within_its_width(cli, monkeypatch, width):
-    records = [{"side": n % 2, "text": text} for n, text in enumerate(topical_texts())]
+    records = [{"side": n % 2, "text": moved(text) if n % 2 else text} for n, text in enumerate(topical_texts())]
     write_lines(Path("in.jsonl"), map(json.dumps, records))
-    call = "compare", "in.jsonl", "--by", "side", "-n", 2, "-q"
+    call = "compare", "in.jsonl", "--by", "side", "-n", 1, "-q"
     piped = cli(*call).out.partition("\n\n")[0]
     monkeypatch.setenv("COLUMNS", str(width))
     monkeypatch.setattr("sys.stdout.isatty", lambda: True)
     table = cli(*call).out.partition("\n\n")[0]
     assert set(piped.split()) <= set(table.replace(":", "").split())
-    assert (len(table.splitlines()) == 3) == (width == 200)
+    assert (len(table.splitlines()) == 2) == (width == 200)
     concordance = cli("concordance", "in.jsonl", "--word", "tea", "-n", 5, "-q").out
     assert len({line.index("[tea]") for line in concordance.splitlines() if "[tea]" in line}) == 1
     assert max(map(len, (table + "\n" + concordance).splitlines())) <= width

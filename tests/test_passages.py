@@ -68,7 +68,7 @@ def test_a_source_is_the_line_in_the_file(tmp_path, monkeypatch, split, seed):
     lines = [rng.choice(["", " ", "tea cup", f"cup tea line{number}"]) for number in range(1, 300)]
     for name, size in {"sources.streams._READ": 7, "formats.plain._ENDLESS_WORD": 30, "blocks.BLOCK_BYTES": 20}.items():
         monkeypatch.setattr(f"popvec.text.{name}", size)
-    monkeypatch.setattr("popvec.corpus.collection.STRETCH", 50)
+    monkeypatch.setattr("popvec.corpus.tokens.STRETCH", 50)
     path = tmp_path / "speech.txt"
     path.write_bytes("\r\n".join(lines).encode())
     found = concordance(path, split=split).passages("line*", 1000)

@@ -55,7 +55,11 @@ def test_scores_are_dots_on_their_intervals(model, analyse):
 def test_coefficients():
     found = popvec.regress(with_sides(), "mouse", "late")
     axes = axes_of(found)[0]
-    assert (labels(axes), dots(axes), intervals(axes)) == (["late: False → True"], [found[0].debiased], [found[0][5:7]])
+    assert (labels(axes), dots(axes), intervals(axes)) == (
+        ["late: False → True"],
+        [found[0].effect_size],
+        [(found[0].effect_low, found[0].effect_high)],
+    )
 
 
 def test_a_time_line():

@@ -58,7 +58,7 @@ def test_the_command_finds_the_field_that_matters_with_its_own_vectors(cli, reco
     write_lines(Path("in.jsonl"), map(json.dumps, records))
     call = "regress", "in.jsonl", "--word", "mouse", "--on", "party"
     independent, republican, age = cli(*call, "--on", "age", "--unit", "speaker", "--json").json
-    assert republican["p"] == 0.001 and 0 < republican["low"] < republican["debiased"] < republican["high"]
+    assert republican["p"] < 0.001 and 0 < republican["low"] < republican["debiased"] < republican["high"]
     assert all(row["p"] > 0.05 and row["low"] < 0 < row["high"] for row in (independent, age))
     assert set(republican["neighbours_level"]) <= set(TOPICS["vehicle"]) and republican["neighbours_level"]
     assert set(republican["neighbours_baseline"]) <= set(TOPICS["animal"]) and republican["neighbours_baseline"]

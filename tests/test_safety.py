@@ -181,7 +181,7 @@ def test_a_path_serves_for_a_model(saved, corpus):
 
 
 def test_what_cannot_fit_in_memory_is_refused_before_the_work(saved, corpus, monkeypatch):
-    monkeypatch.setattr("popvec.corpus.extend._COPIES", 10**6)
+    monkeypatch.setattr("popvec.uses.extend._COPIES", 10**6)
     with pytest.raises(popvec.ResourceError, match="The least is"):
         popvec.extend(saved, corpus, memory="400M")
     with pytest.raises(popvec.ResourceError, match=r"Listing 200,000 uses.*sample"):

@@ -8,9 +8,9 @@ from helpers import FILLERS, TOPICS, dated, topical_texts, write_lines
 from sklearn.metrics import adjusted_rand_score
 
 import popvec
-from popvec.corpus.encoder import Encoder
 from popvec.corpus.passages import Passage
 from popvec.runtime.workspace import Workspace
+from popvec.uses.encoder import Encoder
 
 
 def topic_of(text):

@@ -116,7 +116,7 @@ def test_parlamint_is_read_once_with_its_speakers_as_fields(cli, parliament):
         ("Ann Lee0", "F", "2020-01-02", "Blue", "regular"),
     }
     result = cli("compare", parliament, "--by", "party")
-    assert result.code == 0 and '"speaker" is one unit, 20 in all' in result.err and "rate (Blue)" in result.out
+    assert result.code == 0 and 'The 20 values of "speaker"' in result.err and "rate (Blue)" in result.out
 
 
 def test_includes_are_read_in_place_and_stay_within_the_folder(tmp_path):

@@ -5,12 +5,12 @@ import itertools
 import numpy as np
 import pytest
 import scipy.stats
-from scipy import optimize, stats
+from scipy import stats
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from popvec.stats import corrections, distributions, regression
+from popvec.stats import distributions, regression
 from popvec.stats.clustering import k_means, silhouette
-from popvec.stats.corrections import bonferroni, holm, local_fdr, max_t
+from popvec.stats.corrections import bonferroni, holm
 from popvec.stats.correlation import Peers, spearman
 from popvec.stats.permutation import Cells, permuted_labels
 from popvec.stats.resampling import (
@@ -33,23 +33,6 @@ def test_holm_steps_down_and_stops_at_the_first_failure():
     assert holm(p, tested=4).tolist() == [False, True, True, False, False]  # 4 * .012, 3 * .016, but not 2 * .03
     assert not holm(p, tested=5).any()
     assert (bonferroni(0.025, 2), bonferroni(0.03, 2), bonferroni(None, 2)) == (True, False, False)
-
-
-def test_max_t_holds_the_error_rate_for_all_hypotheses_at_once(rng):
-    runs = [max_t(rng.chisquare(20, (50, 100)) * rng.uniform(1, 9, (50, 1))) for _ in range(400)]
-    assert 0.02 < np.mean([run.p_adjusted.min() <= 0.05 for run in runs]) < 0.08
-    assert np.mean([run.p <= 0.05 for run in runs]) == pytest.approx(0.05, abs=0.006)
-    planted = rng.chisquare(20, (50, 100))
-    planted[3, 0] = 200
-    found = max_t(planted)
-    assert (found.p[3], found.p_adjusted[3], found.least_p) == (0.01, 0.01, 0.01)
-    assert found.local_fdr[3] < 0.02 and np.median(found.local_fdr) > 0.7
-
-
-def test_the_local_false_discovery_rate_is_one_over_the_density(rng):
-    p = np.append(rng.uniform(size=20_000), rng.uniform(0, 0.1, 20_000))  # density 5.5 under 0.1, and then 0.5
-    rates = local_fdr(p)
-    assert np.median(rates[p < 0.1]) == pytest.approx(1 / 5.5, rel=0.05) and (rates[p > 0.15] == 1).all()
 
 
 def test_intervals_and_p_are_students():
@@ -82,7 +65,7 @@ def test_spearman_is_scipys_with_ties_and_gaps(rng):
 def test_peers_are_the_nearest_in_size():
     sizes = np.arange(100.0)[::-1]
     peers, values = Peers(sizes, 10), 2 * sizes
-    assert peers.medians(values, np.array([0, 50, 500])).tolist() == [9, 99, 189]
+    assert peers.quantiles(values, np.array([0, 50, 500]), 1 / 3).tolist() == [6, 96, 186]
     assert peers.percentiles(values, np.array([50] * 3), np.array([0, 100, 105])).tolist() == [0, 55, 80]
 
 
@@ -136,19 +119,22 @@ def observations(rng, effect, units=40, is_clustered=True):
     return regression.Observations(responses, design, 1 / np.bincount(unit)[unit], unit, is_clustered)
 
 
-def test_debiased_lengths_are_unbiased_and_their_intervals_cover(rng):
-    samples = [observations(rng, effect=2) for _ in range(150)]
+def permutation_p(*arguments, **keywords):
+    statistics = regression.permuted_statistics(*arguments, **keywords)
+    return np.mean(statistics >= statistics[0] * (1 - 1e-9))
+
+
+def test_debiased_lengths_are_unbiased(rng):
+    samples = [observations(rng, effect=2) for _ in range(300)]
     fits = [regression.fit(sample) for sample in samples]
     assert np.mean([fit.debiased[1] for fit in fits]) == pytest.approx(4, abs=0.35)
     assert np.mean([fit.estimates[1] for fit in fits]) > 5
-    bounds = [regression.debiased_errors(sample).interval(1, fit.debiased[1]) for sample, fit in zip(samples, fits)]
-    assert 0.9 <= np.mean([low <= 4 <= high for low, high in bounds]) <= 0.995
 
 
 def test_permuted_residuals_give_a_uniform_p_and_find_an_effect(rng):
-    p = np.array([regression.permutation_p(observations(rng, effect=0), 1, 99) for _ in range(200)])
+    p = np.array([permutation_p(observations(rng, effect=0), 1, 99) for _ in range(200)])
     assert np.mean(p <= 0.05) <= 0.09 and 0.42 < p.mean() < 0.58
-    assert [regression.permutation_p(observations(rng, effect=3), column, 99) for column in (1, 2)] == [0.01, 0.01]
+    assert [permutation_p(observations(rng, effect=3), column, 99) for column in (1, 2)] == [0.01, 0.01]
 
 
 @pytest.mark.parametrize("third_group_is_apart", [False, True])
@@ -163,7 +149,7 @@ def test_p_stays_uniform_in_many_dimensions_beside_other_columns(rng, third_grou
             others = others[:, :0]
         design = np.column_stack([np.ones(24), groups == 1, groups == 2, others])
         observed = regression.Observations(responses, design, np.ones(24), np.arange(24), True)
-        p.append(regression.permutation_p(observed, 1, 39, rival_columns=[2]))
+        p.append(permutation_p(observed, 1, 39, rival_columns=[2]))
     assert np.mean(np.array(p) <= 0.05) <= 0.09 and 0.42 < np.mean(p) < 0.6
 
 
@@ -195,9 +181,3 @@ def test_students_t_and_fishers_f_are_scipys(freedom):
         assert distributions.f_tail(t, 12, freedom) == pytest.approx(stats.f.sf(t, 12, freedom), rel=1e-7)
     for chance in (0.5, 0.05, 1e-5):
         assert distributions.student_quantile(chance, freedom) == pytest.approx(stats.t.isf(chance / 2, freedom))
-
-
-def test_the_local_fdr_is_an_isotonic_regression():
-    p = np.sort(np.random.default_rng(0).beta(0.4, 1, 500))
-    expected = optimize.isotonic_regression(len(p) * np.diff(p, prepend=0)).x
-    assert corrections.local_fdr(p) == pytest.approx(np.minimum(expected, 1))

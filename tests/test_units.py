@@ -2,7 +2,6 @@
 
 import csv
 import random
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +9,6 @@ import pytest
 from helpers import dated, moved, topical_texts
 
 import popvec
-from popvec.corpus.reading import read_collection, text_settings
-from popvec.corpus.repeats import without_repeats
-from popvec.runtime.workspace import Workspace
 
 WORDS = [first + second for first in "bcdfghjklm" for second in ("ar", "el", "im", "ox", "un", "yt")]
 
@@ -34,13 +30,13 @@ def without(records, *fields):
 
 def test_the_writer_is_the_unit_in_any_order_and_even_if_one_changes_sides():
     records = writers()
-    assert popvec.compare(records, by="side", unit="document").summary["significant"] > 5
+    assert popvec.keywords(records, by="side", unit="document").summary["significant"] > 5
     records[0]["side"] = "b"
     random.Random(0).shuffle(records)
     found = popvec.compare(records, by="side")
     assert (found.summary["unit"], found.summary["units"], found.summary["significant"]) == ("who", 30, 0)
     assert found.records() == popvec.compare(records, by="side", unit="who").records()
-    assert "goes with side" in found.summary["unit_reason"] and "from one who to another" in found.methods()
+    assert "alike" in found.summary["unit_reason"] and 'The 30 values of "who"' in found.methods()
 
 
 def test_every_study_takes_that_unit():
@@ -63,7 +59,7 @@ def test_every_study_takes_that_unit():
 
 def test_without_a_writers_column_runs_of_rows_are_the_units():
     records = without(writers(120), "who")
-    assert popvec.compare(records, by="side", unit="document").summary["significant"] > 20
+    assert popvec.keywords(records, by="side", unit="document").summary["significant"] > 20
     found = popvec.compare(records, by="side")
     assert (found.summary["unit"], found.summary["significant"]) == ("run of documents", 0)
     independent = [{"side": n >= 600, "text": text} for n, text in enumerate(topical_texts(1200))]
@@ -84,7 +80,7 @@ def test_files_and_folders_are_units(tmp_path):
     assert (found.summary["unit"], found.summary["units"]) == ("file", 30)
 
 
-def test_a_file_without_an_author_is_one_unit_and_a_row_without_one_is_another(tmp_path):
+def test_files_and_rows_without_an_author_are_no_further_writers(tmp_path):
     records = writers()
     rows = {}
     for record in records:
@@ -96,14 +92,14 @@ def test_a_file_without_an_author_is_one_unit_and_a_row_without_one_is_another(t
             print(record["text"], file=file)
     (tmp_path / "table.csv").write_text("\n".join(["file,author,side", *rows.values()]))
     found = popvec.describe(tmp_path / "texts", metadata=tmp_path / "table.csv")
-    assert (found.summary["unit"], found.summary["units"]) == ("author", 30)
+    assert (found.summary["unit"], found.summary["units"]) == ("author", 21)
     found = popvec.describe(without(records, "who"))
-    assert (found.summary["unit"], found.summary["units"]) == ("author", 20 + 10 * 20)
+    assert (found.summary["unit"], found.summary["units"]) == ("author", 21)
 
 
 def test_with_four_writers_there_is_no_test():
     records = writers(4, rows=100)
-    with pytest.warns(popvec.PopvecWarning, match="4 units, one for each who, there are too few for a test"):
+    with pytest.warns(popvec.PopvecWarning, match='4 values of "who" as its units, the text has too few for a test'):
         found = popvec.compare(records, by="side")
     assert {(row.p, row.low, row.stands_out) for row in found} == {(None, None, False)}
     assert "no test" in found.summary["headline"] and popvec.regress(records, "bar", "side")[0].p is None
@@ -111,38 +107,14 @@ def test_with_four_writers_there_is_no_test():
 
 def test_rows_that_are_present_twice_are_one_piece_of_evidence():
     rng = random.Random(0)
-    records = [{"side": n % 2, "text": " ".join(rng.choices(WORDS, k=rng.randint(3, 40)))} for n in range(400)]
-    once, twice = popvec.compare(records, by="side"), popvec.compare(records * 2, by="side")
-    assert [row[:6] for row in twice] == [row[:6] for row in once] and twice.summary["repeated"] == 0.5
-    assert [(row.frequency_a, row.rate_a) for row in twice] == [(2 * row.frequency_a, row.rate_a) for row in once]
-    assert popvec.compare(records * 2, by="side", keep_repeats=True).summary["significant"] > 5
-    assert popvec.regress(records * 2, "bar", "side")[0].p == popvec.regress(records, "bar", "side")[0].p
-
-
-@pytest.mark.parametrize("is_cramped", [False, True])
-def test_repeats_are_those_that_a_plain_search_finds(monkeypatch, is_cramped):
-    rng = random.Random(1)
-    documents = [rng.choices("abc", k=rng.randint(0, 25)) for _ in range(600)]
-    labels = np.array([rng.randrange(-1, 2) for _ in documents])
-    seen, expected = set(), []
-    for tokens, label in zip(documents, labels):
-        is_kept, length = [True] * len(tokens), min(8, len(tokens))
-        for start in range(len(tokens) - length + 1 if label >= 0 else 0):
-            if (wording := (label, *tokens[start : start + length])) in seen:
-                is_kept[start : start + length] = [False] * length
-            seen.add(wording)
-        expected.append([token for token, kept in zip(tokens, is_kept) if kept])
-    if is_cramped:
-        monkeypatch.setattr("popvec.corpus.collection.STRETCH", 101)
-        monkeypatch.setattr("popvec.corpus.repeats._SLOT_BYTES", 10**7)
-    with Workspace() as workspace:
-        text = without_repeats(
-            read_collection([documents], text_settings(documents, {}, None), workspace), labels, workspace
-        )
-    words = text.words.strings()
-    assert text.lengths.tolist() == list(map(len, expected))
-    assert [words[token] for token in text.tokens(0, text.size) if token >= 0] == [t for d in expected for t in d]
-    assert dict(zip(words, text.frequencies)) == Counter(token for tokens in expected for token in tokens)
+    records = [{"side": n % 2, "text": " ".join(rng.choices(WORDS, k=rng.randint(8, 40)))} for n in range(400)]
+    once, twice = (popvec.keywords(it, by="side", longest=1).every_row for it in (records, records * 2))
+    assert {(row.word, row.frequency) for row in twice} >= {(row.word, 2 * row.frequency) for row in once[:20]}
+    assert twice[0].word == once[0].word and twice[0].p_uncorrected == pytest.approx(once[0].p_uncorrected, rel=0.3)
+    assert popvec.compare(records * 2, by="side").summary["repeated"] == 0.5
+    assert popvec.keywords(records * 3, by="side", unit="document", keep_repeats=True).summary["significant"] > 2
+    assert not popvec.keywords(records * 3, by="side", unit="document").summary["significant"]
+    assert popvec.regress(records * 2, "bar", "side")[0].p > 0.05
 
 
 def test_a_short_heading_on_one_sides_pages_is_no_difference():

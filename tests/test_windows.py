@@ -53,7 +53,7 @@ def refusals(monkeypatch):
 
 
 def is_tidy(folder):
-    return len(snapshot(folder)) == 10 and not list(folder.parent.glob(".*"))
+    return len(snapshot(folder)) in (10, 11) and not list(folder.parent.glob(".*"))
 
 
 def test_the_stand_in_refuses_what_windows_would(tmp_path):

@@ -1,6 +1,5 @@
 from .corpus.corpus import Corpus as Corpus
 from .corpus.corpus import read as read
-from .corpus.extend import extend as extend
 from .model.api import build as build
 from .model.api import load as load
 from .model.api import merge as merge
@@ -24,12 +23,13 @@ from .studies.describe import describe as describe
 from .studies.evaluate.study import evaluate as evaluate
 from .studies.horizon import horizon as horizon
 from .studies.intervals import intervals as intervals
-from .studies.keywords import keywords as keywords
+from .studies.keywords.study import keywords as keywords
 from .studies.regress import regress as regress
 from .studies.scale import scale as scale
 from .studies.search.index import SearchIndex as SearchIndex
 from .studies.search.index import search as search
 from .studies.senses import senses as senses
 from .studies.synonyms.study import synonyms as synonyms
+from .uses.extend import extend as extend
 
 __version__: str

@@ -65,13 +65,20 @@ def show_neighbours(neighbours: Neighbours, as_json: bool) -> None:
 
 
 def show_findings(found: Findings[Any], as_json: bool) -> None:
-    """The table and what lies behind it, under the sentences that say what it shows."""
-    presentation = found.presentation
+    """The answer, the table, what lies behind it, and last how it was found."""
     for sentence in found.opening():
         say(sentence)
     if as_json:
-        show_json(presentation.as_json(found) if presentation.as_json else found.records())
-        return
+        show_json(found.presentation.as_json(found) if found.presentation.as_json else found.records())
+    else:
+        _show_for_reading(found)
+    if found.closing():
+        print(end="", flush=True)  # or the table could come last, where both streams go to one file
+        say("\n" + " ".join(found.closing()))
+
+
+def _show_for_reading(found: Findings[Any]) -> None:
+    presentation = found.presentation
     if presentation.lines and sys.stdout.isatty():
         print(*presentation.lines(found, shutil.get_terminal_size().columns), sep="\n")
     else:

@@ -5,6 +5,7 @@ Typer does this too, but it imports Pydantic on every run, which would double th
 
 import functools
 import inspect
+import os
 import types
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -14,6 +15,8 @@ from typing import Annotated, Any, NamedTuple, get_args, get_origin
 import click
 
 Command = Callable[..., None]
+
+_JOINED_BY = {"LIST": ",", "WORD": "|"}  # a flag of such a kind that is repeated takes all its values
 
 
 class Argument(NamedTuple):
@@ -128,7 +131,23 @@ def _parameter(parameter: inspect.Parameter, kind: Any, details: Argument | Opti
         settings = {"default": parameter.default}
     if kind is bool:
         return click.Option(names, is_flag=True, help=details.help, **settings)
-    settings["show_default"] = settings.get("default") is not None
+    if is_repeatable:
+        return click.Option(names, type=kind, multiple=True, help=details.help, metavar=details.metavar, **settings)
+    # Click would take the last of several values, and drop the others in silence.
+    default = settings.pop("default", None)
+    help = details.help if default is None else f"{details.help}  [default: {default}]"
+    callback = functools.partial(_only_value, default, _JOINED_BY.get(details.metavar or ""))
     return click.Option(
-        names, type=kind, multiple=is_repeatable, help=details.help, metavar=details.metavar, **settings
+        names, type=kind, multiple=True, callback=callback, help=help, metavar=details.metavar, **settings
     )
+
+
+def _only_value(
+    default: Any, joiner: str | None, _: click.Context, option: click.Parameter, values: Sequence[Any]
+) -> Any:
+    distinct = list(dict.fromkeys(values))
+    if len(distinct) < 2:
+        return next(iter(distinct), default)
+    if joiner is None or any(map(os.path.isfile, distinct)):
+        raise click.UsageError(f"{option.opts[0]} was given {len(distinct)} values, and takes one. Choose which.")
+    return joiner.join(distinct)

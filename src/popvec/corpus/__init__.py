@@ -1,1 +1,1 @@
-"""A text that has been read: its tokens, fields, units, repeats and passages, and the vectors that studies share."""
+"""A text that has been read: its tokens, its fields, its groups and periods, and the places and passages of words."""

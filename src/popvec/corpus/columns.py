@@ -1,5 +1,6 @@
 """The records' fields, each as a number for every record and a list of the distinct values."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -36,6 +37,16 @@ class Column(NamedTuple):
             f"{option(argument, self.name)}: {self.why_absent or 'that field is empty everywhere. Check it'}.",
             option=argument,
         )
+
+
+def heading_words(heading: str) -> list[str]:
+    """The words of a heading such as `user_id`, `UserID` or `User id`, in lower case."""
+    return [word.lower() for word in re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading))]
+
+
+def names_codes(heading: str) -> bool:
+    """Whether a heading says that its numbers only name things, as `Clothing ID` does."""
+    return not {"id", "code", "no", "number", "nr", "key", "zip", "index"}.isdisjoint(heading_words(heading)[-1:])
 
 
 def column_of(text: KeptText, *names: str) -> Column:

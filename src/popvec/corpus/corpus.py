@@ -6,8 +6,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from popvec.corpus.collection import INDEXED_BLOCK, Collection
+from popvec.corpus.collection import Collection
 from popvec.corpus.reading import open_collection, read_collection, text_settings
+from popvec.corpus.tokens import INDEXED_BLOCK
 from popvec.model.workspaces import open_workspace
 from popvec.options.keywords import takes_options
 from popvec.options.notices import as_html_table

@@ -1,7 +1,9 @@
-"""A collection's records divided into groups, periods and strata."""
+"""A collection's records divided into groups, periods or ranges of a number."""
 
 import os
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import compress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,8 +11,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from popvec.corpus.collection import Collection
-from popvec.corpus.columns import ABSENT, Column
-from popvec.corpus.periods import Length, holds_dates, holds_times, is_date, periods_of, round_width, times
+from popvec.corpus.columns import ABSENT, Column, names_codes
+from popvec.corpus.periods import (
+    ROUND_WIDTHS,
+    Length,
+    holds_dates,
+    holds_times,
+    is_date,
+    periods_of,
+    round_width,
+    times,
+)
 from popvec.options.errors import InputError
 from popvec.options.paths import Names
 from popvec.options.wording import counted, option, some_of
@@ -21,8 +32,8 @@ from popvec.text.fields.values import means_missing, value_key
 
 Label = int | str
 MOST_LABELS = 250  # a label is one byte
-_CONTROL_PERIODS = 6  # narrower ones would hold too few writers of each group to shuffle
-_ROUND_WIDTHS = [step * 10.0**power for power in range(-3, 12) for step in (1, 2, 5)]
+WHOLE = "all"
+_MOST_RANGES = 10
 
 
 class Division(NamedTuple):
@@ -34,6 +45,12 @@ class Division(NamedTuple):
     times: list[float] | None = None  # of each period, in years
     period: Length | None = None
     field: str = "the corpus"
+    numbers: list[float] | None = None  # the mean of each group's, if the field is a measure such as an age
+
+    @classmethod
+    def whole(cls, text: Collection) -> "Division":
+        """For a study that compares nothing."""
+        return cls(np.where(text.lengths > 0, 0, ABSENT), [WHOLE], [WHOLE])
 
 
 def filled_column(
@@ -102,8 +119,8 @@ def by_value(column: Column, wanted: Sequence[str] | None, progress: Progress, m
 
 def _in_natural_order(key: str) -> tuple[float, str]:
     """So that 9 comes before 10."""
-    if key.isdecimal():
-        return len(key), key
+    if re.fullmatch(r"-?\d{1,30}(\.\d+)?", key):
+        return float(key), key
     return np.inf, key
 
 
@@ -139,8 +156,14 @@ def divide(
     groups: Sequence[str] | None = None,
     most: int = MOST_LABELS,
 ) -> Division:
-    """Into periods, if there is a `period` or the field holds dates; and otherwise by value, as single years are."""
+    """Into periods, if there is a `period` or the field holds dates; and otherwise by value, as single years are.
+
+    A measure with many values goes in ranges, unless `groups` are named.
+    """
     column = filled_column(collection, by, "by", progress, groups)
+    numbers = None if groups or isinstance(period, str) else _measures(column)
+    if numbers is not None:
+        return _by_number(column, numbers, period, start, progress, most)
     if period is None and start is None and (groups or not holds_times(column)):
         return by_value(column, groups, progress, most)
     if period is None and not holds_dates(column) and len(column.values) <= most:
@@ -152,17 +175,63 @@ def divide(
     return by_value(named, groups, progress, most)
 
 
+def crossed(each: Sequence[Division]) -> tuple[Division, list[dict[str, str]]]:
+    """A group for each combination of their groups that has text; and each such group's value of each field."""
+    if len(each) == 1:
+        return each[0], [{each[0].field: name} for name in each[0].names]
+    every = np.column_stack([division.codes for division in each])
+    is_complete, codes = (every != ABSENT).all(axis=1), np.full(len(every), ABSENT)
+    fields = " and ".join(division.field for division in each)
+    if not is_complete.any():
+        raise InputError(f"No document has values for both {fields}. Name other fields.")
+    combinations, codes[is_complete] = np.unique(every[is_complete], axis=0, return_inverse=True)
+    values = [{it.field: it.names[code] for it, code in zip(each, row)} for row in combinations.tolist()]
+    names = [", ".join(of_group.values()) for of_group in values]
+    return Division(codes, list(names), names, field=fields), values
+
+
 def by_corpus(collection: Collection, sources: Sequence[Any]) -> Division:
     """A group for each of the sources that were read together."""
     names = names_of(sources)
     return Division(collection.corpora, names, list(map(str, names)))
 
 
-def few_periods(column: Column) -> Array:
-    """For each record, the number of its round period, as a control of dates has them by default; or ABSENT."""
-    numbers = periods_of(column, None, most=_CONTROL_PERIODS).numbers
-    places = np.where(np.isnan(numbers), ABSENT, np.unique(numbers, return_inverse=True)[1])
-    return np.append(places, ABSENT)[column.codes]
+def _measures(column: Column) -> Array | None:
+    """Each value's number, if the field holds three or more, and they are neither dates nor said to be codes."""
+    used = np.unique(column.codes[column.codes != ABSENT])
+    if len(used) < 3 or holds_times(column) or names_codes(column.name):
+        return None
+    if not all(is_number(value) or means_missing(value) for value in column.values):
+        return None
+    with suppress(InputError):  # such as 1.234, which can still name a group
+        return numbers_of(column)
+    return None
+
+
+def _by_number(
+    column: Column, numbers: Array, width: Any, start: int | None, progress: Progress, most: int
+) -> Division:
+    has_value = column.codes != ABSENT
+    values = numbers[column.codes[has_value]]
+    distinct = np.unique(values)
+    may_be_codes = distinct[0] in (0, 1) and np.all(np.diff(distinct) == 1) and len(distinct) <= most
+    if width is None and (len(distinct) <= _MOST_RANGES + 2 or may_be_codes):
+        division = by_value(column, None, progress, most)
+    else:
+        origin = 0 if start is None else start
+        bins = (values - origin) // (width or round_width(values, _MOST_RANGES, ROUND_WIDTHS))
+        if width is None and np.unique(bins, return_counts=True)[1].max() > len(values) / 2:  # a long tail
+            bins = np.searchsorted(np.quantile(values, np.arange(1, _MOST_RANGES) / _MOST_RANGES), values)
+        codes = np.full(len(has_value), ABSENT)
+        codes[has_value] = np.unique(bins, return_inverse=True)[1]
+        names = [_range_of(values[codes[has_value] == code]) for code in range(codes.max() + 1)]
+        division = by_value(Column(column.name, codes, names, [], ""), names, progress, most)
+    codes = division.codes[has_value]
+    return division._replace(numbers=(np.bincount(codes, values) / np.bincount(codes)).tolist())
+
+
+def _range_of(values: Array) -> str:
+    return " to ".join(dict.fromkeys(f"{end:.15g}" for end in (values.min(), values.max())))
 
 
 def numbers_of(column: Column) -> Array | None:
@@ -192,58 +261,6 @@ def _refuse_strays_among_numbers(column: Column, is_given: Array) -> None:
         raise column.first_places[strays[0]].error(
             f"{listing} is not a number, as most values of the field {column.name!r} are. Mend it, or delete the row."
         )
-
-
-class Strata(NamedTuple):
-    """For each record, a number for its combination of the controls' values, or ABSENT; and the controls in words."""
-
-    codes: Array
-    controls: list[str]
-
-
-def strata(columns: Sequence[Column], labels: Array, period: Length | None, start: int | None) -> Strata:
-    """Numbers and dates go in bins of `period`.
-
-    Without one, dates go in a few round periods. So do numbers, if most records would else have nothing of another
-    of the `labels` to be compared with.
-    """
-    combined, controls = np.zeros(len(labels), np.int64), []
-    is_complete = np.ones(len(labels), np.bool_)
-    for column in columns:
-        bins, control = np.arange(len(column.values), dtype=np.float64), column.name
-        is_too_fine = in_mixed_strata(labels, column.codes).sum() < np.sum(labels != ABSENT) / 2
-        if period or start is not None or holds_dates(column) or is_too_fine:
-            bins, control = _bins(column, period, start) or (bins, control)
-        of_record = np.append(bins, np.nan)[column.codes]
-        is_complete &= ~np.isnan(of_record)
-        _, codes = np.unique(of_record, return_inverse=True)
-        _, combined = np.unique(combined * (codes.max() + 1) + codes, return_inverse=True)
-        controls.append(control)
-    return Strata(np.where(is_complete, combined, ABSENT), controls)
-
-
-def _bins(column: Column, period: Length | None, start: int | None) -> tuple[Array, str] | None:
-    """Each value's bin, and the bins in words. None for categories."""
-    if holds_times(column):
-        periods = periods_of(column, period, start, _CONTROL_PERIODS)
-        if isinstance(periods.length, str):
-            return periods.numbers, f"{column.name} (by {periods.length})"
-        return periods.numbers, f"{column.name} (in bins of {periods.length} from {np.nanmin(periods.numbers):g})"
-    numbers, asked = numbers_of(column), period if isinstance(period, int) else None
-    if numbers is None:
-        return None
-    width, origin = asked or round_width(numbers, _CONTROL_PERIODS, _ROUND_WIDTHS), start
-    if origin is None:
-        origin = np.floor(np.nanmin(numbers)) if asked else np.nanmin(numbers) // width * width
-    return (numbers - origin) // width, f"{column.name} (in bins of {width:g} from {origin:g})"
-
-
-def in_mixed_strata(labels: Array, strata: Array) -> Array:
-    """Which records lie in a stratum that has two labels or more, and so holds something to compare."""
-    is_labelled = (labels != ABSENT) & (strata != ABSENT)
-    pairs = np.unique(strata[is_labelled].astype(np.int64) * (MOST_LABELS + 1) + labels[is_labelled])
-    present, labels_in_each = np.unique(pairs // (MOST_LABELS + 1), return_counts=True)
-    return is_labelled & np.isin(strata, present[labels_in_each > 1])
 
 
 def names_of(sources: Sequence[Any]) -> list[Label]:

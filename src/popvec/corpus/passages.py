@@ -12,13 +12,14 @@ from popvec.runtime.arrays import Array, starts_of
 from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.normalise import AS_WRITTEN
 from popvec.text.tokens.phrases import PhraseJoiner
-from popvec.text.tokens.tokenise import END_OF_TOKEN, Block, locate_tokens
+from popvec.text.tokens.tokenise import END_OF_TOKEN, Block, kept_tokens, locate_tokens
 from popvec.text.tokens.words import Words
 
 REACH = 90  # characters on each side
 MOST_REACH = 5000
-_LINE_END = re.compile(b"\n|" + WORD_JOINER)  # the second stands where a word was rejoined
-_BYTES_FOR_A_CHARACTER = 40  # so many are read, which is enough unless nearly all is white space
+_WHITE_SPACE = re.compile(r"\s\s+|[^\S ]")
+_STAND_IN = chr(next(iter(AS_WRITTEN))).encode()[:2]  # how each of them begins
+_BYTES_FOR_A_CHARACTER = (2, 40)  # so many are read at first, and then if those held too few characters
 
 
 class Passage(NamedTuple):
@@ -32,18 +33,18 @@ class Passage(NamedTuple):
 
 
 class _Offsets(NamedTuple):
-    """A record's text, and the bytes at which each of its tokens begins and ends, and each of its lines ends."""
+    """A record's text, and the bytes at which each of its tokens begins and ends."""
 
     text: bytes
     starts: Array
     stops: Array
-    line_ends: Array
     between_tokens: bytes  # what to show for an END_OF_TOKEN
 
 
 def _shown(between_tokens: bytes, data: bytes) -> str:
     data = data.replace(END_OF_TOKEN, between_tokens).replace(WORD_JOINER, b"")
-    return re.sub(r"\s+", " ", data.decode(errors="ignore").translate(AS_WRITTEN))
+    text = data.decode(errors="ignore")
+    return _WHITE_SPACE.sub(" ", text.translate(AS_WRITTEN) if _STAND_IN in data else text)
 
 
 class Passages:
@@ -58,20 +59,30 @@ class Passages:
         """The passage around the `length` tokens from this place on."""
         collection = self._collection
         record = int(collection.records_at(np.array(place)))
-        text, starts, stops, line_ends, between_tokens = self._offsets(record)
+        text, starts, stops, between_tokens = self._offsets(record)
         first = place - collection.stream.ends[record] - 1
         start, stop = int(starts[first]), int(stops[first + length - 1])
 
         shown = functools.partial(_shown, between_tokens)
-        before = shown(text[max(0, start - reach * _BYTES_FOR_A_CHARACTER) : start]).lstrip()
-        after = shown(text[stop : stop + reach * _BYTES_FOR_A_CHARACTER]).rstrip()
+        for most_bytes in (reach * size + 8 for size in _BYTES_FOR_A_CHARACTER):
+            before = shown(text[max(0, start - most_bytes) : start]).lstrip()
+            after = shown(text[stop : stop + most_bytes]).rstrip()
+            if (len(before) > reach or start <= most_bytes) and (len(after) > reach or stop + most_bytes >= len(text)):
+                break
         if len(before) > reach:
             before = "…" + (before[-reach:].partition(" ")[2] or before[-reach:])
         if len(after) > reach:
             after = (after[:reach].rpartition(" ")[0] or after[:reach]) + "…"
         match = shown(text[start:stop])
-        source = collection.records.source(record, int(line_ends.searchsorted(start)))
+        earlier = text[:start].lstrip()  # a WORD_JOINER stands where a word was rejoined over a line's end
+        source = collection.records.source(record, earlier.count(b"\n") + earlier.count(WORD_JOINER))
         return Passage(before + match + after, match, source, start=len(before), end=len(before) + len(match))
+
+    def at_each(self, places: Array, lengths: Array) -> list[Passage]:
+        """Many passages, for which each record is cut into tokens once."""
+        order = np.argsort(places, kind="stable")
+        found = list(map(self.at, places[order].tolist(), lengths[order].tolist()))
+        return [found[at] for at in np.argsort(order).tolist()]
 
     def marked(self, record: int, places: Array, lengths: Array) -> tuple[bytes, Array, Array, Callable[[bytes], str]]:
         """A record's bytes, those at which these occurrences begin and end, and what makes text of a piece."""
@@ -79,7 +90,7 @@ class Passages:
             chunks = self._collection.records.chunks(record)
             between_tokens = b" " if chunks[0].tokens_given else b""
             return b"".join(chunk.data for chunk in chunks), places, places, functools.partial(_shown, between_tokens)
-        text, starts, stops, _, between_tokens = self._offsets(record)
+        text, starts, stops, between_tokens = self._offsets(record)
         firsts = places - self._collection.stream.ends[record] - 1
         return text, starts[firsts], stops[firsts + lengths - 1], functools.partial(_shown, between_tokens)
 
@@ -100,14 +111,15 @@ class Passages:
         bytes_before = starts_of(np.array([len(part.text) for part in parts]))
         starts = np.concatenate([part.starts + before for part, before in zip(parts, bytes_before)])
         stops = np.concatenate([part.stops + before for part, before in zip(parts, bytes_before)])
-        if self._joiner:
-            words_before = starts_of(np.array([part.block.words.size for part in parts]))
-            ids = np.concatenate([part.block.ids + before for part, before in zip(parts, words_before)])
-            whole = Block(ids.astype(np.int32), *Words.joined([part.block.words for part in parts]))
-            bounds = starts_of(self._joiner.token_counts(whole))
-            starts, stops = starts[bounds[:-1]], stops[bounds[1:] - 1]
+        if len(starts) != self._collection.lengths[record]:  # some were dropped or joined
+            blocks, is_kept = zip(*(kept_tokens(chunk, self._collection.settings) for chunk in chunks))
+            starts, stops = starts[np.concatenate(is_kept)], stops[np.concatenate(is_kept)]
+            if self._joiner:
+                words_before = starts_of(np.array([block.words.size for block in blocks]))
+                ids = np.concatenate([block.ids + before for block, before in zip(blocks, words_before)])
+                whole = Block(ids.astype(np.int32), *Words.joined([block.words for block in blocks]))
+                bounds = starts_of(self._joiner.token_counts(whole))
+                starts, stops = starts[bounds[:-1]], stops[bounds[1:] - 1]
         # Between given tokens the marker stands for a space. In other text, a segmenter put it where there was none.
         between_tokens = b" " if chunks[0].tokens_given else b""
-        text = b"".join(part.text for part in parts)
-        line_ends = [end.start() for end in _LINE_END.finditer(text, len(text) - len(text.lstrip()))]
-        return _Offsets(text, starts, stops, np.array(line_ends, np.int64), between_tokens)
+        return _Offsets(b"".join(part.text for part in parts), starts, stops, between_tokens)

@@ -20,6 +20,7 @@ Length = int | str  # years, or one of SHORT_PERIODS
 
 USUAL_PERIODS = 12
 _ROUND_YEARS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
+ROUND_WIDTHS = [step * 10.0**power for power in range(-3, 12) for step in (1, 2, 5)]
 _TIME_NAMES = re.compile(r"year|date|time|decade|period|jahr|ann[ée]e|año", re.IGNORECASE)
 _UNIX_TIME_NAMES = re.compile(r"date|time|created|posted|published|utc|epoch|^ts$", re.IGNORECASE)
 _WITH_AN_HOUR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d")

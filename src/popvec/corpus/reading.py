@@ -10,7 +10,8 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from popvec.corpus.cache import Cache
-from popvec.corpus.collection import Collection, TokenStream, UseIndex
+from popvec.corpus.collection import Collection
+from popvec.corpus.tokens import TokenStream, UseIndex
 from popvec.model.model import Model
 from popvec.model.options import build_settings, reading_settings, settings_of_corpus
 from popvec.model.workspaces import open_workspace
@@ -28,6 +29,7 @@ from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 from popvec.text.kept.origins import Origins, SourceFile
 from popvec.text.kept.records import RecordKeeper, Strings, encoded
 from popvec.text.kept.text import KeptText
+from popvec.text.own_names import with_common_names
 from popvec.text.sources.parts import Reading, RecordRun
 from popvec.text.tokens.languages import UNSPACED
 from popvec.text.tokens.tokenise import Block
@@ -55,7 +57,28 @@ def opened_text(
     """For a study of the text itself. BLAS runs on one thread inside each of ours, so that the results repeat."""
     settings = text_settings(sources[0], options, model)
     with open_workspace(options) as workspace, threadpool_limits(1, "blas"):
-        yield read_collection(sources, settings, workspace, fields), workspace
+        collection = read_collection(sources, settings, workspace, fields)
+        yield _segmented_alike(collection, workspace), workspace
+
+
+def _segmented_alike(collection: Collection, workspace: Workspace) -> Collection:
+    """The same text, if no part of it was segmented by itself."""
+    records, settings = collection.records, collection.settings
+    if not any(kind.is_segmented for _, kind in records.cuts):
+        return collection
+
+    def segment() -> Collection:
+        keeper, chunks = (
+            RecordKeeper(workspace.spool()),
+            with_common_names(records.all_chunks(), records.text.size, settings),
+        )
+        with workspace.progress.stage("Segmenting"):
+            blocks = read_blocks(FoundText(chunks=chunks), settings, workspace, Tally(), on_text=keeper.add_text)
+            stream = TokenStream.of(blocks, workspace)
+        text = replace(collection.text, records=keeper.as_text_of(records))
+        return Collection(text, stream, collection.corpora, Cache())
+
+    return collection.cache.in_memory("segmented", segment)
 
 
 def read_for_model(
@@ -125,7 +148,9 @@ def _as_asked(collection: Collection, settings: Settings, id_field: str | None, 
     if not is_chosen.all():
         collection = collection.selection(is_chosen, workspace)
         where, keys = tuple(dict.fromkeys(own.where + settings.where)), collection.text.keys_under(settings.where)
-        collection.text = replace(collection.text, settings=replace(own, where=where), source_keys=keys)
+        collection = collection.with_text(
+            replace(collection.text, settings=replace(own, where=where), source_keys=keys)
+        )
     if settings.of_stages("tokenise") != own.of_stages("tokenise"):
         text = replace(collection.text, settings=collection.settings.changed(settings.of_stages("tokenise")))
         blocks = read_blocks(FoundText(chunks=text.records.all_chunks()), text.settings, workspace, Tally())
@@ -136,7 +161,7 @@ def _as_asked(collection: Collection, settings: Settings, id_field: str | None, 
         values = [*column.values, ""]  # ABSENT is -1
         ids = encoded([values[code] for code in column.codes.tolist()])
         records = collection.records.with_ids(Strings(lambda: ids))
-        collection = replace(collection, text=replace(collection.text, records=records))
+        collection = collection.with_text(replace(collection.text, records=records))
     if not collection.lengths.any():
         Tally(empty_records=len(collection.records)).check(FoundText(), workspace.progress)
     return collection

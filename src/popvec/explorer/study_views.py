@@ -42,7 +42,9 @@ def _run(study: Any, query: Query, boxes: dict[str, Any], progress: Listener) ->
     lists = {name: ",".join(boxes[name]) + "," for name in boxes if parameters[name].kind is WORD_LIST}
     command += flags(boxes | lists | {"where": query.where()})
     headline = {"headline": found.summary.get("headline")}
-    return found, Shown("", opening=found.opening(), command=command, methods=found.methods(), more=headline)
+    return found, Shown(
+        "", opening=[*found.opening(), *found.closing()], command=command, methods=found.methods(), more=headline
+    )
 
 
 def _table(name: str, title: str, found: Findings[Any], links: Links, hint: str = "", **more: Any) -> TablePanel:
@@ -196,8 +198,10 @@ def _senses(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
 
 
 def _scale(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
-    ends = {end: [word for typed in boxes[end] for word in query.words_of(typed)] for end in ("low", "high")}
-    found, shown = _run(popvec.scale, query, boxes | ends, progress)
+    for typed in (*boxes["low"], *boxes["high"]):
+        if "*" not in typed:
+            query.words_of(typed)  # which offers the words that a slip may stand for
+    found, shown = _run(popvec.scale, query, boxes, progress)
     subject, means = query.subject, found.groups
     scores = np.array([row.score for row in found], float)
     ranked = found.with_rows(found[at] for at in np.argsort(-scores, kind="stable").tolist() if found[at].tokens)
@@ -208,7 +212,7 @@ def _scale(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
         return reading(subject, int(subject.reader.records_numbered(row.document)), drivers)
 
     def to_passages(number: int, column: str, _: object) -> str | None:
-        seeds = ", ".join(ends["high" if means[number].score > 0 else "low"])
+        seeds = ", ".join(boxes["high" if means[number].score > 0 else "low"])
         return (
             address("passages", _in_groups(query, found, [means[number].group]), word=seeds)
             if column == "score"

@@ -1,6 +1,7 @@
 """How messages are worded. An option is an argument in the library, a flag in the command, and a box in a form."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -102,3 +103,24 @@ def some_of(items: list[str], most: int = 5) -> str:
     if len(items) > most:
         return f"{shown} and {len(items) - most:,} more"
     return shown
+
+
+def p_value(p: float, digits: int = 2) -> str:
+    """A p is never shown as 0, and one just over 5% never as 0.05."""
+    if p < 0.001:
+        return f"{p:.0e}"
+    if 0.05 + 1e-12 < p < 0.05 + 0.5 * 10**-digits:
+        return f"{math.ceil(p * 1000) / 1000:.3f}"
+    return f"{p:.{3 if p < 0.01 else digits}f}"
+
+
+def stated_p(p: float) -> str:
+    """As a sentence gives it: "p = 0.43", or "p < 0.001"."""
+    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """As a sentence lists them: "a, b and c"."""
+    if not 1 < len(items) <= most:
+        return some_of(list(items), most)
+    return f"{', '.join(items[:-1])} and {items[-1]}"

@@ -119,7 +119,7 @@ class Findings(list[Row]):
         """Internal: what `save` writes."""
         records = self.with_rows(self.every_row).records()
         table = flat_table(records, self._columns(records))
-        if "unit" in self.summary and "fields" not in self.presentation.row._fields:  # CSV has no other place to say so
+        if "unit" in self.summary and "document" not in table.columns:  # CSV has no other place to say so
             return Table([*table.columns, "unit"], [[*row, self.summary["unit"]] for row in table.rows])
         return table
 
@@ -148,12 +148,15 @@ class Findings(list[Row]):
             return draw(self.presentation.plot, self, path)
 
     def opening(self) -> list[str]:
-        """Internal: the sentences above a table. They say what was asked, what was found, and on what evidence."""
-        return self._said("question", "headline", "evidence")
+        """Internal: the answer, which stands above the table."""
+        return self._said("headline")
+
+    def closing(self) -> list[str]:
+        """Internal: what was asked and on what evidence, which follows the table."""
+        return self._said("question", "evidence")
 
     def _said(self, *names: str) -> list[str]:
-        sentences = [self.summary[name] for name in names if name in self.summary]
-        return [self.summary["overall"]["text"], *sentences] if self.summary.get("overall") else sentences
+        return [self.summary[name] for name in names if name in self.summary]
 
     def cells(self) -> Cells:
         """Internal: the short table, without any column that holds nothing."""
@@ -165,7 +168,7 @@ class Findings(list[Row]):
         size = counted(len(self), "row")
         if len(self) > _ROWS_AT_A_GLANCE:
             size = f"The first {_ROWS_AT_A_GLANCE} of {size}"
-        return " ".join([*self._said("headline"), f"{size}."]), self[:_ROWS_AT_A_GLANCE].cells()
+        return " ".join([*self.opening(), f"{size}."]), self[:_ROWS_AT_A_GLANCE].cells()
 
     def __repr__(self) -> str:
         caption, rows = self._glance()

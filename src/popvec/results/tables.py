@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from popvec.options.errors import SettingsError, require
 from popvec.options.notices import printable, warn
 from popvec.options.paths import names_a_format
+from popvec.options.wording import p_value
 from popvec.runtime.atomic import atomic_file, check_same_kind, write_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
@@ -115,9 +116,9 @@ def shown(value: Any, column: str = "") -> str:
         return "yes" if value else "no"
     if not isinstance(value, float):
         return printable(str(value))
-    if column in ("p", "p_adjusted", "p_uncorrected") and 0 < value < 5e-4:
-        return f"{value:.0e}"  # a p is never 0.000
-    if column == "percentile" or column.startswith("rate"):
+    if column in ("p", "p_adjusted", "p_uncorrected"):
+        return p_value(value, digits=3)
+    if column == "percentile" or column.startswith("rate") or abs(value) >= 100:
         return f"{value:.1f}"
     if column in ("estimate", "debiased", "low", "high") and 0 < abs(value) < 5e-4:
         return f"{value:.1e}"  # a move for each year is small

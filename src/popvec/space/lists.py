@@ -1,6 +1,5 @@
 """The lists of words that an analysis is asked about, as rows of a vocabulary."""
 
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -19,29 +18,31 @@ class KnownWords(NamedTuple):
     words: list[str]
     rows: Array
     missing: list[str]
-    weights: Array  # of the rows; the words of a pattern share its weight
+    weights: Array  # of the rows; the words of a pattern or a phrase share its weight
+    entries: list[str]  # those that have any row, as they were given
 
 
 def known_words(vocabulary: Vocabulary, source: WordSource, name: str) -> KnownWords:
     """Look a list's words up, and warn of those that are missing. `name` says in messages which list this is."""
     weights: dict[int, float] = {}  # by row
-    missing = []
+    missing, entries = [], []
     for entry, weight in weighted_entries(source, vocabulary.__contains__).items():
-        # In typed text, spaces part words too, unless the model has them as one phrase.
-        is_several = isinstance(source, str | os.PathLike) and entry not in vocabulary
-        for word in entry.split() if is_several else [entry]:
-            found = _rows_of(word, vocabulary)
-            if not found:
-                missing.append(word)
-            for match in found:
-                weights.setdefault(match, weight / len(found))
+        # Spaces part words, unless the model has them as one phrase.
+        words = [entry] if entry in vocabulary else entry.split()
+        found = {word: _rows_of(word, vocabulary) for word in words}
+        missing += [word for word in words if not found[word]]
+        known = list(filter(None, found.values()))
+        entries += [entry] * bool(known)
+        for matches in known:
+            for match in matches:
+                weights[match] = weights.get(match, 0) + weight / len(known) / len(matches)
     rows = list(weights)
     if not rows:
         raise InputError(f"The model has no word of {name}: {some_of(missing, 10) or 'it is empty'}. Give others.")
     if missing:
         warn(f"The model lacks {counted(len(missing), 'word')} of {name}: {some_of(missing, 30)}.")
     return KnownWords(
-        [vocabulary.words[row] for row in rows], np.array(rows), missing, np.array(list(weights.values()))
+        [vocabulary.words[row] for row in rows], np.array(rows), missing, np.array(list(weights.values())), entries
     )
 
 
@@ -49,4 +50,6 @@ def _rows_of(word: str, vocabulary: Vocabulary) -> list[int]:
     row = vocabulary.row(word)
     if row is not None:
         return [row]
+    if "|" in word:
+        return [row for form in word.split("|") if form for row in _rows_of(form, vocabulary)]
     return vocabulary.rows_matching(word).tolist() if "*" in word else []

@@ -9,9 +9,11 @@ import numpy as np
 from popvec.options import checks
 from popvec.options.errors import InputError, SettingsError
 from popvec.options.notices import warn
+from popvec.options.wording import some_of
 from popvec.runtime.arrays import Array, normalised, spans
 from popvec.space import analogies
 from popvec.space.embeddings import Embeddings
+from popvec.space.measures import dense
 from popvec.space.space import DISTANCES, Space
 
 Term = str | int | Array  # a word, an id, or a vector
@@ -102,12 +104,27 @@ class Queries:
             if isinstance(term, np.ndarray):
                 vectors.append(self._checked_vector(term)[None])
                 continue
+            if matches := self._matching(term):
+                vectors.append(normalised(dense(self._space.rows[matches])).mean(axis=0, dtype=np.float32)[None])
+                rows += matches
+                continue
             found = self._embeddings.look_up([term], self._plain)
             vectors.append(found.vectors[0][None])
             guessed += found.guessed
             if not found.guessed:
                 rows.append(self._embeddings.vocabulary.required_row(term))
         return Resolved(np.concatenate(vectors), rows, tuple(guessed))
+
+    def _matching(self, term: Term) -> list[int]:
+        """The rows of the words that a pattern such as rail* stands for, with a note of them."""
+        vocabulary = self._embeddings.vocabulary
+        if not isinstance(term, str) or "*" not in term or vocabulary.exact_row(term) is not None:
+            return []
+        matches = vocabulary.rows_matching(term).tolist()
+        if not matches:
+            raise vocabulary.unknown(term)
+        warn(f"{term} stands for {some_of([vocabulary.words[row] for row in matches], 12)}.")
+        return matches
 
     def similar(self, positive: Terms, negative: Terms | None, n: int, among: Among, combine: str) -> Neighbours:
         """The words nearest to the positive terms and farthest from the negative ones."""

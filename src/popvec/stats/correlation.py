@@ -52,11 +52,13 @@ class Peers:
         self._sizes = sizes[self._order]
         self._count = min(count, len(sizes))
 
-    def medians(self, reference: Array, sizes: Array) -> Array:
-        """For each size, the median of its peers' values. `reference` has a value for each item of the sample."""
-        windows = sliding_window_view(reference[self._order], self._count)
+    def quantiles(self, reference: Array, sizes: Array, share: float) -> Array:
+        """For each size, the value under which this share of its peers' lie. `reference` has one for each item."""
+        windows, place = sliding_window_view(reference[self._order], self._count), round(share * (self._count - 1))
         firsts = self._firsts(sizes)
-        return np.concatenate([np.median(windows[firsts[span]], axis=1) for span in spans(len(sizes), 4096)])
+        return np.concatenate(
+            [np.partition(windows[firsts[span]], place)[:, place] for span in spans(len(sizes), 4096)]
+        )
 
     def percentiles(self, reference: Array, sizes: Array, values: Array) -> Array:
         """For each size and value, the percentage of its peers whose value is lower. A tie counts half."""

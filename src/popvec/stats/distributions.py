@@ -1,10 +1,30 @@
-"""Student's t and Fisher's F. SciPy has them, but importing it would take as long as a study of one word does."""
+"""The normal distribution, Student's t and Fisher's F.
+
+SciPy has them, but importing it would take as long as a study of one word does.
+"""
 
 import functools
 import math
+from statistics import NormalDist
+
+import numpy as np
+
+from popvec.runtime.arrays import Array
 
 _MOST_TERMS = 2000
 _TINY = 1e-300
+
+
+def normal_tail(deviates: Array) -> Array:
+    """The chance of a standard normal value as large as each, and never quite 0."""
+    halves = np.fromiter(map(math.erfc, (deviates.ravel() / math.sqrt(2)).tolist()), np.float64, deviates.size) / 2
+    return np.maximum(halves, _TINY).reshape(deviates.shape)
+
+
+def normal_deviate(chances: Array) -> Array:
+    """The inverse of `normal_tail`."""
+    within = np.clip(chances, _TINY, 1 - 1e-9).ravel().tolist()
+    return -np.fromiter(map(NormalDist().inv_cdf, within), np.float64, chances.size).reshape(chances.shape)
 
 
 def student_p(t: float, freedom: float) -> float:

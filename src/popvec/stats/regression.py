@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.runtime.arrays import Array, spans
-from popvec.stats.resampling import StandardErrors, jackknife_errors
 
-_JACKKNIFE_GROUPS = 100
 _COLLINEAR = 1e-9
 _CELLS_AT_A_TIME = 1 << 16  # permutations times units
 
@@ -19,7 +17,7 @@ class Observations(NamedTuple):
     responses: Array
     design: Array
     weights: Array
-    units: Array  # numbered from 0; what is permuted, and left out by the jackknife
+    units: Array  # numbered from 0; what is permuted
     is_clustered: bool  # whether the standard errors allow for units, or take each observation as independent
 
     def take(self, chosen: Array) -> "Observations":
@@ -62,20 +60,10 @@ def fit(observed: Observations) -> Fit:
     return Fit(coefficients, estimates, estimates - variances)
 
 
-def debiased_errors(observed: Observations) -> StandardErrors:
-    """By the jackknife over units. Very many units are left out a group at a time."""
-    units = int(observed.units.max()) + 1
-    groups = (np.random.default_rng(0).permutation(units) % _JACKKNIFE_GROUPS)[observed.units]
-    left_out = np.full((int(groups.max()) + 1, observed.design.shape[1]), np.nan)
-    for group in range(len(left_out)):
-        rest = observed.take(groups != group)
-        if units > 2 and is_identified(rest.design):
-            left_out[group] = fit(rest).debiased
-    return jackknife_errors(left_out)
-
-
-def permutation_p(observed: Observations, column: int, permutations: int, rival_columns: Sequence[int] = ()) -> float:
-    """Permute, by unit, the residuals of the regression without this column (after Freedman and Lane 1983).
+def permuted_statistics(
+    observed: Observations, column: int, permutations: int, rival_columns: Sequence[int] = ()
+) -> Array:
+    """A column's statistic as observed, and with the residuals of the others permuted (after Freedman and Lane 1983).
 
     Units trade their mean residuals. Where the covariate also varies within a unit, that part changes sign at random.
     The statistic is studentised, so that units may differ in size. `rival_columns` are the other levels of the same
@@ -111,7 +99,7 @@ def permutation_p(observed: Observations, column: int, permutations: int, rival_
         loadings[permuted] -= loadings[permuted] @ constants @ onto_constants
         totals = loadings @ means + signs @ within
         statistics[span] = np.sum(totals**2, axis=1) / (loadings**2 @ mean_squares + within_squares + 1e-300)
-    return float(np.mean(statistics >= statistics[0] * (1 - 1e-9)))
+    return statistics
 
 
 def sum_by_unit(rows: Array, units: Array, weights: Array | None = None) -> Array:

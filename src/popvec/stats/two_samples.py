@@ -7,7 +7,6 @@ import numpy as np
 from popvec.runtime.arrays import Array
 
 _MOST_PARTITIONS = 99_999
-_ROUNDING = 1e-10
 NO_INFORMATION = 1e-5  # as a share of the weight: below this, only rounding puts both sides in one stratum
 
 
@@ -55,15 +54,15 @@ class CentredCells(NamedTuple):
     mean: Array  # of all the cells
 
     @classmethod
-    def of(cls, sums: Array, weights: Array, strata: Array) -> "CentredCells":
-        """`strata` has a number for each cell."""
+    def of(cls, sums: Array, weights: Array, strata: Array, out: Array | None = None) -> "CentredCells":
+        """`strata` has a number for each cell. The residuals go in `out`, if there is one."""
         present, numbers = np.unique(strata, return_inverse=True)
         is_member = (strata[..., None, :] == present[:, None]).astype(sums.dtype)
         weights_in, sums_in = is_member * weights[..., None, :], is_member @ sums
         means = sums_in / _positive(weights_in.sum(axis=-1, keepdims=True))
         if len(present) > 1:
             means = np.take_along_axis(means, numbers.reshape(*strata.shape, 1), axis=-2)
-        residuals = weights[..., None] * means
+        residuals = np.multiply(weights[..., None], means, out=out)
         np.subtract(sums, residuals, out=residuals)
         squares_in = is_member * np.vecdot(residuals, residuals)[..., None, :]
         mean = sums_in.sum(axis=-2) / _positive(weights.sum(axis=-1, keepdims=True))
@@ -115,19 +114,6 @@ def mean_differences(cells: CentredCells, is_first: Array) -> Differences:
     spreads = (first_squares * (1 - shares) ** 2 + (squares - first_squares) * shares**2).sum(axis=-2)
     first_shares = first_weights.sum(axis=-2) / total_weight
     return Differences(cells.residuals.mT @ is_first, scales, np.maximum(spreads, 0) * scales**2, first_shares)
-
-
-def standard_scores(sums: Array, weights: Array, strata: Array, is_first: Array) -> Array:
-    """Like `mean_differences` for single numbers: a row of `sums` for each quantity, and a z for each division.
-
-    The standard error comes from the cells themselves, so that one cell alone can never give a z much above 1.
-    """
-    is_member, weights = (strata == np.unique(strata)[:, None]).astype(np.float32), weights.astype(np.float32)
-    totals = _positive(is_member @ weights)
-    residuals = sums - (sums @ is_member.T / totals) @ (is_member * weights)
-    centred = is_first - is_member.T @ ((is_member * weights) @ is_first / totals[:, None])
-    least_variance = _ROUNDING * np.vecdot(sums, sums)[:, None] + 1e-20
-    return residuals @ centred / np.sqrt(residuals**2 @ centred**2 + least_variance)
 
 
 def _column_products(left: Array, right: Array) -> Array:

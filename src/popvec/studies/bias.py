@@ -5,10 +5,9 @@ from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
 
-from popvec.corpus.halves import REFERENCE, RESAMPLES, resample_model
-from popvec.corpus.units import Units
 from popvec.counts.window import window_weights
 from popvec.derive.contexts import why_no_co_occurrences
+from popvec.design.units import Units
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.options.errors import InputError, ModelError, SettingsError
@@ -38,6 +37,7 @@ from popvec.studies.declaration import (
     Vectors,
     study,
 )
+from popvec.studies.halves import REFERENCE, RESAMPLES, resample_model
 from popvec.studies.methods import methods_of_model
 from popvec.text.figures import Figures, read_figures
 from popvec.text.word_lists import WordSource
@@ -254,9 +254,9 @@ def bias(
             values = _ORDERS[order](replicate, scored.words, group_a.words, group_b.words)
             return np.append(values, [effect_size(values[in_x], values[in_y]), spearman(values, real_values).rho])
 
-        errors, evidence = resample_model(model, statistics, scored.words, corpus, unit, resamples, options)
-        summary |= evidence.summary()
-        units = evidence.units
+        errors, design = resample_model(model, statistics, scored.words, corpus, unit, resamples, options)
+        summary |= design.summary()
+        units = design.units
         rows = _with_intervals(rows, scores, errors, scored.tested)
         _add_interval(summary["weat"], "effect_size", errors, place=-2, limit=np.inf)
         _add_interval(summary["correlation"], "spearman", errors, place=-1, limit=1)

@@ -1,6 +1,8 @@
 """What a corpus holds, and how often it uses some words: in all, or in each group or period."""
 
-from collections.abc import Iterator
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
@@ -9,10 +11,10 @@ from popvec.corpus import divisions, periods
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT
 from popvec.corpus.divisions import Division
-from popvec.corpus.evidence import Evidence, weigh_evidence
 from popvec.corpus.reading import opened_text
-from popvec.corpus.sides import Sides
 from popvec.corpus.targets import Target, asked_targets
+from popvec.design.design import Design, choose_design
+from popvec.options import checks
 from popvec.options.errors import InputError
 from popvec.options.option import Purpose
 from popvec.options.option_types import TextOptions
@@ -21,11 +23,10 @@ from popvec.results.findings import Cells, Findings, Presentation
 from popvec.results.plots import BLUE, SERIES, dots, label, listing, trend
 from popvec.runtime.arrays import Array
 from popvec.runtime.progress import Progress
-from popvec.stats.corrections import SIGNIFICANCE
-from popvec.stats.resampling import Bounds, StandardErrors, weighted_mean_error
+from popvec.stats.rates import design_effect, share_bounds
 from popvec.studies.declaration import (
-    FIELD,
     PERIOD,
+    SEVERAL_FIELDS,
     SOME_WORDS,
     START,
     KeepRepeats,
@@ -38,8 +39,8 @@ from popvec.studies.methods import methods_of_text
 from popvec.text.fields.values import means_missing
 from popvec.text.word_lists import WordSource
 
-WHOLE = "all"
 _MOST_GROUPS = 100_000
+_MOST_IN_A_HEADLINE = 3  # words
 _REFERENCE = (
     "Gries (2008), Dispersions and Adjusted Frequencies in Corpora, International Journal of Corpus Linguistics 13"
 )
@@ -48,8 +49,9 @@ _REFERENCE = (
 class Part(NamedTuple):
     """A group, a period, or "all" of the corpus.
 
-    `first_date` and `last_date` are as they are written. `repeated` is the share of its tokens that repeat earlier
-    wording. `missing` has, for each field, how many of its documents lack a value there.
+    `first_date` and `last_date` are as they are written. `repeated` is the share of its tokens that are further copies
+    of some wording. `missing` has, for each field, how many of its documents lack a value there. Where two fields are
+    crossed, `fields` has the row's value of each.
     """
 
     group: str
@@ -60,6 +62,7 @@ class Part(NamedTuple):
     last_date: str | None
     repeated: float | None
     missing: dict[str, int]
+    fields: dict[str, str]
 
 
 class Rate(NamedTuple):
@@ -80,13 +83,21 @@ class Rate(NamedTuple):
     documents: int
     tokens: int
     units: int
+    fields: dict[str, str]
 
 
 @study(Purpose.STUDY)
 def describe(
     source: Text,
     *,
-    by: Annotated[str | None, Parameter(FIELD, "By", "Give a row for each group or period of this field.")] = None,
+    by: Annotated[
+        str | Sequence[str] | None,
+        Parameter(
+            SEVERAL_FIELDS._replace(box="field"),
+            "By",
+            "Give a row for each group or period of a field, or for each pair of two.",
+        ),
+    ] = None,
     period: Annotated[int | str | None, PERIOD._replace(needs="")] = None,
     start: Annotated[int | None, START._replace(needs="period")] = None,
     words: Annotated[
@@ -103,32 +114,55 @@ def describe(
 
     A period needs no field if the corpus has one of dates. `summary["whole"]` describes all of the corpus.
     """
+    if len(by or ()) > 2:
+        raise checks.refusal("by", "takes one field, or two that are crossed.")
     with opened_text([source], options, None, fields=None) as (collection, workspace):
-        progress, whole = workspace.progress, Division(np.where(collection.lengths > 0, 0, ABSENT), [WHOLE], [WHOLE])
-        division, sides = whole, None
-        if by or period:
-            by = by or periods.field_of_dates(collection)
-            division = divisions.divide(collection, by, progress, period, start, most=_MOST_GROUPS)
-            sides = Sides.of_division(division, is_time=division.times is not None)
-        targets = asked_targets(collection, words, progress)
-        evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
-        dates = _Dates.of(collection, by if division.times else None, progress)
-        parts, (everything,) = _parts(division, evidence, dates), _parts(whole, evidence, dates)
-        rates = [rate for target in targets for rate in _rates(target, parts, division, evidence)]
+        progress = workspace.progress
+        fields = list(by or ([periods.field_of_dates(collection)] if period else []))
+        each = _divisions(collection, fields, period, start, progress)
+        division, values = divisions.crossed(each) if each else (Division.whole(collection), [{}])
+        design, targets = (
+            choose_design(collection, division, unit, keep_repeats, workspace),
+            asked_targets(collection, words, progress),
+        )
+        in_time = next((it for it in each if it.times), None)
+        dates = _Dates.of(collection, in_time and in_time.field, progress)
+        parts = _parts(division, values if len(each) > 1 else None, design, dates)
+        (everything,) = _parts(Division.whole(collection), None, design, dates)
+        rates = [rate for target in targets for rate in _rates(target, parts, design)]
 
-    summary: dict[str, Any] = evidence.summary() | {"by": by, "period": division.period, "whole": everything._asdict()}
-    summary["times"] = division.times and dict(zip(division.names, division.times))
-    summary["headline"] = _headline(everything, collection)
-    procedure = f"The corpus has {summary['headline']} {evidence.account()}"
+    size = _size_of(everything, collection)
+    summary: dict[str, Any] = design.summary() | {
+        "by": fields if len(fields) > 1 else next(iter(fields), None),
+        "period": in_time and in_time.period,
+        "whole": {name: value for name, value in everything._asdict().items() if name != "fields"},
+        "times": in_time and dict(zip(in_time.names, in_time.times or ())),
+        "time_field": in_time and in_time.field,
+        "headline": _of_rates(rates) if rates else f"The corpus has {size}",
+    }
+    procedure = f"The corpus has {size} {design.account()}"
     if not targets:
-        return Findings(parts, _PARTS, methods=methods_of_text(collection, procedure, (), evidence.units), **summary)
+        return Findings(parts, _PARTS, methods=methods_of_text(collection, procedure, (), design.units), **summary)
     procedure += (
-        " Rates count every use, and have 95% intervals by the jackknife over units, on a logarithmic scale. Evenness "
-        "is 1 less the deviation of proportions among the units."
+        " Rates count every use. Their 95% intervals are Wilson's, for as many independent tokens as would give the "
+        "jackknife's variance over units. Evenness is 1 less the deviation of proportions among the units."
     )
     return Findings(
-        rates, _RATES, methods=methods_of_text(collection, procedure, [_REFERENCE], evidence.units), **summary
+        rates, _RATES, methods=methods_of_text(collection, procedure, [_REFERENCE], design.units), **summary
     )
+
+
+def _divisions(
+    text: Collection, fields: list[str], period: int | str | None, start: int | None, progress: Progress
+) -> list[Division]:
+    """Of two fields, the period is for the one that holds dates; and failing that for the last."""
+    dated = [field for field in fields if periods.holds_times(text.column(field))] or fields[-1:]
+    return [
+        divisions.divide(
+            text, field, progress, *((period, start) if field in dated else (None, None)), most=_MOST_GROUPS
+        )
+        for field in fields
+    ]
 
 
 class _Dates(NamedTuple):
@@ -161,118 +195,123 @@ def _records_by_group(division: Division) -> list[Array]:
     return np.split(order, np.searchsorted(division.codes[order], np.arange(len(division.names))))[1:]
 
 
-def _parts(division: Division, evidence: Evidence, dates: _Dates | None) -> list[Part]:
-    text, units, lacking = evidence.text, evidence.units.of_record, {}
+def _parts(division: Division, values: list[dict[str, str]] | None, design: Design, dates: _Dates | None) -> list[Part]:
+    text, units, lacking = design.text, design.units.of_record, {}
     for name, field in text.text.fields.items():
         is_missing = np.array([*map(means_missing, field.values), True])[field.codes]
         if name != "folder" and is_missing.any():
             lacking[name] = is_missing
     parts = []
-    for name, records in zip(division.names, _records_by_group(division)):
-        tokens, own_units = int(text.whole.lengths[records].sum()), units[records]
-        repeated = None if evidence.repeated is None else 1 - int(text.lengths[records].sum()) / tokens
+    for number, (name, records) in enumerate(zip(division.names, _records_by_group(division))):
+        tokens, own_units = int(text.lengths[records].sum()), np.setdiff1d(units[records], ABSENT)
+        repeated = None if design.repeated is None else 1 - int(design.evidence.lengths[records].sum()) / tokens
         missing = {field: count for field, lacks in lacking.items() if (count := int(lacks[records].sum()))}
         span = dates.span(records) if dates else (None, None)
         parts.append(
-            Part(name, len(records), tokens, len(np.unique(own_units[own_units != ABSENT])), *span, repeated, missing)
+            Part(name, len(records), tokens, len(own_units), *span, repeated, missing, values[number] if values else {})
         )
     return parts
 
 
-def _rates(target: Target, parts: list[Part], division: Division, evidence: Evidence) -> Iterator[Rate]:
-    text, of_use = evidence.text, evidence.text.records_at(target.places)
+def _rates(target: Target, parts: list[Part], design: Design) -> Iterator[Rate]:
+    text, evidence, of_use = design.text, design.evidence, design.text.records_at(target.places)
     uses = np.bincount(of_use, minlength=len(text.records))
-    as_evidence = np.bincount(of_use[~text.are_repeated(target.places)], minlength=len(text.records))
-    for part, records in zip(parts, _records_by_group(division)):
-        total, documents = int(uses[records].sum()), int(np.count_nonzero(uses[records]))
-        records = records[evidence.units.of_record[records] != ABSENT]
-        units = np.unique(evidence.units.of_record[records], return_inverse=True)[1]
-        counts, lengths = np.bincount(units, as_evidence[records]), np.bincount(units, text.lengths[records])
+    as_evidence = np.bincount(of_use[evidence.includes(target.places)], minlength=len(text.records))
+    for part, records in zip(parts, _records_by_group(design.division)):
+        units = np.unique(design.units.of_record[records], return_inverse=True)[1]
+        counts, lengths = np.bincount(units, uses[records]), np.bincount(units, text.lengths[records])
+        total, once_each = int(counts.sum()), np.bincount(units, as_evidence[records])
+        # Copies are no further evidence, so the rate is no surer than it would be without them.
+        without_copies = max(1, design_effect(once_each, np.bincount(units, evidence.lengths[records])))
+        bounds = share_bounds(counts, lengths, without_copies * total / max(once_each.sum(), 1))
+        low, high = (end if end is None else 1e6 * end for end in bounds)
         evenness = None
-        if counts.any() and len(counts) > 1:
-            evenness = float(1 - np.abs(counts / counts.sum() - lengths / lengths.sum()).sum() / 2)
-        rate = 1e6 * total / part.tokens
-        low, high = _interval(rate, counts, lengths)
-        using = int(np.count_nonzero(counts))
+        if total and len(counts) > 1:
+            evenness = float(1 - np.abs(counts / total - lengths / part.tokens).sum() / 2)
+        using = int(np.count_nonzero(uses[records])), int(np.count_nonzero(counts))
+        sizes = part.documents, part.tokens, part.units
         yield Rate(
-            target.name,
-            part.group,
-            total,
-            rate,
-            low,
-            high,
-            documents,
-            using,
-            evenness,
-            part.documents,
-            part.tokens,
-            part.units,
+            target.name, part.group, total, 1e6 * total / part.tokens, low, high, *using, evenness, *sizes, part.fields
         )
 
 
-def _interval(rate: float, counts: Array, lengths: Array) -> Bounds:
-    """From each unit's uses and tokens outside repeated wording. It reaches to the `rate` of every use too."""
-    if len(counts) < 2:
-        return Bounds()
-    own_rate = 1e6 * counts.sum() / lengths.sum()
-    if not own_rate:  # Poisson's limit
-        return Bounds(0.0, max(rate, float(-1e6 * np.log(SIGNIFICANCE / 2) / lengths.sum())))
-    errors = weighted_mean_error(1e6 * counts / lengths, lengths, np.arange(len(counts)))
-    # Units that happen to agree cannot make a count surer than if each token were independent.
-    of_logarithm = StandardErrors(np.maximum(errors.errors / own_rate, counts.sum() ** -0.5), errors.freedom)
-    low, high = np.exp(np.array(of_logarithm.interval(0, np.log(own_rate), most=np.log(1e6)))).tolist()
-    return Bounds(min(low, rate), max(high, rate))
-
-
-def _headline(whole: Part, collection: Collection) -> str:
+def _size_of(whole: Part, collection: Collection) -> str:
     words = counted(int(np.count_nonzero(collection.frequencies)), "different word")
     dates = f", from {whole.first_date} to {whole.last_date}" if whole.first_date else ""
     return f"{counted(whole.documents, 'document')}, {counted(whole.tokens, 'token')} and {words}{dates}."
 
 
+def _of_rates(rates: list[Rate]) -> str:
+    sentences = []
+    for word in list(dict.fromkeys(rate.word for rate in rates))[:_MOST_IN_A_HEADLINE]:
+        own = [rate for rate in rates if rate.word == word]
+        uses, highest = sum(rate.uses for rate in own), max(own, key=lambda rate: rate.rate)
+        where = f", at the highest rate in {highest.group} ({highest.rate:,.0f} in a million tokens)"
+        if len(own) == 1:
+            where = f", or {highest.rate:,.1f} times in a million tokens"
+        sentences.append(f'"{word}" is used {counted(uses, "time")}{where * bool(uses)}.')
+    return " ".join(sentences)
+
+
 # How they are shown
 
 
+def _named(row: Part | Rate) -> dict[str, Any]:
+    return dict(row.fields) or {"group": row.group}
+
+
 def _parts_table(found: Findings[Part]) -> Cells:
+    columns = ("documents", "tokens", "units", "first_date", "last_date", "repeated")
     return [
-        row._asdict() | {"missing": ", ".join(f"{name}: {count:,}" for name, count in row.missing.items()) or None}
+        _named(row)
+        | {name: getattr(row, name) for name in columns}
+        | {"missing": ", ".join(f"{name}: {count:,}" for name, count in row.missing.items()) or None}
         for row in found
     ]
 
 
+def _rates_table(found: Findings[Rate]) -> Cells:
+    columns = ("uses", "rate", "low", "high", "units_using", "units", "evenness")
+    return [{"word": row.word} | _named(row) | {name: getattr(row, name) for name in columns} for row in found]
+
+
+def _plot_lines(figure: Any, found: Any, value: str, scale: str) -> None:
+    """A line over time for each word; or, where two fields are crossed, for each group, with a panel for each word."""
+    field, panels = found.summary["time_field"], defaultdict[str, dict[str, list[Any]]](lambda: defaultdict(list))
+    for row in found:
+        word, groups = getattr(row, "word", ""), [value for name, value in row.fields.items() if name != field]
+        panel, line = (word, groups[0]) if groups else ("", word)
+        panels[panel][line].append(row._replace(group=row.fields.get(field, row.group)))
+    figure.set_size_inches(9, 0.6 + 3.4 * len(panels))
+    for axes, (title, lines) in zip(figure.subplots(len(panels), squeeze=False)[:, 0], panels.items()):
+        colours = itertools.cycle(SERIES)
+        drawn = [trend(axes, rows, found.summary["times"], next(colours), value) for rows in lines.values()]
+        if any(lines):
+            axes.legend(drawn, list(map(label, lines)), frameon=False, ncols=-(-len(lines) // 8))
+        # An interval from two or three units is very wide, and would flatten the lines.
+        top = min(axes.get_ylim()[1], 2 * max(getattr(row, value) for rows in lines.values() for row in rows)) or 1
+        axes.set(xlabel=label(field), ylabel=scale, ylim=(0, top))
+        axes.set_title(label(title), loc="left")
+
+
 def _plot_parts(figure: Any, found: Any) -> None:
-    times = found.summary["times"]
-    if not times:
-        rows = found
-        axes = listing(figure, [row.group for row in rows], "The size of each part", "tokens")
-        axes.barh(range(len(rows)), [row.tokens for row in rows], color=BLUE)
+    if found.summary["times"]:
+        _plot_lines(figure, found, "tokens", "tokens")
         return
-    figure.set_size_inches(9, 3.6)
-    axes = figure.subplots()
-    trend(axes, found, times, BLUE, "tokens")
-    axes.set(xlabel=label(found.summary["by"]), ylabel="tokens", ylim=(0, None))
+    axes = listing(figure, [row.group for row in found], "The size of each part", "tokens")
+    axes.barh(range(len(found)), [row.tokens for row in found], color=BLUE)
 
 
 def _plot_rates(figure: Any, found: Any) -> None:
-    """A line over time for each word, or a dot for each word and group."""
-    times, words = found.summary["times"], list(dict.fromkeys(row.word for row in found))
-    colours = {word: SERIES[number % len(SERIES)] for number, word in enumerate(words)}
-    scale = "uses in a million tokens, with 95% intervals"
-    if not times:
-        rows = found
-        axes = listing(figure, [f"{row.word}: {row.group}" for row in rows], label(some_of(words), 70), scale)
-        dots(axes, rows, [colours[row.word] for row in rows], "rate")
+    """Lines over time, or a dot for each word and group."""
+    scale, words = "uses in a million tokens, with 95% intervals", list(dict.fromkeys(row.word for row in found))
+    if found.summary["times"]:
+        _plot_lines(figure, found, "rate", scale)
         return
-    figure.set_size_inches(9, 4)
-    axes = figure.subplots()
-    lines = [trend(axes, found.filter(word=word), times, colour, "rate") for word, colour in colours.items()]
-    axes.legend(lines, list(map(label, words)), frameon=False)
-    # An interval from two or three units is very wide, and would flatten the lines.
-    top = min(axes.get_ylim()[1], 2 * max(row.rate for row in found)) or 1
-    axes.set(xlabel=label(found.summary["by"]), ylabel=scale, ylim=(0, top))
+    colours = dict(zip(words, itertools.cycle(SERIES)))
+    axes = listing(figure, [f"{row.word}: {row.group}" for row in found], label(some_of(words), 70), scale)
+    dots(axes, found, [colours[row.word] for row in found], "rate")
 
 
 _PARTS = Presentation(Part, _plot_parts, _parts_table)
-_RATES = Presentation(
-    Rate, _plot_rates, ("word", "group", "uses", "rate", "low", "high", "units_using", "units", "evenness")
-)
+_RATES = Presentation(Rate, _plot_rates, _rates_table)

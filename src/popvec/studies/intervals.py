@@ -5,7 +5,6 @@ from typing import Annotated, Any, NamedTuple, Unpack
 
 import numpy as np
 
-from popvec.corpus.halves import REFERENCE, RESAMPLES, resample_model
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.options.option_types import CorpusOptions
@@ -27,6 +26,7 @@ from popvec.studies.declaration import (
     Vectors,
     study,
 )
+from popvec.studies.halves import REFERENCE, RESAMPLES, resample_model
 from popvec.studies.methods import methods_of_model
 
 
@@ -78,7 +78,7 @@ def intervals(
                 scores[place] = replicate.similarity(word, other, measure=measure, plain=plain)
         return scores
 
-    errors, evidence = resample_model(model, similarities, asked, corpus, unit, resamples, options)
+    errors, design = resample_model(model, similarities, asked, corpus, unit, resamples, options)
     measure = model.embeddings.measure(measure)
     limits = (0, np.inf) if measure in DISTANCES else (-1, 1)
     rows = [
@@ -87,8 +87,8 @@ def intervals(
     ]
     procedure = (
         f'Similarities are by the measure "{measure}". Their 95% intervals come from {resamples} models, '
-        f"each built from a random half of the units. {evidence.account()}"
+        f"each built from a random half of the units. {design.account()}"
     )
-    methods = methods_of_model(model, procedure, [REFERENCE], evidence.units)
-    summary: dict[str, Any] = {"methods": methods, "word": word, "resamples": resamples} | evidence.summary()
+    methods = methods_of_model(model, procedure, [REFERENCE], design.units)
+    summary: dict[str, Any] = {"methods": methods, "word": word, "resamples": resamples} | design.summary()
     return Findings(rows, Presentation(Interval, plot_intervals), **summary)

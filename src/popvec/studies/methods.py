@@ -5,20 +5,14 @@ from typing import Any
 
 import popvec
 from popvec.corpus.collection import Collection
-from popvec.corpus.sides import Sides
-from popvec.corpus.units import Units
+from popvec.design.units import Units
 from popvec.model.model import Model
 from popvec.options.settings import Settings
 from popvec.options.wording import counted
-from popvec.stats.corrections import SIGNIFICANCE, Overall
 from popvec.text.tokens.tokenise import DECLARED_STOP_WORDS
 
 _POP = "QasemiZadeh and Kallmeyer (2016), Random Positive-Only Projections, *SEM"
 _TOKENISERS = {"words": "at spaces and punctuation", "whitespace": "at white space", "icu": "with ICU's word breaker"}
-OVERALL_METHOD = (
-    "The overall test sets the sum of all the statistics against the same permutations, and its effect size is the "
-    "adjusted R²."
-)
 _METHOD_SOURCES = {
     "pop": _POP,
     "skipgram": "Mikolov et al. (2013), Distributed Representations of Words and Phrases, NeurIPS",
@@ -45,7 +39,7 @@ def methods_of_text(
     text: Collection, procedure: str, references: Sequence[str] = (), units: Units | None = None, **facts: Any
 ) -> dict[str, Any]:
     """For a study of a text. `procedure` is its own account, in whole sentences."""
-    facts = {"tokens": int(text.whole.lengths.sum()), "dimensions": 0} | _of_units(units) | facts
+    facts = {"tokens": int(text.lengths.sum()), "dimensions": 0} | _of_units(units) | facts
     return methods_of([_tokenising(text.settings), procedure], references, **facts)
 
 
@@ -105,17 +99,3 @@ def _tokenising(settings: Settings) -> str:
     if settings.phrases:
         steps.append(f"joined at {counted(len(settings.phrases), 'phrase')}")
     return f"Text was {' and '.join(steps)}."
-
-
-def overall(test: Overall | None, sides: Sides, what: str) -> dict[str, Any] | None:
-    """Whether the sides differ at all, as plain values and as the sentence with which a result opens."""
-    if test is None:
-        return None
-    is_significant = test.p <= SIGNIFICANCE
-    verdict = "differs" if is_significant else "is not shown to differ"
-    share = "under 0.1%" if test.effect_size < 0.001 else f"{test.effect_size:.1%}"
-    text = (
-        f"Overall, {what} {verdict} by {sides.name} (p = {test.p:.2g}), which accounts for {share} of how it varies "
-        "between units."
-    )
-    return {**test._asdict(), "significant": is_significant, "text": text}

@@ -1,20 +1,13 @@
 """Latent Semantic Scaling (Watanabe 2021): a polarity for each word from two lists, and its mean for each document."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Annotated, Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
-from popvec.corpus import divisions
-from popvec.corpus.collection import STRETCH, Collection
-from popvec.corpus.columns import ABSENT
-from popvec.corpus.design import Design, make_design
-from popvec.corpus.divisions import Division
-from popvec.corpus.evidence import Evidence, weigh_evidence
+from popvec.corpus.collection import Collection
 from popvec.corpus.reading import read_for_model
-from popvec.corpus.sides import Sides
-from popvec.corpus.uses import shared_words
+from popvec.corpus.tokens import STRETCH
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
@@ -30,8 +23,7 @@ from popvec.runtime.progress import Progress
 from popvec.space.documents import word_weights
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.measures import dense
-from popvec.stats.corrections import SIGNIFICANCE, Overall, overall_test
-from popvec.stats.resampling import StandardErrors
+from popvec.studies import testing
 from popvec.studies.declaration import (
     FIELD,
     UNIT,
@@ -45,15 +37,16 @@ from popvec.studies.declaration import (
     Vectors,
     study,
 )
-from popvec.studies.methods import methods_of_model, overall
+from popvec.studies.means import GroupMean, Means
+from popvec.studies.methods import methods_of_model
 from popvec.text.kept.fields import fields_of
 from popvec.text.word_lists import WordSource
+from popvec.uses.vectors import shared_words
 
 _AT_EACH_END = 15
 _SCALE = "score, in standard deviations"
 _DRIVERS = 5
 _ENOUGH_WEIGHT = 25  # about that of a paragraph of 70 words
-_SHUFFLES = 999
 _REFERENCES = ["Watanabe (2021), Latent Semantic Scaling, Communication Methods and Measures 15"]
 
 
@@ -75,9 +68,14 @@ def plot_groups(figure: Any, found: Any) -> None:
     times = found.summary["times"]
     if times is None:
         rows = found
-        axes = listing(figure, [row.group for row in rows], _title(found), f"mean {_SCALE}, with its 95% interval")
+        axes = listing(
+            figure,
+            [row.group for row in rows],
+            _title(found),
+            f"mean {_SCALE}, with its interval (blue: differs from the rest)",
+        )
         axes.axvline(0, color=GREY, linewidth=0.8)
-        dots(axes, rows, [BLUE] * len(rows))
+        dots(axes, rows, [BLUE if row.significant else GREY for row in rows])
         return
     figure.set_size_inches(9, 3.8)
     axes = figure.subplots()
@@ -102,23 +100,6 @@ class Scaled(NamedTuple):
     fields: dict[str, str]
 
 
-class GroupMean(NamedTuple):
-    """The mean score of a group or period, with its 95% interval. Each unit counts once.
-
-    `difference` is from the mean of all the other units, and `p` is its permutation test, allowing for every group.
-    """
-
-    group: str
-    score: float
-    low: float | None
-    high: float | None
-    units: int
-    documents: int
-    difference: float | None
-    p: float | None
-    significant: bool
-
-
 def _documents(found: Findings[Scaled]) -> Cells:
     return [
         {"id": row.id, "score": row.score, "words": row.towards_high if (row.score or 0) > 0 else row.towards_low}
@@ -128,7 +109,7 @@ def _documents(found: Findings[Scaled]) -> Cells:
 
 def _groups(found: Findings[GroupMean]) -> Cells:
     by = found.summary["by"]
-    names = ("score", "low", "high", "units", "difference", "p")
+    names = ("score", "low", "high", "p", "significant", "units", "documents")
     return [{by: row.group} | {name: getattr(row, name) for name in names} for row in found]
 
 
@@ -200,19 +181,22 @@ def scale(
         polarities -= np.average(polarities, weights=weights * collection.frequencies)
         besides_id = {name: field for name, field in collection.text.fields.items() if name != "id"}
         fields = list(fields_of(besides_id, np.arange(len(collection.records))))
-        rows = _rows(collection.unpacked(workspace), polarities, weights, fields, workspace.progress)
+        collection = collection.unpacked(workspace)
+        rows = _rows(collection, polarities, weights, fields, workspace.progress)
         groups: list[GroupMean] = []
-        summary: dict[str, Any] = {"low": ends[0].words, "high": ends[1].words, "by": by, "times": None}
+        summary: dict[str, Any] = {"low": ends[0].entries, "high": ends[1].entries, "by": by, "times": None}
         units = None
         if by is not None:
-            division = _division(collection, by, period, start, workspace.progress)
-            sides = Sides.of_division(division, is_time=division.times is not None)
-            evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
-            (groups, test), units = _means(rows, division, evidence), evidence.units
-            summary |= {"overall": overall(test, sides, "the score"), "period": division.period}
-            summary |= evidence.summary() | {"times": division.times and dict(zip(division.names, division.times))}
-            if all(group.low is None for group in groups):
-                workspace.progress.notice(evidence.units.too_few("an interval in any group"))
+            design = testing.design_by(
+                collection, by, workspace, unit=unit, keep_repeats=keep_repeats, period=period, start=start
+            )
+            means, division = Means(np.array([row.score for row in rows], np.float64), design), design.division
+            groups, units = means.rows, design.units
+            summary |= testing.summary_of(design, means.verdicts, means.headline("score"), workspace)
+            summary |= {"period": division.period, "trend": means.trend}
+            summary["times"] = division.times and dict(zip(division.names, division.times))
+        else:
+            summary["headline"] = _of_documents(rows, *ends)
 
     scored = sum(row.score is not None for row in rows)
     procedure = (
@@ -222,11 +206,23 @@ def scale(
         "shrunk towards the mean, and the scores were standardised."
     )
     if any(len(set(end.weights)) > 1 for end in ends):
-        procedure += " The seeds were weighted."
+        procedure += " The seeds were weighted, and the words of a pattern or a phrase shared its weight."
     if by is not None:
-        procedure += f" Means by {by} have Student's 95% intervals over units. They were tested by {_SHUFFLES} "
-        procedure += f"permutations of the units: all together, and each against the rest. {summary['evidence']}"
+        procedure += (
+            f" Means by {by} are over units, and are measured from the mean of all units. Each was set against the "
+            "rest "
+            f"by a permutation test. {testing.CORRECTION} {summary['evidence']}"
+        )
     return Scale(rows, groups, methods=methods_of_model(model, procedure, _REFERENCES, units), **summary)
+
+
+def _of_documents(rows: list[Scaled], low: KnownWords, high: KnownWords) -> str:
+    scored = sorted((row for row in rows if row.score is not None), key=lambda row: row.score or 0)
+    return (
+        f"Of {counted(len(scored), 'document')}, {scored[-1].id} lies furthest towards "
+        f"{testing.quoted(high.entries)}, and "
+        f"{scored[0].id} furthest towards {testing.quoted(low.entries)}."
+    )
 
 
 def _polarities(model: Model, low: KnownWords, high: KnownWords) -> Array:
@@ -291,65 +287,3 @@ def _strongest(records: Array, pulls: Array) -> tuple[Array, Array]:
     ranks = np.arange(len(order)) - starts_of(sizes)[records]
     upwards = order[(ranks >= sizes[records] - _DRIVERS) & (pulls[order] > 0)][::-1]
     return upwards, order[(ranks < _DRIVERS) & (pulls[order] < 0)]
-
-
-def _division(
-    collection: Collection, by: str, period: int | str | None, start: int | None, progress: Progress
-) -> Division:
-    """A mean needs less text than other measures do, so dates go by single years, or by shorter periods."""
-    division = divisions.divide(collection, by, progress, period, start)
-    if period is None and isinstance(division.period, int) and division.period > 1:
-        with suppress(InputError):  # there are too many
-            return divisions.divide(collection, by, progress, 1, start)
-    return division
-
-
-def _means(rows: list[Scaled], division: Division, evidence: Evidence) -> tuple[list[GroupMean], Overall | None]:
-    """With the test of whether they differ at all. A wholly repeated document has no unit, and does not count."""
-    scores = np.array([row.score for row in rows], np.float64)
-    units = np.where(np.isnan(scores), ABSENT, evidence.units.of_record)
-    design = make_design(division, False, np.zeros(len(rows), np.int64), units, _SHUFFLES)
-    cells, first_records = design.cell_of_record[design.chosen], np.flatnonzero(design.chosen)
-    documents = np.bincount(cells)
-    means = np.bincount(cells, scores[design.chosen]) / documents
-    first_records = first_records[np.unique(cells, return_index=True)[1]]
-    labels, blocks = division.codes[first_records], design.block_of_record[first_records]
-
-    overall_difference, p = None, np.full(len(division.labels), np.nan)
-    if design.has_test:
-        sums = np.bincount(blocks, means)[None].astype(np.float32)
-        squares = np.concatenate([part[0] for _, part in design.scores(sums, np.bincount(blocks))]) ** 2
-        p = np.mean(squares.max(axis=1)[:, None] >= squares[0] * (1 - 1e-4), axis=0)
-        overall_difference = _between_groups(means, blocks, design)
-
-    groups = []
-    for code in np.unique(labels):
-        own, others = means[labels == code], means[labels != code]
-        errors, mean = StandardErrors.unknown(1), float(own.mean())
-        if len(own) > 1:
-            errors = StandardErrors(np.array([own.std(ddof=1) / len(own) ** 0.5]), np.array([len(own) - 1]))
-        low, high = errors.interval(0, mean)
-        groups.append(
-            GroupMean(
-                division.names[code],
-                mean,
-                low,
-                high,
-                units=len(own),
-                documents=int(documents[labels == code].sum()),
-                difference=float(mean - others.mean()) if len(others) else None,
-                p=finite(p[code]),
-                significant=bool(p[code] <= SIGNIFICANCE),
-            )
-        )
-    return groups, overall_difference
-
-
-def _between_groups(means: Array, blocks: Array, design: Design) -> Overall:
-    """The analysis of variance of the units' means, by permutation."""
-    sums, sizes = np.bincount(blocks, means - means.mean()), np.bincount(blocks)
-    between = [
-        np.sum(np.bincount(labels, sums) ** 2 / np.maximum(np.bincount(labels, sizes), 1))
-        for labels in design.labellings.T
-    ]
-    return overall_test(np.array(between), float(np.sum((means - means.mean()) ** 2)))

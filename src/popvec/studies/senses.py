@@ -8,17 +8,12 @@ from typing import Annotated, Any, NamedTuple, Unpack
 import numpy as np
 
 from popvec.corpus import divisions
-from popvec.corpus.clusters import MOST_SENSES, Features, SenseClusters, cluster_uses, features_of
 from popvec.corpus.collection import Collection
-from popvec.corpus.columns import ABSENT
-from popvec.corpus.encoder import LAYERS, Encoder
-from popvec.corpus.evidence import weigh_evidence
+from popvec.corpus.divisions import Division
 from popvec.corpus.passages import Passage, Passages
 from popvec.corpus.reading import opened_text
-from popvec.corpus.sides import Sides
 from popvec.corpus.targets import Target, required_target
-from popvec.corpus.uses import WINDOW, ContextVectors, given_model, word_vectors
-from popvec.corpus.windows import WindowReader
+from popvec.design.design import choose_design
 from popvec.options.errors import InputError
 from popvec.options.option import PATH, Purpose, whole
 from popvec.options.option_types import TextOptions
@@ -30,7 +25,8 @@ from popvec.results.tables import Table
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.progress import Progress
 from popvec.runtime.workspace import Workspace
-from popvec.stats.resampling import LEAST_UNITS, weighted_mean_error
+from popvec.stats.rates import share_bounds
+from popvec.stats.resampling import LEAST_UNITS
 from popvec.studies.declaration import (
     FIELD,
     START,
@@ -45,8 +41,14 @@ from popvec.studies.declaration import (
     study,
 )
 from popvec.studies.methods import methods_of_text
+from popvec.studies.testing import quoted
+from popvec.uses.clusters import MOST_SENSES, Features, SenseClusters, cluster_uses, features_of
+from popvec.uses.encoder import LAYERS, Encoder
+from popvec.uses.vectors import WINDOW, ContextVectors, given_model, word_vectors
+from popvec.uses.windows import WindowReader
 
 _PASSAGES = 3
+_HALF_WEIGHT = 3e-4  # the relative frequency at which a context counts half
 _FEW_USES = 20
 _MOST_BARS = 40  # more periods than these stand side by side
 _ENCODED = 1000  # uses, which take BERT about half a minute on one core
@@ -90,8 +92,8 @@ class Sense(NamedTuple):
     """One cluster of a word's uses. Senses are numbered from 1, the commonest first.
 
     `neighbours` are the words used like this sense and unlike the others. `shares` has, for each group or period,
-    the share of the word's uses there that have this sense; it is None where the word is not used. Shares count
-    repeated wording once, and have 95% intervals over units. `uses` counts every use.
+    the share of the word's uses there that have this sense; it is None where the word is not used. Shares count every
+    use, and have 95% intervals over units.
     """
 
     sense: int
@@ -169,20 +171,16 @@ class Shares(NamedTuple):
     units: Array
 
     def of_sense(self, sense: int, chosen: Array) -> Share:
-        """Among the chosen uses, of which repeated ones count once."""
-        chosen = chosen & self.is_evidence
-        if not chosen.any():
+        """Among the chosen uses. Copies of a wording count, and make it no surer."""
+        has_sense, (_, units) = self.senses[chosen] == sense, np.unique(self.units[chosen], return_inverse=True)
+        if not len(units):
             return Share()
-        has_sense, units = (self.senses[chosen] == sense).astype(np.float64), self.units[chosen]
-        share = float(has_sense.mean())
-        count = len(np.unique(units[units != ABSENT]))
-        if count < LEAST_UNITS:
-            return Share(share)
-        errors = weighted_mean_error(has_sense, np.ones(len(units)), units)
-        if not errors.errors[0] and share in (0, 1):  # the rule of three, since no unit differs from another
-            reach = min(1.0, 3 / count)
-            return Share(share, max(0.0, share - reach), min(1.0, share + reach))
-        return Share(share, *errors.interval(0, share, least=0, most=1))
+        if units.max() + 1 < LEAST_UNITS:
+            return Share(float(has_sense.mean()))
+        copies = len(units) / max(1, np.sum(self.is_evidence[chosen]))
+        if has_sense.all() or not has_sense.any():  # then nothing shows that a unit's uses are independent
+            copies = max(copies, len(units) / (units.max() + 1))
+        return Share(float(has_sense.mean()), *share_bounds(np.bincount(units, has_sense), np.bincount(units), copies))
 
 
 @study(Purpose.STUDY)
@@ -229,30 +227,29 @@ def senses(
         progress = workspace.progress
         target = required_target(collection, word, progress)
         division = divisions.divide(collection, by, progress, period, start) if by else None
-        sides = Sides.of_division(division, is_time=division.times is not None) if division else None
-        evidence = weigh_evidence(collection, sides, unit, keep_repeats, workspace)
-        text = evidence.text
-        vectors = word_vectors(text, given, workspace)
-        contexts = ContextVectors.weighted(text, vectors, workspace)
-        reader, is_evidence = WindowReader(text.whole, contexts, window), ~text.are_repeated(target.places)
+        design = choose_design(collection, division or Division.whole(collection), unit, keep_repeats, workspace)
+        vectors = word_vectors(design.evidence, given, workspace)
+        contexts = ContextVectors.weighted(design.evidence, vectors, _HALF_WEIGHT, workspace)
+        reader, is_evidence = WindowReader(design.text, contexts, window), design.evidence.includes(target.places)
+        passages = Passages(collection)
         if contextual:
-            clusters = _by_encoder(contextual, reader, target, is_evidence, sample or _ENCODED, k, workspace)
+            clusters = _by_encoder(contextual, reader, passages, target, is_evidence, sample or _ENCODED, k, workspace)
         else:
             with progress.stage("Clustering"):
                 clusters = cluster_uses(functools.partial(features_of, reader), target, workspace, k, is_evidence)
         _check_clusters(clusters, target, k, bool(contextual), progress)
         records = collection.records_at(target.places[clusters.taken])
-        shares = Shares(clusters.senses, is_evidence[clusters.taken], evidence.units.of_record[records])
+        shares = Shares(clusters.senses, is_evidence[clusters.taken], design.units.of_record[records])
         groups = {name: division.codes[records] == code for code, name in enumerate(division.names)} if division else {}
-        rows = _rows(reader, target, clusters, shares, groups)
+        rows = _rows(reader, passages, target, clusters, shares, groups)
         if all(row.low is None for row in rows):
-            progress.notice(evidence.units.among(np.isin(np.arange(len(text.records)), records)).too_few("an interval"))
+            progress.notice(design.among(np.isin(np.arange(len(collection.records)), records)).too_few("an interval"))
 
-    summary = {"word": target.name, "uses": len(target.places), "senses": len(rows)} | evidence.summary()
+    summary = {"word": target.name, "uses": len(target.places), "senses": len(rows)} | design.summary()
     if division:
         summary |= {"by": by, "times": division.times}
         summary["uses_by_group"] = {name: int(is_there.sum()) for name, is_there in groups.items()}
-    how_many = "as was asked" if k else "the number with the best silhouette"
+    how_many = "as was asked" if k else "a number chosen by the silhouette"
     representation = (
         f"the weighted sum of the vectors of up to {window} words on each side, joined to the vectors of the words "
         "just before and after it"
@@ -260,16 +257,18 @@ def senses(
     if contextual:
         representation = f"the mean of the last {LAYERS} layers of {contextual.name} at that word"
     summary["headline"] = (
-        f"{counted(len(rows), 'sense')} in {len(clusters.taken):,} of its {counted(len(target.places), 'use')}."
+        f'The {counted(len(clusters.taken), "use")} of "{target.name}" fall into {counted(len(rows), "sense")}. The '
+        f"commonest ({rows[0].share:.0%}) goes with {quoted(rows[0].neighbours) or 'no word in particular'}."
     )
     methods = methods_of_text(
         collection,
         f"{vectors.description} "
         f"Each of {counted(len(clusters.taken), 'use')} of {target.name} was represented by {representation}. Each was "
         f"smoothed with the uses most like it, and they were clustered by k-means into {counted(len(rows), 'sense')}, "
-        f"{how_many}. Shares have 95% intervals by the jackknife over units. {evidence.account()}",
+        f"{how_many}. Shares count every use, and have Wilson's 95% intervals, widened by the jackknife over units. "
+        f"{design.account()}",
         _REFERENCES,
-        evidence.units,
+        design.units,
         dimensions=contexts.table.shape[1] - 1,
         window=window,
     )
@@ -281,6 +280,7 @@ def senses(
 def _by_encoder(
     encoder: Encoder,
     reader: WindowReader,
+    passages: Passages,
     target: Target,
     is_evidence: Array,
     most: int,
@@ -288,7 +288,7 @@ def _by_encoder(
     workspace: Workspace,
 ) -> SenseClusters:
     """Only a sample of the uses get a sense. The text's own vectors still name each sense's neighbours."""
-    passages, candidates = Passages(reader.collection), np.flatnonzero(is_evidence)
+    candidates = np.flatnonzero(is_evidence)
 
     def describe(uses: Target) -> Features:
         features = features_of(reader, uses)
@@ -323,7 +323,12 @@ def _check_clusters(
 
 
 def _rows(
-    reader: WindowReader, target: Target, clusters: SenseClusters, shares: Shares, groups: dict[str, Array]
+    reader: WindowReader,
+    passages: Passages,
+    target: Target,
+    clusters: SenseClusters,
+    shares: Shares,
+    groups: dict[str, Array],
 ) -> list[Sense]:
     """`groups` marks, for each group or period, which of the clustered uses lie in it."""
     collection, contexts = reader.collection, reader.contexts
@@ -335,7 +340,7 @@ def _rows(
     vectors = normalised(contexts.table[candidates, :-1])
     neighbours = clusters.neighbours(vectors, names, np.zeros(len(names), np.bool_))
 
-    passages, rows = Passages(collection), []
+    rows = []
     for sense, sense_neighbours in enumerate(neighbours):
         members = np.flatnonzero((clusters.senses == sense) & shares.is_evidence)
         typical = target.take(clusters.taken[members[np.argsort(-clusters.typicality[members], kind="stable")]])

@@ -1,16 +1,19 @@
 """A Chinese or Japanese file is segmented as a whole, so that its own names can be learned from it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from popvec.options.settings import Settings
 from popvec.text.tokens.line_ends import rejoined
-from popvec.text.tokens.names import with_names_joined
+from popvec.text.tokens.names import names_in, with_names_joined
 from popvec.text.tokens.scripts import unspaced_bytes, with_word_boundaries
-from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk, segments
+from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, segments
 
 _SAMPLE_BYTES = 1 << 15
 _SECTION_BYTES = 1 << 22  # which holds nearly any novel
+_SAMPLED_SECTIONS = 2
+_MARKER = re.compile(rb"(?<=[\x80-\xbf])\xfe+(?=[\xe0-\xf4])")  # an END_OF_TOKEN between two letters of such scripts
 
 
 def with_own_names(chunks: Iterator[Chunk], settings: Settings) -> Iterator[Chunk]:
@@ -59,5 +62,26 @@ def _section_end(text: bytearray) -> int:
 def _segmented(section: Chunk, settings: Settings) -> Chunk:
     if section.tokens_given:
         return section
-    data = with_word_boundaries(rejoined(section.data, settings), segments=True, elides=False, links=False)
-    return section._replace(data=with_names_joined(data) if END_OF_TOKEN in data else data, is_segmented=True)
+    data = _in_words(section.data, settings)
+    return section._replace(data=with_names_joined(data, names_in(data)), is_segmented=True)
+
+
+def _in_words(data: bytes, settings: Settings) -> bytes:
+    return with_word_boundaries(rejoined(data, settings), segments=True, elides=False, links=False)
+
+
+def with_common_names(chunks: Iterable[Chunk], size: int, settings: Settings) -> Iterator[Chunk]:
+    """Text of about `size` bytes, segmented afresh with one list of names, which an even sample of it gives.
+
+    A study needs this: if each file joined its own names, the files would differ in their words for that reason alone.
+    """
+    sections = [
+        section
+        if section.tokens_given
+        else section._replace(data=_in_words(_MARKER.sub(b"", section.data), settings), is_segmented=True)
+        for section in _sections(iter(chunks))
+        if section.data
+    ]
+    share = min(1, _SAMPLED_SECTIONS * _SECTION_BYTES / size)
+    names = names_in(b"".join(it.data[: int(share * len(it.data))] for it in sections if not it.tokens_given))
+    return (it if it.tokens_given else it._replace(data=with_names_joined(it.data, names)) for it in sections)

@@ -1,25 +1,29 @@
 """What a difference consists of: each side's rate, neighbours and passages, a time line, and the senses that moved."""
 
+from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from popvec.corpus.clusters import Features, cluster_uses, features_of
 from popvec.corpus.passages import Passages
 from popvec.corpus.targets import Target
-from popvec.corpus.uses import uses_of
-from popvec.corpus.windows import Sample
-from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.arrays import Array, normalised, spans
 from popvec.runtime.workspace import Workspace
 from popvec.space.neighbours import best_words, peculiar_words
 from popvec.stats.resampling import weighted_mean_error
-from popvec.studies.change.rows import Moment, SenseShift, Side
+from popvec.studies.change.rows import Moment, SenseShift, Shift, Side
 from popvec.studies.change.survey import Survey
+from popvec.uses.clusters import Features, cluster_uses, features_of
+from popvec.uses.vectors import uses_of
+from popvec.uses.windows import Sample
 
 LEAST_USES = 5  # in a period, for a position on the time line
 _MOST_DESCRIBED_USES = 50_000
 _MOST_CLUSTERED_USES = 5000
 _PASSAGES = 2
+_MOST_CANDIDATE_USES = 100  # on a side, among which the most typical are sought
+_WORDS_AT_A_TIME = 16
 _LEAST_NEIGHBOUR_USES = 3  # on a side, for a word to be a neighbour there
 _LEAST_SENSE_SHIFT = 0.15  # in its share of the uses
 _NEARLY_ABSENT = 0.2  # a sense came or went if its smaller share is at most this much of its larger
@@ -40,26 +44,28 @@ class Describer:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._measurer = survey.measurer
-        self._collection = survey.measurer.reader.collection
-        self._division = survey.measurer.design.division
+        self._contrasts = survey.measurer.contrasts
+        self._collection, self._division = self._contrasts.design.text, self._contrasts.design.division
         self._passages = Passages(self._collection)
         self._rare_under: dict[bytes, Array] = {}
 
     def as_evidence(self, target: Target) -> Target:
         """The occurrences in the records that take part, without those in repeated wording."""
-        is_chosen = self._measurer.design.chosen[self._collection.records_at(target.places)]
-        return target.take(is_chosen & ~self._collection.are_repeated(target.places))
+        is_chosen = self._contrasts.blocks.chosen[self._collection.records_at(target.places)]
+        return target.take(is_chosen & self._contrasts.design.evidence.includes(target.places))
 
     def side_frequencies(self, target: Target, contrast: int) -> Array:
         """How many of these occurrences lie on each side."""
-        sides = self._measurer.design.side_of(self._collection.records_at(target.places), contrast)
+        sides = self._contrasts.side_of(self._collection.records_at(target.places), contrast)
         return np.bincount(sides + 1, minlength=3)[1:]
 
     def counted_sides(self, contrasts: Array, frequencies: Array) -> list[tuple[Side, Side]]:
         """For each word, each side's frequency and rate alone."""
-        lengths, design = self._collection.whole.lengths, self._measurer.design
+        lengths = self._collection.lengths
         tokens = {
-            contrast: np.bincount(design.side_of(np.arange(len(lengths)), contrast) + 1, lengths, 3)[1:].tolist()
+            contrast: np.bincount(self._contrasts.side_of(np.arange(len(lengths)), contrast) + 1, lengths, 3)[
+                1:
+            ].tolist()
             for contrast in set(contrasts.tolist())
         }
         return [
@@ -69,36 +75,53 @@ class Describer:
             )
         ]
 
-    def sides(self, sample: Sample, contrast: int, mean_uses: Array, counted: tuple[Side, Side]) -> tuple[Side, Side]:
-        """With neighbours, and as passages the uses most typical of their side."""
-        uses, directions = self._uses(sample), normalised(mean_uses)
-        on_first_side = self._measurer.design.contrasts[contrast] > 0
-        side_of_use = self._measurer.design.side_of(uses.records, contrast)
-        nearness = directions @ self._survey.measured.means.T
+    def described(self, shifts: Sequence[Shift], samples: Sequence[Sample], workspace: Workspace) -> list[Shift]:
+        """With each side's neighbours, and as passages the uses that are most typical of it."""
+        tasks = ((shifts[span], samples[span]) for span in spans(len(shifts), _WORDS_AT_A_TIME))
+        found = [of_word for some in workspace.local(self._neighbours_and_uses, tasks) for of_word in some]
+        typical = [uses for sides in found for _, uses in sides]
+        places, lengths = (np.concatenate([getattr(uses, name) for uses in typical]) for name in ("places", "lengths"))
+        passages = iter(self._passages.at_each(places, lengths))
 
-        def side(labels: Array, here: int, there: int) -> Side:
-            barred = self._barred(uses.target, labels)
-            neighbours = peculiar_words(np.where(barred, -np.inf, nearness[here]), nearness[there], self._survey.names)
-            own_uses = np.flatnonzero(side_of_use == here)
-            leaning = uses.vectors[own_uses] @ (directions[here] - directions[there])
-            typical = uses.target.take(own_uses[np.argsort(-leaning, kind="stable")])
-            passages = self._passages.from_distinct_records(typical.places, typical.lengths, _PASSAGES)
-            return counted[here]._replace(neighbours=neighbours, passages=passages)
+        def described(side: Side, neighbours: list[str], uses: Target) -> Side:
+            return side._replace(neighbours=neighbours, passages=list(islice(passages, len(uses.places))))
 
-        return side(on_first_side, 0, 1), side(~on_first_side, 1, 0)
+        return [
+            shift._replace(sides=(described(shift.sides[0], *first), described(shift.sides[1], *second)))
+            for shift, (first, second) in zip(shifts, found)
+        ]
+
+    def _neighbours_and_uses(
+        self, shifts: Sequence[Shift], samples: Sequence[Sample]
+    ) -> list[list[tuple[list[str], Target]]]:
+        directions = normalised(self._measurer.measure(self._measurer.block_sums(samples)).sides).astype(np.float32)
+        nearness = (directions.reshape(2 * len(shifts), -1) @ self._survey.measured.means.T).reshape(len(shifts), 2, -1)
+        found = []
+        for shift, sample, (first, second), near in zip(shifts, samples, directions, nearness):
+            is_first = self._contrasts.rows[shift.contrast] > 0
+            side_of_use, sides = self._contrasts.side_of(sample.records, shift.contrast), []
+            for side, (labels, axis) in enumerate([(is_first, first - second), (~is_first, second - first)]):
+                here = np.where(self._barred(sample.target, labels), -np.inf, near[side])
+                own = np.flatnonzero(side_of_use == side)
+                uses = self._uses(sample.take(own[:: -(-len(own) // _MOST_CANDIDATE_USES) or 1]))
+                order = np.argsort(-uses.vectors @ axis, kind="stable")
+                typical = order[np.sort(np.unique(uses.records[order], return_index=True)[1])[:_PASSAGES]]
+                sides.append((peculiar_words(here, near[1 - side], self._survey.names), uses.target.take(typical)))
+            found.append(sides)
+        return found
 
     def timeline(self, target: Target, contrast: int) -> list[Moment]:
         """Each period's mean use, without that period's drift, on the axis from the earlier use to the later."""
-        design = self._measurer.design
+        blocks = self._contrasts.blocks
         uses = self._uses(self._measurer.reader.of_target(self.as_evidence(target).sample(_MOST_DESCRIBED_USES)))
         counts = np.bincount(self._labels(target.places) + 1, minlength=len(self._division.labels) + 1)[1:].tolist()
         labels = self._division.codes[uses.records]
         use_weights, units = (
             self._measurer.use_weights(uses.records),
-            design.blocks.units[design.block_of_record[uses.records]],
+            blocks.cells.units[blocks.of_record[uses.records]],
         )
         vectors = uses.vectors - uses.context_weights[:, None] * self._measurer.drift_by_label[labels]
-        is_earlier = design.contrasts[contrast][labels] > 0
+        is_earlier = self._contrasts.rows[contrast][labels] > 0
         earlier, later = (np.average(vectors[side], 0, use_weights[side]) for side in (is_earlier, ~is_earlier))
         axis = later - earlier
         positions = (vectors - earlier) @ axis / (axis @ axis or 1)
@@ -138,7 +161,7 @@ class Describer:
         with Workspace(threads=1) as workspace:  # this is on one of the job's own threads already
             clusters = cluster_uses(describe, sample, workspace)
         labels = self._labels(sample.places[clusters.taken])
-        is_earlier = self._measurer.design.contrasts[contrast][labels] > 0
+        is_earlier = self._contrasts.rows[contrast][labels] > 0
         if is_earlier.all() or not is_earlier.any():
             return []
         before, after = (

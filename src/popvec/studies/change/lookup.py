@@ -7,15 +7,11 @@ import numpy as np
 from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import Column
-from popvec.corpus.design import make_design
-from popvec.corpus.evidence import weigh_evidence
 from popvec.corpus.passages import REACH, Passages
 from popvec.corpus.periods import time_fields
 from popvec.corpus.reading import read_for_model
-from popvec.corpus.sides import Sides
 from popvec.corpus.targets import Target, find_targets
-from popvec.corpus.uses import WINDOW, ContextVectors, word_vectors
-from popvec.corpus.windows import WindowReader
+from popvec.design.design import choose_design
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
@@ -26,11 +22,14 @@ from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import PathLike, Source
 from popvec.options.wording import option
 from popvec.runtime.workspace import Workspace
+from popvec.studies.change.contrasts import Contrasts
 from popvec.studies.change.describe import Describer
 from popvec.studies.change.measure import Measurer
 from popvec.studies.change.rows import Moment
-from popvec.studies.change.survey import Survey
+from popvec.studies.change.survey import HALF_WEIGHT, WINDOW, Survey
 from popvec.studies.declaration import PERIOD
+from popvec.uses.vectors import ContextVectors, word_vectors
+from popvec.uses.windows import WindowReader
 
 _NEIGHBOURS_MIN_COUNT = 20
 
@@ -137,10 +136,9 @@ class Concordance:
         collection, progress = self._collection, workspace.progress
         dates = divisions.filled_column(collection, by, "by", progress)
         division = divisions.by_period(dates, period, start=None)
-        sides = Sides.of_division(division, is_time=True)
-        collection, units, _ = weigh_evidence(collection, sides, None, False, workspace)
-        design = make_design(division, True, sides.strata, units.of_record, permutations=0)
-        contexts = ContextVectors.weighted(collection, word_vectors(collection, model, workspace), workspace)
-        measurer = Measurer(WindowReader(collection, contexts, WINDOW), design, workspace)
-        min_count = min(_NEIGHBOURS_MIN_COUNT, int(collection.frequencies.max()))
+        design = choose_design(collection, division, None, False, workspace)
+        evidence, contrasts = design.evidence, Contrasts.of(design, in_time_order=True, shuffles=0)[0]
+        contexts = ContextVectors.weighted(evidence, word_vectors(evidence, model, workspace), HALF_WEIGHT, workspace)
+        measurer = Measurer(WindowReader(evidence, contexts, WINDOW), contrasts, workspace)
+        min_count = min(_NEIGHBOURS_MIN_COUNT, int(evidence.frequencies.max()))
         return Survey(measurer, min_count, tested=False, workspace=workspace)

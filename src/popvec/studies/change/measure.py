@@ -11,21 +11,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.corpus.design import Design
-from popvec.corpus.uses import distance_weights, is_large, text_sums, without_own_words
-from popvec.corpus.windows import Sample, WindowReader
 from popvec.runtime.arrays import Array, aligned_zeros, normalised, scratch, spans, starts_of
 from popvec.runtime.workspace import Workspace
-from popvec.stats.resampling import StandardErrors, jackknife_errors
+from popvec.stats.regression import sum_by_unit
 from popvec.stats.two_samples import CentredCells, Differences, mean_differences
+from popvec.studies.change.contrasts import Contrasts, first_sides
 from popvec.studies.change.permutation_kernels import AXES, largest_statistics
+from popvec.uses.vectors import distance_weights, is_large, text_sums, without_own_words
+from popvec.uses.windows import Sample, WindowReader
 
-_JACKKNIFE_GROUPS = 20
 # The permutations take most of the time. Among senators, 150 axes find half as many words again as 50 do, and more add
 # nothing.
 _TESTED_AXES = 150
 _TESTED_AXES_IN_LARGE_TEXT = 32
 _FEW_USES = 5
+_LIKE_LATER = 0.5  # how far a period's mean use must reach along the later one, to show it
 _FEW_CONTRASTS = 3  # for these, BLAS's product with each contrast is quicker than a kernel's sum of each label
 _SIDE_CELLS = 1 << 20  # of the matrix of blocks by divisions, at a time
 
@@ -39,7 +39,6 @@ class BlockSums(NamedTuple):
     counts: Array  # of uses
     inheritance: Array  # for each word, how much of the text's drift a use takes on
     own_share: Array  # for each word, the part of its mean use's squared length that is each use paired with itself
-    cells: Array  # for each word, how many it is used in
 
 
 class Measurements(NamedTuple):
@@ -48,6 +47,7 @@ class Measurements(NamedTuple):
     contrasts: Array
     sides: Array  # the mean use on each
     distances: Array  # 1 less their cosine; NaN for a word that no stratum has on two sides
+    noises: Array  # the distance that chance alone would give
     sizes: Array  # half the harmonic mean of the sides' numbers of uses, which decides how noisy the distance is
     specificities: Array  # the mean cosine between two uses: near 0 for a word that goes with anything
     means: Array  # the mean use, at length 1
@@ -66,45 +66,62 @@ def _padded(rows: Array) -> Array:
 
 
 class Measurer:
-    """Holds the text's own drift under every labelling."""
+    """Holds the text's own drift under every labelling.
 
-    def __init__(self, reader: WindowReader, design: Design, workspace: Workspace) -> None:
+    `without_a_kind`, each word is measured without the kind of block that does most to set its sides apart.
+    """
+
+    def __init__(
+        self, reader: WindowReader, contrasts: Contrasts, workspace: Workspace, without_a_kind: bool = False
+    ) -> None:
         self.reader = reader
-        self.design = design
+        self.contrasts = contrasts
+        self._without_a_kind = without_a_kind
         self._tested_axes = _TESTED_AXES_IN_LARGE_TEXT if is_large(reader.collection) else _TESTED_AXES
-        if len(design.tested_contrasts) > _FEW_CONTRASTS:
+        if len(contrasts.tested) > _FEW_CONTRASTS:
             self._tested_axes = AXES
-        sums = text_sums(reader.collection, design.block_of_record, reader.contexts, workspace)
-        text = CentredCells.of(sums[:, :-1], sums[:, -1], design.blocks.strata)
-        self._drift = self._differences(text, design.labellings[:, :1], design.contrasts).vectors
-        leading = CentredCells.of(sums[:, :-1][:, : self._tested_axes], sums[:, -1], design.blocks.strata)
+        sums = text_sums(reader.collection, contrasts.blocks.of_record, reader.contexts, workspace)
+        if self._without_a_kind:  # each kind's own drift is taken out, so that what is left is the same without any one
+            by_kind = sum_by_unit(sums, contrasts.blocks.cells.kinds)
+            means = by_kind[:, :-1] / np.maximum(by_kind[:, -1:], 1e-6)
+            self._drift_of_kinds = means - np.average(means, 0, by_kind[:, -1])
+            sums = sums.copy()
+            sums[:, :-1] -= sums[:, -1:] * self._drift_of_kinds[contrasts.blocks.cells.kinds]
+        text = CentredCells.of(sums[:, :-1], sums[:, -1], contrasts.blocks.cells.strata)
+        self._drift = self._differences(text, contrasts.labellings[:, :1], contrasts.rows).vectors
+        leading = CentredCells.of(sums[:, :-1][:, : self._tested_axes], sums[:, -1], contrasts.blocks.cells.strata)
         permuted = [
-            self._differences(leading, design.labellings[:, span], design.tested_contrasts).vectors
+            self._differences(leading, contrasts.labellings[:, span], contrasts.tested).vectors
             for span in self._labelling_spans(len(sums))
         ]
         self._permuted_drift = np.concatenate(permuted, axis=1)
-        by_label = np.zeros((len(design.division.labels), sums.shape[1]))
-        np.add.at(by_label, design.blocks.labels, sums)
+        by_label = np.zeros((len(contrasts.rows.T), sums.shape[1]))
+        np.add.at(by_label, contrasts.blocks.cells.labels, sums)
         self.drift_by_label = by_label[:, :-1] / np.maximum(by_label[:, -1:], 1e-6) - text.mean
 
     def use_weights(self, records: Array) -> Array:
         """A unit with n uses of a word gets the weight √n in all, so that one talkative speaker cannot decide."""
-        _, cells, uses = np.unique(self.design.cell_of_record[records], return_inverse=True, return_counts=True)
+        _, cells, uses = np.unique(
+            self.contrasts.blocks.cell_of_record[records], return_inverse=True, return_counts=True
+        )
         return uses.astype(np.float32)[cells] ** -0.5
 
     def block_sums(self, samples: Sequence[Sample]) -> BlockSums:
         """The samples must lie within the design's records. Their uses are weighted as by `use_weights`."""
-        from popvec.corpus import use_kernels
+        from popvec.uses import use_kernels
 
-        design, contexts, block_count = self.design, self.reader.contexts, len(self.design.blocks.labels)
+        contrasts, contexts, block_count = self.contrasts, self.reader.contexts, len(self.contrasts.blocks.cells.labels)
         sizes = np.array([len(sample.windows) for sample in samples])
         records = np.concatenate([sample.records for sample in samples], dtype=np.int32)
         windows, left_out = zip(*map(self._without_target, samples))
 
         blocks = np.zeros((len(samples), max(1, min(sizes.max(), block_count))), np.int64)
         places, factors = np.empty(len(records), np.int64), np.empty(len(records), np.float32)
-        tallies = scratch("uses in cells", len(design.cell_of_record), np.int32), np.zeros(block_count, np.int32)
-        of_record = design.cell_of_record, design.block_of_record
+        tallies = (
+            scratch("uses in cells", len(contrasts.blocks.cell_of_record), np.int32),
+            np.zeros(block_count, np.int32),
+        )
+        of_record = contrasts.blocks.cell_of_record, contrasts.blocks.of_record
         longest = use_kernels.group_uses(starts_of(sizes), records, *of_record, *tallies, blocks, places, factors)
         blocks = blocks[:, : max(1, longest)]
 
@@ -130,20 +147,39 @@ class Measurer:
             context_weights.sum(axis=1) / total_weights,
             squared_weights.sum(axis=1) / total_weights**2,
         )
-        return BlockSums(blocks, sums, weights, counts, inheritance, own_share, squared_weights.sum(axis=1))
+        words = BlockSums(blocks, sums, weights, counts, inheritance, own_share)
+        return self._without_leading_kinds(words) if self._without_a_kind else words
 
-    def measure(self, words: BlockSums, contrast: int | None = None) -> Measurements:
-        """At one contrast, or else at each word's best."""
-        design, each = self.design, np.arange(len(words.blocks))
+    def _without_leading_kinds(self, words: BlockSums) -> BlockSums:
+        """A kind that is the whole of one side cannot be left out."""
+        cells = self.contrasts.blocks.cells
+        kinds, inherited = cells.kinds[words.blocks], words.weights * words.inheritance[:, None]
+        words.sums[...] -= inherited[..., None] * self._drift_of_kinds[kinds]
+        measured = self.measure(words)
+        is_first = self.contrasts.rows[measured.contrasts[:, None], cells.labels[words.blocks]]
+        leaning = np.vecdot(self._centred(words).residuals, (measured.sides[:, 0] - measured.sides[:, 1])[:, None])
+        centred = is_first - np.average(is_first, 1, words.weights + 1e-12, keepdims=True)
+        is_kind = np.arange(cells.kinds.max() + 1)[:, None] == cells.kinds
+        support = np.einsum("wb,kwb->wk", leaning * centred, is_kind[:, words.blocks])
+        others_on_first_side = self.contrasts.rows[:, cells.labels] @ ~is_kind.T
+        can_go = (others_on_first_side > 0) & (others_on_first_side < np.sum(~is_kind, axis=1))
+        is_kept = kinds != np.where(can_go[measured.contrasts], support, -np.inf).argmax(axis=1, keepdims=True)
+        return words._replace(
+            sums=words.sums * is_kept[..., None], weights=words.weights * is_kept, counts=words.counts * is_kept
+        )
+
+    def measure(self, words: BlockSums) -> Measurements:
+        """At each word's best contrast."""
+        contrasts, each = self.contrasts, np.arange(len(words.blocks))
         cells = self._centred(words)
-        is_first = design.sides(design.labellings[words.blocks, :1], design.contrasts)
+        is_first = first_sides(contrasts.labellings[words.blocks, :1], contrasts.rows)
         differences = mean_differences(cells, is_first)
         statistics = differences.wald_statistics(self._drift, words.inheritance[:, None])
         smaller_sides, sizes = self._compared_uses(words, is_first)
         is_eligible = _eligible(differences.scales > 0, smaller_sides)
         best = np.where(is_eligible, statistics, -1).argmax(axis=1)
-        if contrast is not None:
-            best[:] = contrast
+        if contrasts.in_time_order and len(contrasts.rows) > 1:
+            best = self._change_points(words, differences, statistics, is_eligible)
 
         # Each side is the word's mean use, moved by its share of the difference that is the word's own.
         scales, first_shares = differences.scales[each, best, None], differences.first_shares[each, best, None]
@@ -156,14 +192,36 @@ class Measurer:
             best,
             sides,
             np.where(scales[:, 0] > 0, distances, np.nan),
+            distances / np.maximum(statistics[each, best], 1e-9),
             sizes[each, best],
             specificities,
             normalised(cells.mean),
         )
 
+    def _change_points(
+        self, words: BlockSums, differences: Differences, statistics: Array, is_eligible: Array
+    ) -> Array:
+        """For each word, the split that explains most of its uses, before a period that shows the later use."""
+        is_label = (
+            self.contrasts.blocks.cells.labels[words.blocks][:, None]
+            == np.arange(1, self.contrasts.rows.shape[1])[:, None]
+        )
+        uses, weights = (np.vecdot(is_label, array[:, None]) for array in (words.counts, words.weights))
+        sums = is_label.astype(np.float32) @ words.sums
+        later_sums, later_weights = (np.cumsum(array[:, ::-1], axis=1)[:, ::-1] for array in (sums, weights))
+        is_like_later = (
+            np.vecdot(sums, later_sums) * later_weights >= _LIKE_LATER * np.vecdot(later_sums, later_sums) * weights
+        )
+        for shows_it in (uses > 0, uses >= _FEW_USES, is_like_later):
+            is_eligible = np.where(
+                (is_eligible & shows_it).any(axis=1, keepdims=True), is_eligible & shows_it, is_eligible
+            )
+        explained = (statistics - 1) * differences.variances / np.maximum(differences.scales, 1e-12)
+        return np.where(is_eligible, explained, -np.inf).argmax(axis=1)
+
     def permutation_statistics(self, words: BlockSums) -> Array:
         """For each word and each labelling, the true one first: the largest of the contrasts' statistics."""
-        labellings, contrasts = self.design.labellings, self.design.tested_contrasts
+        labellings, contrasts = self.contrasts.labellings, self.contrasts.tested
         cells = self._centred(words._replace(sums=words.sums[..., : self._tested_axes]))
         largest = np.empty((len(words.blocks), labellings.shape[1]), np.float32)
         width = words.blocks.shape[1]
@@ -180,7 +238,7 @@ class Measurer:
         return largest
 
     def _by_labels(self, words: BlockSums, cells: CentredCells, largest: Array) -> Array:
-        contrasts, (labellings, drift, drift_squares) = self.design.tested_contrasts, self._by_labelling
+        contrasts, (labellings, drift, drift_squares) = self.contrasts.tested, self._by_labelling
         # Each stratum's weight and squares lie side by side.
         pairs = cells.by_stratum.reshape(len(largest), 2, -1, words.blocks.shape[1]).transpose(0, 3, 2, 1)
         by_stratum = np.ascontiguousarray(pairs, np.float32).reshape(words.blocks.size, -1)
@@ -188,36 +246,21 @@ class Measurer:
         labels = contrasts.shape[1]
         last_labels = labels - 1 - contrasts[:, ::-1].argmax(axis=1)
         sums = aligned_zeros((labels, AXES), np.float32), np.empty((labels + 1, by_stratum.shape[1]), np.float32)
-        design = np.ascontiguousarray(words.blocks), labellings, last_labels, bool(contrasts[-1, 0])
-        largest_statistics(residuals, by_stratum, *design, drift, drift_squares, words.inheritance, *sums, largest)
+        arrangement = np.ascontiguousarray(words.blocks), labellings, last_labels, bool(contrasts[-1, 0])
+        largest_statistics(residuals, by_stratum, *arrangement, drift, drift_squares, words.inheritance, *sums, largest)
         return largest
 
     @functools.cached_property
     def _by_labelling(self) -> tuple[Array, Array, Array]:
         drift = _padded(self._permuted_drift.T)
-        return np.ascontiguousarray(self.design.labellings.T), drift, np.vecdot(drift, drift)
-
-    def distance_error(self, word: BlockSums, contrast: int) -> StandardErrors:
-        """For one word, by a jackknife over groups of units. There is none if a side rests on a single group."""
-        blocks = self.design.blocks
-        _, first_blocks, units = np.unique(blocks.units[word.blocks[0]], return_index=True, return_inverse=True)
-        # Units are taken in the order of their labels, so that each group has its share of each.
-        ranks = np.argsort(np.argsort(blocks.labels[word.blocks[0, first_blocks]], kind="stable"))
-        groups = (ranks % _JACKKNIFE_GROUPS)[units]
-        is_kept = groups != np.arange(groups.max() + 1)[:, None]
-        copies = BlockSums(*(np.repeat(array, len(is_kept), axis=0) for array in word))
-        replicates = copies._replace(sums=copies.sums * is_kept[..., None], weights=copies.weights * is_kept)
-        distances = self.measure(replicates, contrast).distances
-        if np.isnan(distances).any():
-            return StandardErrors.unknown(1)
-        return jackknife_errors(distances[:, None].astype(np.float64))
+        return np.ascontiguousarray(self.contrasts.labellings.T), drift, np.vecdot(drift, drift)
 
     def _compared_uses(self, words: BlockSums, is_first: Array) -> tuple[Array, Array]:
         """For each word and contrast, the uses on its smaller side, and its size as in `Measurements`.
 
         Uses count only in strata that have the word on both sides.
         """
-        strata = self.design.blocks.strata
+        strata = self.contrasts.blocks.cells.strata
         by_stratum = (strata[words.blocks][:, None] == np.arange(strata.max() + 1)[:, None]) * words.counts[:, None]
         first = by_stratum @ is_first
         both = by_stratum.sum(axis=2, keepdims=True)
@@ -227,14 +270,14 @@ class Measurer:
 
     @functools.cached_property
     def _all_sides(self) -> Array:
-        return self.design.sides(self.design.labellings, self.design.tested_contrasts)
+        return first_sides(self.contrasts.labellings, self.contrasts.tested)
 
     def _permuted_sides(self, blocks: Array, span: slice) -> Array:
         """With few blocks the sides of all are worked out once, and a word only copies its rows."""
-        labellings, contrasts = self.design.labellings, self.design.tested_contrasts
+        labellings, contrasts = self.contrasts.labellings, self.contrasts.tested
         if labellings.size * len(contrasts) <= 8 * _SIDE_CELLS:
             return self._all_sides[:, span.start * len(contrasts) : span.stop * len(contrasts)][blocks]
-        return self.design.sides(labellings[blocks, span], contrasts)
+        return first_sides(labellings[blocks, span], contrasts)
 
     def _without_target(self, sample: Sample) -> tuple[Array, int]:
         """The windows, and a row that is to be left out of them. One word's is left to the kernel, which is quicker."""
@@ -244,11 +287,12 @@ class Measurer:
         return without_own_words(sample.windows, own_words, contexts), contexts.nothing
 
     def _centred(self, words: BlockSums) -> CentredCells:
-        return CentredCells.of(words.sums, words.weights, self.design.blocks.strata[words.blocks])
+        room = scratch("residuals", words.sums.size, np.float32).reshape(words.sums.shape)
+        return CentredCells.of(words.sums, words.weights, self.contrasts.blocks.cells.strata[words.blocks], room)
 
     def _differences(self, cells: CentredCells, labellings: Array, contrasts: Array) -> Differences:
-        return mean_differences(cells, self.design.sides(labellings, contrasts))
+        return mean_differences(cells, first_sides(labellings, contrasts))
 
     def _labelling_spans(self, blocks: int) -> list[slice]:
-        columns = max(blocks, self._tested_axes) * len(self.design.tested_contrasts)
-        return spans(self.design.labellings.shape[1], max(1, _SIDE_CELLS // columns))
+        columns = max(blocks, self._tested_axes) * len(self.contrasts.tested)
+        return spans(self.contrasts.labellings.shape[1], max(1, _SIDE_CELLS // columns))

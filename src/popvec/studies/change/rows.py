@@ -44,7 +44,6 @@ class Verdict(NamedTuple):
     p: float | None = None
     p_adjusted: float | None = None
     significant: bool = False
-    stands_out: bool = False
 
 
 class Side(NamedTuple):
@@ -72,11 +71,11 @@ class Difference(NamedTuple):
     """How differently two groups use a word.
 
     `distance` is the cosine distance between the groups' mean uses, without the drift of the whole text. `score` is
-    that less what is usual among words of like frequency, shrunk as far as chance could explain it, with an interval
-    from `low` to `high`. `percentile` is its rank among those words. `p` is the word's own, and `significant` allows
-    for all the words tested. A word `stands_out` if it is significant and its percentile is 60 or more. Rates are
-    uses in a million tokens. Where the groups lie in different times, `within_periods` says whether a word that stands
-    out still differs when only text of the same period is compared.
+    that less what is usual among words of like frequency, and `percentile` is its rank among
+    those words. `p` tests whether the score is above zero, and `p_adjusted` allows for all the words tested. That
+    decides whether the word `stands_out`, for which `significant` is another name. The interval from `low` to `high`
+    lies above zero just then. Rates are uses in a million tokens. Where the groups lie in different times,
+    `within_periods` says whether a word that stands out still differs when only text of the same period is compared.
     """
 
     word: str
@@ -137,7 +136,7 @@ def as_difference(shift: Shift, group_a: Label, group_b: Label) -> Difference:
     return Difference(
         shift.word, verdict.score, verdict.p, verdict.significant, verdict.p_adjusted, verdict.distance,
         group_a, group_b, a.frequency, b.frequency, a.neighbours, b.neighbours, a.passages, b.passages,
-        verdict.stands_out, verdict.low, verdict.high, verdict.percentile, a.rate, b.rate, shift.within_periods,
+        verdict.significant, verdict.low, verdict.high, verdict.percentile, a.rate, b.rate, shift.within_periods,
     )  # fmt: skip
 
 
@@ -147,6 +146,6 @@ def as_change(shift: Shift, period: Label) -> Change:
     return Change(
         shift.word, verdict.score, verdict.p, verdict.significant, verdict.p_adjusted, verdict.distance, period,
         before.frequency, after.frequency, before.neighbours, after.neighbours, before.passages, after.passages,
-        shift.timeline, verdict.stands_out, verdict.low, verdict.high, verdict.percentile, before.rate, after.rate,
+        shift.timeline, verdict.significant, verdict.low, verdict.high, verdict.percentile, before.rate, after.rate,
         shift.senses,
     )  # fmt: skip

@@ -1,10 +1,12 @@
 """How a comparison is shown: its table, the evidence for its first words, and its plots."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from popvec.options.wording import stated_p
 from popvec.results.findings import Cells, Presentation, Section
 from popvec.results.plots import (
     BLUE,
@@ -23,7 +25,7 @@ _MOST_TIMELINES = 6
 _MOST_NAMED = 40
 _MOST_PERIOD_LABELS = 12
 _WORDS_WITH_PASSAGES = 3
-_COLUMNS = ("word", "stands_out", "score", "low", "high", "percentile", "p", "significant", "within_periods", "period")
+_COLUMNS = ("word", "stands_out", "score", "low", "high", "p_adjusted", "within_periods", "period")
 _TIMELINE_COLUMNS = ("frequency", "rate", "position", "low", "high", "distance", "neighbours")
 
 
@@ -36,17 +38,20 @@ def _table(found: Any) -> Cells:
     for row in found:
         cells = {name: getattr(row, name, None) for name in _COLUMNS}
         if not found.summary["has_test"]:
-            cells |= {"stands_out": None, "significant": None}
+            cells["stands_out"] = None
         if len(groups) > 2:
             cells["group"] = row.group_a
         for field in ("rate", "neighbours"):
             cells |= {f"{field} ({heading})": getattr(row, f"{field}_{side}") for side, heading in headings.items()}
+        if found.summary["has_test"] and not row.stands_out:  # its neighbours may differ by chance alone
+            cells |= {name: None for name in cells if name.startswith("neighbours")}
         table.append(cells)
     return table
 
 
 def _evidence(found: Any) -> Iterator[Section]:
-    for row in found[: None if found.summary["were_asked"] else _WORDS_WITH_PASSAGES]:
+    rows = found.filter(stands_out=True) if found.summary["has_test"] else found
+    for row in found if found.summary["were_asked"] else rows[:_WORDS_WITH_PASSAGES]:
         if isinstance(row, Difference):
             yield Section(f"{row.word}, {row.group_a}", passages=row.passages_a)
             yield Section(f"{row.word}, {row.group_b}", passages=row.passages_b)
@@ -137,8 +142,8 @@ def plot_every_word(figure: Any, found: Any) -> None:
 
 
 def _scores(figure: Any, found: Any, title: str, notes: Sequence[str]) -> None:
-    rows, title = found[: len(notes)], f"{title}\n{found.summary['headline'].split('. ')[0]}"
-    scale = "score, with its 95% interval (blue: stands out; grey: does not)"
+    rows, title = found[: len(notes)], f"{title}\n{textwrap.fill(label(found.summary['headline'], 300), 70)}"
+    scale = "score, with its interval (blue: stands out; grey: does not)"
     colours = [BLUE if row.stands_out else GREY for row in rows]
     if rows[0].p is None:
         scale, colours = "score" if "units" in found.summary else "cosine distance", [BLUE] * len(rows)
@@ -171,7 +176,7 @@ def _verdict(axes: Any, row: Any) -> None:
     title = f"{label(row.word)}: differs most from {label(timeline[changed_at].label)} on"
     if row.p is not None:
         verdict = "stands out" if row.stands_out else "does not stand out"
-        title += f"; {verdict} (score {row.score:.2f}, p = {row.p_adjusted:.2g})"
+        title += f"; {verdict} (score {row.score:.2f}, {stated_p(row.p_adjusted)})"
     axes.set_title(title, loc="left")
 
 

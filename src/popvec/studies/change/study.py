@@ -6,8 +6,7 @@ from typing import Annotated, Any, Unpack
 from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.divisions import Division, Label, names_of
-from popvec.corpus.periods import field_of_dates
-from popvec.corpus.uses import given_model
+from popvec.corpus.periods import field_of_dates, holds_times
 from popvec.model.model import Model
 from popvec.options import checks
 from popvec.options.errors import SettingsError
@@ -23,6 +22,7 @@ from popvec.studies.change.in_models import compare_models
 from popvec.studies.change.in_text import Answer, Question, compare_in_text
 from popvec.studies.change.rows import Change, Difference, as_change, as_difference
 from popvec.studies.change.shown import CHANGES, DIFFERENCES
+from popvec.studies.change.survey import WINDOW
 from popvec.studies.declaration import (
     CONTROL_PERIOD,
     DATES_FIELD,
@@ -30,6 +30,7 @@ from popvec.studies.declaration import (
     PERIOD,
     START,
     TEXT,
+    WINDOW_PARAMETER,
     ContextModel,
     Controls,
     Groups,
@@ -39,7 +40,6 @@ from popvec.studies.declaration import (
     Shuffles,
     Targets,
     Unit,
-    UsualWindow,
     study,
 )
 
@@ -48,6 +48,7 @@ SHUFFLES = 199
 _TEXT_OR_MODELS = Parameter(TEXT, "Text", "Text, as for build; or models, one for each group or period.", "INPUT...")
 
 MinCount = Annotated[int, Parameter(whole(2), "Least uses", "Rarer words are not tested.", minor=True)]
+UsualWindow = Annotated[int | None, WINDOW_PARAMETER._replace(help=f"{WINDOW_PARAMETER.help} Default: {WINDOW}.")]
 
 
 @study(Purpose.STUDY)
@@ -75,25 +76,14 @@ def compare(
     The groups are two corpora, two models, or the values of a field. Among three groups or more, each word's row is for
     the group that differs most from the rest. The words that stand out come first, and what is saved has all.
     """
-    question = Question(
-        words,
-        unit,
-        control or (),
-        n,
-        min_count,
-        shuffles,
-        window,
-        given_model(model, options),
-        options,
-        period,
-        start,
-        keep_repeats,
-    )
+    question = Question.of(locals())
     if (by is None) == (other is None) or isinstance(source, Model) != isinstance(other, Model):
         raise SettingsError(f"Give two corpora, two models, or text with {option('by')}.")
 
     def by_field(collection: Collection, progress: Progress) -> Division:
         assert by is not None
+        if not holds_times(collection.column(by)):
+            return divisions.divide(collection, by, progress, groups=groups)
         return divisions.by_value(divisions.filled_column(collection, by, "by", progress, groups), groups, progress)
 
     if isinstance(source, Model) and isinstance(other, Model):
@@ -137,20 +127,7 @@ def change(
 
     Words that you ask about are followed through the periods. Models are given in the order of their periods.
     """
-    question = Question(
-        words,
-        unit,
-        control or (),
-        n,
-        min_count,
-        shuffles,
-        window,
-        given_model(model, options),
-        options,
-        period,
-        start,
-        keep_repeats,
-    )
+    question = Question.of(locals())
     models = _labelled_models(source)
     if models:
         if len(models) < 2 or (by, period, start) != (None, None, None):

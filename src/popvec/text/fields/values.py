@@ -10,12 +10,13 @@ from typing import Any
 
 from popvec.options.wording import some_of
 
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "–", "..", "null")
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "–", ".", "..", "null")
 
 
 def means_missing(cell: str) -> bool:
     """Whether a cell that should hold a number or a date is one of the usual ways to say that there is none."""
-    return cell.strip().lower() in _MISSING
+    cell = cell.strip().lower()
+    return cell in _MISSING or (len(cell) == 2 and cell[0] == "." and "a" <= cell[1] <= "z")  # Stata's .a to .z
 
 
 def is_blank(value: Any) -> bool:

@@ -168,6 +168,12 @@ class RecordKeeper:
         self._starts.extend((self._text.size + ends + 1).tolist())
         self._text.append(chunk.data)
 
+    def as_text_of(self, records: Records) -> Records:
+        """These records, with the text that was added in place of their own."""
+        starts = np.array(self._starts)
+        positions = records.positions._replace(starts=starts[:-1], lengths=np.diff(starts))
+        return Records(records.ids, records.citations, positions, self._text, self._cuts)
+
     def finished(self) -> Records:
         """All that was added."""
         starts, ids, citations = np.array(self._starts), self._ids, self._citations

@@ -1,7 +1,8 @@
 """Names in Chinese and Japanese, which no dictionary has, found by how one text uses them."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,27 +27,54 @@ _SURNAMES = frozenset(
 )
 
 
-def with_names_joined(segmented: bytes) -> bytes:
-    """Take END_OF_TOKEN out of the strings that this text uses as words.
+Name = tuple[int, ...]  # the hashes of its pieces
+
+
+class _Pieces(NamedTuple):
+    """A segmented text's pieces, each with the marker that follows it."""
+
+    markers: Array
+    words: Words
+
+    @classmethod
+    def of(cls, segmented: bytes) -> "_Pieces":
+        text = np.frombuffer(segmented, np.uint8)
+        markers = np.flatnonzero(text == 0xFE)
+        return cls(markers, Words.hashed(text, np.append(0, markers + 1)))
+
+
+def names_in(segmented: bytes) -> list[Name]:
+    """The strings that this text uses as words, the longest and then the commonest first.
 
     Such a string comes often, holds much of the use of its parts, and has many different neighbours on both sides.
     """
-    text = np.frombuffer(segmented, np.uint8)
-    markers = np.flatnonzero(text == 0xFE)
-    pieces = Words.hashed(text, np.append(0, markers + 1))  # each with the marker that follows it
+    markers, pieces = _Pieces.of(segmented)
+    if not len(markers):
+        return []
     distinct, ids = np.unique(pieces.hashes, return_inverse=True)
     examples = np.empty(len(distinct), np.int64)
     examples[ids] = np.arange(len(ids))
     bounds = zip(pieces.starts[examples].tolist(), markers[examples].tolist())
     words = [segmented[start : min(stop, start + 64)].decode(errors="replace") for start, stop in bounds]
     is_han = np.array([bool(_HAN.fullmatch(word)) for word in words])
+    found = sorted(_names(ids, words, is_han), key=lambda name: (-name[1], -len(name[0])))
+    return [tuple(pieces.hashes[starts[0] : starts[0] + length].tolist()) for starts, length in found]
 
-    is_joined_to_next, is_taken = np.zeros((2, len(ids)), np.bool_)
-    for starts, length in sorted(_names(ids, words, is_han), key=lambda name: (-name[1], -len(name[0]))):
-        places = starts[:, None] + np.arange(length)
-        places = places[~is_taken[places].any(axis=1) & (np.diff(starts, prepend=-length) >= length)]
+
+def with_names_joined(segmented: bytes, names: Sequence[Name]) -> bytes:
+    """Take END_OF_TOKEN out of these names. Where two overlap, the earlier in the list is joined."""
+    if not names:
+        return segmented
+    markers, pieces = _Pieces.of(segmented)
+    hashes, order = np.pad(pieces.hashes, (0, _MOST_PIECES)), np.argsort(pieces.hashes, kind="stable")
+    in_order, (is_joined_to_next, is_taken) = hashes[order], np.zeros((2, len(order)), np.bool_)
+    for name in (np.array(name, np.uint64) for name in names):
+        starts = order[np.searchsorted(in_order, name[0]) : np.searchsorted(in_order, name[0], "right")]
+        places = starts[:, None] + np.arange(len(name))
+        places = places[(hashes[places] == name).all(axis=1)]
+        places = places[~is_taken[places].any(axis=1) & (np.diff(places[:, 0], prepend=-len(name)) >= len(name))]
         is_taken[places], is_joined_to_next[places[:, :-1]] = True, True
-    return np.delete(text, markers[is_joined_to_next]).tobytes()
+    return np.delete(pieces.text, markers[is_joined_to_next]).tobytes()
 
 
 def _names(ids: Array, words: list[str], is_han: Array) -> Iterator[tuple[Array, int]]:

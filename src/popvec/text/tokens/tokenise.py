@@ -76,9 +76,8 @@ class Skipped(NamedTuple):
 
 
 class Located(NamedTuple):
-    """A block's tokens, with the bytes of `text` at which each begins and ends."""
+    """The bytes of `text` at which each token begins and ends."""
 
-    block: Block
     text: bytes
     starts: Array
     stops: Array
@@ -94,20 +93,27 @@ def tokenise(chunk: Chunk, settings: Settings) -> tuple[Block, Skipped]:
 
 
 def locate_tokens(chunk: Chunk, settings: Settings) -> Located:
-    """Like `tokenise`, for a chunk with no END_OF_DOCUMENT in it, and with each token's place."""
+    """For a chunk with no END_OF_DOCUMENT in it. Stop words and the like are still among these tokens."""
     from popvec.text.tokens import tokenise_kernels
 
     settings = _in_language(settings, chunk.language)
     text, data, mode = _prepared(chunk, settings)
-    ids, words, unfinished = _raw_tokens(data, mode, settings)
     if mode == "given" and not chunk.tokens_given:
         starts, stops = np.array(list(matched_spans(text, pattern_for(text, settings))), np.int64).reshape(-1, 2).T
     else:
-        starts, stops = np.empty((2, len(ids)), np.int64)
-        tokenise_kernels.find_spans(data, _classes_for(data, mode), starts, stops)
+        starts, stops = np.empty((2, len(data) // 2 + 1), np.int64)
+        count = tokenise_kernels.find_spans(data, _classes_for(data, mode), starts, stops)
+        starts, stops = starts[:count], stops[:count]
+    return Located(text.removesuffix(PADDING), starts, stops)
+
+
+def kept_tokens(chunk: Chunk, settings: Settings) -> tuple[Block, Array]:
+    """What `tokenise` gives, and which of the tokens that `locate_tokens` finds those are."""
+    settings = _in_language(settings, chunk.language)
+    _, data, mode = _prepared(chunk, settings)
+    ids, words, unfinished = _raw_tokens(data, mode, settings)
     block, _, is_word_kept = _normalised(ids.copy(), words, unfinished, settings)
-    is_kept = is_word_kept[ids]
-    return Located(block, text.removesuffix(PADDING), starts[is_kept], stops[is_kept])
+    return block, is_word_kept[ids]
 
 
 def _in_language(settings: Settings, declared: str) -> Settings:

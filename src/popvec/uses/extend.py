@@ -9,8 +9,6 @@ from threadpoolctl import threadpool_limits
 
 from popvec.corpus.collection import Collection
 from popvec.corpus.reading import read_collection, text_settings
-from popvec.corpus.uses import WINDOW, ContextVectors, distance_weights, shared_words
-from popvec.corpus.windows import WindowReader
 from popvec.counts.counts import Counts
 from popvec.derive.vectors import Subwords, Vectors
 from popvec.model.api import as_model
@@ -29,6 +27,8 @@ from popvec.space.a_la_carte import REACH, ALaCarte, known_or_zipf
 from popvec.space.embeddings import Embeddings
 from popvec.space.vocabulary import NO_ROW
 from popvec.store.contents import Contents
+from popvec.uses.vectors import WINDOW, ContextVectors, distance_weights, shared_words
+from popvec.uses.windows import WindowReader
 
 # These are tuned on search in the Cranfield and CISI collections.
 _MOST_MOVE = 0.9

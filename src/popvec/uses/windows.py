@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popvec.corpus.collection import Collection
 from popvec.corpus.targets import Target, sampling_limits
-from popvec.corpus.uses import ContextVectors
+from popvec.corpus.tokens import Tokens
 from popvec.runtime.arrays import Array, scratch, spans_by_size, starts_of
 from popvec.runtime.workspace import Workspace
+from popvec.uses.vectors import ContextVectors
 
 _MOST_BATCH_BYTES = 1 << 29
 
@@ -30,13 +30,13 @@ class Sample(NamedTuple):
 class WindowReader(NamedTuple):
     """Reads `window` tokens on each side of an occurrence."""
 
-    collection: Collection
+    collection: Tokens
     contexts: ContextVectors
     window: int
 
     def of_target(self, target: Target) -> Sample:
         """All of a target's occurrences."""
-        from popvec.corpus import use_kernels
+        from popvec.uses import use_kernels
 
         windows = np.empty((len(target.places), 2 * self.window), np.int32)
         rows = np.append(self.contexts.rows, np.int32(self.contexts.nothing))
@@ -69,7 +69,7 @@ class WindowReader(NamedTuple):
     def _batch(
         self, words: Array, room: Array, chosen: Array, most_uses: int, out: tuple[Array, ...], workspace: Workspace
     ) -> list[Sample]:
-        from popvec.corpus import use_kernels
+        from popvec.uses import use_kernels
 
         collection, window, (places, windows, records) = self.collection, self.window, out
         numbers = np.full(collection.words.size + 1, -1, np.int32)

@@ -5,8 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popvec.corpus.uses import ContextVectors, WordVectors
-from popvec.corpus.windows import WindowReader
 from popvec.options.errors import InputError
 from popvec.options.paths import PathLike
 from popvec.options.wording import option
@@ -14,6 +12,8 @@ from popvec.runtime.arrays import Array
 from popvec.runtime.inputs import note_input
 from popvec.runtime.workspace import Workspace
 from popvec.stats.regression import ridge_towards_identity
+from popvec.uses.vectors import ContextVectors, WordVectors
+from popvec.uses.windows import WindowReader
 
 _FITTED_WORDS = 20_000
 _LEAST_USES = 10  # of a word that the transform is fitted on
@@ -59,7 +59,7 @@ def fit_transform(reader: WindowReader, vectors: WordVectors, workspace: Workspa
     """So that each common word's mean context in this text comes near its own vector. It is blind to the fields."""
 
     def fit() -> dict[str, Array]:
-        matrix, offset = _fitted(reader._replace(collection=vectors.basis()), workspace)
+        matrix, offset = _fitted(reader, workspace)
         return {"matrix": matrix.astype(np.float32), "offset": offset}
 
     return Transform(**vectors.cache.arrays("transform", fit, vectors.key, reader.window))

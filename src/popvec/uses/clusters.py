@@ -11,16 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.corpus.targets import Target
-from popvec.corpus.uses import ContextVectors, distance_weights, uses_of, without_own_words
-from popvec.corpus.windows import WindowReader
 from popvec.runtime.arrays import Array, normalised, spans
 from popvec.runtime.workspace import Workspace
 from popvec.space.neighbours import peculiar_words
 from popvec.stats.clustering import Clusters, k_means, nearest_centres, silhouette
+from popvec.uses.vectors import ContextVectors, distance_weights, uses_of, without_own_words
+from popvec.uses.windows import WindowReader
 
 MOST_SENSES = 50
 _MOST_AUTOMATIC_SENSES = 8
 _USES_FOR_A_SENSE = 10
+_NEARLY_AS_GOOD = 0.05  # a silhouette that is lower by so much has 1/e of the weight
 _FITTED_USES = 2000
 _USES_AT_A_TIME = 20_000
 _ROWS = 256
@@ -91,7 +92,7 @@ def cluster_uses(
 ) -> SenseClusters:
     """Clusters are fitted on a sample of the uses, and any other use goes with those of them that it is most like.
 
-    Without `k`, the number of senses is chosen by the silhouette.
+    Without `k`, the number of senses is the mean of those tried, weighted by their silhouettes.
     """
     candidates = np.arange(len(target.places)) if may_be_fitted is None else np.flatnonzero(may_be_fitted)
     sampled = candidates[target.take(candidates).are_in_sample(_FITTED_USES)]
@@ -159,4 +160,7 @@ def _clusters(points: Array, k: int | None, workspace: Workspace) -> Clusters:
         return silhouette(points, clusters.labels), clusters
 
     counts = range(2, min(_MOST_AUTOMATIC_SENSES, len(points) // _USES_FOR_A_SENSE) + 1) or [1]
-    return max(workspace.local(judged, ((count,) for count in counts)), key=lambda pair: pair[0])[1]
+    silhouettes, clusterings = zip(*workspace.local(judged, ((count,) for count in counts)))
+    # Far-apart numbers often score nearly alike, and the very best would then change with a few more uses.
+    weights = np.exp(np.array(silhouettes) / _NEARLY_AS_GOOD)
+    return clusterings[round(float(np.average(np.arange(len(counts)), weights=weights)))]

@@ -1,4 +1,4 @@
-"""The phrases of two and three words that a text uses as wholes, and their places."""
+"""The phrases that a text uses as wholes, and their places."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -7,11 +7,15 @@ import numpy as np
 
 from popvec.corpus.collection import Collection
 from popvec.corpus.targets import Target
+from popvec.corpus.tokens import Tokens
+from popvec.design.evidence import Evidence
 from popvec.runtime.arrays import Array
 from popvec.runtime.workspace import Workspace
 from popvec.text.tokens.languages import stop_list
 
-LONGEST = 3
+LONGEST = 5
+_IN_A_KEY = 3  # words; a longer phrase is one of three that mostly goes on in one way
+_MOSTLY = 0.6
 SAMPLED_TOKENS = 4_000_000  # in which phrases are sought; they are then counted in all the text
 _LEAST_NPMI = 0.4
 _LEAST_SAMPLED_USES = 5
@@ -35,7 +39,7 @@ class Occurrences(NamedTuple):
         return cls([target.name for target in targets], places, lengths, numbers)
 
 
-def find_phrases(text: Collection, longest: int, min_count: int, workspace: Workspace) -> Occurrences:
+def find_phrases(whole: Collection, text: Evidence, longest: int, min_count: int, workspace: Workspace) -> Occurrences:
     """Words that go together by normalised PMI (Bouma 2009), with no function word or number at either end.
 
     They are sought outside repeated wording, and then found in that too.
@@ -47,19 +51,23 @@ def find_phrases(text: Collection, longest: int, min_count: int, workspace: Work
     is_inner = [word.lower() in function_words or not any(map(str.isalpha, word)) for word in spellings]
     codes[words] = np.arange(1, len(words) + 1) * np.where(is_inner, -1, 1)
 
-    def keys_in(source: Collection, stretch: slice, first_codes: Array) -> tuple[Array, Array]:
-        tokens = source.tokens(stretch.start, stretch.stop + LONGEST)
+    def keys_in(tokens: Array, first_codes: Array) -> tuple[Array, Array]:
         offsets = np.flatnonzero(first_codes[tokens[:-LONGEST]])
-        first, second, third = (codes[tokens[offsets + step]].astype(np.int64) for step in range(LONGEST))
+        first, second, third = (codes[tokens[offsets + step]].astype(np.int64) for step in range(_IN_A_KEY))
         is_pair, is_triple = (second > 0) & (longest > 1), (second != 0) & (third > 0) & (longest > 2)
         pairs = first << 2 * _BITS | np.abs(second) << _BITS
         keys = np.concatenate([pairs[is_pair], (pairs | third)[is_triple]])
-        return stretch.start + np.concatenate([offsets[is_pair], offsets[is_triple]]), keys
+        return np.concatenate([offsets[is_pair], offsets[is_triple]]), keys
+
+    def tokens_of(source: Tokens, stretch: slice) -> Array:
+        return source.tokens(stretch.start, stretch.stop + LONGEST)
 
     stretches = text.stretches()
     sampled = stretches[:: -(-text.size // SAMPLED_TOKENS)]
     share = sum(stretch.stop - stretch.start for stretch in sampled) / text.size
-    found = np.concatenate([keys for _, keys in workspace.local(keys_in, ((text, it, codes > 0) for it in sampled))])
+    found = np.concatenate(
+        [keys for _, keys in workspace.local(keys_in, ((tokens_of(text, it), codes > 0) for it in sampled))]
+    )
     keys, counts = np.unique(found, return_counts=True)
     is_common = counts >= max(min(_LEAST_SAMPLED_USES, min_count), min_count * share)
     chances = np.append(1, text.frequencies[words] / text.frequencies.sum())
@@ -69,18 +77,47 @@ def find_phrases(text: Collection, longest: int, min_count: int, workspace: Work
     begins[members[:, 0]] = ends[np.where(members[:, 2], members[:, 2], members[:, 1])] = True
     first_codes, padded_keys = begins[np.maximum(codes, 0)], np.append(keys, -1)
 
-    def occurrences(stretch: slice) -> tuple[Array, Array]:
-        places, candidates = keys_in(text.whole, stretch, first_codes)
+    def occurrences(stretch: slice) -> tuple[Array, Array, Array]:
+        tokens = tokens_of(whole, stretch)
+        offsets, candidates = keys_in(tokens, first_codes)
         last = candidates & (1 << _BITS) - 1
         may_be = ends[np.where(last, last, candidates >> _BITS & (1 << _BITS) - 1)]
-        places, candidates = places[may_be], candidates[may_be]
+        offsets, candidates = offsets[may_be], candidates[may_be]
         numbers = np.searchsorted(keys, candidates)
         is_phrase = padded_keys[numbers] == candidates
-        return places[is_phrase], numbers[is_phrase].astype(np.int32)
+        following = codes[tokens[offsets[is_phrase, None] + np.arange(_IN_A_KEY, LONGEST)]]
+        return stretch.start + offsets[is_phrase], numbers[is_phrase].astype(np.int32), following
 
-    places, numbers = map(np.concatenate, zip(*workspace.local(occurrences, ((it,) for it in stretches))))
-    names = [" ".join(spellings[code - 1] for code in row if code) for row in members.tolist()]
-    return Occurrences(names, places, np.count_nonzero(members, axis=1).astype(np.int8)[numbers], numbers)
+    places, numbers, following = map(np.concatenate, zip(*workspace.local(occurrences, ((it,) for it in stretches))))
+    phrases = [[code for code in row if code] for row in members.tolist()]
+    lengths = np.count_nonzero(members, axis=1).astype(np.int8)[numbers]
+    found_at, triples = [(places, lengths, numbers)], np.flatnonzero(lengths == _IN_A_KEY)
+    for more in range(1, longest - _IN_A_KEY + 1):
+        uses, beginnings, endings, which = _usual_endings(numbers[triples], following[triples, :more], min_count)
+        found_at.append((places[triples[uses]], np.full(len(uses), _IN_A_KEY + more, np.int8), len(phrases) + which))
+        phrases += [phrases[first] + rest for first, rest in zip(beginnings.tolist(), np.abs(endings).tolist())]
+    names = [" ".join(spellings[code - 1] for code in phrase) for phrase in phrases]
+    return Occurrences(names, *map(np.concatenate, zip(*found_at)))
+
+
+def _usual_endings(phrases: Array, following: Array, min_count: int) -> tuple[Array, Array, Array, Array]:
+    """From the uses of phrases and the codes after each: the longer phrases that most uses of one belong to.
+
+    Gives their uses, each one's beginning and further codes, and which of them each use is of.
+    """
+    keys = phrases.astype(np.int64)
+    for codes in following.T:
+        keys = keys << _BITS | np.abs(codes)
+    _, firsts, which, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    is_kept = counts >= np.maximum(min_count, _MOSTLY * np.bincount(phrases)[phrases[firsts]])
+    is_kept &= following[firsts].all(axis=1) & (following[firsts, -1] > 0)
+    uses = np.flatnonzero(is_kept[which])
+    return (
+        uses,
+        phrases[firsts[is_kept]],
+        following[firsts[is_kept]],
+        (np.cumsum(is_kept) - 1)[which[uses]].astype(np.int32),
+    )
 
 
 def _members(keys: Array) -> Array:

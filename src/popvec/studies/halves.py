@@ -11,16 +11,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from popvec.corpus.collection import Collection
-from popvec.corpus.evidence import Evidence
+from popvec.corpus.divisions import Division
 from popvec.corpus.reading import read_for_model
-from popvec.corpus.repeats import first_copies
-from popvec.corpus.units import DOCUMENT, RUN, choose_units
+from popvec.design.design import Design, choose_design
+from popvec.design.repeats import first_copies
+from popvec.design.units import DOCUMENT, RUN, Choice
 from popvec.model.model import Model
 from popvec.model.workspaces import open_workspace
 from popvec.options.errors import InputError, ModelError
 from popvec.options.paths import Source
 from popvec.options.wording import counted, option, some_of
 from popvec.runtime.arrays import Array
+from popvec.runtime.workspace import Workspace
 from popvec.stats.resampling import LEAST_UNITS, StandardErrors, half_sample_errors, random_halves
 
 RESAMPLES = 20
@@ -31,7 +33,7 @@ class Resampled(NamedTuple):
     """The statistics' standard errors, and the units that were resampled."""
 
     errors: StandardErrors
-    evidence: Evidence
+    design: Design
 
 
 def resample_model(
@@ -54,9 +56,9 @@ def resample_model(
     with open_workspace(options) as workspace:
         progress = workspace.progress
         collection = read_for_model(corpus, options, model.settings, workspace, [unit])
-        evidence = _evidence(collection, unit)
-        units, has_tokens = evidence.units.size, collection.lengths > 0
-        unit_of_record = evidence.units.of_record[has_tokens]
+        design = _design(collection, unit, workspace)
+        units, has_tokens = design.units.size, collection.lengths > 0
+        unit_of_record = design.units.of_record[has_tokens]
         if collection.lengths.sum() != model.contents.counts.tokens:
             progress.notice(
                 f"The model was built from {counted(model.contents.counts.tokens, 'token')}, and this corpus has "
@@ -64,8 +66,8 @@ def resample_model(
             )
         replicates = np.full((resamples, len(statistics(model))), np.nan)
         if units < LEAST_UNITS:
-            progress.notice(evidence.units.too_few("an interval or a test"))
-            return Resampled(StandardErrors.unknown(replicates.shape[1]), evidence)
+            progress.notice(design.too_few("an interval or a test"))
+            return Resampled(StandardErrors.unknown(replicates.shape[1]), design)
 
         halved = replace(model.settings, min_count=(model.settings.min_count + 1) // 2)
         with progress.stage("Resampling", resamples) as advance:
@@ -83,14 +85,13 @@ def resample_model(
         absent = [word for word, error in zip(words, errors.errors) if np.isnan(error)]
         if absent:
             progress.notice(f"In too few of the units for an interval: {some_of(absent, 30)}.")
-    return Resampled(errors, evidence)
+    return Resampled(errors, design)
 
 
-def _evidence(collection: Collection, unit: str | None) -> Evidence:
+def _design(collection: Collection, unit: str | None, workspace: Workspace) -> Design:
     """A half must be modelled as the whole was, so no wording is hidden. Copies of a document stay together instead."""
-    units, firsts = choose_units(collection, None, unit), first_copies(collection)
-    if units.name not in (DOCUMENT, RUN):
-        return Evidence(collection, units, None)
-    is_copy = firsts != np.arange(len(firsts))
-    together = units._replace(of_record=units.of_record[firsts]).among(collection.lengths > 0)
-    return Evidence(collection, together, float(collection.lengths[is_copy].sum() / collection.lengths.sum()))
+    design = choose_design(collection, Division.whole(collection), unit, keep_repeats=True, workspace=workspace)
+    units = design.units._replace(is_blank=np.zeros_like(design.units.is_blank))  # they move as one unit
+    if units.name in (DOCUMENT, RUN):
+        units = units._replace(of_record=units.of_record[first_copies(collection)]).among(collection.lengths > 0)
+    return replace(design, choice=Choice(units, design.choice.reason))

@@ -5,16 +5,16 @@ They know nothing of groups or periods, so shuffling those is a fair test.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from popvec.corpus.cache import Cache
-from popvec.corpus.collection import Collection
-from popvec.corpus.repeats import without_repeats
 from popvec.corpus.targets import is_sampled
+from popvec.corpus.tokens import Tokens
+from popvec.design.evidence import Evidence
 from popvec.model.api import as_model
 from popvec.model.model import Model
 from popvec.options.errors import InputError
@@ -32,7 +32,6 @@ _DIMENSIONS_OF_SMALL_TEXT = 300
 _DIMENSIONS_OF_LARGE_TEXT = 100
 _LARGE_TEXT = 5_000_000  # tokens
 _MOST_MODELLED_TOKENS = 16_000_000  # more would take longer than the analysis, and add only rare contexts
-_HALF_WEIGHT = 3e-4  # SIF: a context of this relative frequency gets half weight (Arora, Liang and Ma 2017)
 _LEAST_COVERAGE = 0.5  # of the tokens; under this, a model is likely of another language or cut differently
 _ROWS = 4096
 _SUMMED_TOKENS = 64  # at a time, so that their rows stay in the cache
@@ -50,7 +49,7 @@ def given_model(model: Model | PathLike | None, options: Mapping[str, Any]) -> M
 class WordVectors(NamedTuple):
     """The vectors of contexts: table[rows[n]] is that of the collection's word words[n]. The commonest come first.
 
-    `basis` gives the text that they rest on. What is made from that and from them is kept in `cache`, under `key`.
+    What is made from the text and from them is kept in `cache`, under `key`.
     """
 
     words: Array
@@ -59,38 +58,29 @@ class WordVectors(NamedTuple):
     frequencies: Array  # of those words in that text
     tokens: int  # in all of it
     description: str  # for a methods section
-    basis: Callable[[], Collection]
     cache: Cache
     key: object = None
 
 
-def word_vectors(
-    text: Collection, model: Model | None, workspace: Workspace, min_count: int = MIN_COUNT
-) -> WordVectors:
+def word_vectors(text: Evidence, model: Model | None, workspace: Workspace, min_count: int = MIN_COUNT) -> WordVectors:
     """A model's vectors, or else those of the text itself, which know nothing of any study and so serve them all."""
     if model is not None:
         (words, rows), table = shared_words(text, model, workspace), model.embeddings.plain_dense_rows()
         frequencies, description = text.frequencies, _describe_model(model)
-        return WordVectors(
-            words, table, rows, frequencies[words], int(frequencies.sum()), description, lambda: text, Cache()
-        )
+        return WordVectors(words, table, rows, frequencies[words], int(frequencies.sum()), description, Cache())
 
-    @functools.cache
-    def basis() -> Collection:
-        return without_repeats(text.whole, np.zeros(len(text.records), np.int32), workspace) if text.repeats else text
-
-    key = min_count, bool(text.repeats)
-    own = text.cache.arrays("vectors", lambda: _own_vectors(basis(), min_count, workspace), key)
+    key = min_count, text.hides_repeats
+    own = text.cache.arrays("vectors", lambda: _own_vectors(text, min_count, workspace), key)
     table = own["steps"] * own["scales"][:, None]
     description = (
         f"Vectors of {len(table):,} words in {table.shape[1]} dimensions were built from {int(own['modelled']):,} "
         "tokens of the text itself, by Random Positive-Only Projection and an SVD."
     )
     rows, tokens = np.arange(len(table)), int(own["tokens"])
-    return WordVectors(own["words"], table, rows, own["frequencies"], tokens, description, basis, text.cache, key)
+    return WordVectors(own["words"], table, rows, own["frequencies"], tokens, description, text.cache, key)
 
 
-def _own_vectors(text: Collection, min_count: int, workspace: Workspace) -> dict[str, Any]:
+def _own_vectors(text: Tokens, min_count: int, workspace: Workspace) -> dict[str, Any]:
     """The default model without spelling, and of a random sample if the text is very large.
 
     Each number is kept in one byte, so that the vectors take less room than the text.
@@ -117,17 +107,12 @@ def _own_vectors(text: Collection, min_count: int, workspace: Workspace) -> dict
     }
 
 
-def sif_weights(frequencies: Array, tokens: int) -> Array:
-    """Smooth inverse frequency, which plays down common words."""
-    return _HALF_WEIGHT / (_HALF_WEIGHT + frequencies / tokens)
-
-
-def is_large(collection: Collection) -> bool:
+def is_large(collection: Tokens) -> bool:
     """Whether the text is so large that an analysis should trade some precision for time."""
     return collection.size >= _LARGE_TEXT
 
 
-def _dimensions(collection: Collection) -> int:
+def _dimensions(collection: Tokens) -> int:
     if is_large(collection):
         return _DIMENSIONS_OF_LARGE_TEXT
     return _DIMENSIONS_OF_SMALL_TEXT
@@ -165,7 +150,7 @@ class ContextVectors:
         return self.padded[:, : self.width]
 
     @classmethod
-    def of_rows(cls, collection: Collection, words: Array, vectors: Array) -> "ContextVectors":
+    def of_rows(cls, collection: Tokens, words: Array, vectors: Array) -> "ContextVectors":
         """A given vector for each of these words."""
         contexts = cls._of_zeros(words, vectors.shape[1], collection.words.size)
         contexts.table[:-1] = vectors
@@ -179,7 +164,7 @@ class ContextVectors:
         return contexts
 
     @classmethod
-    def unchanged(cls, collection: Collection, source: WordVectors) -> "ContextVectors":
+    def unchanged(cls, collection: Tokens, source: WordVectors) -> "ContextVectors":
         """The vectors as they are."""
         words, vectors, model_rows = source.words, source.table, source.rows
         contexts = cls._of_zeros(words, vectors.shape[1], collection.words.size)
@@ -188,13 +173,16 @@ class ContextVectors:
         return contexts
 
     @classmethod
-    def weighted(cls, collection: Collection, source: WordVectors, workspace: Workspace) -> "ContextVectors":
+    def weighted(
+        cls, collection: Tokens, source: WordVectors, half_weight: float, workspace: Workspace
+    ) -> "ContextVectors":
         """Centred on this text's average word, at length 1, and then weighted by SIF to play down common words.
 
-        The last column holds that weight. The others are this text's principal axes, the greatest first.
+        A word of the relative frequency `half_weight` gets half weight (Arora, Liang and Ma 2017). The last column
+        holds that weight. The others are this text's principal axes, the greatest first.
         """
         words, vectors, model_rows = source.words, source.table, source.rows
-        weights = sif_weights(source.frequencies, source.tokens).astype(np.float32)
+        weights = (half_weight / (half_weight + source.frequencies / source.tokens)).astype(np.float32)
         shares = (weights * source.frequencies / (weights @ source.frequencies)).astype(np.float32)
 
         def directions(span: slice) -> Array:
@@ -209,7 +197,7 @@ class ContextVectors:
             return {"centre": centre, "axes": axes.astype(np.float32)}
 
         blocks = spans(len(words), _ROWS)
-        principal = source.cache.arrays("axes", principal_axes, source.key)
+        principal = source.cache.arrays("axes", principal_axes, source.key, half_weight)
         centre, axes = principal["centre"], principal["axes"]
         contexts = cls._of_zeros(words, axes.shape[1] + 1, collection.words.size)
         for span in blocks:
@@ -224,7 +212,7 @@ class ContextVectors:
         A cache line's 64 numbers lie in pairs of 16 bits. Number j is the pair itself, and number 32 + j is its lower
         byte shifted up; each is to be multiplied by the scale.
         """
-        from popvec.corpus.use_kernels import LINE_PAIRS
+        from popvec.uses.use_kernels import LINE_PAIRS
 
         vectors, weights = self.table[:, :-1], self.table[:, -1]
         lines = -(-vectors.shape[1] // (2 * LINE_PAIRS))
@@ -259,14 +247,14 @@ class ContextVectors:
 
     def sums(self, windows: Array, weights: Array) -> Array:
         """For each window, the sum of its words' rows, by the weight of each position."""
-        from popvec.corpus import use_kernels
+        from popvec.uses import use_kernels
 
         sums = aligned_zeros((len(windows), self.padded.shape[1]), np.float32)
         use_kernels.sum_windows(windows, weights.astype(np.float32), self.padded, sums)
         return sums[:, : self.width]
 
 
-def shared_words(collection: Collection, model: Model, workspace: Workspace) -> tuple[Array, Array]:
+def shared_words(collection: Tokens, model: Model, workspace: Workspace) -> tuple[Array, Array]:
     """The collection's words that the model has, commonest first, and their rows there."""
     parts = spans(collection.words.size, 1 << 16)
     look_up = model.vocabulary.rows_in_any_case
@@ -285,9 +273,9 @@ def _weighted_scatter(centred: Array, shares: Array) -> Array:
     return (centred * shares[:, None]).T @ centred
 
 
-def text_sums(collection: Collection, groups: Array, contexts: ContextVectors, workspace: Workspace) -> Array:
+def text_sums(collection: Tokens, groups: Array, contexts: ContextVectors, workspace: Workspace) -> Array:
     """For each group of records, the sum of its tokens' rows. `groups` is -1 for a record that is in none."""
-    from popvec.corpus import use_kernels
+    from popvec.uses import use_kernels
 
     in_bytes = contexts.in_bytes
 

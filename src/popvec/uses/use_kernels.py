@@ -1,4 +1,4 @@
-"""Loops over a collection's tokens: copying windows, summing vectors, and finding repeated wording.
+"""Loops over a collection's tokens: copying windows and summing vectors.
 
 Rows of `table`, and of the sums of windows, are padded with zeros to a multiple of LANES.
 """
@@ -246,56 +246,3 @@ def sum_tokens(
                 for column in range(width):
                     summed[column] += unit * part[column]
                 summed[width] += weight
-
-
-@kernel
-def count_by_group(tokens: Array, numbers: Array, ends: Array, groups: Array, counts: Out) -> None:
-    """Count each token from ends[r] to ends[r + 1] in counts[numbers[token + 1], groups[r]]."""
-    for record in range(len(groups)):
-        for place in range(ends[record], ends[record + 1]):
-            counts[unsigned(numbers[unsigned(tokens[unsigned(place)] + 1)]), groups[record]] += 1
-
-
-@kernel
-def sketch_records(tokens: Array, slots: Array, columns: Array, weights: Array, sketches: Out) -> None:
-    """Add each token's weight to its word's column, in the row slots[n] if that is not negative."""
-    for place in range(len(tokens)):
-        if tokens[place] >= 0 and slots[place] >= 0:
-            sketches[slots[place], columns[tokens[place]]] += weights[tokens[place]]
-
-
-@kernel
-def hash_wordings(tokens: Array, labels: Array, longest: int, hashes: Out, lengths: Out) -> None:
-    """For the wording that begins at tokens[n + 1]: its hash together with labels[n], and its length, or 0 for none.
-
-    A wording is `longest` tokens of one record, or the whole of a shorter record.
-    """
-    for place in range(len(labels)):
-        total, length = np.uint64(labels[place] + 1), 0
-        while length < longest and tokens[place + 1 + length] >= 0:
-            total = (total ^ (total >> np.uint64(29))) * GOLDEN + np.uint64(tokens[place + 1 + length])
-            length += 1
-        hashes[place] = mix(total)
-        lengths[place] = length if labels[place] >= 0 and (length == longest or tokens[place] < 0) else 0
-
-
-@kernel
-def mark_seen(hashes: Array, lengths: Array, start: int, share: int, shares: int, seen: Out, bits: Out) -> None:
-    """Set the bits of the places of each wording that the table `seen` holds, and add the others to it.
-
-    Only the hashes of one of several `shares` are looked at. The table keeps 32 bits of each, and 0 in a free slot.
-    """
-    size = np.uint64(len(seen))
-    for offset in range(len(hashes)):
-        ahead = hashes[min(offset + _LOOKAHEAD, len(hashes) - 1)]
-        prefetch(seen, np.int64((ahead >> np.uint64(32)) * size >> np.uint64(32)))
-        key = np.uint32(hashes[offset]) | np.uint32(1)
-        if lengths[offset] == 0 or (shares > 1 and np.int64(key >> np.uint32(1)) % shares != share):
-            continue
-        slot = np.int64((hashes[offset] >> np.uint64(32)) * size >> np.uint64(32))
-        while seen[slot] != 0 and seen[slot] != key:
-            slot = slot + 1 if slot + 1 < len(seen) else 0
-        if seen[slot] == key:
-            for place in range(start + offset, start + offset + lengths[offset]):
-                bits[place >> 3] |= 1 << (place & 7)
-        seen[slot] = key

@@ -1,0 +1,1 @@
+"""What a study compares, and what it may count as evidence: chosen once, and the same for every study."""
