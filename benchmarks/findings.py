@@ -52,7 +52,7 @@ def planted_differences(bench: Bench) -> None:
         rng = random.Random(seed)
         records = [with_traded_uses(speech, 0.5, rng) for speech in dealt_into_parties(speeches, seed)]
         found += sum(row.stands_out for row in popvec.compare(records, by="party").every_row if row.word in words)
-    bench.target(f"Found among the presidents, of {len(words) * POWER_RUNS}", found, least=20)
+    bench.target(f"Found among the presidents, of {len(words) * POWER_RUNS}", found, least=22)
 
 
 def placebos(bench: Bench) -> None:

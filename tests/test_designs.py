@@ -76,7 +76,8 @@ def test_the_writer_is_the_unit_and_nothing_is_found(name):
         "one prolific writer": 21,
     }
     if name == "crossed topics":
-        assert sum(popvec.regress(rows, word, "side")[0].significant for word in WORDS[:12]) <= 4
+        model = popvec.build(writers([20] * 40, seed=9), dim=30)
+        assert sum(popvec.regress(rows, word, "side", model=model)[0].significant for word in WORDS[:12]) <= 2
         assert all(f'of "{field}"' in found.summary["evidence"] for field in ("key", "topic"))
     else:
         assert (found.summary["unit"], found.summary["units"]) == ("key", expected.get(name, 40))

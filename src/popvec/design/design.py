@@ -152,7 +152,8 @@ class Design:
         if units.name == RUN:
             sentences[0] += "; documents that lie together were not, since they are alike"
         elif units.name != DOCUMENT:
-            sentences[0] += "; documents that share one were not"
+            within = f"in one {units.name}" if units.name in ("file", "folder") else "with the same value"
+            sentences[0] += f"; documents {within} were not"
         if units.respelled:
             sentences.append(f"Spellings such as {units.respelled} were taken as one")
         if units.is_blank.any():

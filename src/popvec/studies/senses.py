@@ -315,7 +315,7 @@ def _check_clusters(
             "sense."
         )
     elif without_context:
-        progress.notice(f"{counted(without_context, 'use')} had no word with a vector near them, and got no sense.")
+        progress.notice(f"{counted(without_context, 'use')} got no sense, for want of a known word nearby.")
     if len(clusters.taken) < _FEW_USES:
         progress.notice(f"{counted(len(clusters.taken), 'use')} are too few to tell senses apart with any confidence.")
     if k is not None and len(clusters.topics) < k:

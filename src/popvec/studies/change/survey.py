@@ -21,8 +21,10 @@ _PEERS = 200
 # A word whose specificity is under this share of the usual goes with anything, as function words do. Its mean use
 # then has no direction to speak of, and the cosine between two such means is mostly chance.
 _LEAST_SPECIFICITY = 0.3
-# People rate about a third of words as changed, so the median of the others lies about a third of the way up.
-_USUAL_SHARE = 1 / 3
+# The usual distance is this quantile of the peers'. It was set so that half of the words that people rate as changed
+# stand out, and under a third of those that they rate as stable.
+_USUAL_SHARE = 0.2
+_WIDELY_DIFFERENT = 0.1  # two texts are so if the median word's distance exceeds chance by this share
 _MOST_USES = 2000
 _MOST_USES_IN_LARGE_TEXT = 1000
 _MOST_USES_IF_UNEVEN = 20_000
@@ -89,9 +91,15 @@ class Survey:
         of_commoner_half = reference.specificities[reference.sizes >= np.median(reference.sizes)]
         least = max(_LEAST_SPECIFICITY * float(np.median(of_commoner_half)), 1e-9)
 
+        # Where most words differ by no more than chance, a word that varies less than its peers need not outdo them.
+        beyond_chance = float(np.median(reference.distances / np.maximum(reference.noises, 1e-12))) - 1
+        is_all_chance = np.clip(1 - beyond_chance / _WIDELY_DIFFERENT, 0, 1)
+
         def standing(words: Measured) -> tuple[Array, Array, Array]:
             by_chance = peers.quantiles(reference.noises, words.sizes, 0.5)
             usual = np.maximum(peers.quantiles(reference.distances, words.sizes, _USUAL_SHARE), by_chance)
+            quieter = np.maximum(by_chance - words.noises, 0) * is_all_chance
+            usual, by_chance = usual - quieter, by_chance - quieter
             return words.distances * np.clip(words.specificities / least, 0, 1) - usual, usual, by_chance
 
         scores, usual, by_chance = standing(measured)
