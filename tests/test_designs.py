@@ -338,3 +338,12 @@ def test_a_result_opens_with_its_answer_and_the_method_follows(cli):
     assert 'for Dresses, "dressesx" and "dress"' in first and last.startswith(
         'The 240 values of "Product ID" were treated as independent'
     )
+
+
+def test_episodes_that_are_numbered_afresh_in_each_season_are_the_units():
+    rows = [
+        row | {"key": None, "season": int(row["key"][1:]) // 12, "episode": int(row["key"][1:]) % 12 + 1}
+        for row in writers([30] * 96)
+    ]
+    found = popvec.keywords(rows, by="season")
+    assert found.summary["unit"] == "episode" and not findings(found)

@@ -66,7 +66,7 @@ def with_spellings_joined(column: Column) -> tuple[Column, str]:
     def first_spelling(code: int) -> int:
         for word, other in shorter[code]:
             is_abbreviated = value_key(column.values[code]).startswith(f"{word}.") and len(word) > 1
-            if word.isalpha() and (is_abbreviated or times[word] >= _LEAST_TITLED):
+            if word.isalpha() and (is_abbreviated or (times[word] >= _LEAST_TITLED and (word,) not in firsts)):
                 return first_spelling(other)
         return firsts[keys[code]]
 

@@ -185,7 +185,10 @@ class _Field(NamedTuple):
         effects = likeness.effects(groups)
         is_time, holds_numbers = holds_times(column), _may_be_a_measure(column)
         is_a_family = is_source or (is_nested and has_enough and not is_time and not holds_numbers)
-        if not is_a_family and not _are_alike(groups, effects, holds_numbers):
+        # Chapters or episodes may be numbered afresh in each group, and are then alike only within it.
+        if not is_a_family and not _are_alike(
+            _numbered(groups * np.int64(labels.max() + 1) + labels), effects, holds_numbers
+        ):
             return None
         # Where a whole group is anonymous, leaving the blanks out would leave nothing of it.
         is_blank &= (np.bincount(labels, is_blank) <= np.bincount(labels) / 2)[labels]
@@ -198,7 +201,7 @@ class _Field(NamedTuple):
 
     @property
     def goes_with_comparison(self) -> bool:
-        return self.effects.at_worst >= _GOES_WITH
+        return max(self.effects.at_worst, self.effects.on_the_comparison) >= _GOES_WITH
 
     @property
     def may_be_writers(self) -> bool:
