@@ -15,6 +15,7 @@ nav:
       - A political scientist's question: walk-politics.md
       - A literary scholar's question: walk-literature.md
       - A search engineer's question: walk-search.md
+      - An engineer's classifier: walk-tickets.md
       - explorer.md
       - glossary.md
       - alternatives.md

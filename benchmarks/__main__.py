@@ -18,6 +18,7 @@ SUITES = [
     "analyses",
     "corpus",
     "uses",
+    "shipping",
     "agreement",
     "planted",
     "findings",

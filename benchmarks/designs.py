@@ -15,7 +15,7 @@ RUNS, MOST_ALARMS = 20, 3
 Writers = list[list[str]]  # each one's texts
 
 
-def _nested(writers: Writers, rng: random.Random, field: str = "who", first: int | None = None) -> list[dict]:
+def _nested(writers: Writers, rng: random.Random, field: str = "key", first: int | None = None) -> list[dict]:
     """The first so many writers, or half, are one side. The rows are in no order."""
     first = first or len(writers) // 2
     rows = [
@@ -25,15 +25,15 @@ def _nested(writers: Writers, rng: random.Random, field: str = "who", first: int
 
 
 def one_writers_cells_are_blank(writers: Writers, rng: random.Random) -> list[dict]:
-    return [row | {"who": ""} if row["who"] == "w0" else row for row in _nested(writers[:40], rng)]
+    return [row | {"key": ""} if row["key"] == "w0" else row for row in _nested(writers[:40], rng)]
 
 
 def a_tenth_of_the_cells_are_blank(writers: Writers, rng: random.Random) -> list[dict]:
-    return [row | {"who": ""} if rng.random() < 0.1 else row for row in _nested(writers[:40], rng)]
+    return [row | {"key": ""} if rng.random() < 0.1 else row for row in _nested(writers[:40], rng)]
 
 
 def a_tenth_have_a_title(writers: Writers, rng: random.Random) -> list[dict]:
-    return [row | {"who": f"Sen. {row['who']}"} if rng.random() < 0.1 else row for row in _nested(writers[:40], rng)]
+    return [row | {"key": f"Sen. {row['key']}"} if rng.random() < 0.1 else row for row in _nested(writers[:40], rng)]
 
 
 def two_prolific_writers_among_many_with_one_post(writers: Writers, rng: random.Random) -> list[dict]:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pytest
-from helpers import topical_texts, write_lines
+from helpers import FILLERS, TOPICS, topical_texts, write_lines
 
 import popvec
 from popvec.cli.main import run
@@ -84,3 +84,28 @@ def cramped(monkeypatch):
         monkeypatch.setattr(memory.Budget, "kept", 0)
 
     return apply
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    """An untrained BERT whose layers mix in their neighbours' pieces, and whose pieces of one topic are alike."""
+    import torch
+    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
+    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
+
+    folder, pieces = tmp_path_factory.mktemp("encoder"), ["[PAD]", "[UNK]", "ba", "##nk", *FILLERS]
+    pieces += [word for words in TOPICS.values() for word in words]
+    cutter = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(pieces)}, unk_token="[UNK]"))
+    cutter.normalizer, cutter.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    PreTrainedTokenizerFast(tokenizer_object=cutter, pad_token="[PAD]", unk_token="[UNK]").save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 1, "intermediate_size": 8}
+    model = BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=12, **sizes))
+    with torch.no_grad():
+        for topic in range(3):
+            model.embeddings.word_embeddings.weight[14 + 10 * topic : 24 + 10 * topic, topic] = 1
+        for layer in model.encoder.layer:
+            for mixing in (layer.attention.self.value, layer.attention.output.dense):
+                mixing.weight.copy_(3 * torch.eye(16))
+    model.save_pretrained(folder)
+    return folder

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from popvec.counts.counts import stored_width
 from popvec.counts.shard import own_columns
@@ -21,6 +22,10 @@ def topical_texts(count=600, seed=0):
     rng = random.Random(seed)
     topics = [rng.choice(list(TOPICS.values())) for _ in range(count)]
     return [" ".join(rng.choice(words if rng.random() < 0.6 else FILLERS) for _ in range(12)) for words in topics]
+
+
+def topic_of(text):
+    return max(TOPICS, key=lambda topic: len(set(text.split()) & set(TOPICS[topic])))
 
 
 def moved(text):
@@ -63,6 +68,14 @@ def same_model(a, b):
         b.counts_digest,
         b.words,
         dense(b.vectors).tobytes(),
+    )
+
+
+def same_similarities(a, b):
+    """As an updated model and a fresh one have. Their axes differ."""
+    first, second = (normalize(dense(model.vectors)) for model in (a, b))
+    return (a.counts_digest, a.words) == (b.counts_digest, b.words) and np.allclose(
+        first[:200] @ first.T, second[:200] @ second.T, atol=1e-5
     )
 
 

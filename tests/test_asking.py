@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import TOPICS, same_model, topical_texts, write_lines, zipf_documents
+from helpers import TOPICS, same_similarities, topical_texts, write_lines, zipf_documents
 
 import popvec
 
@@ -70,7 +70,7 @@ def test_a_progress_callback_and_a_cap_on_the_vocabulary():
     whole = popvec.build(documents, dim=4)
     assert capped.words == whole.words[:101] and whole.frequencies[100] == whole.frequencies[101]
     assert calls[0][0] == "Counting" and ("Counting", 1.0) in calls and calls[-1][1] == 1
-    assert same_model(capped, popvec.build(documents[:99], max_words=101, dim=4).update(documents[99:]))
+    assert same_similarities(capped, popvec.build(documents[:99], max_words=101, dim=4).update(documents[99:]))
 
 
 def test_training_can_keep_the_words_that_it_began_from(saved, tmp_path):

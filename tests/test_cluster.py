@@ -8,7 +8,7 @@ import time
 import psutil
 import pytest
 from distributed import Client, LocalCluster, get_task_stream
-from helpers import run_process, same_model, write_lines, zipf_documents
+from helpers import run_process, same_model, same_similarities, write_lines, zipf_documents
 
 import popvec
 from popvec.derive.matrix import Bands
@@ -72,7 +72,9 @@ def test_update_on_workers_and_their_errors(cluster, tmp_path):
     address = cluster.scheduler.address
     model = popvec.build(DOCUMENTS[:500], dim=16, output=tmp_path / "m")
     more = write_lines(tmp_path / "more.txt", DOCUMENTS[500:])
-    assert same_model(model.update(more, cluster=address, output=tmp_path / "m"), popvec.build(DOCUMENTS, dim=16))
+    assert same_similarities(
+        model.update(more, cluster=address, output=tmp_path / "m"), popvec.build(DOCUMENTS, dim=16)
+    )
     more.write_bytes(more.read_bytes() + b"\xff")
     with pytest.raises(popvec.InputError, match="more.txt, line 19501"):  # noqa: RUF043
         popvec.build(more, cluster=address)

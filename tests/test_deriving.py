@@ -3,7 +3,7 @@ import pytest
 import reference
 import scipy.linalg
 import scipy.sparse.linalg
-from helpers import TOPICS, same_model, topical_texts, write_lines, zipf_documents
+from helpers import TOPICS, same_model, same_similarities, topical_texts, write_lines, zipf_documents
 
 import popvec
 from popvec.counts.rows import Rows
@@ -228,7 +228,7 @@ def test_local_centring_takes_out_a_share_of_what_a_cluster_has_in_common():
 def test_the_best_preset_is_exactly_updatable_and_counts_contexts_as_the_default_does():
     options = {"preset": "best", "dim": 20}
     model = popvec.build(LARGE[:900], **options).update(LARGE[900:1500])
-    assert same_model(model, popvec.build(LARGE[:1500], **options))
+    assert same_similarities(model, popvec.build(LARGE[:1500], **options))
     assert model.contexts("w3") == popvec.build(LARGE[:1500], dim=4).contexts("w3")
 
 

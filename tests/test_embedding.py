@@ -34,7 +34,7 @@ def test_rows_are_weighted_means_and_stay_aligned(options, in_pieces, tmp_path, 
     np.testing.assert_allclose(model.embed(write_lines(tmp_path / "a.txt", TEXTS), weights="mean"), expected, atol=1e-5)
     weights = dict(zip(model.words, 1e-3 / (1e-3 + model.frequencies / 7200)))
     first = np.average([normalised(model[word]) for word in documents[1]], 0, [weights[word] for word in documents[1]])
-    np.testing.assert_allclose(model.embed(TEXTS)[:2], [np.zeros(model.dim), first], atol=1e-5)
+    np.testing.assert_allclose(model.embed(TEXTS, weights="sif")[:2], [np.zeros(model.dim), first], atol=1e-5)
     assert model.embed([]).shape == (0, model.dim) and not model.embed([None, "zebra"]).any()
 
 

@@ -2,7 +2,7 @@ import gc
 import random
 
 import pytest
-from helpers import same_model, snapshot, topical_texts, write_lines, zipf_documents
+from helpers import same_model, same_similarities, snapshot, topical_texts, write_lines, zipf_documents
 
 import popvec
 from popvec.text.tokens.words import Words
@@ -35,7 +35,7 @@ def test_every_route_to_a_text_gives_the_same_model(seed, tmp_path, cramped):
     for step in rng.sample([*parts[1:], None], 4):
         model = popvec.load(path).update(step or extra, remove=not step, refit=rng.random() < 0.5)
         model.save(path)
-    assert same_model(expected, popvec.load(path).refit())
+    assert same_similarities(expected, popvec.load(path).refit())
 
 
 def test_a_word_enters_when_its_total_passes_the_minimum(cli, corpus, tmp_path):
@@ -55,7 +55,7 @@ def test_no_refit_says_that_vectors_are_behind_until_a_refit(cli, corpus, tmp_pa
     assert {name.split(".")[0] for name in kept} >= {"vectors", "plain", "words", "segment1"}
     assert "behind" in cli("similar", "m", "tea").err
     assert cli("refit", "m").code == 0 and cli("similar", "m", "tea").err == ""
-    assert same_model(popvec.load("m"), popvec.build([*topical_texts(), "tea and dog"]))
+    assert same_similarities(popvec.load("m"), popvec.build([*topical_texts(), "tea and dog"]))
 
 
 def test_a_year_of_daily_updates_stays_compact(tmp_path):

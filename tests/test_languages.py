@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import reference
-from helpers import same_model, topical_texts, write_lines, zipf_documents
+from helpers import same_similarities, topical_texts, write_lines, zipf_documents
 
 import popvec
 from popvec.runtime.arrays import normalised
@@ -108,7 +108,7 @@ def test_found_phrases_follow_npmi_and_keep_updates_exact(cli, tmp_path):
     )
     assert (model["New York"] == model["new_york"]).all() and "ice-cream" in model
     more = ["big dog"] * 50 + ["new york"]
-    assert same_model(model.update(more), popvec.build(texts + more, phrases=model.settings.phrases, dim=8))
+    assert same_similarities(model.update(more), popvec.build(texts + more, phrases=model.settings.phrases, dim=8))
     corpus, listed = (
         write_lines(tmp_path / "a.txt", texts),
         write_lines(tmp_path / "p.txt", ["# cities", "New_York", "ICE  cream"]),

@@ -11,10 +11,11 @@ from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
-from helpers import command
+from helpers import command, topic_of, topical_texts, write_lines
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 PAGES = [
     page for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if BLOCK.search(page.read_text("utf-8"))
 ]
@@ -82,12 +83,17 @@ def run(line, shown, cli):
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_print_what_is_shown(page, cli, speeches, sotu, tmp_path):
+def test_the_examples_run_and_print_what_is_shown(page, cli, speeches, sotu, tmp_path, request):
     text, python_names = page.read_text("utf-8"), {}
     if "import shutil, sotu" not in text:  # else the page begins from nothing, and makes these itself
         (tmp_path / "speeches").symlink_to(speeches)
         shutil.copy(speeches.parent / "metadata.csv", tmp_path)
         shutil.copytree(sotu.path, tmp_path / "model")
+    if SENTENCE_ENCODER in text:  # a tiny one in a folder of that name stands in for it
+        shutil.copytree(request.getfixturevalue("encoder"), tmp_path / SENTENCE_ENCODER)
+    for seed, name in enumerate(re.findall(r"`(\S*tickets.csv)`", text)):
+        rows = (f"{text},{topic_of(text)}" for text in topical_texts(300, seed))
+        write_lines(tmp_path / name, ["text,category", *rows])
     for language, block in BLOCK.findall(text):
         if language == "python":
             exec(block, python_names)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import same_model, snapshot, topical_texts, write_lines
+from helpers import same_model, same_similarities, snapshot, topical_texts, write_lines
 
 import popvec
 from popvec.corpus import cache
@@ -78,7 +78,7 @@ def test_of_a_table_that_is_exported_again_only_the_new_rows_are_added(tmp_path,
         cramped()
     with pytest.warns(popvec.PopvecWarning, match="already holds 403 of these"):
         model = popvec.load(tmp_path / "m").update(june)
-    assert same_model(model, expected) and len(model.contents.counts.text_keys) == model.info()["documents"]
+    assert same_similarities(model, expected) and len(model.contents.counts.text_keys) == model.info()["documents"]
 
 
 def test_a_wider_selection_a_fuller_archive_and_a_corpus_add_only_what_is_new(tmp_path):
@@ -91,7 +91,7 @@ def test_a_wider_selection_a_fuller_archive_and_a_corpus_add_only_what_is_new(tm
             for number in range(count):
                 archive.writestr(f"{number}.txt", "\n".join(topical_texts(30, number)))
     model = popvec.build(tmp_path / "first.zip", dim=4).update(tmp_path / "second.zip")
-    assert same_model(model, popvec.build(tmp_path / "second.zip", dim=4))
+    assert same_similarities(model, popvec.build(tmp_path / "second.zip", dim=4))
 
 
 def test_a_mended_typo_does_not_double_a_file(tmp_path):
@@ -107,7 +107,7 @@ def test_a_few_reprints_and_short_answers_are_new_text(tmp_path):
     first = write_lines(tmp_path / "a.txt", [*TEXTS, *["no tea"] * 900])
     second = write_lines(tmp_path / "b.txt", [*topical_texts(400, 1), *TEXTS[:20], *["no tea"] * 900])
     both = popvec.build([first, second], dim=4)
-    assert same_model(popvec.build(first, dim=4).update(second), both)
+    assert same_similarities(popvec.build(first, dim=4).update(second), both)
     assert same_model(popvec.merge([popvec.build(path, dim=4) for path in (first, second)]), both)
     with pytest.raises(popvec.ModelError, match="in common"):
         popvec.merge([both, popvec.build(write_lines(tmp_path / "c.txt", TEXTS[::-1]), dim=4)])

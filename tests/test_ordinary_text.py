@@ -7,7 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pytest
-from helpers import same_model, snapshot, topical_texts, write_lines
+from helpers import same_similarities, snapshot, topical_texts, write_lines
 
 import popvec
 
@@ -96,7 +96,7 @@ def test_a_chinese_texts_own_names_are_words_and_updates_stay_exact(tmp_path):
     assert {"贾琏", "史湘云", "欧阳澹漪", "喜欢", "花园"} <= set(model.words) and max(map(len, model.words)) == 4
     assert len(popvec.concordance(first, "史湘云")) == first.read_text("utf-8").count("史湘云") > 100
     assert "贾琏" in popvec.SearchIndex(model, first).search("贾琏")[0].text
-    assert same_model(model.update(second), popvec.build([first, second], dim=4, threads=1))
+    assert same_similarities(model.update(second), popvec.build([first, second], dim=4, threads=1))
     assert read(chinese_novel(0)) == read(first)
 
 
@@ -188,7 +188,7 @@ def test_replacements_are_stored_and_applied_to_later_text_and_queries(tmp_path,
     path.unlink()
     model = popvec.load(tmp_path / "m").update(texts[300:])
     by_hand = [text.replace("drinks", "drink").replace("drinking", "drink") for text in texts]
-    assert same_model(model, popvec.build(by_hand, dim=4)) and model.similar("Drinks") == model.similar("drink")
+    assert same_similarities(model, popvec.build(by_hand, dim=4)) and model.similar("Drinks") == model.similar("drink")
     model.export(tmp_path / "shared", "model")
     assert not any(b"drinking" in data for data in snapshot(tmp_path / "shared").values())
     assert (popvec.load(tmp_path / "shared").embed(texts) == model.embed(texts)).all()

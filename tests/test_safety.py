@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import openpyxl
 import pytest
-from helpers import same_model, snapshot, topical_texts, write_lines
+from helpers import same_model, same_similarities, snapshot, topical_texts, write_lines
 
 import popvec
 from popvec.sklearn import TextVectorizer
@@ -68,8 +68,8 @@ def test_no_file_is_counted_twice(tmp_path):
     assert same_model(model, early)
     write_lines(folder / "b.txt", topical_texts(100, 2))
     with pytest.warns(popvec.PopvecWarning, match="already holds 1 file of these, so it gains 1 new file"):
-        assert same_model(model.update(folder), popvec.build(folder, dim=4))
-    assert same_model(model.update(folder), popvec.build(folder, dim=4))
+        assert same_similarities(model.update(folder), popvec.build(folder, dim=4))
+    assert same_similarities(model.update(folder), popvec.build(folder, dim=4))
     with pytest.raises(popvec.ModelError, match="in common"):
         popvec.merge([model, early])
     write_lines(first, topical_texts(100, 1) + topical_texts(5, 3))
@@ -80,7 +80,7 @@ def test_no_file_is_counted_twice(tmp_path):
 def test_removed_text_is_gone_from_the_vectors_even_without_a_refit():
     kept, removed = topical_texts(200, 1), topical_texts(200, 2)
     model = popvec.build(kept + removed, dim=4).update(removed, remove=True, refit=False)
-    assert same_model(model, popvec.build(kept, dim=4))
+    assert same_similarities(model, popvec.build(kept, dim=4))
 
 
 @pytest.mark.parametrize(

@@ -4,17 +4,13 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import FILLERS, TOPICS, dated, topical_texts, write_lines
+from helpers import TOPICS, dated, topic_of, topical_texts, write_lines
 from sklearn.metrics import adjusted_rand_score
 
 import popvec
 from popvec.corpus.passages import Passage
 from popvec.runtime.workspace import Workspace
 from popvec.uses.encoder import Encoder
-
-
-def topic_of(text):
-    return max(TOPICS, key=lambda topic: len(set(text.split()) & set(TOPICS[topic])))
 
 
 @pytest.mark.parametrize("merged", [["kettle", "stable"], ["kettle", "stable", "brakes"]])
@@ -40,7 +36,7 @@ def test_the_command_gives_shares_by_period_and_every_use(cli, saved):
     call = "senses", "in.jsonl", "--word", "mouse", "-k", 2, "--model", saved, "--where", "year>=1900"
     result = cli(*call, "--by", "year", "--period", 30, "--uses", "uses.csv", "--json")
     shares = [list(row["shares"].values()) for row in result.json]
-    assert list(result.json[0]["shares"]) == ["1900-1929", "1930-1959"] and "1 use had no word" in result.err
+    assert list(result.json[0]["shares"]) == ["1900-1929", "1930-1959"] and "1 use got no sense" in result.err
     assert shares == [pytest.approx([1, 0], abs=0.03), pytest.approx([0, 1], abs=0.03)]
 
     uses = list(csv.DictReader(Path("uses.csv").read_text().splitlines()))
@@ -55,31 +51,6 @@ def test_the_command_gives_shares_by_period_and_every_use(cli, saved):
 def test_very_few_uses_give_what_they_can_with_a_note(caplog):
     found = popvec.senses([*topical_texts(100), "tea zebra cup", "tea zebra cup"], "zebra", k=3)
     assert [(row.sense, row.uses) for row in found] == [(1, 2)] and "too few" in caplog.text and "not 3" in caplog.text
-
-
-@pytest.fixture(scope="module")
-def encoder(tmp_path_factory):
-    """An untrained BERT whose layers mix in their neighbours' pieces, and whose pieces of one topic are alike."""
-    import torch
-    from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
-    from transformers import BertConfig, BertModel, PreTrainedTokenizerFast
-
-    folder, pieces = tmp_path_factory.mktemp("encoder"), ["[PAD]", "[UNK]", "ba", "##nk", *FILLERS]
-    pieces += [word for words in TOPICS.values() for word in words]
-    cutter = Tokenizer(models.WordPiece({piece: at for at, piece in enumerate(pieces)}, unk_token="[UNK]"))
-    cutter.normalizer, cutter.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
-    PreTrainedTokenizerFast(tokenizer_object=cutter, pad_token="[PAD]", unk_token="[UNK]").save_pretrained(folder)
-    torch.manual_seed(0)
-    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 1, "intermediate_size": 8}
-    model = BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=12, **sizes))
-    with torch.no_grad():
-        for topic in range(3):
-            model.embeddings.word_embeddings.weight[14 + 10 * topic : 24 + 10 * topic, topic] = 1
-        for layer in model.encoder.layer:
-            for mixing in (layer.attention.self.value, layer.attention.output.dense):
-                mixing.weight.copy_(3 * torch.eye(16))
-    model.save_pretrained(folder)
-    return folder
 
 
 def test_an_encoder_gives_the_mean_of_its_layers_at_the_words_pieces(encoder):
@@ -118,7 +89,7 @@ def test_senses_by_an_encoder_are_of_a_sample_of_the_uses(encoder, cli):
 def test_an_encoder_that_cannot_serve_is_refused_before_any_text_is_read(encoder, cli, removed, phrase):
     for file in list(Path(shutil.copytree(encoder, "own")).glob(removed)):
         file.unlink()
-    assert cli("senses", "absent.txt", "--word", "bank", "--encoder", "own").failed("--encoder own", phrase)
+    assert cli("senses", "absent.txt", "--word", "bank", "--encoder", "own").failed("The encoder own", phrase)
 
 
 def test_an_encoders_own_code_is_never_run_and_a_wrong_name_is_an_error(encoder, cli, corpus, monkeypatch):

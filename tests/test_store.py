@@ -11,7 +11,16 @@ import time
 
 import numpy as np
 import pytest
-from helpers import command, run_process, same_model, snapshot, topical_texts, write_lines, zipf_documents
+from helpers import (
+    command,
+    run_process,
+    same_model,
+    same_similarities,
+    snapshot,
+    topical_texts,
+    write_lines,
+    zipf_documents,
+)
 
 import popvec
 from popvec.options.resources import parse_size
@@ -135,7 +144,7 @@ def test_a_kill_before_any_file_operation_leaves_a_whole_model(saved, corpus, tm
             print(step, file=process.stdin, flush=True)
             status = int(process.stdout.readline())
             found = popvec.load(path, verify=True) if path.exists() else None
-            is_new = found is not None and same_model(found, new)
+            is_new = found is not None and same_similarities(found, new)
             assert is_new or (same_model(found, old) if mode == "update" else found is None)
             outcomes.add(is_new)
             old.save(path, force=True)

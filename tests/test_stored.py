@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import dated, same_model, topical_texts
+from helpers import dated, same_model, same_similarities, topical_texts
 
 import popvec
 from popvec.options.methods import METHODS
@@ -36,10 +36,12 @@ def test_a_stored_model_keeps_its_recipe_until_it_is_refitted():
     old, more = STORED / "format-1-pop", topical_texts(50, seed=1)
     options, texts = ANSWERS[old.name]["options"], topical_texts(120) + more
     as_it_was = popvec.build(texts, spelling="mean", recipe=1, **options)
-    assert same_model(popvec.load(old).update(more), as_it_was)
+    assert same_similarities(popvec.load(old).update(more), as_it_was)
+    for model in (popvec.load(old), popvec.load(old).update(more)):
+        assert (model.embed(more) == model.embed(more, weights="sif")).all()
     merged = popvec.merge([old, popvec.build(more, **options)])
     assert same_model(merged, as_it_was) and same_model(merged.refit(), as_it_was)
-    assert same_model(merged.refit(spelling="ridge", recipe=2), popvec.build(texts, **options))
+    assert same_similarities(merged.refit(spelling="ridge", recipe=3), popvec.build(texts, **options))
     assert not same_model(as_it_was, popvec.build(texts, **options))
 
 
@@ -59,7 +61,10 @@ def test_a_later_setting_is_listed_only_when_it_is_not_the_default(tmp_path, mon
         popvec.build(topical_texts(120), output=tmp_path / "m", force=True, **options)
         return json.loads((tmp_path / "m" / "popvec.json").read_text())["settings"]
 
-    assert listed(spelling="mean", fold=False, extract=False, rules=1, recipe=1).keys() == released.keys()
+    assert (
+        listed(spelling="mean", fold=False, extract=False, rules=1, recipe=1, document_weights="sif").keys()
+        == released.keys()
+    )
     assert listed()["spelling"] == "ridge"
     monkeypatch.setattr("popvec.store.manifest._FORMAT_1_SETTINGS", released.keys() - {"keep_case"})
     assert listed(keep_case=True)["keep_case"] and "keep_case" not in listed()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import same_model, topical_texts, write_lines
+from helpers import same_model, same_similarities, topical_texts, write_lines
 
 import popvec
 
@@ -76,7 +76,7 @@ def test_a_model_keeps_its_language_for_updates_queries_and_passages(tmp_path):
     options = {"language": "fr", "keep": "hashtags", "dim": 8}
     popvec.build(texts[:300], output=tmp_path / "m", **options)
     model = popvec.load(tmp_path / "m").update(texts[300:])
-    assert same_model(model, popvec.build(texts, **options)) and model.similar("L'eau") == model.similar("eau")
+    assert same_similarities(model, popvec.build(texts, **options)) and model.similar("L'eau") == model.similar("eau")
     concordance = popvec.Concordance(model, ["Été: l’eau, #cup!"])
     assert [(found.text, found.start) for word in ("eau", "#cup") for found in concordance.passages(word)] == [
         ("Été: l’eau, #cup!", 7),

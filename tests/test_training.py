@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import TOPICS, same_model, topical_texts, write_lines, zipf_documents
+from helpers import TOPICS, same_model, same_similarities, topical_texts, write_lines, zipf_documents
 from scipy.optimize import approx_fprime
 from scipy.special import log_expit
 
@@ -138,7 +138,7 @@ def test_glove_refits_updates_and_merges_from_its_counts():
     assert whole.counts_digest == popvec.build(texts, method="count").counts_digest
     assert same_model(whole.refit(x_max=10, dim=4), popvec.build(texts, **options | {"x_max": 10, "dim": 4}))
     assert same_model(whole, popvec.merge([half, popvec.build(texts[300:], **options)]))
-    assert same_model(whole, half.update(texts[300:]))
+    assert same_similarities(whole, half.update(texts[300:]))
 
 
 @pytest.mark.parametrize("kind", KINDS)

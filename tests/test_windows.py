@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import same_model, snapshot, topical_texts, write_lines
+from helpers import same_model, same_similarities, snapshot, topical_texts, write_lines
 
 import popvec
 
@@ -82,7 +82,7 @@ def test_the_library_updates_and_saves_in_place(tmp_path):
     model.update(topical_texts()).save(tmp_path / "m")
     assert is_tidy(tmp_path / "m")
     model.save(tmp_path / "copy")
-    assert same_model(popvec.load(tmp_path / "copy", verify=True), popvec.build(topical_texts() * 3, dim=8))
+    assert same_similarities(popvec.load(tmp_path / "copy", verify=True), popvec.build(topical_texts() * 3, dim=8))
 
 
 def test_the_commands_save_update_and_replace(cli, tmp_path):

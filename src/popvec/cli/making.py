@@ -14,7 +14,6 @@ from popvec.cli.options import (
     ModelPath,
     Output,
     Quiet,
-    VectorsPath,
     with_options,
 )
 from popvec.cli.output import show_json
@@ -112,7 +111,9 @@ def refit(
 @with_options("read", "tokenise", stored=True)
 def extend(
     options: dict[str, Any],
-    path: VectorsPath,
+    path: Annotated[
+        Path, Argument(metavar="MODEL", help="A model, a file of vectors, or a sentence encoder's name or folder.")
+    ],
     inputs: Inputs,
     output: Output,
     freeze: Annotated[bool, Option("--freeze", help="Add new words, and move none of the others.")] = False,
@@ -121,7 +122,7 @@ def extend(
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
-    """Add a small corpus to other vectors."""
+    """Add a corpus to other vectors, or let it learn from a sentence encoder."""
     options["progress"] = not quiet
     model = popvec.extend(
         path, Names(inputs), output=output, force=force, freeze=freeze, min_count=min_count, **options
@@ -165,6 +166,11 @@ def summarise(done: str, model: Model, path: Path, as_json: bool, quiet: bool) -
     if report.empty_records:
         summary += f" {counted(report.empty_records, 'empty record')} did not count."
     say(summary)
+    if report.cosine_to_old is not None:
+        say(
+            f"Old and new vectors have a cosine of {report.cosine_to_old:.2f} on average. Vectors that you stored "
+            "stay usable until the updates since then have taken 0.2 off that in all; then make them again."
+        )
     if model.vectors_behind:
         say(f"The vectors are behind the counts. To catch up: popvec refit {shlex.quote(str(path))}")
         return

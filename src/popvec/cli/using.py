@@ -41,14 +41,14 @@ def embed(
     path: VectorsPath,
     inputs: Inputs,
     output: Annotated[Path, Option("--output", "-o", help="A .npz, .npy, .parquet, .jsonl, .csv or .tsv file.")],
-    weights: Annotated[str, Option(help="sif plays down common words; mean weighs all alike.")] = "sif",
+    weights: Annotated[str | None, Option(help="log, sif, mean or length. Default: the model's own.")] = None,
     id_field: IdField = None,
     plain: Plain = False,
     unseen: Annotated[bool, Option("--unseen", help="Count unseen words too, by their spelling.")] = False,
     quiet: Quiet = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a vector for each document: the weighted mean of its words'."""
+    """Write a vector for each document, from those of its words."""
     check_options(options, ALL_OPTIONS)
     model = load_for_text(path, options, inputs)
     result: dict[str, Any] = {"output": str(output), "documents": 0, "without_known_words": 0, "dim": model.dim}
@@ -74,7 +74,7 @@ def export(
     format: Annotated[
         str | None,
         Option(
-            help="word2vec, word2vec-binary, glove, gensim, spacy, projector, parquet, npz or model. "
+            help="word2vec, word2vec-binary, glove, gensim, spacy, projector, parquet, npz, model or model2vec. "
             "Default: by extension, or else word2vec."
         ),
     ] = None,

@@ -22,6 +22,7 @@ _NEGLIGIBLE = 1e-6  # of the first singular value: below this, float32 weights h
 _ROUNDING = 1e-4  # a smaller eigenvalue of the normalised columns' Gram matrix comes from rounding alone
 _SETTLED = 5e-4  # the largest relative change in a singular value at which iteration may stop
 _MOST_ITERATIONS = 30
+_ROWS_FOR_A_COLUMN = 4
 # Thinning keeps this share of the weights, but no fewer than this number. A share of 0.18 costs 0.01 in similarity.
 _KEPT_SHARE = 0.25
 _LEAST_KEPT = 1 << 22
@@ -84,7 +85,7 @@ def decompose(
     image = np.empty((row_count, width), np.float32)
     with workspace.progress.stage("SVD", iterations and iterations + 2) as advance:
         if effort.starts_sparse:
-            bands.transposed_sketch(_signed_places(row_count, sketch, settings.seed), columns)
+            bands.transposed_sketch(_signed_places(matrix.vocabulary.packed.hashes[rows], sketch, settings), columns)
         else:
             _fill_with_signs(basis, sketch, settings.seed)
             bands.transposed_times(basis, columns)
@@ -130,12 +131,20 @@ def _signs(sums: Array) -> Array:
     return np.where(sums < 0, -1.0, 1.0)
 
 
-def _signed_places(rows: int, sketch: int, seed: int) -> tuple[Array, Array]:
-    """A count sketch: a column for each row, and ±1 there. Each column has its even share of the rows."""
-    hashes = mix(np.arange(rows, dtype=np.uint64) * GOLDEN + np.uint64(mix_one(seed + 1)))
-    places = np.argsort(hashes, kind="stable") % sketch
-    signs = np.where(hashes & np.uint64(1), 1, -1)
-    return places.astype(np.int32), signs.astype(np.float32)
+def _signed_places(word_hashes: Array, sketch: int, settings: Settings) -> tuple[Array, Array]:
+    """A count sketch: a column for each row, and ±1 there.
+
+    A word's column follows from the word, so that more text leads to nearly the same subspace. That needs many rows
+    for each column, or some would get none. Else, and in the second recipe, rows are dealt out evenly by their places.
+    """
+    key = np.uint64(mix_one(settings.seed + 1))
+    if settings.recipe > 2 and len(word_hashes) >= _ROWS_FOR_A_COLUMN * sketch:
+        hashes = mix(word_hashes + key)
+        places = (hashes >> np.uint64(1)) % np.uint64(sketch)
+    else:
+        hashes = mix(np.arange(len(word_hashes), dtype=np.uint64) * GOLDEN + key)
+        places = np.argsort(hashes, kind="stable") % sketch
+    return places.astype(np.int32), np.where(hashes & np.uint64(1), 1, -1).astype(np.float32)
 
 
 def _fill_with_signs(panels: Array, sketch: int, seed: int) -> None:

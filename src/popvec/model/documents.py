@@ -15,7 +15,7 @@ from popvec.options.paths import Source
 from popvec.options.wording import counted
 from popvec.runtime.arrays import Array
 from popvec.space.a_la_carte import REACH
-from popvec.space.documents import embed_blocks, split_unknown, word_weights
+from popvec.space.documents import embed_blocks, split_unknown
 from popvec.space.embeddings import Embeddings
 from popvec.space.vocabulary import NO_ROW
 from popvec.store.columnar import Batch
@@ -33,7 +33,7 @@ _OWN_COLUMNS = ("id", "_id", "known", "vector", "file")  # the id names the file
 def embedded_batches(
     embeddings: Embeddings,
     source: Source,
-    weights: str,
+    weights: str | None,
     plain: bool,
     options: Mapping[str, Any],
     ids: RecordIds | None = None,
@@ -45,7 +45,7 @@ def embedded_batches(
     finds_joined_words = vocabulary.has_joined_words
     if finds_joined_words:
         settings = replace(settings, keep=("underscores",))
-    by_word = word_weights(weights, vocabulary.frequencies, len(vocabulary))
+    pooling = embeddings.pooling(weights, plain)
     tally = Tally()
     waiting_ids = deque[str]()
     waiting_fields = deque[dict[str, str]]()
@@ -74,7 +74,7 @@ def embedded_batches(
                 blocks = (split_unknown(block, vocabulary.rows_of_tokens) for block in blocks)
             space = embeddings.space(plain)
             guess = embeddings.guess_vectors if unseen and not plain else None
-            for vectors, known in embed_blocks(blocks, vocabulary.rows_of_tokens, space, by_word, workspace, guess):
+            for vectors, known in embed_blocks(blocks, vocabulary.rows_of_tokens, space, pooling, workspace, guess):
                 total += len(known)
                 without_known_words += int(np.sum(known == 0))
                 records = [waiting_fields.popleft() for _ in known if ids]

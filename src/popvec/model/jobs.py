@@ -15,6 +15,7 @@ from popvec.counts.counts import Counts
 from popvec.counts.on_workers import can_be_read_again
 from popvec.counts.scan import count_corpus, count_new_corpus, count_some
 from popvec.counts.shard import NO_KEYS, Shard
+from popvec.derive.axes import on_axes_of
 from popvec.derive.vectors import Material, Start, Vectors
 from popvec.model.methods import RECIPES
 from popvec.model.options import SPELLING_SETTINGS, update_settings
@@ -43,6 +44,7 @@ from popvec.text.tokens.normalise import tool_versions
 from popvec.text.tokens.tokenise import Blocks, no_blocks
 
 _BYTES_FOR_AN_ENTRY = 13  # in the packed counts and the SVD's tiles together, with room to spare
+_LEAST_LIKENESS = 0.8  # the cosine of old and new vectors, below which a classifier loses several points
 _MOST_SHARE_APART = 0.01  # of a model's tokens
 
 
@@ -129,6 +131,7 @@ class Job:
         self.writer = writer
         self.progress = workspace.progress
         self.tally = Tally()
+        self._likeness: float | None = None
 
     @property
     def report(self) -> Report:
@@ -141,6 +144,7 @@ class Job:
             skipped_long_words=self.tally.long_words,
             spilled_bytes=self.workspace.spilled_bytes,
             losses=tuple(self.progress.losses),
+            cosine_to_old=self._likeness,
         )
 
     def build(self, source: Source, settings: Settings, init: Embeddings | None) -> Contents:
@@ -195,7 +199,7 @@ class Job:
                 return self.refit(old, settings) if refit and old.vectors_behind else old
             counts = combine.total([old_counts, counts])
         if refit or remove:  # or the removed text would go on shaping the vectors
-            return self._with_vectors(counts, settings, old.tools)
+            return self._with_vectors(counts, settings, old.tools, old=old)
         return replace(old, counts=combine.compacted(counts, settings, workspace))
 
     def merge(self, parts: Sequence[Contents], settings: Settings) -> Contents:
@@ -215,7 +219,7 @@ class Job:
 
     def refit(self, old: Contents, settings: Settings) -> Contents:
         """The old counts with new vectors."""
-        return self._with_vectors(old.usable_counts(), settings, old.tools)
+        return self._with_vectors(old.usable_counts(), settings, old.tools, old=old)
 
     def _new_documents(self, given: Counts, held: Counts, corpus: FoundText, settings: Settings) -> Counts:
         """Of a text that overlaps the model's, as a table that was exported again does, what the model lacks."""
@@ -241,7 +245,9 @@ class Job:
         tools: dict[str, str],
         blocks: Blocks = no_blocks,
         init: Embeddings | None = None,
+        old: Contents | None = None,
     ) -> Contents:
+        """The vectors keep the axes of the `old` model, if there is one."""
         counts = self._brought_home(counts)
         counts = combine.as_one_segment(counts, settings, self.workspace)
         if self.writer and settings.counts:
@@ -249,7 +255,9 @@ class Job:
         material = Material(counts, settings, self.workspace, self._allocate, blocks)
         if self.writer:
             let_go = functools.partial(self.writer.let_go_of, counts)
-            material = replace(material, done_with_counts=let_go, settled=self.writer.write_ahead)
+            material = replace(material, done_with_counts=let_go)
+        if not old:
+            material = replace(material, settled=self._settled)
         start = init
         if settings.warm_start:
             start = self._default_embeddings(blocks, counts, settings)
@@ -260,6 +268,8 @@ class Job:
         vectors = RECIPES[settings.method].make_vectors(material)
         if init and settings.keep_init_words:
             vectors = with_words_of(init, vectors)
+        if old:
+            vectors = self._on_old_axes(old, vectors, settings)
 
         tools = dict(tools)
         if init:
@@ -271,6 +281,26 @@ class Job:
         if not settings.counts:
             counts = counts.without_segments()
         return Contents(settings, tools, counts, vectors, counts.digest)
+
+    def _on_old_axes(self, old: Contents, new: Vectors, settings: Settings) -> Vectors:
+        again = "Make again any vectors that you stored, and train again any classifier that uses them."
+        if new.dim != old.vectors.dim:
+            if settings.dim == old.settings.dim:  # or else it is what was asked for
+                self.progress.notice(f"The vectors now have {new.dim:,} dimensions, not {old.vectors.dim:,}. {again}")
+            return new
+        if not (settings.dim and old.settings.dim):
+            return new
+        # Only the cosine is the same on any axes.
+        new, self._likeness = on_axes_of(old.vectors, new, settings.measure == "cosine", self.workspace, self._settled)
+        if self._likeness < _LEAST_LIKENESS:
+            self.progress.notice(
+                f"The vectors moved far: old and new ones have a cosine of {self._likeness:.2f} on average. {again}"
+            )
+        return new
+
+    def _settled(self, array: Array, rows: int) -> None:
+        if self.writer:
+            self.writer.write_ahead(array, rows)
 
     def _brought_home(self, counts: Counts) -> Counts:
         """A cluster that has no more cores than this process only slows the later stages, which then run here."""

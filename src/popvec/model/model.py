@@ -280,7 +280,7 @@ class Model:
         """A word's similarity to each of the others, or to each of `words`."""
         return Queries(self.embeddings, measure, plain).scores(word, others)
 
-    def text_similarity(self, a: str, b: str, *, weights: str = "sif", plain: bool = False) -> Score:
+    def text_similarity(self, a: str, b: str, *, weights: str | None = None, plain: bool = False) -> Score:
         """How alike two texts are: the cosine of the vectors that `embed` gives them."""
         vectors = self.embed(
             [{"text": checks.text("a", a)}, {"text": checks.text("b", b)}], field="text", weights=weights, plain=plain
@@ -348,15 +348,16 @@ class Model:
         self,
         source: Source,
         *,
-        weights: str = "sif",
+        weights: str | None = None,
         plain: bool = False,
         unseen: bool = False,
         **options: Unpack[CorpusOptions],
     ) -> Array:
-        """A row for each document: the weighted mean of its words' unit vectors, or zeros if it has no known word.
+        """A row for each document, from its words' vectors; or zeros if it has no known word.
 
-        `source` is as for `build`, so one text goes in a list. `weights` is "sif", which plays down common words,
-        or "mean". With `unseen`, a word that is not in the model counts too, by its spelling.
+        `source` is as for `build`, so one text goes in a list. `weights` is by default the model's own: "log" and "sif"
+        play down common words, "mean" weighs all alike, and "length" goes by the lengths of the vectors. With `unseen`,
+        a word that is not in the model counts too, by its spelling.
         """
         from popvec.model.documents import embedded_batches
         from popvec.store.export import check_dense_fits
@@ -419,18 +420,25 @@ class Model:
         """Write the vectors for other tools, and give the format used. By default the extension chooses it.
 
         The format "model" is a model's folder that holds nothing outside the vocabulary, for passing on.
+        "model2vec" is a folder with which model2vec and sentence-transformers embed texts as `embed` does.
         """
         from popvec.store.export import export
+        from popvec.store.model2vec import write_model2vec
 
-        if str(format).lower() == "model":
-            if plain or spaces_as is not None:
-                raise checks.refusal("plain" if plain else "spaces_as", "is not for a model's folder. Leave it out.")
+        whole_model = str(format).lower() if str(format).lower() in ("model", "model2vec") else None
+        if whole_model and (spaces_as is not None or (plain and whole_model == "model")):
+            name = "spaces_as" if spaces_as is not None else "plain"
+            raise checks.refusal(name, f"is not for the format {whole_model}. Leave it out.")
+        if whole_model == "model":
             Model(self.contents.for_passing_on()).save(path)
-            return "model"
+            return whole_model
         if isinstance(self._contents, Contents):
             _check_is_not_its_text(Path(path), self._contents)
             self._contents.verify_vectors()
         with tracking_inputs(self.read_from):
+            if whole_model:
+                write_model2vec(Path(path), self.embeddings, plain)
+                return whole_model
             return export(Path(path), format, self.words, self.embeddings.space(plain).rows, spaces_as)
 
     def to_gensim(self, *, plain: bool = False, also: Iterable[str] = ()) -> Any:

@@ -84,6 +84,7 @@ class DeriveOptions(TypedDict, total=False):
     spelling: str | None
     spelling_share: float | None
     local_centring: float | None
+    document_weights: str | None
     counts: bool | None
     measure: str | None
 

@@ -218,7 +218,11 @@ class Settings:
         None, "derive", whole(2, 100), "Rounds of the randomised SVD.", scope=_COUNT_MODELS, needs=_SVD
     )
     recipe: int = _setting(
-        1, "derive", whole(1, 2), "The edition of the SVD and of centring. 1 is to match an older model.", new_default=2
+        1,
+        "derive",
+        whole(1, 3),
+        "The edition of the default constants. 1 and 2 are to match older models.",
+        new_default=3,
     )
     subwords: bool = _setting(True, "derive", SWITCH, "Blend in spelling, which also serves unseen words.")
     spelling: str = _setting(
@@ -238,6 +242,9 @@ class Settings:
         real(0, 1),
         "Subtract this share of the centre of each word's cluster. Default: 0.3 for ridge.",
         needs=_SUBWORDS,
+    )
+    document_weights: str = _setting(
+        "sif", "derive", choice("log sif mean length"), "How embed weights a document's words.", new_default="log"
     )
     counts: bool = _setting(True, "derive", SWITCH, "Keep the counts, which update, merge, refit and contexts need.")
     measure: str = _setting(

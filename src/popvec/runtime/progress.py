@@ -33,6 +33,7 @@ class Report:
     skipped_long_words: int = 0
     spilled_bytes: int = 0
     losses: tuple[float, ...] = ()  # of each epoch of training
+    cosine_to_old: float | None = None  # after an update or a refit: the mean, over the commonest words
 
 
 class Progress:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from popvec.options import checks
 from popvec.runtime.arrays import Array, normalised, starts_of
@@ -15,6 +16,10 @@ from popvec.text.tokens.tokenise import END, Block
 from popvec.text.tokens.words import Words
 
 _SIF = 1e-3  # a word of this relative frequency gets half weight (Arora, Liang and Ma 2017)
+# Long documents all lie near the corpus's average one, so that is taken out. A little stays, or a document that is the
+# whole corpus would be left with rounding alone.
+_CENTRED_SHARE = 0.9
+_ZIPF_FIRST = 1e7
 _TASK_CELLS = 1 << 21
 
 
@@ -25,16 +30,39 @@ class Embedded(NamedTuple):
     known: Array  # how many of each document's tokens have a vector
 
 
-def word_weights(kind: str, frequencies: Array | None, words: int) -> Array:
-    """Each word's weight in a document: 1 for "mean", or a / (a + its relative frequency) for "sif".
+class Pooling(NamedTuple):
+    """How words' vectors make a document's: the mean of (unit vector - `centre`) under these `weights`.
 
-    Without frequencies, Zipf's law estimates them from the words' order.
+    With `to_length_1`, the result is then scaled to that.
     """
-    kind = checks.one_of("weights", kind, ("sif", "mean"))
-    if kind == "mean":
-        return np.ones(words)
-    if frequencies is None:
-        frequencies = 1 / np.arange(1, words + 1)
+
+    weights: Array
+    centre: Array | None = None
+    to_length_1: bool = False
+
+    @classmethod
+    def of(cls, kind: str, space: Space, frequencies: Array | None) -> "Pooling":
+        """Without frequencies, Zipf's law estimates them from the words' order."""
+        kind, lengths = checks.one_of("weights", kind, ("log", "sif", "mean", "length")), space.lengths(centred=False)
+        if frequencies is None:
+            frequencies = _ZIPF_FIRST / np.arange(1, len(lengths) + 1)
+        if kind == "length":
+            return cls(lengths, to_length_1=True)
+        if kind != "log":
+            return cls(sif_weights(frequencies) if kind == "sif" else np.ones(len(lengths)))
+        weights = np.log((frequencies.sum() + 1) / np.maximum(frequencies, 1))
+        shares = weights * frequencies / np.where(lengths > 0, lengths, np.inf) / (weights @ frequencies)
+        with threadpool_limits(1, "blas"):
+            return cls(weights, (_CENTRED_SHARE * shares).astype(np.float32) @ space.rows, to_length_1=True)
+
+    def terms(self, space: Space, rows: Array) -> Array:
+        """What each of these words adds to the sum of a document."""
+        directions = normalised(measures.dense(space.rows[rows]))
+        return (directions - (0 if self.centre is None else self.centre)) * self.weights[rows, None].astype(np.float32)
+
+
+def sif_weights(frequencies: Array) -> Array:
+    """The smooth inverse frequency."""
     return _SIF / (_SIF + frequencies / frequencies.sum())
 
 
@@ -54,12 +82,12 @@ def embed_blocks(
     blocks: Iterable[Block],
     row_of: Callable[[list[str]], Array],
     space: Space,
-    weights: Array,
+    pooling: Pooling,
     workspace: Workspace,
     guess: Callable[[list[str]], Array] | None = None,
 ) -> Iterator[Embedded]:
     """A row for each END, in order. A document without a known word gets zeros. `guess` serves unseen words."""
-    lengths = space.lengths(centred=False)
+    lengths, weights = space.lengths(centred=False), pooling.weights
     dim = space.rows.shape[1]
     # A word's factor both normalises its vector and weights it.
     factors = (weights / np.where(lengths > 0, lengths, np.inf)).astype(np.float32)
@@ -71,7 +99,7 @@ def embed_blocks(
             rows = np.append(row_of(words), -1)
             terms = rows, factors[rows], weights[rows], space.rows
             if guess and isinstance(space.rows, np.ndarray):
-                terms = _with_guesses(words, guess, *terms)
+                terms = _with_guesses(words, guess, max(1, weights.max()), *terms)
             ends = np.flatnonzero(block.ids == END)
             for ids in np.split(block.ids, ends[documents_per_task::documents_per_task]):
                 yield ids, *terms
@@ -106,17 +134,25 @@ def embed_blocks(
         sums, totals, known = (part[:-1] for part in parts)
         if len(known):
             sums /= np.where(totals > 0, totals, 1).astype(np.float32)[:, None]
-            yield Embedded(sums, known)
+            if pooling.centre is not None:
+                sums[known > 0] -= pooling.centre
+            yield Embedded(normalised(sums) if pooling.to_length_1 else sums, known)
 
 
 def _with_guesses(
-    words: list[str], guess: Callable[[list[str]], Array], rows: Array, factors: Array, weights: Array, vectors: Array
+    words: list[str],
+    guess: Callable[[list[str]], Array],
+    full: float,
+    rows: Array,
+    factors: Array,
+    weights: Array,
+    vectors: Array,
 ) -> tuple[Array, Array, Array, Array]:
-    """The same four for a table of the block's own, which has a row for each word. An unseen word has full weight."""
+    """The same four for a table of the block's own, which has a row for each word. An unseen word has `full` weight."""
     unseen = np.flatnonzero(rows[:-1] < 0)
     table = vectors[rows]
     table[unseen] = normalised(guess([words[at] for at in unseen]))
-    factors[unseen] = weights[unseen] = 1
+    factors[unseen] = weights[unseen] = full
     own_rows = np.where(table.any(axis=1), np.arange(len(table)), -1)
     own_rows[-1] = -1
     return own_rows, factors, weights, table

@@ -2,8 +2,8 @@
 
 import functools
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 import xxhash
@@ -21,6 +21,9 @@ from popvec.space.measures import dense
 from popvec.space.space import Space
 from popvec.space.vocabulary import Vocabulary
 
+if TYPE_CHECKING:
+    from popvec.space.documents import Pooling
+
 
 class Found(NamedTuple):
     """Some words' vectors, and the words for which those are guesses from spelling."""
@@ -36,6 +39,7 @@ class Embeddings:
     vocabulary: Vocabulary
     vectors: Vectors
     settings: Settings
+    _poolings: dict[tuple[str, bool], "Pooling"] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def of(cls, vectors: Vectors, settings: Settings) -> "Embeddings":
@@ -98,6 +102,15 @@ class Embeddings:
     def measure(self, asked: str | None) -> str:
         """The measure that was asked for, or else the model's own."""
         return checked_measure(asked or self.settings.measure, self.settings)
+
+    def pooling(self, weights: str | None, plain: bool) -> "Pooling":
+        """How documents' vectors are made, by these `weights` or else the model's own."""
+        from popvec.space.documents import Pooling
+
+        asked = str(weights or self.settings.document_weights), plain
+        if asked not in self._poolings:
+            self._poolings[asked] = Pooling.of(asked[0], self.space(plain), self.vocabulary.frequencies)
+        return self._poolings[asked]
 
     def look_up(self, words: Sequence[str], plain: bool) -> Found:
         """The vectors of typed words. One that has no row gets a guess from its spelling, if the model can give one."""

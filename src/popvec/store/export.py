@@ -103,7 +103,7 @@ def _check_projector_folder(folder: Path) -> None:
 
 def _format_for(path: Path, asked: str | None) -> str:
     if asked:
-        return checks.one_of("format", asked, [*EXPORTERS, "model"])
+        return checks.one_of("format", asked, [*EXPORTERS, "model", "model2vec"])
     if path.suffix.lower() in COMPRESSIONS:
         path = Path(path.stem)
     extension = path.suffix.lower()

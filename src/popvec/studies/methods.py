@@ -49,7 +49,11 @@ def methods_of_model(
     """For a study that rests on this model's vectors."""
     info, settings, window = model.info(), model.settings, None
     size = f"{counted(len(model), 'word')} in {counted(model.dim, 'dimension')}"
-    if "extended" in info["tools"]:
+    if "encoder" in info["tools"]:
+        vectors = (
+            f"Word vectors ({size}) were learned from a corpus and the sentence encoder {info['tools']['encoder']}."
+        )
+    elif "extended" in info["tools"]:
         vectors = f"Word vectors ({size}) were ready-made ones, extended with a corpus."
     elif info["tokens"] is None:
         vectors = f"Word vectors were read from a file of {size}."

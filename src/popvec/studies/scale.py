@@ -20,7 +20,7 @@ from popvec.results.findings import Cells, Findings, Presentation, finite
 from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, listing, notes_at_right, trend
 from popvec.runtime.arrays import Array, normalised, spans_by_size, starts_of
 from popvec.runtime.progress import Progress
-from popvec.space.documents import word_weights
+from popvec.space.documents import sif_weights
 from popvec.space.lists import KnownWords, known_words
 from popvec.space.measures import dense
 from popvec.studies import testing
@@ -177,7 +177,7 @@ def scale(
         words, model_rows = shared_words(collection, model, workspace)
         polarities, weights = np.zeros((2, collection.words.size))
         polarities[words] = _polarities(model, *ends)[model_rows]
-        weights[words] = word_weights("sif", collection.frequencies[words], len(words))
+        weights[words] = sif_weights(collection.frequencies[words])
         polarities -= np.average(polarities, weights=weights * collection.frequencies)
         besides_id = {name: field for name, field in collection.text.fields.items() if name != "id"}
         fields = list(fields_of(besides_id, np.arange(len(collection.records))))

@@ -1,8 +1,9 @@
 """Extending a model or a file of vectors with a corpus: new words are added, and shared ones move."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import NamedTuple, Unpack
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -24,9 +25,10 @@ from popvec.options.wording import counted, option, some_of
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.workspace import Workspace
 from popvec.space.a_la_carte import REACH, ALaCarte, known_or_zipf
-from popvec.space.embeddings import Embeddings
 from popvec.space.vocabulary import NO_ROW
 from popvec.store.contents import Contents
+from popvec.text.tokens.normalise import tool_versions
+from popvec.uses.encoder import Encoder, names_an_encoder
 from popvec.uses.vectors import WINDOW, ContextVectors, distance_weights, shared_words
 from popvec.uses.windows import WindowReader
 
@@ -69,8 +71,15 @@ def extend(
 
     A word that both have moves towards its use in the corpus, the further the more uses it has. `freeze` moves none.
     The result has no counts, so it cannot be updated; it can be extended again.
+
+    `model` may also be a sentence encoder: its folder, or its name at Hugging Face, such as
+    "sentence-transformers/all-MiniLM-L6-v2". The result is then an ordinary model, which has learned from it.
     """
     min_count = checks.whole_number("min_count", min_count)
+    if isinstance(model, str | os.PathLike) and names_an_encoder(model):
+        if freeze:
+            raise checks.refusal("freeze", "is for word vectors, and an encoder has none to keep. Leave it out.")
+        return _taught(model, source, output, force, min_count, options)
     base = as_model(model, options.get("encoding_errors"))
     base.embeddings.plain_dense_rows()
     settings = text_settings(source, options, base)
@@ -84,7 +93,11 @@ def extend(
         totals = Counts([], tokens + (info["tokens"] or 0), len(collection.records) + (info["documents"] or 0))
         tools = info["tools"] | {"extended": base.embeddings.fingerprint}
         return Contents(
-            _settings(base.embeddings, collection), tools, totals.without_segments(), vectors, totals.digest
+            _settings(base.embeddings.settings, base.dim, collection),
+            tools,
+            totals.without_segments(),
+            vectors,
+            totals.digest,
         )
 
     if not base.embeddings.is_foreign:
@@ -92,13 +105,35 @@ def extend(
     return Model(*run_job(work, options, output, force))
 
 
-def _settings(base: Embeddings, collection: Collection) -> Settings:
+def _taught(
+    name: PathLike, source: Source, output: PathLike | None, force: bool, min_count: int, options: Mapping[str, Any]
+) -> Model:
+    from popvec.uses.teach import taught_vectors
+
+    settings = text_settings(source, options, None)
+
+    def work(job: Job) -> Contents:
+        with job.progress.stage("Loading"):
+            encoder = Encoder(name)
+        collection = read_collection([source], settings, job.workspace)
+        vectors = taught_vectors(encoder, collection, min_count, job.workspace)
+        totals = Counts([], int(collection.lengths.sum()), int(np.count_nonzero(collection.lengths)))
+        made = Settings(min_count=min_count, subwords=False, document_weights="length")
+        tools = tool_versions(settings) | {"encoder": encoder.public_name}
+        return Contents(
+            _settings(made, vectors.dim, collection), tools, totals.without_segments(), vectors, totals.digest
+        )
+
+    return Model(*run_job(work, options, output, force))
+
+
+def _settings(base: Settings, dim: int, collection: Collection) -> Settings:
     reading = collection.settings.of_stages("read", "tokenise") | {
         "metadata": None,
         "name_fields": None,
         "skip_bad_files": False,
     }
-    return base.settings.changed(reading | {"dim": base.vectors.dim, "counts": False})
+    return base.changed(reading | {"dim": dim, "counts": False})
 
 
 def _corpus(collection: Collection, base: Model, min_count: int, freeze: bool, workspace: Workspace) -> _Corpus:

@@ -120,6 +120,8 @@ def _dimensions(collection: Tokens) -> int:
 
 def _describe_model(model: Model) -> str:
     size = f"{len(model):,} words in {model.dim} dimensions"
+    if encoder := model.info()["tools"].get("encoder"):
+        return f"Vectors of {size} were taken from a model that had learned from the sentence encoder {encoder}."
     if model.embeddings.is_foreign or "extended" in model.contents.tools:
         return f"Vectors of {size} were taken from a ready-made model."
     return (

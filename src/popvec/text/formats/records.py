@@ -28,7 +28,7 @@ _TAG = re.compile(
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
-_LINK = re.compile(r"(?:https?://|www\.(?=[\w-]+\.\w))[!#-&(*-;=?-\[_a-~]*", re.ASCII)
+LINK = re.compile(r"(?:https?://|www\.(?=[\w-]+\.\w))[!#-&(*-;=?-\[_a-~]*", re.ASCII)
 
 
 class Record(NamedTuple):
@@ -141,7 +141,7 @@ def as_shown(text: str) -> str:
     if "&" in text:
         text = _ENTITY.sub(_character, text)
     if "://" in text or "www." in text:
-        text = _LINK.sub(" ", text)
+        text = LINK.sub(" ", text)
     return text
 
 

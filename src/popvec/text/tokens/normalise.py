@@ -16,8 +16,8 @@ JOINED_BY = "_"  # in a phrase; the default tokeniser never keeps it, so no word
 UNKNOWN, SEPARATOR, LETTER, MARK, APOSTROPHE, JOINER, INVISIBLE, DOCUMENT_END = range(8)
 
 # Soft hyphen, left-to-right and right-to-left marks, word joiner, byte-order mark.
-_INVISIBLE = "\u00ad\u200e\u200f\u2060\ufeff"
-_ANY_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
+INVISIBLE_MARKS = "\u00ad\u200e\u200f\u2060\ufeff"
+_ANY_INVISIBLE = re.compile(f"[{INVISIBLE_MARKS}]")
 _SPECIAL = {"'": APOSTROPHE, "’": APOSTROPHE, "\u200c": JOINER, "\u200d": JOINER}
 # Noncharacters, which are in no text. Each takes the place of a mark that is inside a word, and links its two halves.
 STAND_INS = {mark: chr(0xFDE0 + number) for number, mark in enumerate('"״׳:*_·')}
@@ -34,13 +34,15 @@ _FOLDED_POINTS = [
 _FOLDED = {point: unicodedata.normalize("NFKC", chr(point)) for point in _FOLDED_POINTS}
 _ANY_FOLDED = re.compile(f"[{''.join(map(chr, _FOLDED_POINTS))}]")
 # Hebrew's points and accents; Arabic's vowel marks and tatweel; and the stress mark on a Cyrillic vowel.
-_READING_AIDS = re.compile(
+READING_AIDS = (
     "[\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0640\u064b-\u0652\u0670\u06d6-\u06dc\u06df-\u06e4]"
     "|\u0301(?<=[аеиоуыэюяієїАЕИОУЫЭЮЯІЄЇ].)"
 )
+_READING_AID = re.compile(READING_AIDS)
 # Hebrew's and Arabic's presentation forms, half-width kana, and bold or italic mathematical letters.
 _COMPATIBLE = re.compile("[\ufb1d-\ufdc7\ufe70-\ufefc\uff66-\uff9f\U0001d400-\U0001d7ff]+")
-_ONE_SPELLING = str.maketrans({"ʼ": "'", "׳": "'", "״": '"', "ţ": "ț", "Ţ": "Ț", "ٱ": "ا"})
+ONE_SPELLING = {"ʼ": "'", "׳": "'", "״": '"', "ţ": "ț", "Ţ": "Ț", "ٱ": "ا"}
+_ONE_SPELLING = str.maketrans(ONE_SPELLING)
 _ROMANIAN, _PERSIAN = str.maketrans("şŞ", "șȘ"), str.maketrans("يك", "یک")
 _ROMANIAN_WORDS = ("şi", "îşi", "deşi", "eşti", "aceşti", "aceştia", "nişte", "noştri")  # no Turkish word is spelled so
 _MAY_VARY = re.compile("[\u015e-\u0163\u02bc\u0301\u0591-\u06ff\ufb1d-\U0001d7ff]")
@@ -87,7 +89,7 @@ def _without_variants(word: str, settings: Settings) -> str:
         return word.translate(AS_WRITTEN)
     word = word.replace(STAND_INS["*"], ":").replace(STAND_INS["_"], ":")  # Lehrer*innen is Lehrer:innen
     word = _COMPATIBLE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), word.translate(AS_WRITTEN))
-    word = _READING_AIDS.sub("", unicodedata.normalize("NFC", word)).translate(_ONE_SPELLING)
+    word = _READING_AID.sub("", unicodedata.normalize("NFC", word)).translate(_ONE_SPELLING)
     if settings.language == "ro" or not {"ă", "ț"}.isdisjoint(word.lower()) or word.lower() in _ROMANIAN_WORDS:
         return word.translate(_ROMANIAN)
     if settings.language == "fa" or not set("پچژگیک").isdisjoint(word):
@@ -126,7 +128,7 @@ def stemmed(words: list[str], settings: Settings) -> list[str]:
 
 def character_class(character: str, mode: str) -> int:
     """What a character is to the tokeniser. `mode` is a value of `tokens`, or "given" for ready-cut tokens."""
-    if character in _INVISIBLE:
+    if character in INVISIBLE_MARKS:
         return INVISIBLE
     if mode in ("words", "icu"):
         return _SPECIAL.get(character) or _BY_CATEGORY.get(unicodedata.category(character)[0], SEPARATOR)

@@ -25,7 +25,7 @@ def pattern_for(data: bytes, settings: Settings) -> Any:
         return _compiled(settings.token_pattern)
     if not settings.keep or (settings.keep == ("underscores",) and b"_" not in data):
         return None
-    return _compiled(_keeping(settings.keep))
+    return _compiled(pattern_keeping(settings.keep))
 
 
 @functools.cache
@@ -36,12 +36,13 @@ def _compiled(pattern: str) -> Any:
 
 
 @functools.cache
-def _keeping(kinds: tuple[str, ...]) -> str:
+def pattern_keeping(kinds: tuple[str, ...], also_linking: str = "") -> str:
     """The default tokeniser's words, with more characters that link their pieces, and more kinds of token."""
     links = "".join(_LINKS.get(kind, "") for kind in kinds)
     letters = rf"[\p{{L}}\p{{N}}\p{{M}}{_INVISIBLE}]*+"
-    link = rf"(?:['’\ufde0-\ufde6{links}][{_INVISIBLE}]*+|[\u200c\u200d][\u200c\u200d{_INVISIBLE}]*+)"
-    word = f"{_START}{letters}(?:{link}{_INSIDE}{letters})*+"
+    link = rf"['’\ufde0-\ufde6{links}][{_INVISIBLE}]*+|[\u200c\u200d][\u200c\u200d{_INVISIBLE}]*+"
+    link = "|".join(filter(None, [link, also_linking]))
+    word = f"{_START}{letters}(?:(?:{link}){_INSIDE}{letters})*+"
     if "signs" in kinds:
         word += rf"(?:(?<=\p{{L}})(?:\+\+?+|#)(?!{_START}))?"
     alternatives = [word]

@@ -6,6 +6,7 @@ a stand-in for each mark that is to stay inside a word.
 
 import re
 import string
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -15,7 +16,7 @@ from popvec.text.tokens.languages import ROMANCE, elided_words
 from popvec.text.tokens.normalise import STAND_INS, composed
 
 # Thai, Lao, Myanmar, Khmer, the iteration mark, kana, and Han with its extensions.
-_RUN = re.compile(
+UNSPACED_RUN = re.compile(
     "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff\u3400-\u4dbf\u4e00-\u9fff"
     "\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af]+"
 )
@@ -37,6 +38,7 @@ _WORD_BEFORE = re.compile(r"(?<![\w'’])\w+\Z")
 _VOWELS = "aeiouhyàâäéèêëíìîïóòôöúùûüœæ"
 _PERSON = re.compile(r"(?:\b[A-ZÄÖÜ]|-)\w+(?:er|eur|[aeio]r|nt|st|at|nd|eg|og|zt|ot|et|ef|ch)\Z")
 _HEBREW_LETTER = re.compile("[א-ת]")
+LINKS = ':(?=innen)|·(?=[lL])|"(?=[א-ת])'  # the usual cases of `_edit_of_mark`, for a tokeniser that has only patterns
 
 
 def segmented(data: bytes) -> bytes:
@@ -51,7 +53,7 @@ def segmented(data: bytes) -> bytes:
     def with_markers(run: re.Match[str]) -> str:
         return _DECODED_END + _DECODED_END.join(WordBreaker(run[0], "und")) + _DECODED_END
 
-    return _RUN.sub(with_markers, text).encode(errors="surrogateescape")
+    return UNSPACED_RUN.sub(with_markers, text).encode(errors="surrogateescape")
 
 
 def segmented_runs(runs: list[bytes]) -> list[bytes]:
@@ -93,6 +95,15 @@ def with_word_boundaries(data: bytes, *, segments: bool, elides: bool, links: bo
     for at in (2 * np.flatnonzero(~is_run & (elides or links)) + 1).tolist():
         pieces[at] = _edit_of_mark(data, cuts[at - 1], cuts[at], elides, links) or pieces[at]
     return b"".join(pieces)
+
+
+def usual_elision(frequencies: Mapping[str, int]) -> str | None:
+    """A pattern for the apostrophes that mostly part words in a text of these words. In English there are none."""
+    english, romance = (sum(frequencies.get(word.decode(), 0) for word in words) for words in (_ENGLISH, _ROMANCE))
+    if english > romance:
+        return None
+    after_elided = "|".join(rf"(?<=\b{word}')" for word in sorted(elided_words(ROMANCE)))
+    return f"(?i)'(?=[{_VOWELS}])(?:{after_elided})"
 
 
 def unspaced_bytes(data: bytes) -> int:
