@@ -247,7 +247,7 @@ class _Field(NamedTuple):
         shared = likeness.effects(self.groups * np.int64(unit.size) + unit.groups)
         at_worst = 1 + (self.effects.at_worst - shared.at_worst) / max(unit.effects.at_worst, 1)
         # The effects are averages over words, and a field that adds little to the unit's may still decide some words.
-        is_alike = 1 + self.effects.on_the_comparison - shared.on_the_comparison >= _GOES_WITH
+        is_alike = 1 + self.effects.on_the_comparison - shared.on_the_comparison >= _ALIKE
         return at_worst >= _GOES_WITH and (is_alike or (self.names_sources and not names_files(self.name)))
 
     def units(self, text: Collection, compared: Comparison) -> Units:
