@@ -335,7 +335,7 @@ def test_patterns_and_phrases_serve_as_seeds_and_queries(saved):
 def test_a_result_opens_with_its_answer_and_the_method_follows(cli):
     path = write_lines(Path("in.jsonl"), map(json.dumps, garments()))
     first, *_, last = cli("keywords", path, "--by", "Department", "-q").err.strip().splitlines()
-    assert 'for Dresses, "dressesx" and "dress"' in first and last.startswith(
+    assert 'For Dresses, the clearest are "dressesx" and "dress"' in first and last.startswith(
         'The 240 values of "Product ID" were treated as independent'
     )
 
@@ -346,4 +346,10 @@ def test_episodes_that_are_numbered_afresh_in_each_season_are_the_units():
         for row in writers([30] * 96)
     ]
     found = popvec.keywords(rows, by="season")
-    assert found.summary["unit"] == "episode" and not findings(found)
+    assert (found.summary["unit"], found.summary["units"]) == ("episode", 96) and not findings(found)
+
+
+def test_a_headline_does_not_rest_on_one_use_in_a_tiny_group():
+    rows = [{"season": 1 + n % 2, "text": "dude " * (n % 2) + f"look at number {n}"} for n in range(60)]
+    found = popvec.describe([*rows, {"season": 3, "text": "dude"}], by="season", words="dude")
+    assert "highest rate in season 2 " in found.summary["headline"]

@@ -168,8 +168,9 @@ def summarise(done: str, model: Model, path: Path, as_json: bool, quiet: bool) -
     say(summary)
     if report.cosine_to_old is not None:
         say(
-            f"Old and new vectors have a cosine of {report.cosine_to_old:.2f} on average. Vectors that you stored "
-            "stay usable until the updates since then have taken 0.2 off that in all; then make them again."
+            f"Old and new vectors have a cosine of {report.cosine_to_old:.2f} on average, so they moved by "
+            f"{1 - report.cosine_to_old:.2f}. Make stored vectors again once the moves since you stored them add up "
+            "to 0.2."
         )
     if model.vectors_behind:
         say(f"The vectors are behind the counts. To catch up: popvec refit {shlex.quote(str(path))}")

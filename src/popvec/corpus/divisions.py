@@ -47,6 +47,10 @@ class Division(NamedTuple):
     field: str = "the corpus"
     numbers: list[float] | None = None  # the mean of each group's, if the field is a measure such as an age
 
+    def in_words(self, name: str) -> str:
+        """A group as a sentence names it. A bare number needs its field, as in "Season 2"."""
+        return f"{self.field} {name}" if self.numbers and not self.times and name in self.names else name
+
     @classmethod
     def whole(cls, text: Collection) -> "Division":
         """For a study that compares nothing."""

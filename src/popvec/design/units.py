@@ -35,6 +35,7 @@ _GOES_WITH = 1.25  # a field goes with the comparison if it could multiply the v
 _LIES_WITHIN = 0.98  # the share of the documents that are in their value's own group
 _SOURCES_LIE_WITHIN = 0.75  # writers may stray further
 _SAME_THING = 1.25  # two fields name the same thing if together they have under so many times the values of one
+_NEARLY_ALL = 0.75
 _LEAST_RUNS = 24
 _MOST_FURTHER_UNITS = 2
 
@@ -186,10 +187,13 @@ class _Field(NamedTuple):
         is_time, holds_numbers = holds_times(column), _may_be_a_measure(column)
         is_a_family = is_source or (is_nested and has_enough and not is_time and not holds_numbers)
         # Chapters or episodes may be numbered afresh in each group, and are then alike only within it.
-        if not is_a_family and not _are_alike(
-            _numbered(groups * np.int64(labels.max() + 1) + labels), effects, holds_numbers
-        ):
+        within_labels = _numbered(groups * np.int64(labels.max() + 1) + labels)
+        if not is_a_family and not _are_alike(within_labels, effects, holds_numbers):
             return None
+        if holds_numbers and not (is_a_family or is_time) and _pairs(within_labels) < _pairs(groups) / 2:
+            apart = likeness.effects(within_labels)
+            if apart.on_a_mean - 1 >= _NEARLY_ALL * (effects.on_a_mean - 1):
+                groups, effects, is_nested, has_enough = within_labels, apart, True, True
         # Where a whole group is anonymous, leaving the blanks out would leave nothing of it.
         is_blank &= (np.bincount(labels, is_blank) <= np.bincount(labels) / 2)[labels]
         field = cls(column.name, groups, is_blank, respelled, effects, is_source, is_time, is_nested, has_enough)
@@ -276,11 +280,16 @@ def _may_be_a_measure(column: Column) -> bool:
 
 def _are_alike(groups: Array, effects: Effects, may_be_a_measure: bool) -> bool:
     """People of one age are a little alike, and are no family. Numbers that are ids join documents more closely."""
-    others_in_a_group = np.sum(np.bincount(groups) ** 2.0) / len(groups) - 1
+    others_in_a_group = _pairs(groups) / len(groups)
     correlation = (effects.on_a_mean - 1) / others_in_a_group
     if may_be_a_measure and correlation < _FAINTLY_ALIKE:
         return False
     return bool(effects.on_a_mean >= _ALIKE or correlation >= _CLOSELY_ALIKE)
+
+
+def _pairs(groups: Array) -> float:
+    """Of documents that have the same value."""
+    return float(np.sum(np.bincount(groups) ** 2.0) - len(groups))
 
 
 def _lies_within(groups: Array, labels: Array, share: float) -> bool:

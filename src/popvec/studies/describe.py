@@ -41,6 +41,7 @@ from popvec.text.word_lists import WordSource
 
 _MOST_GROUPS = 100_000
 _MOST_IN_A_HEADLINE = 3  # words
+_LEAST_TELLING_USES = 10
 _REFERENCE = (
     "Gries (2008), Dispersions and Adjusted Frequencies in Corpora, International Journal of Corpus Linguistics 13"
 )
@@ -138,7 +139,7 @@ def describe(
         "whole": {name: value for name, value in everything._asdict().items() if name != "fields"},
         "times": in_time and dict(zip(in_time.names, in_time.times or ())),
         "time_field": in_time and in_time.field,
-        "headline": _of_rates(rates) if rates else f"The corpus has {size}",
+        "headline": _of_rates(rates, division) if rates else f"The corpus has {size}",
     }
     procedure = f"The corpus has {size} {design.account()}"
     if not targets:
@@ -241,12 +242,16 @@ def _size_of(whole: Part, collection: Collection) -> str:
     return f"{counted(whole.documents, 'document')}, {counted(whole.tokens, 'token')} and {words}{dates}."
 
 
-def _of_rates(rates: list[Rate]) -> str:
+def _of_rates(rates: list[Rate], division: Division) -> str:
     sentences = []
     for word in list(dict.fromkeys(rate.word for rate in rates))[:_MOST_IN_A_HEADLINE]:
         own = [rate for rate in rates if rate.word == word]
-        uses, highest = sum(rate.uses for rate in own), max(own, key=lambda rate: rate.rate)
-        where = f", at the highest rate in {highest.group} ({highest.rate:,.0f} in a million tokens)"
+        # One use in a tiny group is the highest rate, and tells nothing.
+        telling = [rate for rate in own if rate.uses >= _LEAST_TELLING_USES] or own
+        uses, highest = sum(rate.uses for rate in own), max(telling, key=lambda rate: rate.rate)
+        where = f", at the highest rate in {division.in_words(highest.group)} ({highest.rate:,.0f} in a million tokens)"
+        if highest.rate < max(rate.rate for rate in own):
+            where += f" of the groups with {_LEAST_TELLING_USES} uses or more"
         if len(own) == 1:
             where = f", or {highest.rate:,.1f} times in a million tokens"
         sentences.append(f'"{word}" is used {counted(uses, "time")}{where * bool(uses)}.')

@@ -69,11 +69,11 @@ class Coefficient(NamedTuple):
     """How a word's use differs with one field, the other fields being held constant.
 
     For a field of categories, the coefficient is the difference from the `baseline` to this `level`. For one of numbers
-    or dates it is that for a rise of one (a year), and the baseline and the level are a low and a high value.
-    `estimate` is its squared length, and `debiased` that less what noise adds, with an interval from `low` to `high`.
-    `effect_size` is the difference from the baseline to the level in standard deviations of the word's uses, and has
-    an interval too. `p` is from permuting the units, and is None if they are too few. `p_adjusted` allows for the
-    other rows, and decides whether the row is `significant`. Just then the intervals lie above zero, and there are
+    or dates it is that for a rise of one (a year): the row `is_trend`, and the baseline and the level are a low and a
+    high value. `estimate` is its squared length, and `debiased` that less what noise adds, with an interval from `low`
+    to `high`. `effect_size` is the difference from the baseline to the level in standard deviations of the word's uses,
+    and has an interval too. `p` is from permuting the units, and is None if they are too few. `p_adjusted` allows for
+    the other rows, and decides whether the row is `significant`. Just then the intervals lie above zero, and there are
     neighbours. Where the groups lie in different times, `within_periods` says whether it holds within periods.
     """
 
@@ -93,6 +93,7 @@ class Coefficient(NamedTuple):
     effect_size: float
     effect_low: float | None
     effect_high: float | None
+    is_trend: bool = False
 
 
 def _table(found: Findings[Coefficient]) -> Cells:
@@ -109,6 +110,7 @@ def _table(found: Findings[Coefficient]) -> Cells:
     )
     return [
         {name: getattr(row, name) for name in names}
+        | {"tested_as": "a trend over all values" if row.is_trend else None}
         | {"neighbours_baseline": row.neighbours_baseline or None, "neighbours_level": row.neighbours_level or None}
         for row in found
     ]
@@ -418,6 +420,7 @@ def _coefficients(
                 effect_size=float(sizes[0]),
                 effect_low=finite(sizes[1]),
                 effect_high=finite(sizes[2]),
+                is_trend=tuple(covariate.ends) != (0, 1),
             )
         )
     return rows

@@ -242,8 +242,9 @@ def senses(
         shares = Shares(clusters.senses, is_evidence[clusters.taken], design.units.of_record[records])
         groups = {name: division.codes[records] == code for code, name in enumerate(division.names)} if division else {}
         rows = _rows(reader, passages, target, clusters, shares, groups)
+        design = design.among(np.isin(np.arange(len(collection.records)), records))
         if all(row.low is None for row in rows):
-            progress.notice(design.among(np.isin(np.arange(len(collection.records)), records)).too_few("an interval"))
+            progress.notice(design.too_few("an interval"))
 
     summary = {"word": target.name, "uses": len(target.places), "senses": len(rows)} | design.summary()
     if division:

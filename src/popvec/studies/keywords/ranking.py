@@ -21,6 +21,7 @@ from popvec.studies.keywords.terms import Terms
 _MOST_BLOCKS, _LEAST_BLOCKS = 1024, 128
 _BLOCK_CELLS = 1 << 23  # of the table of terms by blocks, as far as those limits allow
 _TERMS_AT_A_TIME = 4096
+_GROUPS_FOR_A_TREND = 5  # where a number has more values, its trend keeps the same share of the allowed errors
 _MOSTLY_WITHIN = 0.5  # the share of a finding's uses that lie in a phrase to which it gives way
 
 
@@ -56,7 +57,9 @@ class Ranking:
 
         # What the evidence shows must be true of the whole text too, which is what the row reports.
         deviates, has_test = self._deviates(terms, design, np.where(self._log_ratios > 0, np.inf, 0))
-        self.verdicts = Verdicts.of(deviates, has_test=has_test)
+        weights = np.ones(deviates.shape)
+        weights[:, : len(self.trends)] = max(1, len(division.names) / _GROUPS_FOR_A_TREND)
+        self.verdicts = Verdicts.of(deviates, has_test=has_test, weights=weights)
 
     def _deviates(self, terms: Terms, design: Design, at_most: Array) -> tuple[Array, bool]:
         """And whether the units are enough for a test."""

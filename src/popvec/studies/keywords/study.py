@@ -39,6 +39,7 @@ from popvec.studies.keywords.shown import KEYWORDS, Keyword
 from popvec.studies.keywords.terms import Terms
 from popvec.studies.methods import methods_of_text
 
+_FEW_UNITS = 40
 _REFERENCES = [
     "Dunning (1993), Accurate Methods for the Statistics of Surprise and Coincidence, Computational Linguistics 19",
     *testing.REFERENCES,
@@ -130,7 +131,10 @@ def _headline(shown: list[Keyword], findings: list[Keyword], tested: int, design
         least_p, word = stated_p(min(row.p or 1 for row in shown)), testing.quoted([shown[0].word])
         if tested == 1:
             return f"No difference was found between {sides} in how often {word} is used ({least_p})."
-        return f"No word was found to differ in frequency between {sides} ({among} were tested)."
+        answer = f"No word was found to differ in frequency between {sides} ({among} were tested)."
+        if design.units.size < _FEW_UNITS:
+            answer += f" With only {design.units.plural} as evidence, real differences may well have been missed."
+        return answer
     if tested == 1:
         row = findings[0]
         ratio, p = f"{2**row.log_ratio:,.1f} times as often", stated_p(row.p or 0)
@@ -140,11 +144,13 @@ def _headline(shown: list[Keyword], findings: list[Keyword], tested: int, design
         findings, key=lambda row: row.log_ratio < 1
     )  # a slight excess of "the" is sure, and says little
     leaders = {group: [row.word for row in large_first if row.group == group] for group, _ in sizes.most_common(2)}
-    examples = "; ".join(f"for {group}, {testing.quoted(words)}" for group, words in leaders.items())
-    return (
-        f"{count:,} of {among} {'differs' if count == 1 else 'differ'} in frequency between {sides}. The clearest "
-        f"are, {examples}."
-    )
+    examples = [
+        f"For {design.division.in_words(group)}, the clearest {'is' if len(words) == 1 else 'are'} "
+        f"{testing.quoted(words)}."
+        for group, words in leaders.items()
+    ]
+    verb = "differs" if count == 1 else "differ"
+    return " ".join([f"{count:,} of {among} {verb} in frequency between {sides}.", *examples])
 
 
 def _procedure(design: Design) -> str:
