@@ -1,6 +1,7 @@
 """What the suites share: the data, timed processes, and lines of results."""
 
 import argparse
+import contextlib
 import hashlib
 import io
 import json
@@ -12,6 +13,8 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,7 +34,8 @@ SET_NAMES = ["MEN", "WordSim", "MTurk", "Rare Words", "SimLex"]
 ANALOGIES = "questions-words.txt"
 BASELINE = "bbd66fb"  # the last release
 _ALL_EPOCHS = 99
-_WIKI_FILES = {"wiki-16": 2, "wiki-47": 6}
+_WIKI_FILES = {"wiki-16": 2, "wiki-47": 6, "wiki-110": 6}
+_LEAST_PARAGRAPH = 60  # characters, in the articles that wiki-110 adds
 
 # A child inherits its parent's peak memory, so a small process stands between this one and what is measured.
 _MEASURE = """
@@ -108,15 +112,22 @@ class Bench:
         self.work.mkdir(parents=True, exist_ok=True)
 
     def text(self, name: str) -> Path:
-        """wiki-16 or wiki-47 as plain text, a paragraph on each line."""
+        """wiki-16, wiki-47 or wiki-110 as plain text, a paragraph on each line."""
         path = self.work / f"{name}.txt"
         if not path.exists():
             with path.with_suffix(".part").open("w", encoding="utf-8") as out:
                 for number in range(_WIKI_FILES[name]):
                     with zstd.open(self.options.data / "wiki" / f"en-{number}.jsonl.zst") as file:
                         out.writelines(json.loads(line)["text"] + "\n" for line in file)
+                if name == "wiki-110":
+                    out.writelines(self._more_paragraphs())
             path.with_suffix(".part").rename(path)
         return path
+
+    def _more_paragraphs(self) -> Iterator[str]:
+        for path in sorted(self.options.more_wiki.glob("A*/wiki_*")) or sys.exit("wiki-110 needs --more-wiki."):
+            lines = path.read_text(encoding="utf-8", errors="replace").split("\n")
+            yield from (line + "\n" for line in lines if len(line) > _LEAST_PARAGRAPH and not line.startswith("<doc"))
 
     def tokens(self, name: str) -> Path:
         """What peers get for free."""
@@ -133,6 +144,21 @@ class Bench:
         shutil.rmtree(self.work / name, ignore_errors=True)
         run = run_popvec("build", *arguments, "-o", self.work / name, "--json", env=env)
         return self.build(name, *arguments, env=env) if "Compiling" in run.err else run
+
+    def seconds_on_one_thread(self, source: Path, env: dict[str, str] | None = None) -> float:
+        """For how long at most one thread of a build with eight could run. This reads Linux's /proc."""
+        shutil.rmtree(self.work / "eight", ignore_errors=True)
+        call = [sys.executable, "-m", "popvec", "build", source, "-o", self.work / "eight", "--threads", "8", "-q"]
+        alone, before = 0.0, time.perf_counter()
+        with subprocess.Popen(call, env=env) as build:
+            while build.poll() is None:
+                running = 0
+                for state in Path(f"/proc/{build.pid}/task").glob("*/stat"):
+                    with contextlib.suppress(OSError):  # the thread has ended
+                        running += state.read_text().rpartition(")")[2].split()[0] == "R"
+                time.sleep(0.003)
+                alone, before = alone + (running <= 1) * (time.perf_counter() - before), time.perf_counter()
+        return alone
 
     def baseline(self) -> dict[str, str]:
         """An environment in which popvec is the last release, taken from this repository's history."""

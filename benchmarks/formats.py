@@ -1,8 +1,12 @@
 """Tables, phrases, files of vectors, and embedding."""
 
 import csv
+import gzip
+import json
+import shutil
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,26 +15,89 @@ import pyarrow.parquet as pq
 from gensim.models import KeyedVectors
 
 import popvec
-from benchmarks.bench import GB, Bench, Run
+from benchmarks.bench import GB, Bench, Run, run_popvec
+from popvec.text.sources.streams import zstd
+
+SMALL_FILES = 20_000
+
+
+def _as_tables(bench: Bench, corpus: str) -> dict[str, Path]:
+    """The same paragraphs in each kind of table, with an id, a year and a title beside each."""
+    endings = {
+        "JSON Lines": "jsonl",
+        "gzipped": "jsonl.gz",
+        "Zstandard": "jsonl.zst",
+        "CSV": "csv",
+        "Parquet": "parquet",
+    }
+    paths = {name: bench.work / f"{corpus}.{ending}" for name, ending in endings.items()}
+    if paths["Parquet"].exists():
+        return paths
+    lines = bench.text(corpus).read_text(encoding="utf-8").split("\n")[:-1]
+    rows = [{"id": n, "year": 1990 + n % 30, "title": f"Article {n // 40}", "text": t} for n, t in enumerate(lines)]
+    data = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    paths["JSON Lines"].write_bytes(data)
+    paths["gzipped"].write_bytes(gzip.compress(data, 6))
+    paths["Zstandard"].write_bytes(zstd.compress(data))
+    with paths["CSV"].open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([list(rows[0]), *(row.values() for row in rows)])
+    pq.write_table(pa.Table.from_pylist(rows), paths["Parquet"])
+    return paths
+
+
+def _as_small_files(bench: Bench, corpus: str) -> Path:
+    folder = bench.work / f"{corpus}-files"
+    if not folder.exists():
+        lines = bench.text(corpus).read_text(encoding="utf-8").split("\n")[:-1]
+        for number in range(SMALL_FILES):
+            path = folder / f"{number // 1000}" / f"{number}.txt"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            own = lines[number * len(lines) // SMALL_FILES : (number + 1) * len(lines) // SMALL_FILES]
+            path.write_text("".join(line + "\n" for line in own), encoding="utf-8")
+    return folder
 
 
 def tables(bench: Bench) -> None:
-    text = bench.text("wiki-16")
-    lines = text.read_text(encoding="utf-8").split("\n")[:-1]
-    with (bench.work / "wiki-16.csv").open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows([("id", "text"), *enumerate(lines)])
-    pq.write_table(pa.table({"id": range(len(lines)), "text": lines}), bench.work / "wiki-16.parquet")
-    calls = {"Plain text": [text], "CSV": [text.with_suffix(".csv")], "Parquet": [text.with_suffix(".parquet")]}
-    calls["--phrases auto"] = [text, "--phrases", "auto"]
-    rounds = [{name: bench.build("other", *arguments) for name, arguments in calls.items()} for _ in range(2)]
-    best: dict[str, Run] = {name: min(runs[name] for runs in rounds) for name in calls}
+    sources = {"Plain text": bench.text("wiki-47"), **_as_tables(bench, "wiki-47")}
+    rounds = [{name: bench.build("other", source) for name, source in sources.items()} for _ in range(2)]
+    best: dict[str, Run] = {name: min(runs[name] for runs in rounds) for name in sources}
+    plain = best.pop("Plain text")
+    bench.note("Plain wiki-47, best of 2", f"{plain.seconds:.1f} s, {plain.peak / GB:.2f} GB")
     for name, run in best.items():
-        bench.note(f"{name}, best of 2", f"{run.seconds:.1f} s, {run.peak / GB:.2f} GB")
-    for name, most in (("CSV", 1.3), ("Parquet", 1.3), ("--phrases auto", 2)):
-        bench.target(f"{name}: time over plain text's", best[name].seconds / best["Plain text"].seconds, most=most)
-    # By default a cell loses its tags and links, and a plain file keeps them.
-    as_they_are = [bench.build("other", *calls[name], "--no-extract") for name in ("Plain text", "CSV", "Parquet")]
-    bench.check("One digest for the three formats", len({run.json["counts_digest"] for run in as_they_are}) == 1)
+        bench.target(f"{name}: time over plain text's", run.seconds / plain.seconds, most=1.25, goal=1.2)
+    bench.check("One digest for all the tables", len({run.json["counts_digest"] for run in best.values()}) == 1)
+
+
+def tables_on_many_cores(bench: Bench) -> None:
+    plain = bench.seconds_on_one_thread(bench.text("wiki-47"))
+    for name, source in _as_tables(bench, "wiki-47").items():
+        bench.target(
+            f"{name}: time on one thread over plain text's", bench.seconds_on_one_thread(source) / plain, most=2
+        )
+
+
+def small_files(bench: Bench) -> None:
+    sources = _as_small_files(bench, "wiki-16"), bench.text("wiki-16")
+    files, plain = map(min, zip(*([bench.build("other", source).seconds for source in sources] for _ in range(3))))
+    bench.target(f"wiki-16 as {SMALL_FILES:,} files: time over one file's", files / plain, most=1.7, goal=1.5)
+
+
+def reading(bench: Bench) -> None:
+    def seconds(source: Path, env: dict[str, str] | None) -> float:
+        shutil.rmtree(bench.work / "read", ignore_errors=True)
+        run = run_popvec("read", source, "-o", bench.work / "read", env=env)
+        return seconds(source, env) if "Compiling" in run.err else run.seconds
+
+    for name, source in (_as_tables(bench, "wiki-47") | {"Small files": _as_small_files(bench, "wiki-16")}).items():
+        ours, baseline = seconds(source, None), seconds(source, bench.baseline())
+        bench.target(
+            f"read, {name}, {ours:.1f} s: times the last release's speed", baseline / ours, least=1.4, goal=1.5
+        )
+
+
+def phrases(bench: Bench) -> None:
+    plain, joined = (bench.build("other", bench.text("wiki-16"), *flags) for flags in ([], ["--phrases", "auto"]))
+    bench.target("--phrases auto: time over the default's", joined.seconds / plain.seconds, most=2)
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[float, Any]:
@@ -71,4 +138,4 @@ def embedding(bench: Bench) -> None:
     bench.target("Times faster than gensim", theirs / ours, least=10)
 
 
-PARTS = [tables, vector_files, embedding]
+PARTS = [tables, tables_on_many_cores, small_files, reading, phrases, vector_files, embedding]

@@ -1,14 +1,9 @@
 """Raw text to saved vectors, with default settings."""
 
-import contextlib
 import itertools
 import os
-import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import popvec
@@ -57,36 +52,11 @@ def against_gensim(bench: Bench) -> None:
         bench.target("  times as fast", peer.seconds / ours.seconds, least=least)
 
 
-def _seconds_on_one_thread(bench: Bench, corpus: str, env: dict[str, str] | None) -> float:
-    """For how long at most one thread of a build with eight could run. This reads Linux's /proc."""
-    shutil.rmtree(bench.work / "eight", ignore_errors=True)
-    call = [
-        sys.executable,
-        "-m",
-        "popvec",
-        "build",
-        bench.text(corpus),
-        "-o",
-        bench.work / "eight",
-        "--threads",
-        "8",
-        "-q",
-    ]
-    alone, before = 0.0, time.perf_counter()
-    with subprocess.Popen(call, env=env) as build:
-        while build.poll() is None:
-            running = 0
-            for state in Path(f"/proc/{build.pid}/task").glob("*/stat"):
-                with contextlib.suppress(OSError):  # the thread has ended
-                    running += state.read_text().rpartition(")")[2].split()[0] == "R"
-            time.sleep(0.003)
-            alone, before = alone + (running <= 1) * (time.perf_counter() - before), time.perf_counter()
-    return alone
-
-
 def many_cores(bench: Bench) -> None:
     for corpus in ("wiki-16", "wiki-47"):
-        pairs = [[_seconds_on_one_thread(bench, corpus, env) for env in (None, bench.baseline())] for _ in range(3)]
+        pairs = [
+            [bench.seconds_on_one_thread(bench.text(corpus), env) for env in (None, bench.baseline())] for _ in range(3)
+        ]
         ours, baseline = map(statistics.median, zip(*pairs))
         bench.note(f"{corpus}: time on one thread; the last release", f"{ours:.2f} s; {baseline:.2f} s")
         bench.target("  their ratio", ours / baseline, most=1 / 3)

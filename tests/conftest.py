@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,7 +42,8 @@ def cli(capsys, tmp_path, monkeypatch):
     def call(*arguments):
         capsys.readouterr()
         code = run([str(argument) for argument in arguments])
-        return Result(code, *capsys.readouterr())
+        out, err = capsys.readouterr()
+        return Result(code, out, re.sub("Note: Compiling kernels.*\n", "", err))  # which test compiles one is chance
 
     return call
 

@@ -134,7 +134,7 @@ def test_bad_input_names_its_cause_and_writes_nothing(cli, tmp_path, name, data,
 
 
 def test_a_record_past_the_limit_is_refused(cli, tmp_path, monkeypatch):
-    monkeypatch.setattr("popvec.text.formats.jsonl.LONGEST_RECORD", 300_000)
+    monkeypatch.setattr("popvec.text.formats.bulk.LONGEST_RECORD", 300_000)
     (tmp_path / "a.jsonl").write_text('{"text": "a"}\n{"text": "' + "b " * 400_000 + '"}')
     assert cli("build", "a.jsonl", "-o", "m").failed("line 2", "limit of 300,000")
 

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import Any, cast
 
 from popvec.options.errors import SettingsError
 from popvec.options.notices import log
@@ -13,6 +13,7 @@ from popvec.text.fields.metadata import FileTable, fields_in_name, folder_of
 from popvec.text.fields.where import Conditions
 from popvec.text.finding import FoundText
 from popvec.text.formats.baskets import grouped
+from popvec.text.formats.bulk import Batch, all_as_shown
 from popvec.text.formats.documents.document import Document
 from popvec.text.formats.known import FORMATS, holds_baskets, records_of
 from popvec.text.formats.plain import read_plain
@@ -164,8 +165,12 @@ def _passing(records: Iterable[Record], file_fields: Fields, conditions: Conditi
 def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Iterator[Chunk]:
     reading = conditions.reading
     format = FORMATS[part.format]
-    if format.text_alone and not _needs_fields(conditions) and not holds_baskets(part, reading.settings):
-        yield from format.text_alone(part, reading)
+    if format.in_bulk and not (conditions or reading.settings.group_by or holds_baskets(part, reading.settings)):
+        for kind, items in itertools.groupby(format.in_bulk(part, reading), type):
+            if kind is Batch:
+                yield from (_chunk_of_batch(cast(Batch, batch), file_fields, reading) for batch in items)
+            else:
+                yield from _chunks_of(cast(Iterator[Record], items), file_fields, conditions)
     elif format.records:
         yield from _chunks_of(records_of(part, reading), file_fields, conditions)
     elif not conditions.hold_for(file_fields, part.name):
@@ -176,6 +181,13 @@ def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Ite
             reading.passed_over += sum(chunk.data.count(END_OF_DOCUMENT) for chunk in read_plain(part, quietly, {}))
     else:
         yield from read_plain(part, reading, file_fields)
+
+
+def _chunk_of_batch(batch: Batch, file_fields: Fields, reading: Reading) -> Chunk:
+    if reading.on_records:
+        fields, passed_over = batch.fields.beside(file_fields), [reading.passed_over] * len(batch.fields)
+        reading.on_records(RecordRun(fields, batch.lines, passed_over, False, None, reading.passed_over_before_file))
+    return Chunk(all_as_shown(batch) if cleans_cells(reading.settings) else batch.text.tobytes())
 
 
 def _chosen(

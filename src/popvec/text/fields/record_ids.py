@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from popvec.options.wording import option
 from popvec.text.fields.values import cell_text, find_field, first_field
+from popvec.text.sources.columns import values_of
 from popvec.text.sources.parts import Fields, Place, RecordRun
 
 _USUAL_ID_FIELDS = ("id", "_id", "sent_id")
@@ -37,7 +38,7 @@ class RecordIds:
 
         id_field = self._id_field(run.fields[0], Place(str(file or "The input"), numbers[0], "record"))
         if id_field is not None:
-            return RunIds([cell_text(fields[id_field]) for fields in run.fields], True, numbers)
+            return RunIds(list(map(cell_text, values_of(run.fields, id_field))), True, numbers)
         prefix = f"{file}:" if file else ""
         ids = run.ids or [f"{prefix}{number}" for number in (run.lines if run.is_plain_text else numbers)]
         return RunIds(ids, False, numbers)

@@ -1,19 +1,22 @@
 """CSV and TSV, as spreadsheets save them and as scripts write them."""
 
 import csv
-import itertools
 import re
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
+
+import numpy as np
 
 from popvec.options.settings import OPTIONS, Settings
 from popvec.options.wording import option
 from popvec.text.fields.values import find_field
-from popvec.text.formats.records import LONGEST_RECORD, as_shown, cleans_cells, record_chunks
+from popvec.text.formats.bulk import Batch, Lines, joined, room_for_spans, with_batches
+from popvec.text.formats.records import LONGEST_RECORD, Record
 from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, table_records
+from popvec.text.sources.columns import Columns
 from popvec.text.sources.parts import Part, Reading
-from popvec.text.sources.streams import lines
-from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk
+from popvec.text.tokens.tokenise import END_OF_DOCUMENT
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _NAMES_TEXT = re.compile(r'(?i)(^|[\t,;|])[" ]*text[" ]*($|[\t,;|])')
@@ -25,7 +28,7 @@ _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
 def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
     """The file's one table, if it is not empty. Its separator and header are found from its first rows."""
     csv.field_size_limit(max(csv.field_size_limit(), LONGEST_RECORD))
-    numbered = lines(part, reading, LONGEST_RECORD)
+    numbered = Lines(part, reading)
     top = []
     filled = 0
     for number, line in numbered:
@@ -53,8 +56,8 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
         return
     separator = _likeliest_separator(headers, rows_by_separator, part)
     header = headers[separator]
-    body = itertools.chain((item for item in top if item[0] > header.number), numbered)
-    rows = _Rows(body, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part, reading)
+    rows = _Rows(numbered, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part, reading)
+    rows.again.extend(item for item in top if item[0] > header.number)
     yield Table(part.name, header, rows, part.place, has_rival(header, rows_by_separator[separator]))
 
 
@@ -118,28 +121,23 @@ def _regularity(rows: list[Row]) -> tuple[int, int]:
     return max(((times, width) for width, times in widths.items() if width > 1), default=(0, 1))
 
 
-def delimited_chunks(part: Part, reading: Reading) -> Iterator[Chunk]:
-    """The text alone. Where it can, this takes rows in bulk and makes no records of them."""
+def delimited_in_bulk(part: Part, reading: Reading) -> Iterator[Record | Batch]:
+    """The table's records, with its usual rows in batches."""
     tables = list(delimited_tables(part, reading, header_test(reading.settings.field)))
-    records = table_records(lambda *_: iter(tables), part, reading)
-    clean = as_shown if cleans_cells(reading.settings) else str
-    for record in records:  # the first has checked the header
-        yield from record_chunks([record._replace(text=clean(str(record.text)))], reading)
-        rows = tables[0].rows
-        header = tables[0].header
+
+    def next_batch(_: Record) -> Batch | None:
+        rows, header = tables[0].rows, tables[0].header
         assert isinstance(rows, _Rows) and header
-        columns = [header.cells.index(find_field(name, header.cells)) for name in reading.settings.field]
-        while texts := rows.usual_texts(columns, clean):
-            yield Chunk(END_OF_DOCUMENT.join([*texts, b""]))
+        return rows.batch([cell.strip() for cell in header.cells])
+
+    return with_batches(table_records(lambda *_: iter(tables), part, reading), next_batch)
 
 
 class _Rows(Iterator[Row]):
     """The rows below the header. A regular expression splits the usual ones, and `csv` the rest."""
 
-    def __init__(
-        self, numbered: Iterable[tuple[int, str]], separator: str, width: int, part: Part, reading: Reading
-    ) -> None:
-        self.source = iter(numbered)
+    def __init__(self, numbered: Lines, separator: str, width: int, part: Part, reading: Reading) -> None:
+        self.source = numbered
         self.separator = separator
         self.width = width
         self.part = part
@@ -151,28 +149,28 @@ class _Rows(Iterator[Row]):
         cell = f'("(?:[^"]++|"")*+"|[^"\\n{re.escape(separator)}]*+)'
         self.usual = re.compile(re.escape(separator).join([cell] * width)).fullmatch
 
-    def usual_texts(self, columns: list[int], clean: Callable[[str], str]) -> list[bytes]:
-        """These columns' text in the next rows, for as long as each is a usual row on one short line."""
-        texts: list[bytes] = []
-        if self.again or not self.reading.settings.quotes:
-            return texts
-        size = 0
-        first_group = columns[0] + 1
-        for item in self.source:
-            line = item[1]
-            match = len(line) <= _BULK and self.usual(line)
-            if not match or not (first := match[first_group]):
-                self.again.append(item)
-                break
-            if len(columns) == 1:
-                text = _unquoted(first)
-            else:
-                text = "\n".join(_unquoted(match[column + 1]) for column in columns)
-            texts.append(clean(text).encode("utf-8", "replace"))
-            size += len(text) + 1
-            if size > _BULK:
-                break
-        return texts
+    def batch(self, names: list[str]) -> Batch | None:
+        """The next rows, for as long as they leave no doubt."""
+        from popvec.text.formats import table_kernels
+
+        if self.again or self.separator.encode() not in table_kernels.SEPARATORS:
+            return None
+        data, spans, settings = self.source.ahead(), room_for_spans(self.width), self.reading.settings
+        lines = np.empty(spans.shape[1], np.int64)
+        count, size, line_count = table_kernels.find_csv_cells(data, ord(self.separator), settings.quotes, spans, lines)
+        if not count:
+            return None
+        quoting = table_kernels.FROM_CSV if settings.quotes else table_kernels.AS_THEY_STAND
+
+        def column(number: int) -> list[str]:
+            cells = joined(data, spans[number : number + 1, :count], quoting)[:-1]
+            return str(cells.data, errors="surrogateescape").split(END_OF_DOCUMENT.decode(errors="surrogateescape"))
+
+        lines = lines[:count] + self.source.number + 1
+        self.source.skip(size, line_count)
+        text_columns = [names.index(find_field(name, names)) for name in settings.field]
+        fields = Columns(count, {name: partial(column, number) for number, name in enumerate(names)})
+        return Batch(joined(data, spans[text_columns, :count], quoting), fields, lines.tolist())
 
     def __next__(self) -> Row:
         if self.again:

@@ -3,13 +3,20 @@
 import io
 import json
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import Any
 
+import numpy as np
+
 from popvec.options.wording import option
+from popvec.runtime.arrays import starts_of
+from popvec.text.fields.values import find_field
+from popvec.text.formats.bulk import Batch, Lines, joined, room_for_spans, with_batches
 from popvec.text.formats.records import LONGEST_RECORD, Record, no_text, text_of
+from popvec.text.sources.columns import Columns
 from popvec.text.sources.parts import Part, Place, Reading
-from popvec.text.sources.streams import lines
+from popvec.text.tokens.tokenise import END_OF_DOCUMENT
 
 DEEPEST_NESTING = 200
 _TOO_DEEP = f"the record is nested more than {DEEPEST_NESTING} levels deep. Flatten it"
@@ -18,7 +25,45 @@ _DECODER = json.JSONDecoder(strict=False)  # a raw tab inside a text is no ambig
 
 def read_jsonl(part: Part, reading: Reading) -> Iterator[Record]:
     """A record for each line that is not blank; or, if the file is one array, for each of its items."""
-    numbered, is_first = lines(part, reading, LONGEST_RECORD), True
+    return _records(Lines(part, reading), part, reading)
+
+
+def jsonl_in_bulk(part: Part, reading: Reading) -> Iterator[Record | Batch]:
+    """The same records, with those that are like the one before them in batches."""
+    numbered = Lines(part, reading)
+    return with_batches(_records(numbered, part, reading), lambda record: _batch_like(record, numbered, reading))
+
+
+def _batch_like(record: Record, numbered: Lines, reading: Reading) -> Batch | None:
+    """The next lines, for as long as they have the fields of this record, or at least those that are needed."""
+    from popvec.text.formats import table_kernels
+
+    data = numbered.ahead()
+    if not len(data):
+        return None
+    wanted = reading.settings.field
+    text_fields = [find_field(name, record.fields) for name in wanted]
+    takes_others = not reading.on_records and text_fields == list(wanted)
+    names = list(dict.fromkeys(text_fields if takes_others else record.fields))
+    keys = [json.dumps(name, ensure_ascii=False).encode(errors="surrogatepass") for name in names]
+    key_text, key_starts = np.frombuffer(b"".join(keys), np.uint8), starts_of(np.array(list(map(len, keys))))
+    is_text, spans = np.array([name in text_fields for name in names]), room_for_spans(len(names))
+    count, size = table_kernels.find_json_values(data, key_text, key_starts, is_text, takes_others, spans)
+    if not count:
+        return None
+
+    def column(number: int) -> list[Any]:
+        values = joined(data, spans[number : number + 1, :count], table_kernels.AS_THEY_STAND)[:-1].tobytes()
+        return _DECODER.decode(f"[{values.replace(END_OF_DOCUMENT, b',').decode()}]")
+
+    lines = range(numbered.number + 1, numbered.number + count + 1)
+    numbered.skip(size, count)
+    text = joined(data, spans[list(map(names.index, text_fields)), :count], table_kernels.FROM_JSON)
+    return Batch(text, Columns(count, {name: partial(column, number) for number, name in enumerate(names)}), lines)
+
+
+def _records(numbered: Lines, part: Part, reading: Reading) -> Iterator[Record]:
+    is_first = True
     for number, line in numbered:
         line = line.lstrip("\ufeff").strip()
         if is_first and line.startswith("["):

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from popvec.options.settings import OPTIONS, Settings
 from popvec.text.formats.baskets import read_baskets
+from popvec.text.formats.bulk import Batch
 from popvec.text.formats.conllu import read_conllu
-from popvec.text.formats.delimited import delimited_chunks, delimited_tables, is_table
+from popvec.text.formats.delimited import delimited_in_bulk, delimited_tables, is_table
 from popvec.text.formats.documents.parsing import DOCUMENT_FORMATS
-from popvec.text.formats.jsonl import read_jsonl
-from popvec.text.formats.parquet import read_parquet
+from popvec.text.formats.jsonl import jsonl_in_bulk, read_jsonl
+from popvec.text.formats.parquet import parquet_in_bulk, read_parquet
 from popvec.text.formats.plain import looks_vertical
 from popvec.text.formats.records import Record
 from popvec.text.formats.table import table_records
@@ -21,7 +22,6 @@ from popvec.text.formats.xlsx import xlsx_tables
 from popvec.text.sources.archives import Member, tar_members, zip_members
 from popvec.text.sources.parts import Part, Reading, innermost
 from popvec.text.sources.streams import COMPRESSIONS, first_text
-from popvec.text.tokens.tokenise import Chunk
 
 
 class Format(NamedTuple):
@@ -30,18 +30,18 @@ class Format(NamedTuple):
     extensions: tuple[str, ...]
     records: Callable[[Part, Reading], Iterator[Record]] | None = None  # plain text is not cut into records
     members: Callable[[Part], Iterator[Member]] | None = None  # of an archive
-    text_alone: Callable[[Part, Reading], Iterator[Chunk]] | None = None  # quicker, where no field is needed
+    in_bulk: Callable[[Part, Reading], Iterator[Record | Batch]] | None = None  # the same records, more quickly
     annotated: bool = False
     is_document: bool = False  # parsed whole, by `documents.parsing`
 
 
 FORMATS = {
     "text": Format((".txt", ".text")),
-    "jsonl": Format((".jsonl", ".ndjson", ".json"), read_jsonl),
-    "csv": Format((".csv",), functools.partial(table_records, delimited_tables), text_alone=delimited_chunks),
-    "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables), text_alone=delimited_chunks),
+    "jsonl": Format((".jsonl", ".ndjson", ".json"), read_jsonl, in_bulk=jsonl_in_bulk),
+    "csv": Format((".csv",), functools.partial(table_records, delimited_tables), in_bulk=delimited_in_bulk),
+    "tsv": Format((".tsv", ".tab"), functools.partial(table_records, delimited_tables), in_bulk=delimited_in_bulk),
     "xlsx": Format((".xlsx", ".xlsm"), functools.partial(table_records, xlsx_tables)),
-    "parquet": Format((".parquet", ".pq"), read_parquet),
+    "parquet": Format((".parquet", ".pq"), read_parquet, in_bulk=parquet_in_bulk),
     "conllu": Format((".conllu", ".conllup", ".conll"), read_conllu, annotated=True),
     "vertical": Format((".vert", ".vrt", ".vertical"), read_vertical, annotated=True),
     "zip": Format((".zip",), members=zip_members),

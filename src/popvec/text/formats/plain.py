@@ -55,7 +55,7 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
 
     rest = b""
     is_open = False  # whether the last chunk ended inside a document
-    for _, utf8 in chunks:
+    for utf8 in chunks:
         data = rest + utf8
         if split == "line":
             data = data.replace(b"\n", END_OF_DOCUMENT)
@@ -74,31 +74,30 @@ def is_wrapped(part: Part, settings: Settings) -> bool:
     return layout_of(_with_sample(_prose(part, Reading(settings, NoProgress())))[0]).is_wrapped
 
 
-def _with_sample(chunks: Iterator[tuple[str, bytes]]) -> tuple[str, Iterator[tuple[str, bytes]]]:
+def _with_sample(chunks: Iterator[bytes]) -> tuple[str, Iterator[bytes]]:
     """The start of the text, and all of it."""
-    first, length = [], 0
+    first, sample = [], ""
     for chunk in chunks:
         first.append(chunk)
-        length += len(chunk[0])
-        if length >= SAMPLE:
+        sample += chunk.decode()
+        if len(sample) >= SAMPLE:
             break
-    return "".join(text for text, _ in first)[:SAMPLE], chain(first, chunks)
+    return sample[:SAMPLE], chain(first, chunks)
 
 
-def _prose(part: Part, reading: Reading) -> Iterator[tuple[str, bytes]]:
+def _prose(part: Part, reading: Reading) -> Iterator[bytes]:
     chunks = utf8_chunks(part, reading)
-    first = next(chunks)
+    first = next(chunks, b"")
     if reading.settings.baskets and reading.settings.adapts and not part.start:
-        *top, rest = first[0].split("\n", TOP_ROWS)
+        *top, rest = first.decode().split("\n", TOP_ROWS)
         titles = title_lines([line.split() if line[:1] != "#" else [line] for line in top], part, reading)
         if titles:
-            text = "\n".join([""] * titles + top[titles:] + [rest])
-            first = text, text.encode(errors="replace")
+            first = "\n".join([""] * titles + top[titles:] + [rest]).encode()
     chunks = chain([first], chunks)
-    if not (reading.settings.extract and gutenberg.begins_a_book(first[0])):
+    if not (reading.settings.extract and b"*" in first and gutenberg.begins_a_book(first.decode()[:SAMPLE])):
         return chunks
     reading.note_file(gutenberg.NOTE, part.name)
-    return ((text, text.encode(errors="replace")) for text in gutenberg.book_alone(text for text, _ in chunks) if text)
+    return (text.encode() for text in gutenberg.book_alone(map(bytes.decode, chunks)) if text)
 
 
 class _FirstLines:

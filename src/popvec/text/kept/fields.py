@@ -11,6 +11,7 @@ import numpy as np
 from popvec.runtime.arrays import Array
 from popvec.text.fields.values import cell_text, value_key
 from popvec.text.kept.records import Strings, encoded
+from popvec.text.sources.columns import values_of
 from popvec.text.sources.parts import Fields
 
 ABSENT = -1
@@ -112,7 +113,7 @@ class FieldKeeper:
                 self._growing[str(name)] = _Growing()
             self.names[str(name)] = None
             if field := self._growing.get(str(name)):
-                field.add(_texts(records, name), self._records, may_be_long=name == "file")
+                field.add(_texts(values_of(records, name)), self._records, may_be_long=name == "file")
                 if not (field.divides or is_wanted):
                     del self._growing[str(name)]
         self._records += len(records)
@@ -122,10 +123,11 @@ class FieldKeeper:
         return {name: field.finished(self._records) for name, field in self._growing.items()}
 
 
-def _texts(records: Sequence[Fields], name: str) -> list[str]:
-    if all(fields is records[0] for fields in records):  # as in a plain file
-        return [_as_kept(records[0][name])] * len(records)
-    return [value if type(value := fields[name]) is str else _as_kept(value) for fields in records]
+def _texts(values: list[Any]) -> list[str]:
+    kinds = set(map(type, values))
+    if kinds == {str}:
+        return values
+    return list(map(str if kinds == {int} else _as_kept, values))
 
 
 def _as_kept(value: Any) -> str:

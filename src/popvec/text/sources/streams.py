@@ -2,27 +2,32 @@
 
 import bz2
 import codecs
-import gzip
 import io
 import lzma
+import re
 import shutil
 import sys
 import tarfile
 import tempfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from popvec.options.errors import InputError
 from popvec.options.wording import option
 from popvec.runtime.inputs import note_input
 from popvec.runtime.progress import Advance
-from popvec.text.sources.parts import Part, Reading
+from popvec.text.sources.parts import Part, Place, Reading
 from popvec.text.sources.remote import open_url
+
+T = TypeVar("T")
 
 MOST_INFLATION = 200
 _ALWAYS_ALLOWED = 2**25  # bytes
@@ -82,8 +87,8 @@ def _open_zstd(stored: IO[bytes]) -> Any:
 
 
 COMPRESSIONS: dict[str, Callable[..., Any]] = {
-    ".gz": gzip.open,
-    ".tgz": gzip.open,
+    ".gz": igzip.open,
+    ".tgz": igzip.open,
     ".bz2": bz2.open,
     ".tbz": bz2.open,
     ".tbz2": bz2.open,
@@ -93,8 +98,20 @@ COMPRESSIONS: dict[str, Callable[..., Any]] = {
     ".zstd": _open_zstd,
     ".tzst": _open_zstd,
 }
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
-_READ = 1 << 16  # bytes at a time: decoding is quickest inside the cache
+_DAMAGE: tuple[Any, ...] = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.IsalError,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
+_READ = 1 << 18  # bytes at a time, which stay inside the cache
+_ITEMS_AHEAD = 8
+_BEGUN_CHARACTER = re.compile(rb"(?:[\xc2-\xf4][\x80-\xbf]{0,2})?")
+_FIRST_READ = 1 << 16  # of a file, by which it is told what it holds
 
 
 @contextmanager
@@ -156,79 +173,69 @@ def first_text(part: Part, encoding: str = "utf-8") -> str:
     if not part.url and not (part.path and part.size):
         return ""
     with opened(part, to_its_end=False) as (stream, _):
-        return stream.read(_READ).decode(encoding, "replace")
+        return stream.read(_FIRST_READ).decode(encoding, "replace")
 
 
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
     """The part's decompressed bytes. Progress is reported in stored bytes, and only for a local file."""
     with opened(part) as (stream, stored):
-        is_compressed_file = stream is not stored and part.path and part.size
         done = 0
-        while True:
-            wanted = _READ
-            if not part.whole:
-                wanted = min(_READ, part.size - done)
-            data = stream.read(wanted)
-            if not data:
-                break
-            if is_compressed_file:
-                position = stored.tell()
-            else:
-                position = done + len(data)
-            advance(position - done if part.path else 0)
-            done = position
+        if stream is not stored and part.path and part.size:
+            pieces = ((data, stored.tell()) for data in iter(lambda: stream.read(_READ), b""))
+            for data, position in made_ahead(pieces) if part.size > _READ else pieces:
+                advance(position - done)
+                done = position
+                yield data
+            return
+        while data := stream.read(_READ if part.whole else min(_READ, part.size - done)):
+            advance(len(data) if part.path else 0)
+            done += len(data)
             yield data
+
+
+def made_ahead(items: Iterator[T]) -> Iterator[T]:
+    """The same items, while a thread works on the next ones. That pays if it can do so without the GIL."""
+    helper = ThreadPoolExecutor(1, "popvec-reading")
+    try:
+        coming = deque(helper.submit(next, items, None) for _ in range(_ITEMS_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(helper.submit(next, items, None))
+            yield item
+    finally:
+        helper.shutdown(cancel_futures=True)
 
 
 def text_chunks(part: Part, reading: Reading) -> Iterator[str]:
     """The part's text, with every line ending as \\n."""
-    return (text for text, _ in _decoded(part, reading))
+    return (data.decode() for data in utf8_chunks(part, reading))
 
 
-def utf8_chunks(part: Part, reading: Reading) -> Iterator[tuple[str, bytes]]:
-    """Like `text_chunks`, with each chunk in UTF-8 too."""
-    is_utf8 = reading.settings.encoding == "utf-8" and reading.settings.encoding_errors == "strict"
-    for text, source in _decoded(part, reading):
-        if is_utf8 and source is not None:
-            yield text, source
-        else:
-            yield text, text.encode(errors="replace")
-
-
-def _decoded(part: Part, reading: Reading) -> Iterator[tuple[str, bytes | None]]:
-    """Chunks of text, each with the bytes that it stands for if decoding them was all that was done."""
-    encoding = reading.settings.encoding
-    errors = reading.settings.encoding_errors
+def utf8_chunks(part: Part, reading: Reading) -> Iterator[bytes]:
+    """The same in UTF-8. Each chunk ends between characters."""
+    encoding, errors = reading.settings.encoding, reading.settings.encoding_errors
     decoder = codecs.getincrementaldecoder(encoding)(errors)
-    newlines = io.IncrementalNewlineDecoder(None, translate=True)
-    line = 1
-    first = True
+    line, is_first, follows_return = 1, True, False
+    utf8 = b""
     try:
         for data in byte_chunks(part, reading.advance):
-            waiting = decoder.getstate()[0] + data  # a chunk may end inside a character
-            text = decoder.decode(data)
-            source: bytes | None = waiting[: len(waiting) - len(decoder.getstate()[0])]
-            if first or "\r" in text or newlines.getstate()[1]:
-                text, source = newlines.decode(text), None
-            if first and len(text) > 8 and text.count("\0") > len(text) // 8:
-                raise InputError(
-                    f"{part.name} is full of zero bytes, so it is not {encoding} text. If it is UTF-16, pass "
-                    f"{option('encoding', 'utf-16-le')}, or name utf-16-be.",
-                    path=part.name,
-                )
-            if errors == "replace" and "\ufffd" in text:
-                reading.progress.notice(f"{part.name} has bytes that are not {encoding}. They were replaced by U+FFFD.")
-            if first:
-                text = text.removeprefix("\ufeff")
-                first = False
-            yield text, source
-            line += _line_breaks(text, source if encoding == "utf-8" else None)
-        yield newlines.decode(decoder.decode(b"", final=True), final=True), None
+            line += _line_breaks(utf8)
+            utf8 = b"" if is_first or encoding != "utf-8" else _if_valid(data, decoder)
+            utf8 = utf8 or _checked(decoder.decode(data), part, reading, is_first).encode(errors="replace")
+            if utf8:
+                is_first, ends_with_return = False, utf8.endswith(b"\r")
+                utf8 = utf8.removeprefix(b"\n") if follows_return else utf8
+                follows_return = ends_with_return
+            if b"\r" in utf8:
+                utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            yield utf8
+        if decoder.getstate()[0]:
+            line += _line_breaks(utf8)
+            yield decoder.decode(b"", final=True).encode(errors="replace")
     except UnicodeError as error:
         cause = str(error)
         if isinstance(error, UnicodeDecodeError):
             before = error.object[: error.start].decode(encoding, "replace")
-            line += before.count("\n") + before.count("\r") - before.count("\r\n")
+            line += before.count("\n") + before.count("\r") - ("\r" * follows_return + before).count("\r\n")
             cause = f"byte 0x{error.object[error.start]:02x}"
         if reading.encoding_advice:
             raise part.place(line).error(f"this is not {encoding} ({cause}). {reading.encoding_advice}") from error
@@ -238,10 +245,34 @@ def _decoded(part: Part, reading: Reading) -> Iterator[tuple[str, bytes | None]]
         ) from error
 
 
-def _line_breaks(text: str, utf8: bytes | None) -> int:
-    if utf8 is None:
-        return text.count("\n")
-    return int(np.count_nonzero(np.frombuffer(utf8, np.uint8) == ord("\n")))  # ten times as quick
+def _if_valid(data: bytes, decoder: codecs.IncrementalDecoder) -> bytes:
+    """What the decoder would give, without the work of decoding; or nothing if the bytes are not plain UTF-8."""
+    from popvec.text.sources import utf8_kernels
+
+    data = decoder.getstate()[0] + data
+    valid = utf8_kernels.valid_bytes(np.frombuffer(data, np.uint8))
+    if not valid or not _BEGUN_CHARACTER.fullmatch(data, valid):
+        return b""
+    decoder.setstate((data[valid:], 0))
+    return data[:valid]
+
+
+def _checked(text: str, part: Part, reading: Reading, is_first: bool) -> str:
+    encoding = reading.settings.encoding
+    if is_first and len(text) > 8 and "\0" in text and text.count("\0") > len(text) // 8:
+        raise InputError(
+            f"{part.name} is full of zero bytes, so it is not {encoding} text. If it is UTF-16, pass "
+            f"{option('encoding', 'utf-16-le')}, or name utf-16-be.",
+            path=part.name,
+        )
+    if reading.settings.encoding_errors == "replace" and "\ufffd" in text:
+        reading.progress.notice(f"{part.name} has bytes that are not {encoding}. They were replaced by U+FFFD.")
+    return text.removeprefix("\ufeff") if is_first else text
+
+
+def _line_breaks(utf8: bytes) -> int:
+    """Ten times as quick as `bytes.count`."""
+    return int(np.count_nonzero(np.frombuffer(utf8, np.uint8) == ord("\n"))) if utf8 else 0
 
 
 def lines(part: Part, reading: Reading, longest: int) -> Iterator[tuple[int, str]]:
@@ -253,10 +284,7 @@ def lines(part: Part, reading: Reading, longest: int) -> Iterator[tuple[int, str
         pieces.append(first)
         length += len(first)
         if length > longest:
-            raise part.place(number + 1).error(
-                f"the line is longer than the limit of {longest:,} characters. "
-                "Cut it into several records, or give it as plain text, which has no limit."
-            )
+            raise too_long(part.place(number + 1), longest)
         for following in others:
             number += 1
             yield number, "".join(pieces)
@@ -264,3 +292,11 @@ def lines(part: Part, reading: Reading, longest: int) -> Iterator[tuple[int, str
             length = len(following)
     if length:
         yield number + 1, "".join(pieces)
+
+
+def too_long(place: Place, longest: int) -> InputError:
+    """The error for a line that is past its limit."""
+    return place.error(
+        f"the line is longer than the limit of {longest:,} characters. "
+        "Cut it into several records, or give it as plain text, which has no limit."
+    )
