@@ -1,5 +1,6 @@
 import importlib.util
 import json
+import pkgutil
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -10,6 +11,11 @@ from helpers import FILLERS, TOPICS, topical_texts, write_lines
 import popvec
 from popvec.cli.main import run
 from popvec.runtime import memory
+
+# A module that was first imported while a test had patched a constant would keep the patched value.
+for module in pkgutil.walk_packages(popvec.__path__, "popvec."):
+    if module.name.split(".")[1] not in ("__main__", "explorer", "sklearn"):
+        importlib.import_module(module.name)
 
 
 def pytest_sessionstart(session):

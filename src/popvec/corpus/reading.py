@@ -208,6 +208,6 @@ def _with_sources(text: KeptText, corpora: list[FoundText]) -> KeptText:
         paths.append(Path(text.settings.metadata))
     own = Origins(list(map(SourceFile.of, paths)), [name for corpus in corpora for name in corpus.inputs])
     earlier = [kept for corpus in corpora for kept in corpus.kept]
-    keys = source_keys(parts, text.settings).tolist()
+    keys = [key for corpus in corpora for key in source_keys(corpus.parts, text.settings, corpus.keys).tolist()]
     keys += [key for kept in earlier for key in kept.keys_under(text.settings.where)]
     return replace(text, origins=Origins.joined([own, *(kept.origins for kept in earlier)]), source_keys=keys)

@@ -153,7 +153,7 @@ def _has_cut_offs(settings: Settings) -> bool:
 
 def _with_sources(counts: Counts, corpus: FoundText, settings: Settings, tally: Tally) -> Counts:
     of_kept = np.array([key for kept in corpus.kept for key in kept.keys_under(settings.where)], np.uint64)
-    sources = np.append(source_keys(corpus.parts, settings), of_kept)
+    sources = np.append(source_keys(corpus.parts, settings, corpus.keys), of_kept)
     return replace(counts, sources=sources, text_keys=np.concatenate([NO_KEYS, *tally.text_keys]))
 
 

@@ -17,7 +17,8 @@ from popvec.runtime.jit import inline, intrinsic, kernel, numba
 
 _ONE = np.uint64(1)
 _AHEAD = 12  # occurrences whose windows are on their way from memory
-_USUAL_WINDOW = 10  # the loop for this one is compiled apart, and unrolled
+_USUAL_WEIGHTS = (0, 12, 6, 4, 3, 2, 2, 2, 2, 1, 1)  # the loop for these is compiled apart, and unrolled
+_USUAL_WINDOW = len(_USUAL_WEIGHTS) - 1
 _FADED = 16  # exp(-16) is below what a float32 sum can show
 
 
@@ -106,6 +107,16 @@ def _add_side(
 
 
 @inline
+def _add_usual_window(stream: Array, centre: int, sums: Array) -> None:
+    for step in (-1, 1):
+        for distance in range(1, _USUAL_WINDOW + 1):
+            column = np.int64(stream[unsigned(centre + step * distance)])
+            if column < 0:
+                break
+            sums[unsigned(column)] += _USUAL_WEIGHTS[distance]
+
+
+@inline
 def _centre(stream: Array, positions: Array, occurrence: int, window: int) -> int:
     """An occurrence's place in the stream. This also sends for a later one's window."""
     coming = np.int64(positions[unsigned(min(occurrence + _AHEAD, len(positions) - 1))])
@@ -148,7 +159,9 @@ def sum_windows(
     Tokens within `reach` are also counted by their exact place.
     """
     window = len(weights) - 1
-    is_usual = window == _USUAL_WINDOW and first_step < 0 and not reach and not weights[0]
+    is_usual = window == _USUAL_WINDOW and first_step < 0 and not reach
+    for distance in range(len(weights) * is_usual):
+        is_usual &= weights[distance] == _USUAL_WEIGHTS[distance]
     at = 0
     for row in range(len(firsts)):
         starts[row] = at
@@ -157,9 +170,7 @@ def sum_windows(
         first = firsts[row]
         if is_usual and not marking:
             for occurrence in range(first, lasts[row]):
-                centre = _centre(stream, positions, occurrence, _USUAL_WINDOW)
-                _add_side(stream, centre, -1, _USUAL_WINDOW, weights, False, sums, marks, upper)
-                _add_side(stream, centre, 1, _USUAL_WINDOW, weights, False, sums, marks, upper)
+                _add_usual_window(stream, _centre(stream, positions, occurrence, _USUAL_WINDOW), sums)
             first = lasts[row]
         for occurrence in range(first, lasts[row]):
             centre = _centre(stream, positions, occurrence, window)

@@ -484,12 +484,12 @@ def _tidy(folder: PathLike | None, has_removed_text: bool = False) -> None:
 
 
 def _check_is_not_its_text(path: Path, contents: Contents) -> None:
-    from popvec.text.fingerprints import fingerprint
+    from popvec.text.fingerprints import keys_of
     from popvec.text.sources.parts import Part
 
     if not path.is_file():
         return
-    if fingerprint(Part(path, "text", path.stat().st_size), contents.settings) in contents.counts.sources.tolist():
+    if keys_of(Part(path, "text", path.stat().st_size), contents.settings).whole in contents.counts.sources.tolist():
         raise ModelError(
             f"{path} is text that this model was built from, and would be lost. Write elsewhere.", path=path
         )

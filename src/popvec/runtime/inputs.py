@@ -52,10 +52,10 @@ def untracked() -> Iterator[None]:
         _open_tasks.reset(token)
 
 
-def note_input(file: PathLike | int) -> None:
+def note_input(file: PathLike | int | FileId | None) -> None:
     """Record a path or descriptor as read. If a task means to replace it, that is refused now, before the work."""
     tasks = _open_tasks.get()
-    identity = file_id(file)
+    identity = file if file is None or isinstance(file, tuple) else file_id(file)
     if identity is None:
         return
     for task in tasks:
@@ -96,14 +96,19 @@ def check_output(path: Path) -> None:
 
 def file_id(file: PathLike | int) -> FileId | None:
     """What tells a regular file from every other. None for anything else, or if there is no such file."""
+    return id_and_size(file)[0]
+
+
+def id_and_size(file: PathLike | int) -> tuple[FileId | None, int]:
+    """The same, and its size in bytes or 0."""
     try:
         status = os.stat(file)  # noqa: PTH116
     except (OSError, ValueError):
-        return None
+        return None, 0
     if not stat.S_ISREG(status.st_mode):
-        return None
+        return None, 0
     # Some network and FAT drives on Windows give every file the inode 0.
-    return status.st_dev, status.st_ino or hash(os.path.normcase(os.path.realpath(str(file))))
+    return (status.st_dev, status.st_ino or hash(os.path.normcase(os.path.realpath(str(file))))), status.st_size
 
 
 def _would_be_lost(path: Path) -> InputError:

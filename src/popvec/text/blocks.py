@@ -22,7 +22,8 @@ from popvec.text.tokens.phrases import PhraseJoiner
 from popvec.text.tokens.tokenise import END, END_OF_DOCUMENT, END_OF_TOKEN, PADDING, Block, Chunk, Skipped, tokenise
 
 _SAMPLE_BYTES = 8192
-BLOCK_BYTES = 1 << 22
+BLOCK_BYTES = 1 << 23
+_FIRST_BLOCK_BYTES = 1 << 20
 _LONE_SHARE_NOTED = 0.5
 _LONE_SHARE_REFUSED = 0.9
 
@@ -217,14 +218,19 @@ def tokens_of_texts(texts: Iterable[str], settings: Settings) -> list[list[str]]
     return [tokens for tokens, _ in documents(with_phrases([block], settings, Tally()))]
 
 
-def _packed(chunks: Iterable[Chunk], size: int) -> Iterator[Chunk]:
-    """Join small chunks of one kind, so that each task has enough to do."""
+def _packed(chunks: Iterable[Chunk], most_bytes: int) -> Iterator[Chunk]:
+    """Join small chunks of one kind, so that each task has enough to do.
+
+    A block has work for each of its distinct words, so large ones are cheaper. The first are small, to start all
+    threads.
+    """
+    size = min(_FIRST_BLOCK_BYTES, most_bytes)
     waiting: list[bytes] = []
     length, kind = 0, Chunk(b"")
     for chunk in chunks:
         if waiting and (length >= size or chunk[1:] != kind[1:]):
             yield kind._replace(data=b"".join([*waiting, PADDING]))
-            waiting, length = [], 0
+            waiting, length, size = [], 0, min(size + _FIRST_BLOCK_BYTES, most_bytes)
         waiting.append(chunk.data)
         if not chunk.data.endswith((END_OF_DOCUMENT, END_OF_TOKEN)):
             waiting.append(END_OF_TOKEN)  # so that no rule looks across, whether or not the task ends here

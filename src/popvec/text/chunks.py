@@ -12,6 +12,7 @@ from popvec.runtime.progress import NoProgress
 from popvec.text.fields.metadata import FileTable, fields_in_name, folder_of
 from popvec.text.fields.where import Conditions
 from popvec.text.finding import FoundText
+from popvec.text.fingerprints import keys_of
 from popvec.text.formats.baskets import grouped
 from popvec.text.formats.bulk import Batch, all_as_shown
 from popvec.text.formats.documents.document import Document
@@ -58,6 +59,8 @@ def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
                 f"{option('layer', settings.layer)} needs a CoNLL-U, vertical or TEI file; {part.name} is read as "
                 f"{part.format}."
             )
+        if part.data is not None:
+            corpus.keys[part.identity] = keys_of(part, settings)
         file_fields, reading.passed_over_before_file = _fields_of_name(part.name, reading), reading.passed_over
         if table:
             row = table.row_for(part.name)
@@ -91,7 +94,7 @@ def _fields_of_name(name: str, reading: Reading) -> dict[str, Any]:
 
 def _in_language(chunks: Iterator[Chunk], name: str, tag: str, settings: Settings) -> Iterator[Chunk]:
     """The chunks of a file, with the language that it declares."""
-    language = declared_language(tag) if settings.adapts else ""
+    language = declared_language(tag) if settings.adapts and tag else ""
     for chunk in chunks:
         if settings.stop_words == DECLARED_STOP_WORDS and not stop_list(language):
             declared = f"the language {language}, which has no stop list" if language else "no language"

@@ -14,15 +14,16 @@ from popvec.options.notices import log, warn
 from popvec.options.paths import MANIFEST, Names, Source
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of
-from popvec.runtime.inputs import file_id, note_folder, note_input
+from popvec.runtime.inputs import FileId, file_id, id_and_size, note_folder, note_input
 from popvec.runtime.progress import Progress
 from popvec.text.fields.metadata import fields_in_name
+from popvec.text.fingerprints import FileKeys
 from popvec.text.formats.known import FORMATS, format_of, is_hidden
 from popvec.text.formats.python_objects import rows_of
 from popvec.text.includes import with_includes
 from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 from popvec.text.kept.text import KeptText
-from popvec.text.sources.parts import Part, url_name
+from popvec.text.sources.parts import Part, extensions_of, url_name
 from popvec.text.sources.remote import is_url, list_url
 from popvec.text.tokens.tokenise import Chunk
 
@@ -40,6 +41,7 @@ class FoundText:
     kept: list[KeptText] = field(default_factory=list)  # of corpora that were read before
     inputs: list[str] = field(default_factory=list)  # the local files, folders and globs that were named
     split_is_inherited: bool = False  # from a model's settings, and not from the caller
+    keys: dict[FileId | None, FileKeys] = field(default_factory=dict)  # of the small files that have been read
 
     @property
     def name(self) -> str:
@@ -170,7 +172,7 @@ def _each_once(parts: list[Part]) -> list[Part]:
     """A file may be named twice, or by itself and through its folder, or through a link."""
     by_identity: dict[object, Part] = {}
     for number, part in enumerate(parts):
-        by_identity.setdefault(part.url or (part.path and file_id(part.path)) or number, part)
+        by_identity.setdefault(part.url or part.identity or (part.path and file_id(part.path)) or number, part)
     if len(by_identity) < len(parts):
         log.info(f"{counted(len(parts) - len(by_identity), 'file')} came more than once. Each is read once.")
     return list(by_identity.values())
@@ -182,7 +184,9 @@ def skipped_files(names: list[str]) -> str:
 
 
 def _is_metadata(path: Path, settings: Settings) -> bool:
-    table = Path(settings.metadata or "")
+    if not settings.metadata:
+        return False
+    table = Path(settings.metadata)
     return path.name == table.name and path.resolve() == table.resolve()
 
 
@@ -202,7 +206,7 @@ def _matches(name: str) -> list[Path]:
 def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """The readable files under a folder. Others are added to `skipped`. `above` holds the folders that led here."""
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(os.scandir(folder), key=lambda entry: os.path.normcase(entry.name))
         resolved = folder.resolve()
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Check its permissions.", path=folder) from error
@@ -216,10 +220,11 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
         return
     if resolved in above:  # a link has led back to a folder that is being walked
         return
-    for path in entries:
-        if is_hidden(path.name):
+    for entry in entries:
+        path = folder / entry.name
+        if is_hidden(entry.name):
             skipped.append(str(path))
-        elif path.is_dir():
+        elif path.is_dir() if entry.is_symlink() else entry.is_dir():
             yield from _walk(path, settings, skipped, (*above, resolved))
         elif format_of(path.name, settings):
             yield path
@@ -228,14 +233,13 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 
 
 def _part(path: Path, settings: Settings) -> Part:
-    if path.suffix.lower() in _OFFICE_FILES and not settings.input_format:
+    _, suffix = extensions_of(path.name)
+    if suffix in _OFFICE_FILES and not settings.input_format:
         raise InputError(
             f"{path}: popvec does not read {path.suffix} files. Save it as .docx, .xlsx, CSV or plain text.", path=path
         )
-    if path.suffix.lower() in _NEVER_PLAIN:
+    if suffix in _NEVER_PLAIN:
         settings = replace(settings, extract=True)
-    note_input(path)
-    size = 0
-    if path.is_file():
-        size = path.stat().st_size
-    return Part(path, format_of(path.name, settings) or "text", size)
+    identity, size = id_and_size(path)
+    note_input(identity)
+    return Part(path, format_of(path.name, settings) or "text", size, identity=identity)

@@ -13,6 +13,7 @@ from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, segments
 _SAMPLE_BYTES = 1 << 15
 _SECTION_BYTES = 1 << 22  # which holds nearly any novel
 _SAMPLED_SECTIONS = 2
+_ASCII = bytes(range(128))
 _MARKER = re.compile(rb"(?<=[\x80-\xbf])\xfe+(?=[\xe0-\xf4])")  # an END_OF_TOKEN between two letters of such scripts
 
 
@@ -34,7 +35,9 @@ def with_own_names(chunks: Iterator[Chunk], settings: Settings) -> Iterator[Chun
 
 def is_unspaced(sample: bytes) -> bool:
     """Whether a good part of a text's start is in scripts without spaces."""
-    return not sample.isascii() and 3 * unspaced_bytes(sample.decode(errors="ignore").encode()) > len(sample)
+    if sample.isascii() or 3 * len(sample.translate(None, _ASCII)) <= len(sample):  # quick, and enough for most files
+        return False
+    return 3 * unspaced_bytes(sample.decode(errors="ignore").encode()) > len(sample)
 
 
 def _sections(chunks: Iterator[Chunk]) -> Iterator[Chunk]:

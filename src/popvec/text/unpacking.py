@@ -16,7 +16,7 @@ from popvec.text.finding import skipped_files
 from popvec.text.formats.known import FORMATS, by_its_start, format_of, is_hidden, records_of
 from popvec.text.sources.archives import check_inflation
 from popvec.text.sources.parts import Part, Reading
-from popvec.text.sources.streams import opened, text_chunks
+from popvec.text.sources.streams import held_if_small, opened, text_chunks
 
 DEEPEST_ARCHIVE = 4
 
@@ -47,7 +47,7 @@ def skip_or_raise(error: InputError, reading: Reading) -> None:
 def _unpacked(part: Part, reading: Reading, outermost: _Outermost, depth: int) -> Iterator[Part]:
     with ExitStack() as stack:
         try:
-            part = by_its_start(part, reading.settings)
+            part = by_its_start(held_if_small(part) if part.format == "text" else part, reading.settings)
             if FORMATS[part.format].members and depth == DEEPEST_ARCHIVE:
                 raise InputError(
                     f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first.",

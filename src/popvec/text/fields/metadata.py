@@ -103,7 +103,8 @@ def _spellings(name: str) -> tuple[str, ...]:
 
 def folder_of(name: str) -> str:
     """The name of the folder that a file is in."""
-    return PurePosixPath(name.replace("\\", "/")).parent.name or "."
+    folders = [folder for folder in name.replace("\\", "/").split("/")[:-1] if folder not in ("", ".")]
+    return folders[-1] if folders else "."
 
 
 def fields_in_name(name: str, pattern: str) -> dict[str, str] | None:

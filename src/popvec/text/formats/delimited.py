@@ -20,6 +20,7 @@ from popvec.text.tokens.tokenise import END_OF_DOCUMENT
 
 _SEPARATORS = {"csv": ",;\t|", "tsv": "\t,;|"}
 _NAMES_TEXT = re.compile(r'(?i)(^|[\t,;|])[" ]*text[" ]*($|[\t,;|])')
+_HEADER_REACH = 1500  # characters
 _BULK = 1 << 18  # characters
 _MOST_LINES_LIKE_ROWS = 8
 _NO_SEPARATOR = "\x1f"  # a table of one column has none, so its commas are text
@@ -66,10 +67,11 @@ def is_table(start: str, settings: Settings) -> bool:
 
     Where the user has named a field, any header with tabs will do, so that a wrong name gets its error.
     """
-    top = list(enumerate(start.removeprefix("\ufeff").splitlines()[:TOP_ROWS]))
-    has_fields, is_named = header_test(settings.field), settings.field != OPTIONS["field"].default
-    if not is_named and not any(_NAMES_TEXT.search(line[:1000]) for _, line in top[:10]):  # which spares most prose
+    is_named = settings.field != OPTIONS["field"].default
+    if not is_named and not _names_text(start):  # which spares most prose
         return False
+    top = list(enumerate(start.removeprefix("\ufeff").splitlines()[:TOP_ROWS]))
+    has_fields = header_test(settings.field)
     for separator in _SEPARATORS["tsv"]:
         rows = [row for row in _top_rows(top, separator, settings.quotes) if row.filled]
         for at, header in enumerate(rows[:5]):
@@ -79,6 +81,14 @@ def is_table(start: str, settings: Settings) -> bool:
                 is_prose = separator != "\t" and f"{separator} " in top[header.number][1] and not is_named
                 return not is_prose and (is_named or 2 * as_wide > len(rows) - at - 1)
     return False
+
+
+def _names_text(start: str) -> bool:
+    """Whether a cell in the first lines says "text"."""
+    top = start[:_HEADER_REACH].removeprefix("\ufeff")
+    if "xt" not in top and "XT" not in top:
+        return False
+    return any(_NAMES_TEXT.search(line) for line in top.lower().splitlines()[:10] if "text" in line)
 
 
 def split_line(line: str, separator: str, quotes: bool = True) -> list[str]:

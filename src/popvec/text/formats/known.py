@@ -1,9 +1,9 @@
 """The table of input formats."""
 
 import functools
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import PurePath
 from typing import NamedTuple
 
 from popvec.options.settings import OPTIONS, Settings
@@ -20,7 +20,7 @@ from popvec.text.formats.table import table_records
 from popvec.text.formats.vertical import read_vertical
 from popvec.text.formats.xlsx import xlsx_tables
 from popvec.text.sources.archives import Member, tar_members, zip_members
-from popvec.text.sources.parts import Part, Reading, innermost
+from popvec.text.sources.parts import Part, Reading, extensions_of
 from popvec.text.sources.streams import COMPRESSIONS, first_text
 
 
@@ -51,19 +51,19 @@ FORMATS = {
         for name, format in DOCUMENT_FORMATS.items()
     },
 }
+_FOLDER_MARK = re.compile(r"[/\\]")
+_BY_EXTENSION = {extension: name for name, known in reversed(FORMATS.items()) for extension in known.extensions}
 
 
 def format_of(name: str, settings: Settings) -> str | None:
     """What `input_format` says, or else the extension under any compression. An archive is always opened."""
-    path = PurePath(innermost(name).lower())
-    extensions = {path.suffix}
-    if path.suffix in COMPRESSIONS:
-        extensions.add(PurePath(path.stem).suffix)
-    named = next((key for key, known in FORMATS.items() if extensions & set(known.extensions)), None)
+    inner, last = extensions_of(name)
+    extension = inner if last in COMPRESSIONS and last not in _BY_EXTENSION else last
+    named = _BY_EXTENSION.get(extension)
     if named and FORMATS[named].members:
         return named
     if named and FORMATS[named].is_document and not settings.extract:
-        named = "text" if ".md" in extensions else None
+        named = "text" if extension == ".md" else None
     if named == "subtitles" and not settings.adapts:
         named = None
     return settings.input_format or named
@@ -99,4 +99,8 @@ def holds_baskets(part: Part, settings: Settings) -> bool:
 
 def is_hidden(inner_path: str) -> bool:
     """Dot files, and what macOS and Excel leave lying about."""
-    return any(name.startswith((".", "~$", "__MACOSX")) and name != ".." for name in PurePath(inner_path).parts)
+    return any(
+        name.startswith((".", "~$", "__MACOSX")) and name != ".."
+        for name in _FOLDER_MARK.split(inner_path)
+        if name != "."
+    )

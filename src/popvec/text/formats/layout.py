@@ -25,6 +25,8 @@ class Layout(NamedTuple):
 
 def layout_of(sample: str) -> Layout:
     """Lines are wrapped if most are full, and break off in the middle of a sentence."""
+    if len(sample) < SAMPLE and len(sample) > 2 * _WIDTHS.stop * (sample.count("\n") + 1):  # as below, but quicker
+        return Layout(False)
     lines = [line.rstrip() for line in sample[:SAMPLE].strip("\n").split("\n")]
     if len(sample) >= SAMPLE:
         lines.pop()

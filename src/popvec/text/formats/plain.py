@@ -146,7 +146,7 @@ def _cut(data: bytes, reading: Reading) -> tuple[bytes, bytes]:
 
 def looks_vertical(text: str) -> bool:
     """Whether the start of a file has a sentence's tag, and then a token with tabs after it."""
-    return "<s" in text and _VERTICAL.search(text) is not None
+    return "<" in text and _VERTICAL.search(text) is not None
 
 
 def _suggest_option(text: str, part: Part, reading: Reading) -> None:

@@ -9,8 +9,10 @@ import xxhash
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, some_of
 from popvec.runtime.inputs import note_folder, note_input
-from popvec.text.fingerprints import fingerprint
+from popvec.text.fingerprints import keys_of
 from popvec.text.sources.parts import Part
+
+_DEFAULTS = Settings()
 
 
 class SourceFile(NamedTuple):
@@ -25,7 +27,7 @@ class SourceFile(NamedTuple):
     def of(cls, path: Path) -> "SourceFile":
         """A file as it is now."""
         status = path.stat()
-        key = fingerprint(Part(path, "text", status.st_size), Settings())
+        key = keys_of(Part(path, "text", status.st_size), _DEFAULTS).whole
         return cls(str(path.absolute()), status.st_size, status.st_mtime_ns, key)
 
     def change(self) -> str | None:

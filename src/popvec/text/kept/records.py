@@ -20,6 +20,9 @@ _END = b"\xff"  # which is not in UTF-8
 
 def encoded(strings: Sequence[str]) -> bytes:
     """Strings as `Strings` holds them. Such bytes may be joined."""
+    joined = "\0".join([*strings, ""]).encode(errors="surrogatepass")  # in one call, which is several times as quick
+    if joined.count(b"\0") == len(strings):
+        return joined.replace(b"\0", _END)
     return _END.join([*(string.encode(errors="surrogatepass") for string in strings), b""])
 
 

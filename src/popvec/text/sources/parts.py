@@ -1,13 +1,15 @@
 """A piece of input, and the state of reading it."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from popvec.options.errors import InputError
 from popvec.options.settings import Settings
+from popvec.runtime.inputs import FileId
 from popvec.runtime.progress import Advance, Progress
 from popvec.text.tokens.tokenise import Chunk
 
@@ -51,7 +53,7 @@ class Home(NamedTuple):
     corpus: Path | None = None  # the root of the TEI corpus that it is a text of
 
 
-@dataclass(frozen=True)
+@dataclass  # it is never changed, but a frozen one takes three times as long to make
 class Part:
     """A file or a range of its lines, a URL, a member of an archive, or else standard input."""
 
@@ -63,6 +65,8 @@ class Part:
     url: str | None = None
     member: tuple[str, IO[bytes]] | None = None  # its name, after the archive's, and its open stream
     home: Home | None = None
+    identity: FileId | None = None  # of a regular file, as it was when it was found
+    data: bytes | None = None  # all of a small file, while it is being read
 
     @property
     def name(self) -> str:
@@ -76,7 +80,7 @@ class Part:
     @property
     def suffix(self) -> str:
         """The name's last extension, in lower case."""
-        return PurePosixPath(innermost(self.name)).suffix.lower()
+        return extensions_of(self.name)[-1]
 
     def place(self, line: int) -> Place:
         """Names one of this part's lines by its number in the file."""
@@ -84,6 +88,12 @@ class Part:
             with self.path.open("rb") as file:
                 line += sum(file.read(min(1 << 20, left)).count(b"\n") for left in range(self.start, 0, -(1 << 20)))
         return Place(self.name, line)
+
+
+def extensions_of(name: str) -> tuple[str, str]:
+    """A name's last extension but one, and its last, in lower case. Either may be empty."""
+    stem, last = os.path.splitext(innermost(name).lower())  # noqa: PTH122 (a Path takes ten times as long)
+    return os.path.splitext(stem)[1], last  # noqa: PTH122
 
 
 def innermost(name: str) -> str:

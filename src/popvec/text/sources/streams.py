@@ -168,8 +168,25 @@ def seekable(part: Part) -> Iterator[IO[bytes]]:
             yield spooled
 
 
+def held_if_small(part: Part) -> Part:
+    """A small file is read in one go, since opening it takes longer than anything that is done with it."""
+    if not (part.path and part.identity and part.whole and 0 < part.size < _READ) or part.suffix in COMPRESSIONS:
+        return part
+    try:
+        with io.FileIO(part.path) as file:
+            data = file.read(part.size + 1)
+    except OSError:  # its reader will say why
+        return part
+    note_input(part.identity)
+    return (
+        Part(part.path, part.format, part.size, identity=part.identity, data=data) if len(data) == part.size else part
+    )
+
+
 def first_text(part: Part, encoding: str = "utf-8") -> str:
     """The start of a file, to see what it holds. It is empty for a part that can be read only once."""
+    if part.data is not None:
+        return part.data[:_FIRST_READ].decode(encoding, "replace")
     if not part.url and not (part.path and part.size):
         return ""
     with opened(part, to_its_end=False) as (stream, _):
@@ -178,6 +195,10 @@ def first_text(part: Part, encoding: str = "utf-8") -> str:
 
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
     """The part's decompressed bytes. Progress is reported in stored bytes, and only for a local file."""
+    if part.data is not None:
+        advance(len(part.data))
+        yield part.data
+        return
     with opened(part) as (stream, stored):
         done = 0
         if stream is not stored and part.path and part.size:
@@ -220,7 +241,12 @@ def utf8_chunks(part: Part, reading: Reading) -> Iterator[bytes]:
         for data in byte_chunks(part, reading.advance):
             line += _line_breaks(utf8)
             utf8 = b"" if is_first or encoding != "utf-8" else _if_valid(data, decoder)
-            utf8 = utf8 or _checked(decoder.decode(data), part, reading, is_first).encode(errors="replace")
+            if not utf8:
+                text = _checked(decoder.decode(data), part, reading, is_first)
+                is_as_stored = (
+                    (encoding, errors) == ("utf-8", "strict") and data is part.data and not decoder.getstate()[0]
+                )
+                utf8 = data.removeprefix(codecs.BOM_UTF8) if is_as_stored else text.encode(errors="replace")
             if utf8:
                 is_first, ends_with_return = False, utf8.endswith(b"\r")
                 utf8 = utf8.removeprefix(b"\n") if follows_return else utf8

@@ -35,6 +35,7 @@ DECLARED_STOP_WORDS = ("<those of each file's language>",)
 
 END = -1  # the id that follows a document's last token
 _DROPPED = -2
+_QUEUED_TOKENS = 128
 
 
 class Chunk(NamedTuple):
@@ -201,13 +202,14 @@ def _scan(data: Array, fold: Array, classes: Array) -> tuple[Array, Words, Array
 
     ids = scratch("ids", len(data) + 1, np.int32)
     text = scratch("text", len(data), np.uint8)
+    queue = np.empty((_QUEUED_TOKENS, 4), np.int64)
     slots = 1 << max(6, (len(data) // 48).bit_length())
     while True:
         table = scratch("table", 2 * slots, np.uint64)
         table[:] = 0
         starts = np.empty(slots // 2 + 2, np.int64)
         is_ascii = np.empty(slots // 2 + 1, np.bool_)
-        count, words = tokenise_kernels.scan(data, fold, classes, table, ids, text, starts, is_ascii)
+        count, words = tokenise_kernels.scan(data, fold, classes, table, queue, ids, text, starts, is_ascii)
         if count >= 0:
             return ids[:count], Words.hashed(text[: starts[words]], starts[: words + 1]), is_ascii[:words]
         slots *= 4

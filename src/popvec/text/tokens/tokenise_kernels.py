@@ -7,7 +7,7 @@ from llvmlite import ir
 
 from popvec.runtime.arrays import Array, Out
 from popvec.runtime.hashing import GOLDEN
-from popvec.runtime.intrinsics import I8, bits_of, item_pointer, load64, store64, unsigned
+from popvec.runtime.intrinsics import I8, bits_of, item_pointer, load64, prefetch, store64, unsigned
 from popvec.runtime.jit import inline, intrinsic, kernel, numba
 from popvec.text.tokens.normalise import APOSTROPHE, DOCUMENT_END, INVISIBLE, JOINER, LETTER, MARK, SEPARATOR, UNKNOWN
 
@@ -173,29 +173,27 @@ def _same_text(text: Array, first: int, second: int, length: int) -> bool:
     return offset + 8 >= length and load64(text, first + length - 8) == load64(text, second + length - 8)
 
 
-@kernel
-def scan(
-    data: Array, ascii_fold: Array, classes: Array, table: Out, ids: Out, text: Out, starts: Out, is_ascii: Out
+@inline
+def _queue_tokens(
+    data: Array, at: int, ascii_fold: Array, classes: Array, table: Array, text: Array, end: int, queue: Array
 ) -> tuple[int, int]:
-    """Write each token's id, or -1 at a document's end, and each distinct word's text.
+    """Write the next tokens to `text` from `end` on, and send for their slots, so that no look-up waits on memory.
 
-    `ascii_fold` maps an ASCII letter to its stored form and any other byte to 0. `table` starts as zeros.
-    Gives the numbers of ids and of words, or (-1, -1) if the table is too small.
+    A row of `queue` gets a token's end in `text`, its key and its slot. A document's end is a token of no length.
+    Gives where the data goes on, and the number of rows.
     """
     mask = len(table) // 2 - 1
-    at = count = words = used = 0
-    starts[0] = 0
     case_bits = _EACH_BYTE * np.uint64(ascii_fold[0x41] ^ 0x41)
-    while at < len(data) - _PIECE:
+    count = 0
+    while at < len(data) - _PIECE and count < len(queue):
         if not ascii_fold[data[unsigned(at)]]:
             kind, size = _class_at(data, at, classes)
             if kind != LETTER:
-                ids[count] = -1
+                queue[unsigned(count), 0] = end
                 count += kind == DOCUMENT_END
                 at += size
                 continue
-        end = used
-        all_ascii = True
+        start = end
         while True:
             letters = _PIECE
             while letters == _PIECE:
@@ -216,33 +214,63 @@ def scan(
             if stop == at:
                 break
             while at < stop:
-                byte = data[unsigned(at)]
-                text[unsigned(end)] = byte
-                all_ascii &= byte < 0x80
+                text[unsigned(end)] = data[unsigned(at)]
                 end += 1
                 at += 1
-        length = end - used
-        head, tail, hashed = _key_and_hash(text, used, length)
+        head, tail, hashed = _key_and_hash(text, start, end - start)
         slot = np.int64(hashed >> np.uint64(36)) & mask
-        while True:
-            entry = np.int64(table[unsigned(2 * slot + 1)])
-            word = entry & 0xFFFFFFFF
-            if entry == 0:
-                if 2 * words > mask:
-                    return -1, -1
-                word = words
-                table[2 * slot] = head
-                table[2 * slot + 1] = (tail << 32) | word
-                is_ascii[word] = all_ascii
-                words += 1
-                starts[words] = used = end
-                break
-            if table[unsigned(2 * slot)] == head and entry >> 32 == tail:
-                if length <= _KEY_BYTES:
-                    break
-                if starts[word + 1] - starts[word] == length and _same_text(text, starts[word], used, length):
-                    break
-            slot = (slot + 1) & mask
-        ids[unsigned(count)] = word
+        prefetch(table, 2 * slot)
+        row = unsigned(count)
+        queue[row, 0], queue[row, 1], queue[row, 2], queue[row, 3] = end, head, tail, slot
         count += 1
+    return at, count
+
+
+@kernel
+def scan(
+    data: Array, ascii_fold: Array, classes: Array,
+    table: Out, queue: Out, ids: Out, text: Out, starts: Out, is_ascii: Out,
+) -> tuple[int, int]:  # fmt: skip
+    """Write each token's id, or -1 at a document's end, and each distinct word's text.
+
+    `ascii_fold` maps an ASCII letter to its stored form and any other byte to 0. `table` starts as zeros.
+    Gives the numbers of ids and of words, or (-1, -1) if the table is too small.
+    """
+    mask = len(table) // 2 - 1
+    at = count = words = 0
+    starts[0] = 0
+    while at < len(data) - _PIECE:
+        end = starts[words]
+        at, queued = _queue_tokens(data, at, ascii_fold, classes, table, text, end, queue)
+        for row in range(queued):
+            start, end, head, tail, slot = end, queue[row, 0], np.uint64(queue[row, 1]), queue[row, 2], queue[row, 3]
+            length, word = end - start, -1
+            while length:
+                entry = np.int64(table[unsigned(2 * slot + 1)])
+                word = entry & 0xFFFFFFFF
+                if table[unsigned(2 * slot)] == head and entry >> 32 == tail:
+                    if length <= _KEY_BYTES:
+                        break
+                    if starts[word + 1] - starts[word] == length and _same_text(text, starts[word], start, length):
+                        break
+                elif entry == 0:
+                    if 2 * words > mask:
+                        return -1, -1
+                    word, words = words, words + 1
+                    table[2 * slot], table[2 * slot + 1] = head, (tail << 32) | word
+                    starts[words], is_ascii[word] = starts[word] + length, _move(text, start, starts[word], length)
+                    break
+                slot = (slot + 1) & mask
+            ids[unsigned(count)] = word
+            count += 1
     return count, words
+
+
+@inline
+def _move(text: Array, start: int, target: int, length: int) -> bool:
+    """Move a word towards the front, and say whether it is ASCII."""
+    bits = 0
+    for offset in range(length):
+        bits |= text[unsigned(start + offset)]
+        text[unsigned(target + offset)] = text[unsigned(start + offset)]
+    return bits < 0x80
