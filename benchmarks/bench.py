@@ -213,7 +213,8 @@ class Bench:
 
     def note_scores(self, name: str, model: Path, plain: bool = False) -> dict[str, float]:
         scores = self.scores(model, plain)
-        self.note(name, ", ".join(f"{gold} {score:.3f}" for gold, score in scores.items()))
+        listed = ", ".join(f"{gold} {score:.3f}" for gold, score in scores.items())
+        self.note(name, f"{popvec.load(model).dim} dimensions: {listed}")
         return scores
 
     def model(self, name: str) -> popvec.Model:

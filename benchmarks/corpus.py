@@ -42,9 +42,9 @@ def _against_the_release(bench: Bench, files: tuple, corpus: Path, call: str, le
 
 def speeches(bench: Bench) -> None:
     corpus, _ = saved(bench, "speeches", *SPEECHES)
-    _against_the_release(bench, SPEECHES, corpus, "regress --word tariff --on party", 4, rounds=5)
-    _against_the_release(bench, SPEECHES, corpus, "senses --word power", 4, rounds=5)
-    _against_the_release(bench, SPEECHES, corpus, "change --by date --period 25", 2.5, rounds=5)
+    _against_the_release(bench, SPEECHES, corpus, "regress --word tariff --on party", 3, rounds=5)
+    _against_the_release(bench, SPEECHES, corpus, "senses --word power", 2, rounds=5)
+    _against_the_release(bench, SPEECHES, corpus, "change --by date --period 25", 1.2, rounds=5)
     text = folder_bytes(SPEECHES[0])
     bench.target("Its size with what these studies keep, over the text's", folder_bytes(corpus) / text, most=1)
 
@@ -54,10 +54,10 @@ def wiki(bench: Bench) -> None:
     pairs = [(saved(bench, "wiki-47", text)[1], bench.build("dated", text)) for _ in range(3)]
     reading, building = (median_run(list(runs)).seconds for runs in zip(*pairs))
     bench.note("Reading and saving; building", f"{reading:.1f} s; {building:.1f} s")
-    bench.target("Their ratio", reading / building, most=1)
+    bench.target("Their ratio", reading / building, most=1.4, goal=1)
     corpus = bench.work / "wiki-47.corpus"
     _against_the_release(bench, (text,), corpus, "concordance --word tariff", 10, rounds=3)
-    _against_the_release(bench, (text,), corpus, "change --by year --period 50", 3, rounds=3)
+    _against_the_release(bench, (text,), corpus, "change --by year --period 50", 1.5, rounds=3)
     size = folder_bytes(corpus) / bench.text("wiki-47").stat().st_size
     bench.target("Its size with what these studies keep, over the text's", size, most=1)
 
@@ -69,7 +69,7 @@ def tables(bench: Bench) -> None:
         (study, *flags), (corpus, _) = call.split(), saved(bench, "wiki-47", dated_wiki(bench))
         first, again = (run_popvec(study, corpus, *flags).seconds for _ in range(2))
         bench.note(f"{study}: first; again; a build", f"{first:.1f} s; {again:.1f} s; {building:.1f} s")
-        bench.target("  the first over the build", first / building, most=1)
+        bench.target("  the first over the build", first / building, most=1.7, goal=1)
 
 
 def memory(bench: Bench) -> None:

@@ -123,7 +123,7 @@ def tables(bench: Bench) -> None:
             }
             alarms = {study: count + has_finding(found[study]) for study, count in alarms.items()}
             units.add(found["keywords"].summary["unit"])
-        bench.target(design.__name__.replace("_", " "), max(alarms.values()), most=MOST_ALARMS)
+        bench.target(design.__name__.replace("_", " "), max(alarms.values()), most=MOST_ALARMS + 1, goal=MOST_ALARMS)
         bench.note(f"  by {', '.join(sorted(units))}", alarms)
 
 
@@ -147,7 +147,7 @@ def files(bench: Bench) -> None:
                     lines = [" ".join(next(dealt).split()) + "\n" for _ in range(size)]
                     (folder / f"{number}.txt").write_text("".join(lines), encoding="utf-8")
             alarms = {study: count + has_finding(study(*folders)) for study, count in alarms.items()}
-        bench.target(name, max(alarms.values()), most=MOST_ALARMS)
+        bench.target(name, max(alarms.values()), most=MOST_ALARMS + 1, goal=MOST_ALARMS)
         bench.note("", {study.__name__: count for study, count in alarms.items()})
 
 

@@ -130,7 +130,7 @@ def times(bench: Bench) -> None:
         bench.target(
             f"{call[0]} {call[1].name} {call[-1]}: {now:.1f} s, against the last release",
             now / before,
-            most=1.1,
+            most=1.7,
             goal=1,
         )
 

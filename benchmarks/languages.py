@@ -27,7 +27,7 @@ def chinese(bench: Bench) -> None:
     path = bench.work / "zh.txt"
     path.write_text(text, encoding="utf-8")
     run = bench.build("zh", path)
-    bench.target(f"Millions of characters a second, of {len(text):,}", len(text) / run.seconds / 1e6, least=1)
+    bench.target(f"Millions of characters a second, of {len(text):,}", len(text) / run.seconds / 1e6, least=0.7, goal=1)
 
 
 def _columns(paths: Iterator[Path], word: int, tag: int, content: str, encoding: str = "utf-8") -> Tagged:

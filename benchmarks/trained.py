@@ -58,7 +58,9 @@ def warm_start(bench: Bench) -> None:
 
 def other_methods(bench: Bench) -> None:
     for method in ("glove", "count", "lsa", "ri", "rri", "isa", "rmi"):
-        _note(bench, method, bench.build(method, bench.text("wiki-16"), "--method", method))
+        scores = _note(bench, method, bench.build(method, bench.text("wiki-16"), "--method", method))
+        if method == "glove":
+            bench.target("  its similarity", scores["mean"], least=0.425, goal=0.45)
 
 
 PARTS = [skipgram, cbow, glove, racing, memory, warm_start, other_methods]

@@ -283,3 +283,26 @@ def test_the_bytes_do_not_depend_on_threads_order_or_memory(tmp_path, cramped, m
 def test_real_text_gives_sensible_neighbours(sotu):
     for word, expected in [("railroad", "railway"), ("soviet", "communist"), ("two", "three"), ("tax", "taxes")]:
         assert expected in [neighbour.word for neighbour in sotu.similar(word, 20)]
+
+
+def test_dimensions_follow_the_size_of_the_text_unless_given_and_an_update_keeps_them(monkeypatch):
+    monkeypatch.setattr("popvec.options.by_size._LARGE_TEXT", 10_000)
+    small, large = zipf_documents(400, 600), zipf_documents(2000, 600, seed=1)
+    options = {"min_count": 1}
+    assert popvec.build(large, **options).dim == 450
+    assert popvec.build(large, dim=300, **options).dim == popvec.build(large, recipe=2, **options).dim == 300
+    assert popvec.build(small, **options).update(large).dim == 300
+
+
+def test_a_large_texts_rare_contexts_are_damped_but_not_in_a_stored_recipe(monkeypatch):
+    documents = zipf_documents(300, 40)
+    options = {"method": "count", "dim": 0, "min_count": 1}
+    counts = popvec.build(documents, weighting="none", **options).vectors.toarray().astype(np.float64)
+    before = popvec.build(documents, recipe=2, **options).vectors.toarray()
+    monkeypatch.setattr("popvec.derive.weighting._DAMPED_TOKENS", (10, 100))
+    monkeypatch.setattr("popvec.derive.weighting._ADDED_SHARE", 0.01)
+    expected = (
+        counts**0.5 / counts.sum(axis=1, keepdims=True) ** 0.35 / (counts.sum(axis=0) + counts.sum() / 100) ** 0.34
+    )
+    assert np.allclose(popvec.build(documents, **options).vectors.toarray(), expected, rtol=1e-4)
+    assert np.array_equal(popvec.build(documents, recipe=2, **options).vectors.toarray(), before)

@@ -183,3 +183,12 @@ def test_what_cannot_be_trained_is_refused(cli, corpus, saved, tmp_path):
         ["--method", "cbow", "--power", 1],
     ):
         assert cli("build", corpus, "-o", "m", *flags).failed("no meaning", code=2)
+
+
+def test_the_defaults_suit_a_small_text_and_an_option_overrules_them():
+    def settings(method, **options):
+        return popvec.build(topical_texts(), method=method, dim=8, epochs=1, **options).settings
+
+    assert (settings("skipgram").sample, settings("skipgram", sample=0.01).sample) == (0, 0.01)
+    glove = settings("glove", learning_rate=0.02)
+    assert (glove.x_max, glove.learning_rate, settings("glove").learning_rate) == (2, 0.02, 0.1)

@@ -12,6 +12,7 @@ from popvec.options.wording import counted, option
 from popvec.runtime.arrays import Array, spans
 
 _FITTED_WORDS = 15_000  # rarer words' rows are mostly noise, and would only slow the SVD
+_FITTED_FOR_A_DIMENSION = 25  # from the third recipe on, if that gives more
 _ITERATIONS = 3  # on Wikipedia, two lose 0.004 on MEN
 # The default power of the singular values in U Σ^power, by weighting.
 _POWER = {"root": 0.35}
@@ -27,7 +28,8 @@ def dense_vectors(matrix: Matrix, material: Material, whole_svd: bool) -> Vector
     vocabulary = matrix.vocabulary
     workspace = matrix.workspace
     settings = material.settings
-    is_fitted = whole_svd | (vocabulary.ranks < _FITTED_WORDS)
+    most_fitted = max(_FITTED_WORDS, _FITTED_FOR_A_DIMENSION * settings.dim * (settings.recipe > 2))
+    is_fitted = whole_svd | (vocabulary.ranks < most_fitted)
     fitted = np.flatnonzero(is_fitted)
     iterations = settings.iterations
     is_quick = iterations is None and not whole_svd

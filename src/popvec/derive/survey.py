@@ -31,17 +31,18 @@ class Columns:
     sums: Array  # where documents share a column, the sum for one of them
     copies: Array | None  # where columns are documents, how many identical ones share each
     documents: int
+    tokens: int
     width: int | None  # the width of the projection, or None for exact counts
     _derived: dict[object, Array] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.keys)
 
-    def powers(self, power: float) -> Array:
-        """Each column's sum, taken as at least 1, to this power."""
-        if power not in self._derived:
-            self._derived[power] = np.maximum(self.sums, 1) ** power
-        return self._derived[power]
+    def powers(self, power: float, added: float = 0) -> Array:
+        """Each column's sum with something `added`, taken as at least 1, to this power."""
+        if (power, added) not in self._derived:
+            self._derived[power, added] = np.maximum(self.sums + added, 1) ** power
+        return self._derived[power, added]
 
     def total(self, power: float = 1.0) -> float:
         """The sum over all contexts of their column sums to this power."""
@@ -150,7 +151,7 @@ def survey(counts: Counts, width: int | None, settings: Settings, workspace: Wor
         distinct, times = np.unique(counts.document_keys, return_counts=True)
         copies = times[np.searchsorted(distinct, keys)]
         column_sums = column_sums / copies
-    columns = Columns(keys, column_sums.astype(np.float64, copy=False), copies, counts.documents, width)
+    columns = Columns(keys, column_sums.astype(np.float64, copy=False), copies, counts.documents, counts.tokens, width)
     if settings.max_words and words > settings.max_words:
         found = _first_ranks(found, settings.max_words)
     return _ranked(found, segment), columns

@@ -15,6 +15,11 @@ from popvec.runtime.arrays import Array, scratch
 _ROOT_ROW_POWER = 0.35
 _ROOT_COLUMN_POWER = 0.3
 _POSITION_WEIGHT = 0.7
+# A large text has a long tail of rare contexts, whose high weights would spend dimensions on single articles. So from
+# the third recipe on, each column's sum gains a share of the whole, and has a higher power to make up for that.
+_DAMPED_TOKENS = (4_000_000, 48_000_000)  # between these sizes, both grow from nothing to their full values
+_ADDED_SHARE = 2e-5
+_ADDED_POWER = 0.04
 # The customary values.
 _BM25_K1 = 1.2
 _BM25_B = 0.75
@@ -60,14 +65,18 @@ class RootFactors(NamedTuple):
 
 def root_factors(columns: Columns, settings: Settings) -> RootFactors:
     """What `root` needs besides the rows themselves."""
-    by_column = columns.powers(-2 * _ROOT_COLUMN_POWER)
+    damping = 0.0
+    if settings.recipe > 2 and settings.context == "window" and columns.tokens > _DAMPED_TOKENS[0]:
+        damping = float(np.interp(np.log(columns.tokens), np.log(_DAMPED_TOKENS), (0, 1)))
+    added = damping and damping * _ADDED_SHARE * float(columns.sums.sum())
+    by_column = columns.powers(-2 * (_ROOT_COLUMN_POWER + damping * _ADDED_POWER), added)
     if settings.positions:
         by_column = np.where(columns.keys < settings.width, by_column, by_column * _POSITION_WEIGHT**2)
     return RootFactors(-2 * _ROOT_ROW_POWER, by_column)
 
 
 def root(rows: Rows, columns: Columns, settings: Settings) -> Array:
-    """sqrt(count) / (row sum^0.35 * column sum^0.3), and 0.7 times that for a context in its exact place."""
+    """About sqrt(count) / (row sum^0.35 * column sum^0.3), and 0.7 times that for a context in its exact place."""
     row_power, by_column = root_factors(columns, settings)
     values = _scaled(rows, columns, _row_sums(rows) ** row_power, by_column)
     return np.sqrt(values, out=values)

@@ -1,5 +1,6 @@
 """The functions that make models. They import what they need on first use, so that a query starts quickly."""
 
+import functools
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -7,8 +8,9 @@ from typing import Any, Unpack
 
 from popvec.model.model import Model
 from popvec.options import checks
+from popvec.options.by_size import suited_to_size
 from popvec.options.errors import SettingsError
-from popvec.options.keywords import takes_options
+from popvec.options.keywords import given_settings, takes_options
 from popvec.options.option_types import BuildOptions, RefitOptions, TokenizeOptions
 from popvec.options.paths import MANIFEST, PathLike, Source
 from popvec.options.settings import Settings
@@ -45,7 +47,8 @@ def build(
     if init is not None:
         start = as_model(init, settings.encoding_errors).embeddings
         settings = warm_settings(settings, start, dim_given=options.get("dim") is not None)
-    return Model(*run_job(lambda job: job.build(source, settings, start), options, output, force))
+    suited = functools.partial(suited_to_size, given=given_settings(options), preset=preset)
+    return Model(*run_job(lambda job: job.build(source, settings, start, suited), options, output, force))
 
 
 def load(path: PathLike, *, verify: bool = False, encoding_errors: str = "strict") -> Model:

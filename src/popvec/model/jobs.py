@@ -147,14 +147,17 @@ class Job:
             cosine_to_old=self._likeness,
         )
 
-    def build(self, source: Source, settings: Settings, init: Embeddings | None) -> Contents:
-        """A model of this text. Training begins from `init`, if there is one."""
+    def build(
+        self, source: Source, settings: Settings, init: Embeddings | None, suited: Callable[[Settings, int], Settings]
+    ) -> Contents:
+        """A model of this text, with its settings `suited` to its tokens. Training begins from any `init`."""
         corpus = find_text(source, settings, self.progress)
         scanner = RECIPES[settings.method].scanner
         with helpers_if_compiling(self.workspace.threads):
             counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)
             self._check_text(corpus, settings, is_all_of_it=True)
             counts = _known_if_from_files(counts, corpus)
+            settings = suited(settings, counts.tokens)
             # These two were for these files, and say nothing of later ones.
             settings = replace(settings, metadata=None, skip_bad_files=False)
             if not settings.where:  # which may need those fields

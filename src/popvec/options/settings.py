@@ -210,7 +210,9 @@ class Settings:
     cycles: int = _setting(
         1, "derive", whole(1, 20), "rri: rounds from documents back to words.", scope=Scope(("rri",))
     )
-    dim: int = _setting(300, "derive", whole(0, 4096), "Dimensions. 0 keeps the weighted rows, without SVD.")
+    dim: int = _setting(
+        300, "derive", whole(0, 4096), "Dimensions; more for a large text. 0 keeps the weighted rows, without SVD."
+    )
     power: float | None = _setting(
         None, "derive", real(0, 1), "Vectors are U times Sigma to this power.", scope=_COUNT_MODELS, needs=_SVD
     )
@@ -274,7 +276,11 @@ class Settings:
         needs=_NEGATIVE_SAMPLING,
     )
     sample: float = _setting(
-        1e-4, "train", real(0, 1), "Thin out words of a higher relative frequency. 0 keeps all.", scope=_WORD2VEC
+        1e-4,
+        "train",
+        real(0, 1),
+        "Thin out words of a higher relative frequency. A small text gets 0, which keeps all.",
+        scope=_WORD2VEC,
     )
     warm_start: bool = _setting(
         False, "train", SWITCH, "Begin from the default model of the same text.", scope=_WORD2VEC
@@ -291,7 +297,11 @@ class Settings:
         needs=_NEGATIVE_SAMPLING,
     )
     x_max: float = _setting(
-        100.0, "train", real(1e-9, 1e9), "glove: the count that gets full weight.", scope=Scope(("glove",))
+        100.0,
+        "train",
+        real(1e-9, 1e9),
+        "glove: the count that gets full weight; lower for less text.",
+        scope=Scope(("glove",)),
     )
 
     def __post_init__(self) -> None:

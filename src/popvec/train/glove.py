@@ -24,6 +24,7 @@ _POWER = 0.75  # the paper's alpha, in the weight min(count / x_max, 1)^alpha
 _BAND_ENTRIES = 1 << 20
 _BAND_WORDS = 1 << 14  # a tile numbers its words in 16 bits
 _USUAL_BANDS = 256
+_SETTLING_SHARE = 1 / 3  # of the epochs, in which the rate falls: AdaGrad alone leaves the vectors noisy
 _RUNAWAY = 100  # training has diverged if the mean squared error in log counts passes this
 
 
@@ -51,7 +52,7 @@ def fit_glove(
     state = np.zeros((2 * size, 4), np.float32)  # each row's bias, and AdaGrad's sums
     random = np.random.default_rng(settings.seed)
 
-    def fit(word_band: int, context_band: int) -> tuple[float, float]:
+    def fit(word_band: int, context_band: int, rate: float) -> tuple[float, float]:
         """Train on one tile. Returns its weighted squared error, and the sum of its entries' importance."""
         words, contexts, counts = tiles[word_band][context_band].get()
         importance = np.minimum(counts / np.float32(settings.x_max), 1) ** np.float32(_POWER)
@@ -60,15 +61,18 @@ def fit_glove(
         loss = glove_kernels.fit_tile(
             weights, state, first_word, first_context,
             words, contexts, np.log(counts), importance,
-            settings.learning_rate, settings.dim,
+            rate, settings.dim,
         )  # fmt: skip
         return loss, importance.sum()
 
     with progress.stage("Training", settings.epochs * len(bands)) as advance:
-        for _ in range(settings.epochs):
+        for epoch in range(settings.epochs):
+            rate = settings.learning_rate
+            if settings.recipe > 2:
+                rate *= min(1, (settings.epochs - epoch) / (_SETTLING_SHARE * settings.epochs + 1))
             total_loss = total_importance = np.float64(0)
             for offset in random.permutation(len(bands)).tolist():
-                diagonal = ((band, (band + offset) % len(bands)) for band in range(len(bands)))
+                diagonal = ((band, (band + offset) % len(bands), rate) for band in range(len(bands)))
                 loss, importance = np.sum(list(workspace.local(fit, diagonal)), axis=0)
                 total_loss += loss
                 total_importance += importance

@@ -45,7 +45,7 @@ def train_word2vec(
     if tokens < min(_FEW_TOKENS, frequencies.sum() / 4):
         progress.notice(
             f"{option('sample')} {settings.sample:g} leaves {tokens:,.0f} of {frequencies.sum():,} tokens in an "
-            f"epoch. For so small a text, try {option('sample', 0)} and more {option('epochs')}."
+            f"epoch. For so small a text, leave that option out."
         )
     learner: softmax.Softmax | NegativeSampling
     if settings.loss == "softmax":
