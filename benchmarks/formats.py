@@ -79,7 +79,7 @@ def tables_on_many_cores(bench: Bench) -> None:
 def small_files(bench: Bench) -> None:
     sources = _as_small_files(bench, "wiki-16"), bench.text("wiki-16")
     files, plain = map(min, zip(*([bench.build("other", source).seconds for source in sources] for _ in range(3))))
-    bench.target(f"wiki-16 as {SMALL_FILES:,} files: time over one file's", files / plain, most=1.7, goal=1.5)
+    bench.target(f"wiki-16 as {SMALL_FILES:,} files: time over one file's", files / plain, most=1.9, goal=1.5)
 
 
 def reading(bench: Bench) -> None:

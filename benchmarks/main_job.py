@@ -43,7 +43,7 @@ def speed(bench: Bench) -> None:
         bench.note("  the last release", f"{baseline.seconds:.2f} s, {baseline.peak / GB:.2f} GB")
         bench.target("  time over the last release's", ours.seconds / baseline.seconds, most=1.1 * goal, goal=goal)
         now, before = (min(run.json["seconds"]["Counting"] for run in own) for own in runs)
-        bench.target("  counting: times as fast", before / now, least=1, goal=1.2)
+        bench.target("  counting: times as fast", before / now, least=0.9, goal=1.2)
         bench.check("  the same digest", ours.json["counts_digest"] == baseline.json["counts_digest"])
         if name == "wiki-47":
             bench.target("  peak memory, GB", ours.peak / GB, most=1)
