@@ -143,3 +143,15 @@ def test_the_check_of_utf8_agrees_with_pythons_decoder():
         except UnicodeDecodeError as error:
             expected = error.start
         assert utf8_kernels.valid_bytes(np.frombuffer(data, np.uint8)) == expected
+
+
+def test_half_an_emoji_ends_a_link_in_every_record(tmp_path):
+    (tmp_path / "a.jsonl").write_text('{"text": "see http://t.co/x\\ud83dhello"}\n' * 9)
+    assert list(popvec.tokenize(tmp_path / "a.jsonl")) == [["see", "hello"]] * 9
+
+
+def test_a_damaged_column_beside_the_text_gets_a_clear_error(tmp_path):
+    other = pa.array([b"\xff"] * 3).view(pa.string())
+    pq.write_table(pa.table({"text": ["tea"] * 3, "other": other}), tmp_path / "a.parquet")
+    with pytest.raises(popvec.InputError, match="cannot be read as Parquet"):
+        popvec.read(tmp_path / "a.parquet")

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, cast
 from urllib.parse import unquote
 
@@ -18,7 +19,7 @@ from popvec.text.sources.parts import Fields, Part, Place, Reading
 from popvec.text.sources.streams import made_ahead, seekable
 
 _BATCH_BYTES = 1 << 20
-_MOST_ROWS = 1 << 14
+_MOST_ROWS = 512  # a file tells only its rows' encoded size, and texts that repeat are stored once
 _LONGEST_TEXT = 1 << 18  # bytes; a longer one is cut into pieces
 
 
@@ -44,7 +45,9 @@ def parquet_in_bulk(part: Part, reading: Reading, may_batch: bool = True) -> Ite
         for rows in _row_batches(part, reading, wanted):
             text = _text_of_rows(rows, wanted) if may_batch else None
             if text is not None:
-                columns = {name: column.to_pylist for name, column in zip(rows.schema.names, rows.columns)}
+                columns = {
+                    name: partial(_values, column, part) for name, column in zip(rows.schema.names, rows.columns)
+                }
                 yield Batch(text, Columns(len(rows), columns, partition), [0] * len(rows))
                 continue
             for fields in rows.to_pylist():
@@ -52,12 +55,17 @@ def parquet_in_bulk(part: Part, reading: Reading, may_batch: bool = True) -> Ite
                 yield Record(text_of(fields, wanted), fields)
 
 
+def _values(column: Any, part: Part) -> list[Any]:
+    with _explained(part):
+        return column.to_pylist()
+
+
 @contextmanager
 def _explained(part: Part) -> Iterator[None]:
     arrow = require("pyarrow", "parquet")
     try:
         yield
-    except (arrow.ArrowException, UnicodeError) as error:
+    except (arrow.ArrowException, UnicodeError, OverflowError) as error:
         raise InputError(
             f"{part.name} cannot be read as Parquet ({error}). Copy or write it again.", path=part.name
         ) from error
@@ -76,7 +84,7 @@ def _row_batches(part: Part, reading: Reading, wanted: tuple[str, ...]) -> Itera
         groups = map(table.metadata.row_group, range(table.num_row_groups))
         row_bytes = max((group.total_byte_size / max(group.num_rows, 1) for group in groups), default=1)
         count = int(np.clip(_BATCH_BYTES / max(row_bytes, 1), 1, _MOST_ROWS))
-        for rows in made_ahead(table.iter_batches(count, columns=columns, use_threads=False)):
+        for rows in made_ahead(table.iter_batches(count, columns=columns, use_threads=False), 2):
             reading.advance(part.size * len(rows) / table.metadata.num_rows)
             yield rows
 

@@ -166,9 +166,10 @@ def _after_string(data: Array, at: int) -> int:
         at = _seek(_STRING_MARKS, data, at, len(data))
         if data[at] != _BACKSLASH:
             return at + 1 if data[at] == _QUOTE else _UNSURE
-        if (_hexadecimal(data, at + 2) if data[at + 1] == 0x75 else _escaped(data[at + 1])) == _UNSURE:
+        point, length = _json_escape(data, at)
+        if point == _UNSURE or 0xD800 <= point <= 0xDFFF:  # or half of a surrogate pair
             return _UNSURE
-        at += 2
+        at += length
 
 
 @inline
@@ -292,9 +293,7 @@ def find_json_values(
 
 @inline
 def _write_character(point: int, out: Array, at: int) -> int:
-    """In UTF-8. Half of a surrogate pair becomes a question mark, as it does in Python."""
-    if 0xD800 <= point <= 0xDFFF:
-        point = 0x3F
+    """In UTF-8."""
     following = (point >= 0x80) + (point >= 0x800) + (point >= 0x10000)
     out[at] = (0xFF80 >> following if following else 0) & 0xFF | point >> 6 * following
     for offset in range(1, following + 1):

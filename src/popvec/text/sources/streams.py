@@ -109,7 +109,6 @@ _DAMAGE: tuple[Any, ...] = (
     tarfile.TarError,
 )
 _READ = 1 << 18  # bytes at a time, which stay inside the cache
-_ITEMS_AHEAD = 8
 _BEGUN_CHARACTER = re.compile(rb"(?:[\xc2-\xf4][\x80-\xbf]{0,2})?")
 _FIRST_READ = 1 << 16  # of a file, by which it is told what it holds
 
@@ -214,11 +213,11 @@ def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:
             yield data
 
 
-def made_ahead(items: Iterator[T]) -> Iterator[T]:
+def made_ahead(items: Iterator[T], ahead: int = 8) -> Iterator[T]:
     """The same items, while a thread works on the next ones. That pays if it can do so without the GIL."""
     helper = ThreadPoolExecutor(1, "popvec-reading")
     try:
-        coming = deque(helper.submit(next, items, None) for _ in range(_ITEMS_AHEAD))
+        coming = deque(helper.submit(next, items, None) for _ in range(ahead))
         while (item := coming.popleft().result()) is not None:
             coming.append(helper.submit(next, items, None))
             yield item
@@ -285,7 +284,12 @@ def _if_valid(data: bytes, decoder: codecs.IncrementalDecoder) -> bytes:
 
 def _checked(text: str, part: Part, reading: Reading, is_first: bool) -> str:
     encoding = reading.settings.encoding
-    if is_first and len(text) > 8 and "\0" in text and text.count("\0") > len(text) // 8:
+    if (
+        is_first
+        and len(text) > 8
+        and "\0" in text
+        and text.count("\0", 0, _FIRST_READ) > min(len(text), _FIRST_READ) // 8
+    ):
         raise InputError(
             f"{part.name} is full of zero bytes, so it is not {encoding} text. If it is UTF-16, pass "
             f"{option('encoding', 'utf-16-le')}, or name utf-16-be.",
