@@ -13,6 +13,7 @@ SUITES = [
     "growth",
     "formats",
     "documents",
+    "dumps",
     "languages",
     "ids",
     "analyses",

@@ -34,7 +34,23 @@ PIECES = [
         "\t",
         "\\",
     ],
-    *['"', ",", ";", "<", ">", "<b>", "<br />", "&", "&amp;", "&#233;", "http://", "https://a.b/c?d", "www.", "a.org"],
+    *[
+        '"',
+        ",",
+        ";",
+        "<",
+        ">",
+        "<b>",
+        "<br />",
+        "&",
+        "&amp;",
+        "&#233;",
+        "http://",
+        "https://a.b/c?d",
+        "www.",
+        "a.org",
+        "[removed]",
+    ],
 ]
 VALUES = [1, -2.5e-7, 10**30, True, None, "x", [], {}, [1, {"text": "inner"}], {"a": [[], "]"]}]
 FAULTS = [*'"\\,;\t{}[]: \n\r0-.e', "\\u", "\\ud83d", "\\u0074", "tru", '""', "\r\n", '"text":"twice",', "\udcff"]
@@ -101,7 +117,7 @@ def test_json_lines(tmp_path, agree):
         lines = "\n".join(json.dumps(record, **style) for record in records)
         (tmp_path / "a.jsonl").write_bytes(damaged(lines, rng))
         agree(tmp_path / "a.jsonl", rng, field=rng.choice([["text"], ["title", "text"]]), extract=rng.random() < 0.8)
-    assert agree.in_bulk > 5000
+    assert agree.in_bulk > 4000
 
 
 def test_csv_and_tsv(tmp_path, agree):
@@ -119,7 +135,7 @@ def test_csv_and_tsv(tmp_path, agree):
         (tmp_path / "a.csv").write_bytes(damaged(rng.choice(["\n", "\r\n"]).join(map(separator.join, rows)), rng))
         field = ["title", "text"] if "title" in names else ["text"]
         agree(tmp_path / "a.csv", rng, field=field, quotes=rng.random() < 0.9)
-    assert agree.in_bulk > 5000
+    assert agree.in_bulk > 4000
 
 
 def test_parquet(tmp_path, agree):

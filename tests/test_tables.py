@@ -112,7 +112,7 @@ def test_unquoted_tsv_one_column_and_a_very_long_cell(tmp_path):
         ("a.csv", "id,text,year\n1,one\ntwo,1999\n", ["line 2", "2 cells"]),
         ("a.csv", "id,body,type\n1,foo,text\n2,bar,link\n", ["no field 'text'", "id, body, type"]),
         ("a.csv", '"text"\n"1","a b"\n', ["line 2", "more cells"]),
-        ("a.doc", "PK", ["does not read .doc "]),
+        ("a.doc", "PK", ["old Word", ".docx"]),
         ("a.csv", "text,text\na,b\n", ["two columns"]),
         ("a.csv", "", ["is empty"]),
         ("a.xlsx", "id,text\n", ["cannot be read as a workbook"]),

@@ -59,7 +59,7 @@ class Passages:
         """The passage around the `length` tokens from this place on."""
         collection = self._collection
         record = int(collection.records_at(np.array(place)))
-        text, starts, stops, between_tokens = self._offsets(record)
+        text, starts, stops, between_tokens = self.offsets(record)
         first = place - collection.stream.ends[record] - 1
         start, stop = int(starts[first]), int(stops[first + length - 1])
 
@@ -75,7 +75,9 @@ class Passages:
             after = (after[:reach].rpartition(" ")[0] or after[:reach]) + "…"
         match = shown(text[start:stop])
         earlier = text[:start].lstrip()  # a WORD_JOINER stands where a word was rejoined over a line's end
-        source = collection.records.source(record, earlier.count(b"\n") + earlier.count(WORD_JOINER))
+        source = collection.records.source(
+            record, earlier.count(b"\n") + earlier.count(WORD_JOINER), earlier.count(b"\f")
+        )
         return Passage(before + match + after, match, source, start=len(before), end=len(before) + len(match))
 
     def at_each(self, places: Array, lengths: Array) -> list[Passage]:
@@ -90,7 +92,7 @@ class Passages:
             chunks = self._collection.records.chunks(record)
             between_tokens = b" " if chunks[0].tokens_given else b""
             return b"".join(chunk.data for chunk in chunks), places, places, functools.partial(_shown, between_tokens)
-        text, starts, stops, between_tokens = self._offsets(record)
+        text, starts, stops, between_tokens = self.offsets(record)
         firsts = places - self._collection.stream.ends[record] - 1
         return text, starts[firsts], stops[firsts + lengths - 1], functools.partial(_shown, between_tokens)
 
@@ -99,7 +101,8 @@ class Passages:
         _, firsts = np.unique(self._collection.records_at(places), return_index=True)
         return [self.at(int(places[at]), int(lengths[at])) for at in np.sort(firsts)[:count]]
 
-    def _offsets(self, record: int) -> _Offsets:
+    def offsets(self, record: int) -> _Offsets:
+        """A record's text, and where its tokens lie in that."""
         latest = self._latest  # another thread may replace it
         if latest is None or latest[0] != record:
             self._latest = latest = record, self._locate(record)

@@ -12,7 +12,7 @@ from popvec.corpus.columns import ABSENT, Column
 from popvec.options.errors import InputError
 from popvec.options.wording import option, some_of
 from popvec.runtime.arrays import Array
-from popvec.text.fields.dates import is_unix_time, readings, settled_order, year_of
+from popvec.text.fields.dates import NAMES_A_TIME, is_unix_time, readings, settled_order, year_of
 from popvec.text.fields.numbers import is_number
 from popvec.text.fields.values import means_missing
 
@@ -22,7 +22,6 @@ USUAL_PERIODS = 12
 _ROUND_YEARS = (1, 2, 5, 10, 20, 25, 50, 100, 200, 500, 1000)
 ROUND_WIDTHS = [step * 10.0**power for power in range(-3, 12) for step in (1, 2, 5)]
 _TIME_NAMES = re.compile(r"year|date|time|decade|period|jahr|ann[ée]e|año", re.IGNORECASE)
-_UNIX_TIME_NAMES = re.compile(r"date|time|created|posted|published|utc|epoch|^ts$", re.IGNORECASE)
 _WITH_AN_HOUR = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d[0-2]\d")
 _DATE_FIELDS = ("date", "year", "created_at", "created_utc", "timestamp")
 _SAMPLED_VALUES = 200
@@ -189,7 +188,7 @@ def is_date(value: str) -> bool:
 def _are_times(name: str, values: Sequence[str]) -> bool:
     given = [value.strip() for value in values if not means_missing(value)]
     if given and all(map(is_unix_time, given)):
-        return bool(_UNIX_TIME_NAMES.search(name))
+        return bool(NAMES_A_TIME.search(name))
     if all(value.isdecimal() for value in given):
         if (
             given

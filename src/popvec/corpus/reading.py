@@ -1,6 +1,6 @@
 """Text into a collection: from files and Python's objects, or from a corpus that was read before."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -22,7 +22,7 @@ from popvec.runtime.arrays import starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks
 from popvec.text.fields.record_ids import RecordIds
-from popvec.text.finding import FoundText, find_text, open_kept_text
+from popvec.text.finding import FoundText, check_options, find_text, open_kept_text
 from popvec.text.fingerprints import source_keys
 from popvec.text.kept.fields import FieldKeeper
 from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
@@ -91,8 +91,8 @@ def read_for_model(
 ) -> Collection:
     """Text that is read and cut into tokens as a model's was."""
     settings_of_corpus(source, options)
-    settings, is_inherited = reading_settings(stored, options), options.get("split") is None
-    return read_collection([source], settings, workspace, fields, id_field=id_field, split_is_inherited=is_inherited)
+    settings = reading_settings(stored, options)
+    return read_collection([source], settings, workspace, fields, id_field=id_field, given=given_settings(options))
 
 
 def read_collection(
@@ -102,15 +102,18 @@ def read_collection(
     fields: Sequence[str | None] | None = (),
     *,
     id_field: str | None = None,
-    split_is_inherited: bool = False,
+    given: Container[str] | None = None,
 ) -> Collection:
-    """Of files, these `fields` are kept, or all if that is None; and so is any other that divides the records."""
+    """Of files, these `fields` are kept, or all if that is None; and so is any other that divides the records.
+
+    Where the settings are a model's, `given` names those that the caller set.
+    """
     earlier = _read_before(sources[0]) if len(sources) == 1 else None
     if earlier:
         collection = _as_asked(earlier, settings, id_field, workspace)
     else:
         wanted = None if fields is None else [name for name in fields if name]
-        collection = _read_afresh(sources, settings, workspace, wanted, id_field, split_is_inherited)
+        collection = _read_afresh(sources, settings, workspace, wanted, id_field, given)
     if settings.phrase_threshold is not None:
         return collection.with_found_phrases(workspace)
     return collection
@@ -173,19 +176,20 @@ def _read_afresh(
     workspace: Workspace,
     wanted: Sequence[str] | None,
     id_field: str | None,
-    split_is_inherited: bool,
+    given: Container[str] | None,
 ) -> Collection:
-    fields, records, ids = FieldKeeper(wanted, settings.field), RecordKeeper(workspace.spool()), RecordIds(id_field)
+    fields, records, ids = FieldKeeper(wanted), RecordKeeper(workspace.spool()), RecordIds(id_field)
     corpora = [find_text(source, settings, workspace.progress) for source in sources]
+    check_options(corpora, settings, given)
     records_before = [0]
 
     def on_records(run: RecordRun) -> None:
         records.add_run(run, ids.name(run))
-        fields.add(run.fields)
+        fields.add(run.fields, run.text_fields)
 
     def blocks() -> Iterator[Block]:
         for corpus in corpora:
-            corpus.split_is_inherited, tally = split_is_inherited, Tally()
+            corpus.split_is_inherited, tally = given is not None and "split" not in given, Tally()
             with workspace.progress.stage("Reading", corpus.size) as advance:
                 for block in read_blocks(corpus, settings, workspace, tally, advance, on_records, records.add_text):
                     size = len(records) * _RECORD_BYTES + fields.size

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.corpus.collection import Collection
+from popvec.corpus.sentences import are_within_sentences
 from popvec.options import checks
 from popvec.options.errors import InputError
 from popvec.options.wording import some_of
@@ -17,9 +18,11 @@ from popvec.space.vocabulary import Vocabulary
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.own_names import is_unspaced
 from popvec.text.tokens.normalise import normalise
+from popvec.text.tokens.scripts import UNSPACED_RUN
 from popvec.text.word_lists import WordSource, listed_entries
 
 Form = list[Array]  # for each of its tokens, the words that may stand there
+_RUNS_OVER_A_STOP = re.compile(r"[.!?]\s+\w|[。！？]\w")
 
 
 class Target(NamedTuple):
@@ -76,10 +79,16 @@ def find_targets(collection: Collection, typed: Sequence[str]) -> list[Target]:
                 for offset, words in enumerate(form[1:], 1):
                     places = places[np.isin(tokens[places + offset], words)]
                 matches.append(np.stack([stretch.start + places, np.full(len(places), len(form))]))
-    return [
-        Target(_name(text, of_target, vocabulary), *_without_overlaps(*np.hstack(matches)), _own_words(of_target))
-        for text, of_target, matches in zip(typed, forms, found)
-    ]
+    targets = []
+    for text, of_target, matches in zip(typed, forms, found):
+        places, lengths = np.hstack(matches)
+        if not _RUNS_OVER_A_STOP.search(text):
+            is_within = are_within_sentences(collection, places, lengths)
+            places, lengths = places[is_within], lengths[is_within]
+        targets.append(
+            Target(_name(text, of_target, vocabulary), *_without_overlaps(places, lengths), _own_words(of_target))
+        )
+    return targets
 
 
 def required_target(collection: Collection, typed: str, progress: Progress) -> Target:
@@ -98,7 +107,7 @@ def not_in_text(collection: Collection, typed: str) -> InputError:
 
 def notice_forms(collection: Collection, target: Target, progress: Progress) -> None:
     """Say which words a pattern or a list of forms stood for, commonest first."""
-    if len(target.own_words) > 1 or ("*" in target.name and len(target.own_words)):
+    if len(target.own_words) > 1 or (not {"*", "?"}.isdisjoint(target.name) and len(target.own_words)):
         by_frequency = target.own_words[np.argsort(-collection.frequencies[target.own_words], kind="stable")]
         progress.notice(f"{target.name} stands for {some_of(collection.words.take(by_frequency).strings(), 12)}.")
 
@@ -113,15 +122,48 @@ def _forms(typed: str, vocabulary: Vocabulary) -> list[Form]:
             forms.append([np.array([row])])
         # A name may be one token in one file, and several in another that uses it too seldom.
         if row is None or len(alternative.split()) > 1 or is_unspaced(alternative.encode(errors="replace")):
-            forms.append(_sequence(alternative, vocabulary))
+            form = _sequence(alternative, vocabulary)
+            # A question mark at the end may be just that.
+            forms.append(form if all(map(len, form)) else _sequence(alternative.rstrip("?"), vocabulary))
+            forms += _within_names(alternative.strip(), vocabulary)
     return [form for form in forms if form and all(map(len, form))]
 
 
+def _within_names(query: str, vocabulary: Vocabulary) -> list[Form]:
+    """Chinese words may have been joined into names that begin before the query, end after it, or cut it otherwise."""
+    if len(query) < 2 or not UNSPACED_RUN.fullmatch(query):
+        return []
+    (wanted,) = tokens_of_texts([query], vocabulary.settings)
+    rows = [row for row, word in enumerate(vocabulary.words) if any(piece in word for piece in wanted)]
+    pieces = dict(zip(rows, tokens_of_texts([vocabulary.words[row] for row in rows], vocabulary.settings)))
+
+    def holding(start: int, stop: int) -> Array:
+        """The words that have these pieces of the query, and more only beyond its ends."""
+        own, is_first, is_last = wanted[start:stop], start == 0, stop == len(wanted)
+        return np.array(
+            [
+                row
+                for row, its in pieces.items()
+                for at in range(len(its) if is_first else 1)
+                if its[at : at + len(own)] == own and (is_last or at + len(own) == len(its))
+            ],
+            np.int64,
+        )
+
+    def forms_from(start: int) -> list[Form]:
+        if start == len(wanted):
+            return [[]]
+        firsts = ((stop, np.unique(holding(start, stop))) for stop in range(start + 1, len(wanted) + 1))
+        return [[first, *rest] for stop, first in firsts if len(first) for rest in forms_from(stop)]
+
+    return forms_from(0)
+
+
 def _sequence(text: str, vocabulary: Vocabulary) -> Form:
-    """The text as the tokeniser cuts it, with each piece that holds * as a pattern."""
+    """The text as the tokeniser cuts it, with each piece that holds * or ? as a pattern."""
     within_piece = r"\S" if vocabulary.settings.tokens == "whitespace" else r"[^\s-]"
     form = []
-    for number, part in enumerate(re.split(rf"({within_piece}*\*{within_piece}*)", text)):
+    for number, part in enumerate(re.split(rf"({within_piece}*(?:\*|\?(?!\s)){within_piece}*)", text)):
         if number % 2:
             form.append(vocabulary.rows_matching(part))
             continue

@@ -14,8 +14,8 @@ _SOURCES = frozenset(
     """
     author writer speaker who user username handle screenname account person member mp mep senator president politician
     legislator candidate poet artist reviewer respondent participant informant interviewee student patient customer
-    journalist byline sender outlet newspaper paper publication publisher channel station website site domain blog
-    country autor autorin auteur autore verfasser sprecher redner orateur locuteur orador hablante
+    journalist byline from sender source journal outlet newspaper paper publication publisher channel station website
+    site domain blog country autor autorin auteur autore verfasser sprecher redner orateur locuteur orador hablante
     """.split()  # noqa: SIM905
 )
 _OF_A_NAME = frozenset(["id", "name", "surname", "full", "first", "last", "screen", "display", "code", "no", "number"])

@@ -56,6 +56,10 @@ def _is_text(path: Path, corpus: list[str] | None) -> bool:
 
 
 def _of_text(path: Path, save: Path | None, dating: dict[str, Any], options: dict[str, Any]) -> Subject:
+    if path.is_dir() and not (
+        save and _record_in(save)
+    ):  # one bad file among many should not keep the page from starting
+        options = {"skip_bad_files": True} | {name: value for name, value in options.items() if value is not None}
     if save and (record := _record_in(save)):
         if not _is_of(record, [str(path)], options):
             raise _taken(save, "was made from other text, or with other options")

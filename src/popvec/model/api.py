@@ -127,11 +127,12 @@ def token_runs(source: Source, options: Mapping[str, Any], preset: str | None) -
     from popvec.counts.scan import Passes
     from popvec.model.options import build_settings
     from popvec.text.blocks import Tally, documents, read_blocks
-    from popvec.text.finding import find_text
+    from popvec.text.finding import check_options, find_text
 
     settings = build_settings(options, preset, source)
     with Workspace() as workspace:
         corpus = find_text(source, settings, workspace.progress)
+        check_options([corpus], settings)
         if settings.phrase_threshold is None:
             tally = Tally()
             blocks = read_blocks(corpus, settings, workspace, tally)

@@ -57,7 +57,7 @@ def embedded_batches(
         waiting_ids.extend(ids.name(run).ids)
         first = run.fields[0]
         is_only_the_files = first.get("folder") == folder_of(str(first.get("file")))  # which the id holds already
-        left_out = (*settings.field, "folder") if is_only_the_files else settings.field
+        left_out = (*run.text_fields, "folder") if is_only_the_files else run.text_fields
         waiting_fields.extend(other_fields(fields, left_out) for fields in run.fields)
 
     with open_workspace(options) as workspace:

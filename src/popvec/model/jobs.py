@@ -36,7 +36,7 @@ from popvec.store.manifest import Origin
 from popvec.store.reader import read_model
 from popvec.store.writer import ModelWriter
 from popvec.text.blocks import Tally, tokens_of_texts
-from popvec.text.finding import FoundText, find_text
+from popvec.text.finding import FoundText, check_options, find_text
 from popvec.text.fingerprints import new_parts
 from popvec.text.kept.text import KeptText
 from popvec.text.text_keys import are_beyond, overlap
@@ -139,6 +139,7 @@ class Job:
         return Report(
             notices=tuple(self.progress.notices),
             seconds=self.progress.seconds,
+            read_as=dict(self.progress.read_as),
             tokens_read=self.tally.tokens,
             empty_records=self.tally.empty_records,
             skipped_long_words=self.tally.long_words,
@@ -152,6 +153,7 @@ class Job:
     ) -> Contents:
         """A model of this text, with its settings `suited` to its tokens. Training begins from any `init`."""
         corpus = find_text(source, settings, self.progress)
+        check_options([corpus], settings)
         scanner = RECIPES[settings.method].scanner
         with helpers_if_compiling(self.workspace.threads):
             counts, self.tally, settings, blocks = count_new_corpus(corpus, settings, self.workspace, scanner)

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from popvec.model.options import settings_of_corpus
+from popvec.options.keywords import given_settings
 from popvec.options.notices import notices_shown
 from popvec.options.paths import Source
 from popvec.options.settings import Settings
 from popvec.runtime.memory import Budget
 from popvec.runtime.progress import Progress
 from popvec.runtime.workspace import Workspace
-from popvec.text.finding import FoundText, find_text
+from popvec.text.finding import FoundText, check_options, find_text
 
 
 @contextmanager
@@ -40,5 +41,6 @@ def corpus_for_model(source: Source, settings: Settings, options: Mapping[str, A
     """Text to be read under a model's settings, as changed by the caller's options."""
     settings_of_corpus(source, options)
     corpus = find_text(source, settings, progress)
+    check_options([corpus], settings, given_settings(options))
     corpus.split_is_inherited = options.get("split") is None
     return corpus

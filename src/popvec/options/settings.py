@@ -76,10 +76,15 @@ class Settings:
     input_format: str | None = _setting(
         None,
         "read",
-        choice("text jsonl csv tsv xlsx parquet conllu vertical html epub markdown xml pdf docx odt subtitles"),
-        "Format of the input. Default: by extension.",
+        choice(
+            "text jsonl csv tsv xlsx parquet conllu vertical html epub markdown xml pdf docx odt subtitles transcript "
+            "news tagged email mediawiki wikiextractor aozora"
+        ),
+        "Format of the input. Default: by its extension, or else by how it begins.",
     )
-    field: tuple[str, ...] = _setting(("text",), "read", FIELDS, "The field that holds a record's text. Repeatable.")
+    field: tuple[str, ...] = _setting(
+        ("text",), "read", FIELDS, "The field that holds a record's text, like body or record.text. Repeatable."
+    )
     where: tuple[str, ...] = _setting(
         (), "read", CONDITIONS, "Read only records like party=Whig or year>=1900. Repeatable."
     )
@@ -108,7 +113,11 @@ class Settings:
     skip_bad_files: bool = _setting(False, "read", SWITCH, "Go on past a damaged file, and list those skipped.")
 
     rules: int = _setting(
-        1, "tokenise", whole(1, 2), "The edition of the rules for reading. 1 is to match an older model.", new_default=2
+        1,
+        "tokenise",
+        whole(1, 3),
+        "The edition of the rules for reading. 1 and 2 are to match older models.",
+        new_default=3,
     )
     tokens: str = _setting("words", "tokenise", choice("words whitespace icu"), "How text is cut into tokens.")
     keep_case: bool = _setting(False, "tokenise", SWITCH, "Do not lower-case.")
@@ -312,6 +321,11 @@ class Settings:
     def adapts(self) -> bool:
         """Whether reading suits itself to each file, cell and token, as it does not under the first rules."""
         return self.rules > 1
+
+    @property
+    def mends_scripts(self) -> bool:
+        """Whether variant spellings and spacings of Thai, Chinese and others are undone, as by the third rules."""
+        return self.rules > 2
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
         """A copy with these values in place of its own."""

@@ -1,6 +1,7 @@
 """The stages and notices of a job. The library shows progress only if it is asked to."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -28,6 +29,7 @@ class Report:
 
     notices: tuple[str, ...]
     seconds: Mapping[str, float]  # by stage
+    read_as: Mapping[str, int]  # how many files were read in each way
     tokens_read: int = 0
     empty_records: int = 0
     skipped_long_words: int = 0
@@ -44,6 +46,7 @@ class Progress:
         self.listener = listener
         self.seconds: dict[str, float] = {}
         self.notices: list[str] = []
+        self.read_as = Counter[str]()
         self.losses: list[float] = []
         self.status = ""  # shown beside the bar
 

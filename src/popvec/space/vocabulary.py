@@ -14,7 +14,7 @@ from popvec.options.errors import UnknownWordError
 from popvec.options.settings import Settings
 from popvec.runtime.arrays import Array
 from popvec.text.tokens.languages import ROMANCE, without_elided_word
-from popvec.text.tokens.normalise import JOINED_BY, LONGEST_WORD, normalise, stemmed
+from popvec.text.tokens.normalise import JOINED_BY, LONGEST_WORD, in_persian_letters, normalise, stemmed
 from popvec.text.tokens.replacements import replaced
 
 NO_ROW = -1
@@ -91,8 +91,8 @@ class Vocabulary:
         return rows
 
     def rows_matching(self, pattern: str) -> Array:
-        """The rows of the words that fit a typed pattern, in which * stands for any letters."""
-        literal = re.sub(r"[?\[]", r"[\g<0>]", normalise(pattern, self.settings))
+        """The rows of the words that fit a typed pattern, in which * stands for any letters and ? for one."""
+        literal = normalise(pattern, self.settings).replace("[", "[[]")
         fits = re.compile(fnmatch.translate(literal)).match
         return np.array([row for row, word in enumerate(self.words) if fits(word)], np.int64)
 
@@ -117,7 +117,14 @@ class Vocabulary:
         candidates += self._as_built([without_elided_word(typed, settings.language)])
         if settings.adapts and not settings.language:  # its files may have declared any
             turkish = normalise(word.replace("I", "ı"), settings)
-            candidates += self._as_built([without_elided_word(typed, ROMANCE), turkish, re.sub("[*_]in", ":in", typed)])
+            candidates += self._as_built(
+                [
+                    without_elided_word(typed, ROMANCE),
+                    turkish,
+                    in_persian_letters(typed),
+                    re.sub("[*_]in", ":in", typed),
+                ]
+            )
         candidates += [form for candidate in candidates for form in self._other_forms(candidate)]
         return self._first_known(candidates) or as_built
 

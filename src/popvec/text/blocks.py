@@ -164,7 +164,7 @@ def with_phrases(blocks: Iterable[Block], settings: Settings, tally: Tally) -> I
 def _tokenised(corpus: FoundText, reading: Reading, workspace: Workspace, tally: Tally) -> Iterator[Block]:
     # Text of distinct short words swells twentyfold in the tokeniser.
     size = min(BLOCK_BYTES, workspace.budget.free // (256 * workspace.threads))
-    chunks = _with_notices(_packed(corpus_chunks(corpus, reading), size), reading)
+    chunks = _with_notices(packed(corpus_chunks(corpus, reading), size), reading)
     documents = Documents()
     for block, skipped, runs in workspace.local(_with_runs, ((chunk, reading.settings) for chunk in chunks)):
         lengths, keys = documents.closed_by(runs)
@@ -218,7 +218,7 @@ def tokens_of_texts(texts: Iterable[str], settings: Settings) -> list[list[str]]
     return [tokens for tokens, _ in documents(with_phrases([block], settings, Tally()))]
 
 
-def _packed(chunks: Iterable[Chunk], most_bytes: int) -> Iterator[Chunk]:
+def packed(chunks: Iterable[Chunk], most_bytes: int) -> Iterator[Chunk]:
     """Join small chunks of one kind, so that each task has enough to do.
 
     A block has work for each of its distinct words, so large ones are cheaper. The first are small, to start all

@@ -2,14 +2,16 @@
 
 import itertools
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any, cast
 
 from popvec.options.errors import SettingsError
-from popvec.options.notices import log
+from popvec.options.notices import say
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of
 from popvec.runtime.progress import NoProgress
 from popvec.text.fields.metadata import FileTable, fields_in_name, folder_of
+from popvec.text.fields.nested import flattened
 from popvec.text.fields.where import Conditions
 from popvec.text.finding import FoundText
 from popvec.text.fingerprints import keys_of
@@ -51,6 +53,7 @@ def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
     if settings.metadata and corpus.parts:
         table = FileTable(settings.metadata, settings.encoding, [part.name for part in corpus.parts])
     without_row: list[str] = []
+    reading.progress.read_as.clear()
     document_bytes = sum(part.size for part in corpus.parts if FORMATS[part.format].is_document)
     files = files_to_read(corpus.parts, reading)
     for part, document in with_documents(files, reading, document_bytes, _needs_fields(conditions)):
@@ -60,10 +63,13 @@ def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
                 f"{part.format}."
             )
         if part.data is not None:
-            corpus.keys[part.identity] = keys_of(part, settings)
+            corpus.keys[part.identity] = keys_of(
+                part if part.format == "text" else replace(part, format="text"), settings
+            )
+        _note_how_it_is_read(part, document, reading)
         file_fields, reading.passed_over_before_file = _fields_of_name(part.name, reading), reading.passed_over
         if table:
-            row = table.row_for(part.name)
+            row = table.row_for(part.name, file_fields)
             if row is None:
                 without_row.append(part.name)
             else:
@@ -80,8 +86,21 @@ def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
         reading.progress.notice(
             f"{settings.metadata} has no row for {counted(len(without_row), 'file')}: {some_of(without_row)}."
         )
-    if reading.wrapped_files:
-        log.info(f"Read by paragraphs, since the lines are hard-wrapped: {counted(reading.wrapped_files, 'file')}.")
+    if reading.progress.shown and reading.progress.read_as and corpus.parts:
+        ways = (f"{counted(files, 'file')} as {way}" for way, files in reading.progress.read_as.most_common())
+        say(f"Read {'; '.join(ways)}.")
+
+
+def _note_how_it_is_read(part: Part, document: Document | None, reading: Reading) -> None:
+    """Plain text's own reader says how. A way that the file's name does not show gets a notice too."""
+    reading.text_fields = reading.settings.field
+    if part.format == "text":
+        return
+    way = (document and document.read_as) or FORMATS[part.format].read_as
+    reading.progress.read_as[way] += not part.start
+    is_unexpected = part.format != "xml" and bool(document and document.read_as) and not reading.settings.input_format
+    if is_unexpected and not reading.progress.shown:
+        reading.note_file(f"Read as {way}:", part.name)
 
 
 def _fields_of_name(name: str, reading: Reading) -> dict[str, Any]:
@@ -118,7 +137,7 @@ def _document_chunks(document: Document, file_fields: Fields, conditions: Condit
         return
     if reading.settings.split in ("document", "file"):
         first = {name: value for name, value in own_fields[0].items() if name not in _OF_A_SPEAKER}
-        paragraphs, own_fields = [_as_one(paragraphs)], [first]
+        paragraphs, own_fields = [_as_one(document)], [first]
     elif not _needs_fields(conditions):
         yield from text_chunks_in_bulk(paragraphs, reading)
         return
@@ -132,7 +151,15 @@ def _document_chunks(document: Document, file_fields: Fields, conditions: Condit
     yield from record_chunks(_chosen(records, file_fields, conditions, document.cited_by), reading)
 
 
-def _as_one(paragraphs: list[Any]) -> str | list[str]:
+def _as_one(document: Document) -> str | list[str]:
+    paragraphs: list[Any] = document.paragraphs
+    if document.cited_by == "page":  # a form feed stands for each page's end
+        pages = [int(fields["page"]) for fields in document.own_fields]
+        ends = [
+            following - page - text.count("\f")
+            for (page, following), text in zip(itertools.pairwise(pages), paragraphs)
+        ]
+        paragraphs = [text + "\f" * count for text, count in zip(paragraphs, [*ends, 0])]
     if isinstance(paragraphs[0], str):
         return "\n\n".join(paragraphs)
     return [token for tokens in paragraphs for token in tokens]
@@ -142,6 +169,8 @@ def _chunks_of(records: Iterable[Record], file_fields: Fields, conditions: Condi
     reading = conditions.reading
     if cleans_cells(reading.settings):
         records = map(_cleaned, records)
+    if _needs_fields(conditions):
+        records = map(_with_paths, records)
     if reading.settings.group_by:
         # The conditions choose rows, and it is the groups that `on_records` hears of.
         name = file_fields.get("file", "The input")
@@ -154,6 +183,11 @@ def _cleaned(record: Record) -> Record:
         return record
     text = as_shown(record.text)
     return record if text is record.text else record._replace(text=text)
+
+
+def _with_paths(record: Record) -> Record:
+    fields = flattened(record.fields)
+    return record if fields is record.fields else record._replace(fields=fields)
 
 
 def _passing(records: Iterable[Record], file_fields: Fields, conditions: Conditions) -> Iterator[Record]:
@@ -189,7 +223,8 @@ def _part_chunks(part: Part, file_fields: Fields, conditions: Conditions) -> Ite
 def _chunk_of_batch(batch: Batch, file_fields: Fields, reading: Reading) -> Chunk:
     if reading.on_records:
         fields, passed_over = batch.fields.beside(file_fields), [reading.passed_over] * len(batch.fields)
-        reading.on_records(RecordRun(fields, batch.lines, passed_over, False, None, reading.passed_over_before_file))
+        run = RecordRun(fields, batch.lines, passed_over, False, None, reading.passed_over_before_file)
+        reading.on_records(run._replace(text_fields=reading.text_fields))
     return Chunk(all_as_shown(batch) if cleans_cells(reading.settings) else batch.text.tobytes())
 
 
@@ -249,7 +284,7 @@ class _Waiting:
         if self._fields and self._reading.on_records:
             before_file = self._reading.passed_over_before_file
             run = RecordRun(self._fields, self._lines, self._passed_over, False, self._cited_by, before_file)
-            self._reading.on_records(run)
+            self._reading.on_records(run._replace(text_fields=self._reading.text_fields))
         records = self._records
         self._clear()
         return records

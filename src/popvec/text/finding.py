@@ -3,7 +3,7 @@
 import glob
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -20,6 +20,8 @@ from popvec.text.fields.metadata import fields_in_name
 from popvec.text.fingerprints import FileKeys
 from popvec.text.formats.known import FORMATS, format_of, is_hidden
 from popvec.text.formats.python_objects import rows_of
+from popvec.text.formats.recognise import check_options_apply
+from popvec.text.formats.unread import refuse_if_unread
 from popvec.text.includes import with_includes
 from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 from popvec.text.kept.text import KeptText
@@ -27,7 +29,6 @@ from popvec.text.sources.parts import Part, extensions_of, url_name
 from popvec.text.sources.remote import is_url, list_url
 from popvec.text.tokens.tokenise import Chunk
 
-_OFFICE_FILES = (".doc", ".rtf", ".xls", ".ods")
 _NEVER_PLAIN = (".docx", ".odt", ".pdf", ".epub")
 
 
@@ -124,6 +125,7 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
         if not settings.extract:
             remedy += f", or for documents {option('extract', True)}"
         if not parts:
+            refuse_if_unread(skipped[0], extensions_of(skipped[0])[1])
             raise InputError(f"There is nothing to read but {passed_over}. Say what they hold with {remedy}.")
         progress.notice(f"Skipped {passed_over}. To read such files, name them or pass {remedy}.")
     if not parts and not kept:
@@ -132,6 +134,12 @@ def find_files(names: Iterable[str | os.PathLike[str]], settings: Settings, prog
     return FoundText(
         _each_once(with_includes(parts, folders, settings, progress)), kept=kept, inputs=list(dict.fromkeys(inputs))
     )
+
+
+def check_options(corpora: Sequence[FoundText], settings: Settings, given: Container[str] | None = None) -> None:
+    """Refuse an option for reading that none of these files can use. Those that were not `given` are a model's own."""
+    if not any(corpus.items is not None or corpus.kept for corpus in corpora):
+        check_options_apply((part for corpus in corpora for part in corpus.parts), settings, given)
 
 
 def open_kept_text(folder: CorpusFolder) -> KeptText:
@@ -234,10 +242,8 @@ def _walk(folder: Path, settings: Settings, skipped: list[str], above: tuple[Pat
 
 def _part(path: Path, settings: Settings) -> Part:
     _, suffix = extensions_of(path.name)
-    if suffix in _OFFICE_FILES and not settings.input_format:
-        raise InputError(
-            f"{path}: popvec does not read {path.suffix} files. Save it as .docx, .xlsx, CSV or plain text.", path=path
-        )
+    if not settings.input_format:
+        refuse_if_unread(str(path), suffix)
     if suffix in _NEVER_PLAIN:
         settings = replace(settings, extract=True)
     identity, size = id_and_size(path)

@@ -60,11 +60,21 @@ def _other_editions(parts: list[Part], roots: list[int], settings: Settings) -> 
 
     def is_edition_of(at: int, other: int) -> bool:
         names = sorted(paths[number].name.partition(".")[0] for number in (at, other))
-        return paths[at].parent == paths[other].parent and names[1] in (names[0], f"{names[0]}-en")
+        first, second = (paths[number].parent for number in (at, other))
+        are_together = first.parent == second.parent and first.name.partition(".")[0] == second.name.partition(".")[0]
+        return are_together and names[1] in (names[0], f"{names[0]}-en")
 
     chosen = {min((other for other in roots if is_edition_of(at, other)), key=preference) for at in roots}
     folders = {paths[at].parent for at in roots}
-    return {at for at, part in enumerate(parts) if at not in chosen and not folders.isdisjoint(Path(part.name).parents)}
+    # ParlaMint is packed with ParlaMint-GB.txt beside ParlaMint-GB.TEI.
+    stems = {folder.with_name(folder.name.partition(".")[0]) for folder in folders if "." in folder.name[1:-1]}
+
+    def is_beside_a_root(part: Part) -> bool:
+        above = Path(part.name).parents
+        editions = (folder.with_name(folder.name.partition(".")[0]) for folder in above if "." in folder.name[1:-1])
+        return not (folders.isdisjoint(above) and stems.isdisjoint(editions))
+
+    return {at for at, part in enumerate(parts) if at not in chosen and is_beside_a_root(part)}
 
 
 def _included_by(home: Home, taken: set[object], above: tuple[Path, ...] = ()) -> list[Path]:

@@ -1,4 +1,4 @@
-"""A Chinese or Japanese file is segmented as a whole, so that its own names can be learned from it."""
+"""What a file's start shows of its script. A Chinese or Japanese one is segmented as a whole, and its names learned."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -7,7 +7,7 @@ from itertools import chain
 from popvec.options.settings import Settings
 from popvec.text.tokens.line_ends import rejoined
 from popvec.text.tokens.names import names_in, with_names_joined
-from popvec.text.tokens.scripts import unspaced_bytes, with_word_boundaries
+from popvec.text.tokens.scripts import is_segmented, unspaced_bytes, with_word_boundaries
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, Chunk, segments
 
 _SAMPLE_BYTES = 1 << 15
@@ -28,9 +28,19 @@ def with_own_names(chunks: Iterator[Chunk], settings: Settings) -> Iterator[Chun
         if size >= _SAMPLE_BYTES:
             break
     sample = b"".join(chunk.data for chunk in first if not chunk.tokens_given)[:_SAMPLE_BYTES]
+    if settings.mends_scripts and _is_persian(sample):
+        return (chunk._replace(language=chunk.language or "fa") for chunk in chain(first, chunks))
     if not is_unspaced(sample):
         return chain(first, chunks)
     return (_segmented(section, settings) for section in _sections(chain(first, chunks)))
+
+
+def _is_persian(sample: bytes) -> bool:
+    """Arabic has these letters only in foreign names, and Pashto needs both kinds of yeh."""
+    if b"\xd8" not in sample:
+        return False
+    own, of_pashto = (sum(sample.count(letter.encode()) for letter in letters) for letters in ("پچژگکی", "ښځټډړې"))
+    return 50 * own > sample.count(b"\xd8") + sample.count(b"\xd9") and 10 * of_pashto < own
 
 
 def is_unspaced(sample: bytes) -> bool:
@@ -70,7 +80,10 @@ def _segmented(section: Chunk, settings: Settings) -> Chunk:
 
 
 def _in_words(data: bytes, settings: Settings) -> bytes:
-    return with_word_boundaries(rejoined(data, settings), segments=True, elides=False, links=False)
+    trusts_spaces = not settings.mends_scripts or is_segmented(data)
+    return with_word_boundaries(
+        rejoined(data, settings), settings, segments=True, elides=False, links=False, trusts_spaces=trusts_spaces
+    )
 
 
 def with_common_names(chunks: Iterable[Chunk], size: int, settings: Settings) -> Iterator[Chunk]:

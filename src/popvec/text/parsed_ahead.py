@@ -45,7 +45,12 @@ class _Parser:
         settings = reading.settings
         self._reading = reading
         self._request = Request(
-            settings.encoding, settings.encoding_errors, settings.layer, settings.field, wants_places
+            settings.encoding,
+            settings.encoding_errors,
+            settings.layer,
+            settings.field,
+            wants_places,
+            finds_records=settings.extract,
         )
         self._expected_bytes = size
         self._read_bytes = 0

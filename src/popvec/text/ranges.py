@@ -8,9 +8,9 @@ from popvec.runtime.progress import NoProgress
 from popvec.text.chunks import corpus_chunks
 from popvec.text.finding import FoundText
 from popvec.text.formats import gutenberg
-from popvec.text.formats.known import by_its_start
 from popvec.text.formats.layout import BLANK_LINES
 from popvec.text.formats.plain import is_wrapped
+from popvec.text.formats.recognise import by_its_start
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.sources.streams import COMPRESSIONS, first_text
 
@@ -19,9 +19,10 @@ def split_part(part: Part, settings: Settings, size: int) -> list[Part]:
     """Ranges of about `size` bytes that end between documents, if the file can be entered in the middle."""
     if not part.path or part.size <= size or not _can_be_entered(part, settings):
         return [part]
+    path, part = part.path, by_its_start(part, settings)
     by_line = part.format == "jsonl" or settings.split in ("auto", "line")
     cuts = [0]
-    with part.path.open("rb") as file:
+    with path.open("rb") as file:
         for near in range(size, part.size - size // 2, size):
             file.seek(near)
             end = _first_document_end(file.read(min(size // 2, 1 << 20)), by_line)
@@ -37,7 +38,10 @@ def _can_be_entered(part: Part, settings: Settings) -> bool:
         return False
     format = by_its_start(part, settings).format
     if format == "jsonl":
-        is_in_one_piece = first_text(part).lstrip("\ufeff \t\r\n").startswith("[")
+        first_line = first_text(part).lstrip("\ufeff \t\r\n").partition("\n")[0].rstrip()
+        # Where the text lies elsewhere than in the usual field, the first lines decide where.
+        names_its_text = all(f'"{name}"' in first_line for name in settings.field)
+        is_in_one_piece = not (first_line.startswith("{") and first_line.endswith("}") and names_its_text)
     elif format == "text" and settings.split in ("auto", "line", "paragraph"):
         is_a_book = settings.extract and gutenberg.begins_a_book(first_text(part))
         heeds_layout = settings.split == "auto" or (settings.adapts and settings.split != "line")

@@ -13,10 +13,11 @@ from popvec.options.errors import InputError
 from popvec.options.wording import option
 from popvec.runtime.progress import NoProgress
 from popvec.text.finding import skipped_files
-from popvec.text.formats.known import FORMATS, by_its_start, format_of, is_hidden, records_of
+from popvec.text.formats.known import FORMATS, format_of, is_hidden, records_of
+from popvec.text.formats.recognise import by_its_start
 from popvec.text.sources.archives import check_inflation
 from popvec.text.sources.parts import Part, Reading
-from popvec.text.sources.streams import held_if_small, opened, text_chunks
+from popvec.text.sources.streams import opened, text_chunks, with_start_at_hand
 
 DEEPEST_ARCHIVE = 4
 
@@ -47,7 +48,7 @@ def skip_or_raise(error: InputError, reading: Reading) -> None:
 def _unpacked(part: Part, reading: Reading, outermost: _Outermost, depth: int) -> Iterator[Part]:
     with ExitStack() as stack:
         try:
-            part = by_its_start(held_if_small(part) if part.format == "text" else part, reading.settings)
+            part = by_its_start(with_start_at_hand(part) if part.format in ("text", "xml") else part, reading.settings)
             if FORMATS[part.format].members and depth == DEEPEST_ARCHIVE:
                 raise InputError(
                     f"{part.name} lies more than {DEEPEST_ARCHIVE} archives deep. Unpack the outer ones first.",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.corpus.collection import Collection
+from popvec.corpus.sentences import are_within_sentences
 from popvec.corpus.targets import Target
 from popvec.corpus.tokens import Tokens
 from popvec.design.evidence import Evidence
@@ -97,7 +98,9 @@ def find_phrases(whole: Collection, text: Evidence, longest: int, min_count: int
         found_at.append((places[triples[uses]], np.full(len(uses), _IN_A_KEY + more, np.int8), len(phrases) + which))
         phrases += [phrases[first] + rest for first, rest in zip(beginnings.tolist(), np.abs(endings).tolist())]
     names = [" ".join(spellings[code - 1] for code in phrase) for phrase in phrases]
-    return Occurrences(names, *map(np.concatenate, zip(*found_at)))
+    places, lengths, numbers = map(np.concatenate, zip(*found_at))
+    is_within = are_within_sentences(whole, places, lengths)
+    return Occurrences(names, places[is_within], lengths[is_within], numbers[is_within])
 
 
 def _usual_endings(phrases: Array, following: Array, min_count: int) -> tuple[Array, Array, Array, Array]:

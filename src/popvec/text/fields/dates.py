@@ -7,6 +7,7 @@ import re
 import time
 import unicodedata
 import warnings
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -18,14 +19,23 @@ _WITHOUT_SEPARATORS = re.compile(r"[12]\d{3}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[
 _UNIX_TIME = re.compile(r"(\d{9,10})(?:\.\d+)?|(\d{10})\d{3}(?:\.0+)?")  # in seconds, or in milliseconds
 _ISO_DATE = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])(?:[T ]\d\d:.*)?")  # later days need checking
 _QUARTER = re.compile(r"\d{4}\W?Q([1-4])|Q([1-4])\W*\d{4}", re.I)
+_WEEK = re.compile(r"(\d{4})-?W(\d\d)(?:-?([1-7]))?", re.I)
+_ZONE = r"(?:\s*\(?(?-i:(?!OCT|SEPT|SAT)(?:UTC|GMT|Z|ME?S?[KZ]|[A-Z]{1,3}T))\b\)?)"
 _TIME = re.compile(
-    r"(?:T|(?<![\d:]))\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\b\.?)?(?:\s*(?:[a-z]{1,4}\s*)?[+-]\d\d:?\d\d\b)?",
+    rf"(?:T|(?<![\d:]))\d{{1,2}}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s*[ap]\.?m\b\.?)?{_ZONE}?(?:\s*[+-]\d\d?(?::?\d\d)?\b)?{_ZONE}?",
     re.I,
 )
+NAMES_A_TIME = re.compile(r"date|time|created|posted|published|utc|epoch|(?:^|[._])ts$", re.IGNORECASE)
+_MONTH_LANGUAGES = ("en", "de", "fr", "es", "it", "pt", "nl", "sv", "da", "nb", "pl", "ru", "tr")
+_DAY_IN_WORDS = re.compile(
+    r"(?<!\d)(?:(?P<day>\d\d?)(?:\.|er|st|nd|rd|th)? (?:de )?(?P<month>[^\W\d]+)\.?,? (?:de )?|"
+    r"(?P<first_month>[^\W\d]+)\.? (?P<later_day>\d\d?)(?:st|nd|rd|th)?,? )(?P<year>\d{4})"
+)
+_DAY_IN_CHARACTERS = re.compile(r"(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?)")
 
 
 class DateSpan(NamedTuple):
-    """The first and last day that a date may mean. Both are in one year."""
+    """The first and last day that a date may mean. Both are in one year, unless it is a week."""
 
     earliest: Day
     latest: Day
@@ -71,6 +81,11 @@ def is_unix_time(written: str) -> bool:
     return _UNIX_TIME.fullmatch(written.strip()) is not None
 
 
+def is_date_in_digits(written: str) -> bool:
+    """Whether this could be a Unix time, or a day such as 19991231."""
+    return is_unix_time(written) or _WITHOUT_SEPARATORS.fullmatch(written.strip()) is not None
+
+
 def date_span(written: str) -> DateSpan:
     """The days that a date may mean, in either order of day and month."""
     month_first, day_first = readings(written)
@@ -85,6 +100,11 @@ def readings(written: str) -> tuple[DateSpan, DateSpan]:
     text = _cleaned(written)
     if day := _plain_day(text):
         return DateSpan(day, day), DateSpan(day, day)
+    if week := _WEEK.fullmatch(text):
+        ends = (datetime.date.fromisocalendar(int(week[1]), int(week[2]), int(week[3] or day)) for day in (1, 7))
+        with suppress(ValueError):  # then there is no such week, and only the year is clear
+            span = DateSpan(*(end.timetuple()[:3] for end in ends))
+            return span, span
     return _readings(_TIME.sub(" ", text).rstrip(" Z"), year_of(text))
 
 
@@ -94,6 +114,52 @@ def settled_order(written: str) -> int | None:
     if not numbers or max(int(numbers[1]), int(numbers[2])) <= 12:
         return None
     return int(int(numbers[1]) > 12)
+
+
+def day_in_words(text: str) -> str | None:
+    """The first day in a text that names its month, in any of the commoner languages, like 1999-12-31; or None."""
+    days = [tuple(map(int, match.groups())) for match in _DAY_IN_CHARACTERS.finditer(text)]
+    for match in _DAY_IN_WORDS.finditer(text):
+        month = _month_numbers().get((match["month"] or match["first_month"]).lower(), 0)
+        days.append((int(match["year"]), month, int(match["day"] or match["later_day"])))
+    for day in days:
+        with suppress(ValueError):
+            return datetime.date(*day).isoformat()
+    return None
+
+
+@functools.cache
+def _month_numbers() -> dict[str, int]:
+    from babel.dates import get_month_names
+
+    lists = [get_month_names("wide", locale=language) for language in _MONTH_LANGUAGES]
+    lists.append(get_month_names("abbreviated", locale="en"))
+    return {name.lower(): number for names in lists for number, name in names.items()} | {"sept": 9}
+
+
+def as_iso_dates(in_order: Sequence[str]) -> dict[str, str]:
+    """For the days of a chat, written in numbers. Their order and size mostly show whether day or month is first.
+
+    Where they do not, a date stays as it is written, but for a year in full.
+    """
+    numbers = {written: list(map(int, re.findall(r"\d+", written))) for written in in_order}
+
+    def read_in(order: tuple[int, int, int]) -> dict[str, str] | None:
+        with suppress(ValueError):
+            days = {written: [own[at] for at in order] for written, own in numbers.items()}
+            return {it: datetime.date(y + 2000 * (y < 100), m, d).isoformat() for it, (y, m, d) in days.items()}
+        return None
+
+    if any(own[0] > 31 for own in numbers.values()):
+        orders = [(0, 1, 2)]
+    else:  # no one parts a date by dots and puts the month first, unless it must be so
+        orders = [(2, 1, 0)] if all("." in it for it in numbers) and read_in((2, 1, 0)) else [(2, 1, 0), (2, 0, 1)]
+    possible = [days for order in orders if (days := read_in(order))]
+    rising = [days for days in possible if list(days.values()) == sorted(days.values())]
+    for candidates in (possible, rising):
+        if candidates and candidates[0] == candidates[-1]:
+            return candidates[0]
+    return {written: re.sub(r"(?<=\D)(\d\d)$", r"20\1", written) for written in numbers}
 
 
 def _plain_day(text: str) -> Day | None:
@@ -121,6 +187,9 @@ def _readings(text: str, year: int) -> tuple[DateSpan, DateSpan]:
     if not _YEAR.fullmatch(text):
         with suppress(ValueError, OverflowError), warnings.catch_warnings(action="ignore"):  # about time zones
             return reading(False), reading(not text.startswith(f"{year:04}"))  # no one writes year, day, month
+        if written := day_in_words(text):
+            day = datetime.date.fromisoformat(written).timetuple()[:3]
+            return DateSpan(day, day), DateSpan(day, day)
     return DateSpan.of_year(year), DateSpan.of_year(year)
 
 

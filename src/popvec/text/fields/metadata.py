@@ -3,7 +3,7 @@
 import functools
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePosixPath
 
 from popvec.options import checks
@@ -40,14 +40,20 @@ class FileTable:
             for column, value in row.items():
                 name = value_key(value).replace("\\", "/").removeprefix("./")
                 self._columns.setdefault(column, {}).setdefault(name, []).append(row)
+        self._by_fields: dict[tuple[str, ...], dict[tuple[str, ...], list[Fields]]] = {}
         stems = {_spellings(name)[-1] for name in names if _spellings(name)}
         self._files_by_number = Counter(int(stem) for stem in stems if stem.isdecimal())
         self._joined_on = self._best_columns(names[:_SAMPLED_FILES])
 
-    def row_for(self, name: str) -> Fields | None:
-        """A file's row, or None. The table may give its path or any end of it, with or without extensions."""
+    def row_for(self, name: str, own_fields: Fields) -> Fields | None:
+        """A file's row, or None. The table may give its path or any end of it, with or without extensions.
+
+        A table that names no files is joined on the fields that it shares with the file's `own_fields`.
+        """
         self._joined_on = self._joined_on or self._best_columns([name])  # an archive's files are not known before
         by_column = {column: rows for column in self._joined_on if (rows := self._rows_in(column, name))}
+        if not self._joined_on or any(len(rows) > 1 for rows in by_column.values()):
+            by_column = self._rows_with(own_fields) or by_column
         for rows in by_column.values():
             if any(row != rows[0] for row in rows):
                 raise InputError(f"{self.path} has {len(rows)} different rows for {name}. Keep one.", path=self.path)
@@ -59,6 +65,17 @@ class FileTable:
                 path=self.path,
             )
         return found[0] if found else None
+
+    def _rows_with(self, own_fields: Fields) -> dict[str, list[Fields]]:
+        """The rows that agree with a file in all the fields that both have, under the names of those."""
+        own = {value_key(name): value for name, value in own_fields.items() if name != "file"}
+        shared = tuple(column for column in self._columns if value_key(column) in own)
+        if shared not in self._by_fields:
+            self._by_fields[shared] = {}
+            for row in self.rows if shared else ():
+                self._by_fields[shared].setdefault(_key(row.get(column) for column in shared), []).append(row)
+        rows = self._by_fields[shared].get(_key(own[value_key(column)] for column in shared))
+        return {", ".join(shared): rows} if rows else {}
 
     def _best_columns(self, names: Sequence[str]) -> list[str]:
         """Those that fit these files best. Numbers fit many a column, so its heading counts too."""
@@ -83,6 +100,11 @@ class FileTable:
         if stem.isdecimal() and self._files_by_number[int(stem)] <= 1:  # a spreadsheet turns 001 into 1, and pandas 1.0
             spellings += [str(int(stem)), f"{int(stem)}.0"]
         return min((cells[spelling] for spelling in spellings if spelling in cells), key=len, default=[])
+
+
+def _key(values: Iterable[object]) -> tuple[str, ...]:
+    """A spreadsheet turns 07 into 7, and pandas into 7.0."""
+    return tuple(re.sub(r"^0*(\d+)(?:\.0+)?$", r"\1", value_key(value)) for value in values)
 
 
 @functools.lru_cache(_SAMPLED_FILES)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from popvec.options import checks
 from popvec.options.wording import option, some_of
-from popvec.text.fields.dates import DateSpan, date_span
+from popvec.text.fields.dates import NAMES_A_TIME, DateSpan, date_span, is_date_in_digits
 from popvec.text.fields.numbers import numbers_in
 from popvec.text.fields.values import cell_text, find_field, means_missing, value_key
 from popvec.text.sources.parts import Fields, Place, Reading
@@ -37,18 +37,21 @@ class _Comparison(NamedTuple):
 
     order: str
     bound: str
+    is_of_times: bool  # as its field's name says
 
     def holds(self, value: Any) -> bool:
-        return _compare(cell_text(value), self.order, self.bound)
+        return _compare(cell_text(value), self.order, self.bound, self.is_of_times)
 
 
 @functools.lru_cache(1 << 16)
-def _compare(cell: str, order: str, bound: str) -> bool:
+def _compare(cell: str, order: str, bound: str, is_of_times: bool) -> bool:
     """Whether `cell order bound` holds. Raises ValueError with the cause if that cannot be decided."""
     if means_missing(cell):
         return False
     number, bounding_number = numbers_in([cell, bound])
-    if number is not None and bounding_number is not None:
+    # A Unix time is set against a year or a day as the date that it is.
+    are_dates = is_of_times and is_date_in_digits(cell) and _is_year_or_day(bound)
+    if number is not None and bounding_number is not None and not are_dates:
         return _ORDERS[order](number, bounding_number)
     days = _days(cell)
     bounding_days = _days(bound)
@@ -60,6 +63,10 @@ def _compare(cell: str, order: str, bound: str) -> bool:
     if len(outcomes) > 1:
         raise ValueError(f"{cell[:60]!r} is ambiguous: it could be on either side of {bound}")
     return outcomes.pop()
+
+
+def _is_year_or_day(bound: str) -> bool:
+    return bool(re.fullmatch(r"(?:19|20)\d\d", bound)) or (len(bound) == len("19991231") and is_date_in_digits(bound))
 
 
 def _days(cell: str) -> DateSpan:
@@ -89,7 +96,7 @@ class Conditions:
                 self._tests.append((name, _Membership(values, is_wanted=False)))
             else:
                 _check_bound(condition, operand)
-                self._tests.append((name, _Comparison(sign, operand)))
+                self._tests.append((name, _Comparison(sign, operand, bool(NAMES_A_TIME.search(name)))))
         self._tests[:0] = [(name, _Membership(values, is_wanted=True)) for name, values in wanted.items()]
 
     @property

@@ -16,7 +16,10 @@ T = TypeVar("T")
 _MOST_CELLS = 1 << 16  # in a batch
 _LEAST_WORTHWHILE = 4  # records in a batch
 _LONGEST_PAUSE = 1024  # records
-_IS_IN_LINKS = np.array([byte < 0x80 and LINK.fullmatch(f"http://{byte:c}") is not None for byte in range(256)])
+# By a character's first byte. The letters in a link that are not ASCII have two bytes.
+_IS_IN_LINKS = np.array(
+    [0xC3 <= byte < 0xE0 or (byte < 0x80 and bool(LINK.fullmatch(f"http://{byte:c}"))) for byte in range(256)]
+)
 
 
 class Batch(NamedTuple):
@@ -47,6 +50,10 @@ class Lines(Iterator[tuple[int, str]]):
         """Some whole lines from here on, which are not taken until `skip` is called."""
         self._end_of_line()
         return np.frombuffer(self._data, np.uint8)[self._at : self._data.rfind(b"\n") + 1]
+
+    def at_hand(self) -> bytes:
+        """What has been read from the file, and not yet taken."""
+        return self._data[self._at :]
 
     def skip(self, size: int, count: int) -> None:
         """Take so many bytes, which are so many lines."""

@@ -5,6 +5,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from popvec.options.wording import option
 from popvec.text.fields.values import find_field
 from popvec.text.formats.bulk import Batch, Lines, joined, room_for_spans, with_batches
 from popvec.text.formats.records import LONGEST_RECORD, Record
-from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, table_records
+from popvec.text.formats.table import TOP_ROWS, Row, Table, find_header, has_rival, header_test, records_in, text_tables
 from popvec.text.sources.columns import Columns
 from popvec.text.sources.parts import Part, Reading
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT
@@ -51,15 +52,22 @@ def delimited_tables(part: Part, reading: Reading, is_header: Callable[[list[str
         header = find_header(top_rows, is_header)
         if header:
             headers[separator] = header
-    if not headers:
-        if filled:
-            yield Table(part.name, None, iter(max(rows_by_separator.values(), key=_regularity)), part.place)
-        return
-    separator = _likeliest_separator(headers, rows_by_separator, part)
-    header = headers[separator]
-    rows = _Rows(numbered, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part, reading)
-    rows.again.extend(item for item in top if item[0] > header.number)
-    yield Table(part.name, header, rows, part.place, has_rival(header, rows_by_separator[separator]))
+
+    def table_under(separator: str, header: Row) -> Table:
+        rows = _Rows(numbered, separator if len(header.cells) > 1 else _NO_SEPARATOR, len(header.cells), part, reading)
+        rows.again.extend(item for item in top if item[0] > header.number)
+        header = header._replace(cells=[cell.strip() for cell in header.cells])
+        return Table(part.name, header, rows, part.place, has_rival(header, rows_by_separator.get(separator, [])))
+
+    if headers:
+        separator = _likeliest_separator(headers, rows_by_separator, part)
+        yield table_under(separator, headers[separator])
+    elif filled:
+        whole_rows = {separator: _whole_rows(top, separator, quotes) for separator in separators + _NO_SEPARATOR}
+        separator = max(
+            whole_rows, key=lambda separator: (_regularity(whole_rows[separator]), separator == _NO_SEPARATOR)
+        )
+        yield Table(part.name, None, iter(whole_rows[separator]), part.place, under=partial(table_under, separator))
 
 
 def is_table(start: str, settings: Settings) -> bool:
@@ -125,22 +133,29 @@ def _likeliest_separator(headers: dict[str, Row], top_rows: dict[str, list[Row]]
     return best
 
 
+def _whole_rows(top: list[tuple[int, str]], separator: str, quotes: bool) -> list[Row]:
+    """The first rows, of which each may run over several lines."""
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    reader = csv.reader((line + "\n" for _, line in top), delimiter=separator, quoting=quoting, skipinitialspace=True)
+    rows, done = [], 0
+    for cells in reader:
+        rows.append(Row(top[done][0], cells))
+        done = reader.line_num
+    return rows
+
+
 def _regularity(rows: list[Row]) -> tuple[int, int]:
     """How many rows have the commonest width above one, and that width. Commas in prose give no such thing."""
-    widths = Counter(len(row.cells) for row in rows)
-    return max(((times, width) for width, times in widths.items() if width > 1), default=(0, 1))
+    widths = Counter(len(row.cells) for row in rows if row.filled)
+    times, width = max(((times, width) for width, times in widths.items() if width > 1), default=(0, 1))
+    return (times, width) if 2 * times >= widths.total() else (0, 1)
 
 
 def delimited_in_bulk(part: Part, reading: Reading) -> Iterator[Record | Batch]:
     """The table's records, with its usual rows in batches."""
-    tables = list(delimited_tables(part, reading, header_test(reading.settings.field)))
-
-    def next_batch(_: Record) -> Batch | None:
-        rows, header = tables[0].rows, tables[0].header
-        assert isinstance(rows, _Rows) and header
-        return rows.batch([cell.strip() for cell in header.cells])
-
-    return with_batches(table_records(lambda *_: iter(tables), part, reading), next_batch)
+    for table in text_tables(delimited_tables, part, reading):
+        assert isinstance(table.rows, _Rows) and table.header
+        yield from with_batches(records_in(table, reading), partial(table.rows.batch, table.header.cells))
 
 
 class _Rows(Iterator[Row]):
@@ -159,7 +174,7 @@ class _Rows(Iterator[Row]):
         cell = f'("(?:[^"]++|"")*+"|[^"\\n{re.escape(separator)}]*+)'
         self.usual = re.compile(re.escape(separator).join([cell] * width)).fullmatch
 
-    def batch(self, names: list[str]) -> Batch | None:
+    def batch(self, names: list[str], _: Record) -> Batch | None:
         """The next rows, for as long as they leave no doubt."""
         from popvec.text.formats import table_kernels
 
@@ -178,7 +193,7 @@ class _Rows(Iterator[Row]):
 
         lines = lines[:count] + self.source.number + 1
         self.source.skip(size, line_count)
-        text_columns = [names.index(find_field(name, names)) for name in settings.field]
+        text_columns = [names.index(find_field(name, names)) for name in self.reading.text_fields]
         fields = Columns(count, {name: partial(column, number) for number, name in enumerate(names)})
         return Batch(joined(data, spans[text_columns, :count], quoting), fields, lines.tolist())
 

@@ -13,6 +13,7 @@ BLANK_LINES = re.compile(rb"\n(?:" + SPACE + rb"*+\r?\n)++")
 _ENDS_A_SENTENCE = re.compile(r"""[.!?…。！？؟।]["'”’»«)\]_」』]*$""")
 _SENTENCE_INSIDE = re.compile(r"""[.!?؟।]["'”’»«)]* +\w|[。！？].""")
 _WIDE = re.compile("[\u1100-\U0003ffff]")
+_LEAST_POSTS = 50
 _WIDTHS = range(30, 133)  # in columns
 
 
@@ -32,6 +33,10 @@ def layout_of(sample: str) -> Layout:
         lines.pop()
     filled = [line for line in lines if line]
     if len(filled) < 2 or len(sample[:SAMPLE]) > 2 * _WIDTHS.stop * len(filled):
+        return Layout(False)
+    if any(line.endswith("⸗") for line in filled):  # Fraktur's hyphen, which only breaks words
+        return Layout(True, BLANK_LINES if "" in lines else _ends_without_blank_lines(filled, re.compile("  |\t")))
+    if len(filled) == len(lines) and _are_cut_off(filled):
         return Layout(False)
     width = sorted(map(_columns, filled))[int(0.95 * len(filled))]
     margin = Counter(len(line) - len(line.lstrip(" ")) for line in filled).most_common(1)[0][0]
@@ -62,6 +67,15 @@ def layout_of(sample: str) -> Layout:
         return Layout(False)
     has_blank_lines = len(last_lines) > 1 and len(filled) < 40 * len(last_lines)
     return Layout(True) if has_blank_lines else Layout(True, _ends_without_blank_lines(filled, indent))
+
+
+def _are_cut_off(lines: list[str]) -> bool:
+    """Posts that were cut to one length fill their lines too, but exactly; or they are all in lower case."""
+    if len(lines) < _LEAST_POSTS or any(line[0].isspace() for line in lines):
+        return False
+    longest, text = max(map(len, lines)), "".join(lines)
+    are_exact = sum(len(line) >= longest - 1 for line in lines) > 0.7 * len(lines) and text.count(" ") > 3 * len(lines)
+    return (are_exact and "  " not in text) or text.islower()
 
 
 def _ends_without_blank_lines(lines: list[str], indent: re.Pattern[str]) -> re.Pattern[bytes]:

@@ -11,9 +11,10 @@ import numpy as np
 
 from popvec.options.errors import InputError, require
 from popvec.runtime.arrays import Array
-from popvec.text.fields.values import find_field
+from popvec.text.fields.values import find_field, first_field
 from popvec.text.formats.bulk import Batch, joined
 from popvec.text.formats.records import Record, no_text, text_of
+from popvec.text.formats.text_field import SAMPLED_RECORDS, choose_text_field
 from popvec.text.sources.columns import Columns
 from popvec.text.sources.parts import Fields, Part, Place, Reading
 from popvec.text.sources.streams import made_ahead, seekable
@@ -26,7 +27,7 @@ _LONGEST_TEXT = 1 << 18  # bytes; a longer one is cut into pieces
 def parquet_rows(part: Part, reading: Reading) -> Iterator[Fields]:
     """Each row's fields."""
     with _explained(part):
-        for rows in _row_batches(part, reading, ()):
+        for rows in _row_batches(part, reading):
             yield from rows.to_pylist()
 
 
@@ -40,9 +41,9 @@ def parquet_in_bulk(part: Part, reading: Reading, may_batch: bool = True) -> Ite
     # A partitioned data set keeps a column's value in the name of a folder, like party=Whig.
     folders = [name.partition("=") for name in re.split(r"[/\\]", part.name)[:-1] if "=" in name]
     partition = {name: unquote(value).replace("__HIVE_DEFAULT_PARTITION__", "") for name, _, value in folders}
-    wanted = reading.settings.field
     with _explained(part):
-        for rows in _row_batches(part, reading, wanted):
+        for rows in _row_batches(part, reading):
+            wanted = reading.text_fields
             text = _text_of_rows(rows, wanted) if may_batch else None
             if text is not None:
                 columns = {
@@ -73,12 +74,18 @@ def _explained(part: Part) -> Iterator[None]:
         raise no_text(Place(part.name), error) from error
 
 
-def _row_batches(part: Part, reading: Reading, wanted: tuple[str, ...]) -> Iterator[Any]:
-    """Arrow's batches of rows. Where no other field is needed, only the `wanted` columns are read."""
+def _row_batches(part: Part, reading: Reading) -> Iterator[Any]:
+    """Arrow's batches of rows. Where no other field is needed, only the columns of the text are read."""
     parquet = require("pyarrow.parquet", "parquet")
     with seekable(part) as file:
         table = parquet.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False)
-        columns: list[str] | None = [find_field(name, table.schema_arrow.names) for name in wanted]
+        names = table.schema_arrow.names
+        if reading.may_choose_field and not first_field(reading.text_fields, tuple(names)) and table.metadata.num_rows:
+            choose_text_field(next(table.iter_batches(SAMPLED_RECORDS)).to_pylist(), Place(part.name), reading)
+        wanted = reading.text_fields
+        columns: list[str] | None = [
+            first_field((name, name.partition(".")[0]), tuple(names)) or find_field(name, names) for name in wanted
+        ]
         if not wanted or reading.settings.where or reading.settings.group_by or reading.on_records:
             columns = None  # all of them
         groups = map(table.metadata.row_group, range(table.num_row_groups))
@@ -94,6 +101,8 @@ def _text_of_rows(rows: Any, wanted: tuple[str, ...]) -> Array | None:
     from popvec.text.formats import table_kernels
 
     arrow = require("pyarrow", "parquet")
+    if any("struct<" in str(kind) for kind in rows.schema.types):  # its fields are found by their paths
+        return None
     buffers, spans, size = [], [], 0
     for name in wanted:
         column = rows.column(rows.schema.names.index(find_field(name, rows.schema.names)))

@@ -32,8 +32,9 @@ def read_plain(part: Part, reading: Reading, fields: Fields) -> Iterator[Chunk]:
     split = settings.split
     if split == "auto":
         split = "paragraph" if layout.is_wrapped else "line"
-        if layout.is_wrapped:
-            reading.wrapped_files += 1
+    how = "whole" if split in ("file", "document") else f"by {split}s"
+    cause = " since it is hard-wrapped" * (settings.split == "auto" and layout.is_wrapped)
+    reading.progress.read_as[f"plain text, {how}{cause}"] += not part.start
     paragraph_end = layout.paragraph_end if settings.split == "auto" else BLANK_LINES
     hyphens = Hyphens(sample) if layout.is_wrapped and settings.tokens != "whitespace" else None
     if reading.checks_left:

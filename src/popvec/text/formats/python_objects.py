@@ -1,14 +1,16 @@
 """Documents from Python: texts, token lists and records, in any iterable, column or data frame."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 
 from popvec.options.errors import InputError
 from popvec.runtime.arrays import Array, spans
-from popvec.text.fields.values import is_blank
+from popvec.text.fields.values import first_field, is_blank
 from popvec.text.formats.records import Record, as_tokens, no_text, text_of
+from popvec.text.formats.text_field import SAMPLED_RECORDS, choose_text_field
 from popvec.text.sources.parts import Place, Reading
 
 
@@ -34,7 +36,12 @@ def _rows_of_ids(ids: Array) -> Iterator[list[str]]:
 
 def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
     """A record for each text, list of tokens or mapping. A missing value is an empty document."""
-    for number, item in enumerate(items, 1):
+    items = iter(items)
+    first = list(islice(items, 1))
+    if first and isinstance(first[0], Mapping) and not first_field(reading.text_fields, tuple(first[0])):
+        first += islice(items, SAMPLED_RECORDS)
+        choose_text_field((item for item in first if isinstance(item, Mapping)), Place("the input"), reading)
+    for number, item in enumerate(chain(first, items), 1):
         if hasattr(item, "as_py"):  # a scalar of Arrow's
             item = item.as_py()
         if isinstance(item, str):
@@ -43,7 +50,7 @@ def python_records(items: Iterable[Any], reading: Reading) -> Iterator[Record]:
             yield Record("", {})
         elif isinstance(item, Mapping):
             try:
-                yield Record(text_of(item, reading.settings.field), item)
+                yield Record(text_of(item, reading.text_fields), item)
             except LookupError as error:
                 raise no_text(Place(f"Document {number}"), error) from error
         else:

@@ -13,22 +13,30 @@ from popvec.options.errors import InputError
 from popvec.options.settings import Settings
 from popvec.options.wording import option
 from popvec.runtime.arrays import spans
-from popvec.text.fields.values import cell_text, find_field, is_blank
+from popvec.text.fields.nested import flattened, is_nested
+from popvec.text.fields.values import cell_text, find_field, first_field, is_blank
 from popvec.text.sources.parts import Fields, Place, Reading
 from popvec.text.tokens.tokenise import END_OF_DOCUMENT, END_OF_TOKEN, Chunk, last_boundary
 
 LONGEST_RECORD = 2**27  # characters
 _PIECE = 1 << 18  # characters, or tokens, of a long document in one chunk
-_INLINE = "a|abbr|b|cite|code|em|font|i|mark|s|small|span|strike|strong|sub|sup|u"
-_BLOCKS = "article|blockquote|body|br|d[dlt]|div|figure|h[1-6r]|html|img|li|[ou]l|p|pre|section|table|t[dhr]|tbody"
-# A tag's attributes have values. That spares prose such as "a<b and c>d".
+_INLINE = "a|abbr|b|big|cite|code|del|em|font|i|ins|kbd|mark|q|s|small|span|strike|strong|sub|sup|tt|u|wbr"
+_BLOCKS = (
+    "article|audio|blockquote|body|br|button|caption|center|col|colgroup|d[dlt]|div|embed|figcaption|figure|footer|form|"
+    "h[1-6r]|head|header|html|iframe|img|input|label|li|link|meta|object|[ou]l|p|param|picture|pre|section|source|table|"
+    "t[dhr]|tbody|tfoot|thead|video|(?:[movw]|st\\d):[a-z]+"  # the last are Word's
+)
+_BARE_ATTRIBUTES = "allowfullscreen|async|autoplay|checked|compact|controls|disabled|hidden|loop|muted|noshade|nowrap"
+# A tag's attributes have values, but for a few. That spares prose such as "a<b and c>d".
 _TAG = re.compile(
     rf"<(?:(script|style)\b[^<>]*>[^\0]{{0,100000}}?</\1|!--[^<>]*--|/?(?:({_INLINE})|{_BLOCKS})"
-    r"(?:\s[^<>=]*=[^<>]*)?\s*/?)>",
+    rf"(?:\s[^<>=]*=[^<>]*|(?:\s+(?:{_BARE_ATTRIBUTES}))+)?\s*/?)>",
     re.IGNORECASE,
 )
+_PLACEHOLDER = re.compile(r"(?m)^ *(?:\[deleted\]|\[removed\]|<Media omitted>) *$")
 _ENTITY = re.compile(r"&(?:amp;)*(#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
-LINK = re.compile(r"(?:https?://|www\.(?=[\w-]+\.\w))[!#-&(*-;=?-\[_a-~]*", re.ASCII)
+# A link may hold letters of the scripts that have spaces. Chinese may well follow one without a space.
+LINK = re.compile(r"(?:https?://|www\.(?=[\w-]+\.\w))[!#-&(*-;=?-\[_a-~À-߿]*", re.ASCII)
 
 
 class Record(NamedTuple):
@@ -42,10 +50,10 @@ class Record(NamedTuple):
 
 def text_of(fields: Fields, wanted: Sequence[str]) -> str | list[str]:
     """The wanted fields' texts as one, or their lists of tokens as one."""
-    values = [fields[name if name in fields else find_field(name, fields)] for name in wanted]
+    values = [fields[name] if name in fields else _value_at(name, fields) for name in wanted]
     if len(values) == 1 and isinstance(values[0], str):
         return values[0]
-    values = [_decoded(value, name) for name, value in zip(wanted, values)]
+    values = [_decoded(_of_pieces(value), name) for name, value in zip(wanted, values)]
     lists = [value for value in values if isinstance(value, list | tuple | np.ndarray)]
     filled = [value for value in values if not is_blank(value)]
     if lists and len(lists) == len(filled):
@@ -55,6 +63,23 @@ def text_of(fields: Fields, wanted: Sequence[str]) -> str | list[str]:
         if isinstance(value, Iterable) and not isinstance(value, str):
             raise LookupError(f"the field {name!r} holds {str(value)[:40]}, not text or a list of tokens")
     return "\n".join(map(cell_text, filled))
+
+
+def _value_at(path: str, fields: Fields) -> Any:
+    if name := first_field((path,), tuple(fields)):
+        return fields[name]
+    flat = flattened(fields)
+    name = find_field(path, flat)
+    is_from_many = isinstance(flat[name], list) and any(" " in str(item) for item in flat[name])
+    return "\n".join(map(cell_text, flat[name])) if is_from_many else flat[name]
+
+
+def _of_pieces(value: Any) -> Any:
+    """Telegram and others write a text with formatting as a list of strings and of objects like {"text": "..."}."""
+    if not (isinstance(value, list) and is_nested(value)):
+        return value
+    pieces: list[Any] = [piece.get("text") if isinstance(piece, dict) else piece for piece in value]
+    return "".join(pieces) if all(isinstance(piece, str) for piece in pieces) else value
 
 
 def _decoded(value: Any, name: str) -> Any:
@@ -135,7 +160,9 @@ def cleans_cells(settings: Settings) -> bool:
 
 
 def as_shown(text: str) -> str:
-    """What a reader of the post saw, but for its links."""
+    """What a reader of the post saw, but for its links, and for what stands in place of a deleted one."""
+    if "ed]" in text or "ed>" in text:
+        text = _PLACEHOLDER.sub("", text)
     if "<" in text:
         text = _TAG.sub(lambda tag: "" if tag[2] else " ", text)
     if "&" in text:

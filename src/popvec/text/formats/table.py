@@ -1,15 +1,18 @@
 """What CSV files and spreadsheets share: a header somewhere near the top, and rows of cells."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from popvec.options.wording import counted, some_of
+from popvec.options.wording import counted, option, some_of
 from popvec.text.fields.values import find_field
 from popvec.text.formats.records import Record, no_text
+from popvec.text.formats.text_field import choose_text_field
 from popvec.text.sources.parts import Part, Place, Reading
 
 TOP_ROWS = 30  # so many rows at the top may hold a title and the header
+_MOST_WORDS_IN_A_HEADING = 20
 
 
 class Row(NamedTuple):
@@ -39,6 +42,7 @@ class Table(NamedTuple):
     place: Callable[[int], Place]
     doubtful: bool = False  # a row above the header could be the header instead
     ragged: bool = False  # rows may be of any length, since their cells cannot have slipped into other columns
+    under: Callable[[Row], "Table"] | None = None  # without a header: the table under one of its first `rows`
 
     def records(self) -> Iterator[tuple[int, dict[str, str]]]:
         """Each row that is not empty: its number, and its cells by the header's names."""
@@ -89,30 +93,64 @@ def header_test(wanted: tuple[str, ...]) -> Callable[[list[str]], bool]:
     return lambda cells: folded <= {cell.strip().casefold() for cell in cells}
 
 
-def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
-    """The records of every table in the part that has the wanted fields."""
-    wanted = reading.settings.field
-    lacking = []  # each table without those fields: its name, and the row that is likeliest to be its header
-    found = False
-    for table in read(part, reading, header_test(wanted)):
-        if table.header is None:
-            fullest_row = max(itertools.islice(table.rows, 5), key=lambda row: row.filled)
-            lacking.append((table.name, fullest_row))
-            continue
-        found = True
-        names = [cell.strip() for cell in table.header.cells]
-        columns = _columns(wanted, names, table.place(table.header.number))
-        if table.doubtful:
-            reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
-        for line, fields in table.records():
-            yield Record("\n".join(map(fields.__getitem__, columns)), fields, line=line)
-    if lacking and not found:
-        name, fullest_row = lacking[0]
-        _columns(wanted, fullest_row.cells, Place(name))  # for its error, which lists the fields that are there
+def text_tables(read: TableReader, part: Part, reading: Reading) -> list[Table]:
+    """The part's tables that have the wanted fields. If none has, then the longest, if it has one column of prose."""
+    tables = list(read(part, reading, header_test(reading.text_fields)))
+    found = [table for table in tables if table.header]
+    lacking = {
+        table.name: (table, list(itertools.islice(table.rows, TOP_ROWS))) for table in tables if not table.header
+    }
+    for name, (table, top) in sorted(lacking.items(), key=lambda item: -len(item[1][1])) if not found else ():
+        header = _likeliest_header(top, table)
+        names = [cell.strip() for cell in header.cells]
+        below = (row for row in top if row.number > header.number and (table.ragged or len(row.cells) == len(names)))
+        choose_text_field((dict(zip(names, row.cells)) for row in below), Place(name), reading)
+        _columns(reading.text_fields, names, Place(name))  # for its error, which lists the fields that are there
+        assert table.under
+        found = [table.under(header)]
+        del lacking[name]
+        break
     if lacking:
-        reading.progress.notice(
-            f"Skipped, for want of the field {', '.join(wanted)}: {some_of([name for name, _ in lacking])}."
+        wanted = ", ".join(reading.text_fields)
+        reading.progress.notice(f"Skipped, for want of the field {wanted}: {some_of(list(lacking))}.")
+    return found
+
+
+def _likeliest_header(top: list[Row], table: Table) -> Row:
+    """The first row that is as wide as most, and so is no title."""
+    filled = [row for row in top if row.filled]
+    usual = Counter(row.filled for row in filled if row.filled > 1).most_common(1)
+    least = usual[0][0] // 2 + 1 if usual else 1
+    wide = [row for row in filled if row.filled >= least]
+    # Above the header may stand a row that names groups of columns, with gaps between the names.
+    header = next((row for row in wide[:2] if all(map(str.strip, row.cells[1 : row.filled]))), wide[0])
+    if not wide[0].cell(0).strip() or any(cell.strip()[:1].isdigit() for cell in header.cells):
+        header = wide[0]
+    words = [len(cell.split()) for cell in header.cells if cell.strip()]
+    has_prose = max(words) > _MOST_WORDS_IN_A_HEADING or (len(words) == 1 and words[0] > _MOST_WORDS_IN_A_HEADING / 4)
+    if has_prose and not header.cells[words.index(max(words))].strip().endswith("?"):
+        raise table.place(header.number).error(
+            'this table seems to have no header. Add a first row that names its columns, with "text" for the text\'s. '
+            f"If each line is one text, pass {option('input_format', 'text')}."
         )
+    return header
+
+
+def table_records(read: TableReader, part: Part, reading: Reading) -> Iterator[Record]:
+    """The records of every table in the part that has the text."""
+    for table in text_tables(read, part, reading):
+        yield from records_in(table, reading)
+
+
+def records_in(table: Table, reading: Reading) -> Iterator[Record]:
+    """A record for each row of a table that has a header."""
+    assert table.header is not None
+    names = [cell.strip() for cell in table.header.cells]
+    columns = _columns(reading.text_fields, names, table.place(table.header.number))
+    if table.doubtful:
+        reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
+    for line, fields in table.records():
+        yield Record("\n".join(map(fields.__getitem__, columns)), fields, line=line)
 
 
 def _columns(wanted: tuple[str, ...], names: list[str], place: Place) -> list[str]:

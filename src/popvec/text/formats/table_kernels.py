@@ -14,6 +14,7 @@ from popvec.runtime.intrinsics import I8, bits_of, copy_items, item_pointer, spr
 from popvec.runtime.jit import cgutils, inline, intrinsic, kernel, numba
 from popvec.text.tokens.tokenise_kernels import STRIDE
 
+NEEDED, TEXT, BARRED = range(3)  # what a key is to `find_json_values`
 AS_THEY_STAND, FROM_CSV, FROM_JSON = range(3)  # how `join_cells` is to read the cells
 SEPARATORS = b",;\t|\x1f"
 _NEWLINE, _SPACE, _TAB, _QUOTE, _BACKSLASH, _COMMA, _COLON, _DOT, _MINUS, _PLUS = b'\n \t"\\,:.-+'
@@ -26,7 +27,7 @@ _UNSURE = -1
 
 
 _CELL_MARKS, _QUOTE_MARKS, _STRING_MARKS = tuple(SEPARATORS + b'"\n'), tuple(b'"\n'), tuple(b'"\\\n')
-_MARKUP_MARKS, _DOCUMENT_ENDS = tuple(b"<&:.\xff"), (_END_OF_DOCUMENT,)
+_MARKUP_MARKS, _DOCUMENT_ENDS = tuple(b"<&[:.\xff"), (_END_OF_DOCUMENT,)
 
 
 @intrinsic
@@ -189,6 +190,7 @@ def _spells(data: Array, at: int, word: Any) -> bool:
 
 
 _TRUE, _FALSE, _NULL, _HTTP, _WWW, _SLASHES = map(tuple, (b"true", b"false", b"null", b"http", b"www.", b"://"))
+_DELETED, _REMOVED = tuple(b"[deleted]"), tuple(b"[removed]")
 
 
 @inline
@@ -242,6 +244,8 @@ def _after_object(
             at = _after_spaces(data, _after_spaces(data, stop) + 1)
         if depth == 1:
             value_start = at
+        if depth and data[at] == _OPEN_BRACE and not takes_others:
+            return _UNSURE
         if data[at] == _OPEN_BRACE or data[at] == _OPEN_BRACKET:
             objects, depth = 2 * objects + (data[at] == _OPEN_BRACE), depth + 1
             at = _after_spaces(data, at + 1)
@@ -269,11 +273,12 @@ def _after_object(
 
 @kernel
 def find_json_values(
-    data: Array, keys: Array, key_starts: Array, is_text: Array, takes_others: bool, spans: Out
+    data: Array, keys: Array, key_starts: Array, roles: Array, takes_others: bool, spans: Out
 ) -> tuple[int, int]:
     """Write where each key's value starts and stops to spans[key, line]. Gives the numbers of lines and bytes taken.
 
-    A line must have all the `keys`, which are spelled with their quotes, and a string for each that `is_text`.
+    The `keys` are spelled with their quotes. A line must have all that are NEEDED, a string for each that is TEXT, and
+    none that is BARRED. Only with `takes_others` may it have other keys, or objects inside it.
     """
     taken = 0
     for row in range(spans.shape[1]):
@@ -285,7 +290,8 @@ def find_json_values(
         if at == _UNSURE or data[_after_spaces(data, at)] != _NEWLINE or at - taken > _LONGEST_ROW:
             return row, taken
         for key in range(len(spans)):
-            if spans[key, row, 0] == _UNSURE or (is_text[key] and data[spans[key, row, 0]] != _QUOTE):
+            is_absent = spans[key, row, 0] == _UNSURE
+            if is_absent != (roles[key] == BARRED) or (roles[key] == TEXT and data[spans[key, row, 0]] != _QUOTE):
                 return row, taken
         taken = _after_spaces(data, at) + 1
     return spans.shape[1], taken
@@ -344,7 +350,9 @@ def _is_word_byte(byte: int) -> bool:
 
 @inline
 def _may_be_markup(text: Array, at: int) -> bool:
-    """Whether a tag or an entity may begin here."""
+    """Whether a tag, an entity or a placeholder may begin here."""
+    if text[at] == _OPEN_BRACKET:
+        return _spells(text, at, _DELETED) or _spells(text, at, _REMOVED)
     if text[at] == 0x3C:
         return _is_word_byte(text[at + 1]) or text[at + 1] in (0x21, 0x2F) or 0x80 <= text[at + 1] < _END_OF_DOCUMENT
     if text[at] != 0x26:
@@ -390,7 +398,7 @@ def drop_links(text: Array, is_in_links: Array, out: Out, marked: Out) -> tuple[
                 end += link - copied + 1
                 out[end - 1] = _SPACE
                 while is_in_links[text[at]] and not _may_be_markup(text, at):
-                    at += 1
+                    at += 1 + (text[at] >= 0x80)
                 copied = at
         if text[at] != _END_OF_DOCUMENT:
             at, copied, end = _seek(_DOCUMENT_ENDS, text, at, len(text)), start, out_start

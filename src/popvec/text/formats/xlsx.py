@@ -1,6 +1,7 @@
 """Excel workbooks."""
 
 import functools
+import io
 import itertools
 import re
 import warnings
@@ -23,7 +24,8 @@ _VALUELESS_FORMULA = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^<]*(?:</f>)?(?:<
 def xlsx_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], bool]) -> Iterator[Table]:
     """A table for each sheet that is not empty."""
     openpyxl = require("openpyxl", "xlsx")
-    with seekable(part) as file:
+    with seekable(part) as stored:
+        file = io.BytesIO(stored.read(LARGEST_WORKBOOK))  # its sheets are read after this function has ended
         try:
             package = zipfile.ZipFile(file)
             if sum(member.file_size for member in package.infolist()) > LARGEST_WORKBOOK:
@@ -45,15 +47,18 @@ def xlsx_tables(part: Part, reading: Reading, is_header: Callable[[list[str]], b
             top = list(itertools.islice(rows, TOP_ROWS))
             if not top:
                 continue
-            header = find_header(top, is_header)
-            doubtful = False
-            if header:
-                doubtful = has_rival(header, top)
-                top = top[top.index(header) + 1 :]
             name = f"{part.name}, sheet {sheet.title!r}"
             place = functools.partial(Place, part.name, unit=f"sheet {sheet.title!r}, row")
-            yield Table(name, header, itertools.chain(top, rows), place, doubtful, ragged=True)
+            table = Table(name, None, itertools.chain(top, rows), place, ragged=True)
+            header = find_header(top, is_header)
+            under = functools.partial(_table_under, table, top, rows)
+            yield under(header) if header else table._replace(under=under)
     reading.advance(part.size)
+
+
+def _table_under(table: Table, top: list[Row], others: Iterator[Row], header: Row) -> Table:
+    rows = itertools.chain(top[top.index(header) + 1 :], others)
+    return table._replace(header=header, rows=rows, doubtful=has_rival(header, top))
 
 
 def _has_formulas_without_values(package: zipfile.ZipFile) -> bool:

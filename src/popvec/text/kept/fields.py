@@ -92,11 +92,11 @@ class _Growing:
 class FieldKeeper:
     """Gathers the fields that are `wanted`, or all if that is None, and any others for as long as they divide."""
 
-    def __init__(self, wanted: Sequence[str] | None, text_fields: Sequence[str]) -> None:
+    def __init__(self, wanted: Sequence[str] | None) -> None:
         self.names: dict[str, None] = {}  # of every field that was seen, for messages
         self._wanted = None if wanted is None else {"file", *map(value_key, wanted)}
-        self._unwanted = set(map(value_key, text_fields)) - set(map(value_key, wanted or ()))
         self._growing: dict[str, _Growing] = {}
+        self._seen: set[str] = set()
         self._records = 0
 
     @property
@@ -104,14 +104,18 @@ class FieldKeeper:
         """The bytes that are held."""
         return sum(4 * len(field.codes) + len(field.values) for field in self._growing.values())
 
-    def add(self, records: Sequence[Fields]) -> None:
+    def add(self, records: Sequence[Fields], text_fields: Sequence[str]) -> None:
         """Take the fields of a run of records, in which all have the same names."""
+        unwanted = set(map(value_key, text_fields)) - (self._wanted or set())
         for name in records[0]:
             is_wanted = self._wanted is None or value_key(name) in self._wanted
             has_room = is_wanted or len(self._growing) < _MOST_UNASKED_FIELDS
-            if str(name) not in self.names and has_room and value_key(name) not in self._unwanted:
+            is_new, self.names[str(name)] = str(name) not in self._seen, None
+            if value_key(name) in unwanted:
+                continue
+            self._seen.add(str(name))
+            if is_new and has_room:
                 self._growing[str(name)] = _Growing()
-            self.names[str(name)] = None
             if field := self._growing.get(str(name)):
                 field.add(_texts(values_of(records, name)), self._records, may_be_long=name == "file")
                 if not (field.divides or is_wanted):

@@ -119,10 +119,13 @@ class Records:
         text = " ".join(data.replace(WORD_JOINER, b"").decode(errors="ignore").split())
         return text + "…" if length > most_bytes else text
 
-    def source(self, record: int, lines_before: int) -> str:
-        """What to cite for a place so many lines into a record: its id, or else its file and the line there."""
+    def source(self, record: int, lines_before: int, pages_before: int = 0) -> str:
+        """What to cite for a place so far into a record: its id, or else its file and the line or page there."""
         line = int(self.positions.lines[record])
         if not line:
+            file, _, page = self.citations[record].rpartition(", page ")
+            if file and page.isdecimal():
+                return f"{file}, page {int(page) + pages_before}"
             return self.citations[record] or self.ids[record]
         if self.positions.is_plain_text[record]:
             line += lines_before

@@ -2,13 +2,17 @@
 
 import os
 import tarfile
+import unicodedata
 import zipfile
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import IO, NamedTuple, Self
 
 from popvec.options.errors import InputError
 from popvec.text.sources.parts import Part
 from popvec.text.sources.streams import MOST_INFLATION, is_inflated, opened, seekable
+
+_HAS_UTF8_NAME = 1 << 11
 
 
 class Member(NamedTuple):
@@ -42,7 +46,16 @@ def zip_members(part: Part) -> Iterator[Member]:
                 name = f"{part.name}/{member.filename}"
                 raise InputError(f"{name}: {error}. Unpack the archive first.", path=name) from error
             with stream:
-                yield Member(member.filename, stream, member.file_size)
+                yield Member(_name_of(member), stream, member.file_size)
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    """A Mac writes names in UTF-8, with their accents apart, and sets no flag to say so."""
+    name = member.filename
+    if not member.flag_bits & _HAS_UTF8_NAME:
+        with suppress(UnicodeError):
+            name = name.encode("cp437").decode()
+    return unicodedata.normalize("NFC", name)
 
 
 class _WholeHeader(tarfile.TarInfo):

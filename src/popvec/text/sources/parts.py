@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from popvec.options.errors import InputError
-from popvec.options.settings import Settings
+from popvec.options.settings import OPTIONS, Settings
 from popvec.runtime.inputs import FileId
 from popvec.runtime.progress import Advance, Progress
 from popvec.text.tokens.tokenise import Chunk
@@ -43,6 +43,7 @@ class RecordRun(NamedTuple):
     cited_by: str | None = None  # the field that says where a record stands, in a format without lines
     passed_over_before_file: int = 0
     ids: list[str] | None = None  # if they have been given theirs already
+    text_fields: tuple[str, ...] = ()  # those that are their text
 
 
 class Home(NamedTuple):
@@ -66,6 +67,7 @@ class Part:
     member: tuple[str, IO[bytes]] | None = None  # its name, after the archive's, and its open stream
     home: Home | None = None
     identity: FileId | None = None  # of a regular file, as it was when it was found
+    head: bytes | None = None  # the first bytes of a stream that can be read only once
     data: bytes | None = None  # all of a small file, while it is being read
 
     @property
@@ -131,9 +133,17 @@ class Reading:
     passed_over: int = 0  # the same, with each document of a plain file counted if there is an `on_records`
     passed_over_before_file: int = 0
     seen_values: Counter[str] = field(default_factory=Counter)  # what those had instead, as FIELD=VALUE
-    wrapped_files: int = 0
+    text_fields: tuple[str, ...] = ()  # of the file that is being read: the settings', or what its reader chose
     threads: int = 1  # how many documents may be parsed at once
     files_by_note: dict[str, list[str]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.text_fields = self.settings.field
+
+    @property
+    def may_choose_field(self) -> bool:
+        """Whether the user has left it to the reader to find the text."""
+        return self.settings.field == OPTIONS["field"].default and not self.settings.group_by
 
     def note_file(self, note: str, name: str) -> None:
         """Add a file to those that one notice will list at the end. `note` is the words before the list."""

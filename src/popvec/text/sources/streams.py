@@ -15,6 +15,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from typing import IO, Any, TypeVar
 
 import numpy as np
@@ -110,6 +111,7 @@ _DAMAGE: tuple[Any, ...] = (
 )
 _READ = 1 << 18  # bytes at a time, which stay inside the cache
 _BEGUN_CHARACTER = re.compile(rb"(?:[\xc2-\xf4][\x80-\xbf]{0,2})?")
+_MOST_PEEKED = 1 << 20  # stored bytes, which hold a whole block of bzip2
 _FIRST_READ = 1 << 16  # of a file, by which it is told what it holds
 
 
@@ -167,9 +169,35 @@ def seekable(part: Part) -> Iterator[IO[bytes]]:
             yield spooled
 
 
-def held_if_small(part: Part) -> Part:
-    """A small file is read in one go, since opening it takes longer than anything that is done with it."""
-    if not (part.path and part.identity and part.whole and 0 < part.size < _READ) or part.suffix in COMPRESSIONS:
+class _Rejoined(io.RawIOBase):
+    """A stream whose first bytes have been taken out of it."""
+
+    def __init__(self, head: bytes, rest: IO[bytes]) -> None:
+        self._head, self._rest = io.BytesIO(head), rest
+
+    def readable(self) -> bool:
+        return True
+
+    def fileno(self) -> int:
+        return self._rest.fileno()
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._head.read(len(buffer)) or self._rest.read(len(buffer))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def with_start_at_hand(part: Part) -> Part:
+    """The part, such that `first_bytes` can look into it, even if it can be read only once.
+
+    A small file is read in one go, since opening it takes longer than anything that is done with it.
+    """
+    if not (part.path or part.url):
+        with opened(part, as_stored=True) as (stored, _):
+            head = stored.read(_MOST_PEEKED if part.suffix in COMPRESSIONS else _FIRST_READ)
+        return replace(part, member=(part.name, io.BufferedReader(_Rejoined(head, stored))), head=head)
+    is_small = part.format == "text" and part.whole and 0 < part.size < _READ and part.suffix not in COMPRESSIONS
+    if not (part.path and part.identity and is_small):
         return part
     try:
         with io.FileIO(part.path) as file:
@@ -182,14 +210,23 @@ def held_if_small(part: Part) -> Part:
     )
 
 
-def first_text(part: Part, encoding: str = "utf-8") -> str:
-    """The start of a file, to see what it holds. It is empty for a part that can be read only once."""
+def first_bytes(part: Part) -> bytes:
+    """The start of a file, to see what it holds. It is empty if looking would use it up."""
     if part.data is not None:
-        return part.data[:_FIRST_READ].decode(encoding, "replace")
-    if not part.url and not (part.path and part.size):
-        return ""
+        return part.data[:_FIRST_READ]
+    if part.head is not None and part.suffix in COMPRESSIONS:
+        with suppress(*_DAMAGE):  # its reader will say so
+            return COMPRESSIONS[part.suffix](io.BytesIO(part.head)).read(_FIRST_READ)
+        return b""
+    if part.head is not None or not (part.url or (part.path and part.size)):
+        return part.head or b""
     with opened(part, to_its_end=False) as (stream, _):
-        return stream.read(_FIRST_READ).decode(encoding, "replace")
+        return stream.read(_FIRST_READ)
+
+
+def first_text(part: Part) -> str:
+    """The same, as UTF-8."""
+    return first_bytes(part).decode(errors="replace")
 
 
 def byte_chunks(part: Part, advance: Advance) -> Iterator[bytes]:

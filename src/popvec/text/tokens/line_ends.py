@@ -14,7 +14,8 @@ _BREAK = rb"[ \t]*+\r?\n[ \t]*+"
 _SOFT = re.compile(_SOFT_HYPHEN + _BREAK + rb"(?=[^\s\xfe\xff])")
 _HARD = re.compile(rb"-(?<=[a-zA-Z\x80-\xbf]-)" + _BREAK + rb"(?=[a-z\xc3-\xdf])")
 _NOT_SIGN = re.compile("¬".encode() + _BREAK + rb"(?=[^\s\xfe\xff])")  # OCR's mark for a broken word
-_OPEN_BREAK = re.compile(rb"(?:-|\xc2[\xac\xad])\s*\Z")
+_FRAKTUR = re.compile("⸗".encode() + _BREAK + rb"(?=[a-z]|\xc3[\x9f-\xbf]|\xc5\xbf)")  # before a small letter
+_OPEN_BREAK = re.compile(rb"(?:-|\xe2\xb8\x97|\xc2[\xac\xad])\s*\Z")
 _WORD = re.compile(r"\w+(?:-\w+)*")
 _BROKEN = re.compile(r"[-\u2010\u00ad⸗¬](?<=[^\W\d_].)[ \t]*\n[ \t]*(?=([^\W\d_]+))")
 _LAST_WORD = re.compile(r"\w+\Z")
@@ -28,6 +29,8 @@ def rejoined(data: bytes, settings: Settings) -> bytes:
         data = _SOFT.sub(WORD_JOINER, data)
     if settings.adapts and settings.tokens != "whitespace" and b"\n" in data:
         data = _NOT_SIGN.sub(WORD_JOINER, data)
+    if settings.mends_scripts and settings.tokens != "whitespace" and b"\n" in data:
+        data = _FRAKTUR.sub(WORD_JOINER, data)
     if settings.join_hyphenated:
         data = _HARD.sub(WORD_JOINER, data)
     return data

@@ -45,7 +45,11 @@ ONE_SPELLING = {"ʼ": "'", "׳": "'", "״": '"', "ţ": "ț", "Ţ": "Ț", "ٱ": "
 _ONE_SPELLING = str.maketrans(ONE_SPELLING)
 _ROMANIAN, _PERSIAN = str.maketrans("şŞ", "șȘ"), str.maketrans("يك", "یک")
 _ROMANIAN_WORDS = ("şi", "îşi", "deşi", "eşti", "aceşti", "aceştia", "nişte", "noştri")  # no Turkish word is spelled so
-_MAY_VARY = re.compile("[\u015e-\u0163\u02bc\u0301\u0591-\u06ff\ufb1d-\U0001d7ff]")
+_SARA_AM_IN_PARTS = re.compile("\u0e4d([\u0e48-\u0e4b]?)\u0e32")
+_AS_ONE_LETTER = dict(zip("ണനരലളകত", "ൺൻർൽൾൿৎ"))
+_LETTER_WITH_JOINER = re.compile("(?:[ണനരലളക]\u0d4d|ত\u09cd)\u200d\u034f?")
+KEPT_JOINER = "\u200d\u034f"  # the second is a mark, and so keeps the joiner in its word even at the end
+_MAY_VARY = re.compile("[\u0e4d\u200d\u015e-\u0163\u02bc\u0301\u0591-\u06ff\ufb1d-\U0001d7ff]")
 _BETWEEN_WORDS = (
     "\udcfe"  # no text that was decoded holds it, and no letter's case or accent depends on what is past it
 )
@@ -87,6 +91,8 @@ def _without_variants(word: str, settings: Settings) -> str:
     """One spelling, where no reader would see two words."""
     if not settings.fold:
         return word.translate(AS_WRITTEN)
+    if settings.mends_scripts:
+        word = with_usual_letters(word)
     word = word.replace(STAND_INS["*"], ":").replace(STAND_INS["_"], ":")  # Lehrer*innen is Lehrer:innen
     word = _COMPATIBLE.sub(lambda run: unicodedata.normalize("NFKC", run[0]), word.translate(AS_WRITTEN))
     word = _READING_AID.sub("", unicodedata.normalize("NFC", word)).translate(_ONE_SPELLING)
@@ -95,6 +101,17 @@ def _without_variants(word: str, settings: Settings) -> str:
     if settings.language == "fa" or not set("پچژگیک").isdisjoint(word):
         return word.translate(_PERSIAN)
     return word
+
+
+def in_persian_letters(word: str) -> str:
+    """With Persian's own kaf and yeh for Arabic's."""
+    return word.translate(_PERSIAN)
+
+
+def with_usual_letters(text: str) -> str:
+    """Thai's sara am, Malayalam's chillus and Bengali's khanda ta, each as the one character that it is."""
+    text = _LETTER_WITH_JOINER.sub(lambda written: _AS_ONE_LETTER[written[0][0]], text)
+    return _SARA_AM_IN_PARTS.sub("\\1\u0e33", text.removesuffix(KEPT_JOINER).replace(KEPT_JOINER, "\u200d"))
 
 
 def folded(word: str) -> str:

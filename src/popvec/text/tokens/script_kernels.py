@@ -25,7 +25,8 @@ def find_doubts(data: Array, starts: Out, stops: Out, is_run: Out) -> int:
     """List the runs of scripts without spaces, and the marks that may part or join words. Gives their number.
 
     Those marks are an apostrophe before a vowel, h, or what is not ASCII; a colon, star or underscore before "in"; a
-    quotation mark, geresh or gershayim after a Hebrew letter; and a middle dot after l.
+    quotation mark, geresh or gershayim after a Hebrew letter; a middle dot after l; and a joiner after Bengali's or
+    Malayalam's virama.
     """
     at = count = 0
     while at < len(data):
@@ -47,6 +48,8 @@ def find_doubts(data: Array, starts: Out, stops: Out, is_run: Out) -> int:
                     break
                 stop += size
             is_listed = True
+        elif point == 0x200D:
+            is_listed = at >= 3 and data[at - 3] == 0xE0 and data[at - 2] in (0xA7, 0xB5) and data[at - 1] == 0x8D
         elif at == 0 or stop + 1 > len(data):
             is_listed = False
         elif point in (0x27, 0x2019):

@@ -11,9 +11,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from popvec.options.settings import Settings
 from popvec.runtime.arrays import Array, scratch
 from popvec.text.tokens.languages import ROMANCE, elided_words
-from popvec.text.tokens.normalise import STAND_INS, composed
+from popvec.text.tokens.normalise import KEPT_JOINER, STAND_INS, composed, with_usual_letters
 
 # Thai, Lao, Myanmar, Khmer, the iteration mark, kana, and Han with its extensions.
 UNSPACED_RUN = re.compile(
@@ -24,6 +25,9 @@ _DECODED_END = "\udcfe"  # as surrogateescape decodes _END_OF_TOKEN
 _WORD_JOINER = "\u2060".encode()
 _END_OF_TOKEN = b"\xfe"
 _LONGEST_WORD_BYTES = 15  # five Chinese characters. A run no longer than this, between spaces, is a word already
+_JUDGED_BYTES = 1 << 15
+_MOST_CUT_FURTHER = 0.4  # the share of one segmenter's words that another would cut further
+_THAI_REPEAT = "ๆ"
 _NEARBY = 80  # bytes on each side, in which to look for the words of a language
 _BARRIERS_AS_LINE_ENDS = bytes.maketrans(b"\xfe\xff", b"\n\n")
 _BLANKS = b" \t\n\xfe\xff"  # which holds b"" too, for the text's ends
@@ -34,6 +38,7 @@ _ENGLISH = frozenset(
 )
 _ROMANCE = frozenset(b"le la les des est un une et du il che di per que qui dans sur pour el della au ne pas".split())
 _PUNCTUATION_AS_SPACES = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
+_OTHER_SPACE = re.compile(rb"\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]")
 _WORD_BEFORE = re.compile(r"(?<![\w'’])\w+\Z")
 _VOWELS = "aeiouhyàâäéèêëíìîïóòôöúùûüœæ"
 _PERSON = re.compile(r"(?:\b[A-ZÄÖÜ]|-)\w+(?:er|eur|[aeio]r|nt|st|at|nd|eg|og|zt|ot|et|ef|ch)\Z")
@@ -56,22 +61,31 @@ def segmented(data: bytes) -> bytes:
     return UNSPACED_RUN.sub(with_markers, text).encode(errors="surrogateescape")
 
 
-def segmented_runs(runs: list[bytes]) -> list[bytes]:
+def segmented_runs(runs: list[bytes], mends: bool = False) -> list[bytes]:
     """Each run with END_OF_TOKEN around each of its words. One call for them all is four times as quick."""
     if not runs:
         return []
     from icu4py.breakers import WordBreaker
 
     joined = b"\n".join(runs)
-    marked = _DECODED_END.join(["", *WordBreaker(composed(joined.decode()), "und"), ""])
+    text = composed(joined.decode())
+    marked = _DECODED_END.join(["", *WordBreaker(with_usual_letters(text) if mends else text, "und"), ""])
+    if mends:  # it repeats the word before it, with or without a space between
+        marked = marked.replace(_THAI_REPEAT, _DECODED_END + _THAI_REPEAT + _DECODED_END)
     pieces = marked.encode(errors="surrogateescape").split(b"\n")
     if _WORD_JOINER in joined:  # each stands for a line's end, by which passages are cited
         return [piece + _WORD_JOINER * run.count(_WORD_JOINER) for piece, run in zip(pieces, runs)]
     return pieces
 
 
-def with_word_boundaries(data: bytes, *, segments: bool, elides: bool, links: bool) -> bytes:
-    """`segments` cuts scripts without spaces, `elides` parts l'eau, and `links` keeps such words as Lehrer:innen."""
+def with_word_boundaries(
+    data: bytes, settings: Settings, *, segments: bool, elides: bool, links: bool, trusts_spaces: bool = True
+) -> bytes:
+    """`segments` cuts scripts without spaces, `elides` parts l'eau, and `links` keeps such words as Lehrer:innen.
+
+    With `trusts_spaces`, a short run between spaces is a word already.
+    """
+    mends = settings.mends_scripts
     starts, stops, is_run = _doubts(data)
     if not segments:
         starts, stops, is_run = starts[~is_run], stops[~is_run], is_run[~is_run]
@@ -87,14 +101,23 @@ def with_word_boundaries(data: bytes, *, segments: bool, elides: bool, links: bo
     is_plain = [(side < 0x80) | (side >= 0xFE) for side in (before, after)]
     has_ascii_beside = is_plain[0] & is_plain[1] & (stops - starts <= 2 * _LONGEST_WORD_BYTES)
     is_to_be_cut = is_run.copy()
-    for at in np.flatnonzero(is_to_be_cut & has_ascii_beside).tolist():
-        is_to_be_cut[at] = not _is_word(data, cuts[2 * at], cuts[2 * at + 1])
+    for at in np.flatnonzero(is_to_be_cut & has_ascii_beside & trusts_spaces).tolist():
+        is_to_be_cut[at] = not _is_word(data, cuts[2 * at], cuts[2 * at + 1], mends)
     runs = (2 * np.flatnonzero(is_to_be_cut) + 1).tolist()
-    for at, words in zip(runs, segmented_runs([data[cuts[at - 1] : cuts[at]] for at in runs])):
+    for at, words in zip(runs, segmented_runs([data[cuts[at - 1] : cuts[at]] for at in runs], mends)):
         pieces[at] = words
     for at in (2 * np.flatnonzero(~is_run & (elides or links)) + 1).tolist():
-        pieces[at] = _edit_of_mark(data, cuts[at - 1], cuts[at], elides, links) or pieces[at]
+        pieces[at] = _edit_of_mark(data, cuts[at - 1], cuts[at], elides, links, settings) or pieces[at]
     return b"".join(pieces)
+
+
+def is_segmented(data: bytes) -> bool:
+    """Whether someone has put spaces between this text's words. Subtitles have them between phrases."""
+    sample = data[:_JUDGED_BYTES].decode(errors="ignore").encode()
+    starts, stops, is_run = _doubts(sample)
+    runs = [sample[start:stop] for start, stop in zip(starts[is_run].tolist(), stops[is_run].tolist())]
+    were_cut = sum(pieces.strip(_END_OF_TOKEN).count(_END_OF_TOKEN) > 0 for pieces in segmented_runs(runs))
+    return were_cut <= _MOST_CUT_FURTHER * len(runs)
 
 
 def usual_elision(frequencies: Mapping[str, int]) -> str | None:
@@ -125,32 +148,39 @@ def _doubts(data: bytes) -> tuple[Array, Array, Array]:
     return starts[:count].copy(), stops[:count].copy(), is_run[:count].copy()
 
 
-def _is_word(data: bytes, start: int, stop: int) -> bool:
+def _is_word(data: bytes, start: int, stop: int, mends: bool) -> bool:
     """Whether a run is a word as it stands: someone has put spaces around it, or English quotes it."""
+    if mends and _THAI_REPEAT.encode() in data[start:stop]:
+        return False
     before, after = data[max(start - 1, 0) : start], data[stop : stop + 1]
     if stop - start <= _LONGEST_WORD_BYTES and b" " in (before, after) and before in _BLANKS and after in _BLANKS:
         return True
     is_among_ascii = before < b"\x80" and after < b"\x80"
-    return is_among_ascii and stop - start <= 2 * _LONGEST_WORD_BYTES and _is_in_english(data, start, stop)
+    return is_among_ascii and stop - start <= 2 * _LONGEST_WORD_BYTES and _is_in_english(data, start, stop, mends)
 
 
-def _is_in_english(data: bytes, start: int, stop: int) -> bool:
+def _is_in_english(data: bytes, start: int, stop: int, mends: bool) -> bool:
     before = data[max(0, start - _NEARBY) : start].translate(_BARRIERS_AS_LINE_ENDS).rpartition(b"\n")[2]
     after = data[stop : stop + _NEARBY].translate(_BARRIERS_AS_LINE_ENDS).partition(b"\n")[0]
-    words = (b"%bx%b" % (before, after)).translate(_PUNCTUATION_AS_SPACES).lower().split()
+    nearby = b"%bx%b" % (before, after)
+    words = (_OTHER_SPACE.sub(b" ", nearby) if mends else nearby).translate(_PUNCTUATION_AS_SPACES).lower().split()
     return len(_ENGLISH.intersection(words)) > len(_ROMANCE.intersection(words))
 
 
-def _edit_of_mark(data: bytes, start: int, stop: int, elides: bool, links: bool) -> bytes | None:
-    mark = data[start:stop].decode()
+def _edit_of_mark(data: bytes, start: int, stop: int, elides: bool, links: bool, settings: Settings) -> bytes | None:
+    mark, mends = data[start:stop].decode(), settings.mends_scripts
+    if mark == KEPT_JOINER[0]:
+        return KEPT_JOINER.encode() if mends and settings.fold else None
     before = data[max(0, start - _NEARBY) : start].decode(errors="replace")
     after = data[stop : stop + 8].decode(errors="replace")
     if mark in "'’":
-        is_parted = elides and _is_elision(before, after) and not _is_in_english(data, start, stop)
+        is_parted = elides and _is_elision(before, after) and not _is_in_english(data, start, stop, mends)
         return data[start:stop] + _END_OF_TOKEN if is_parted else None
     if mark in ":*_":
         is_plural = re.match(r"innen\w*", after) and before[-1:].isalpha()
-        is_singular = re.match(r"in\b", after) and _PERSON.search(before) and not _is_in_english(data, start, stop)
+        is_singular = (
+            re.match(r"in\b", after) and _PERSON.search(before) and not _is_in_english(data, start, stop, mends)
+        )
         is_link = bool(is_plural or is_singular)
     elif mark == "·":
         is_link = after[:1] in ("l", "L")  # as in Catalan's col·legi

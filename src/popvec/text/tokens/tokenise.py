@@ -162,7 +162,7 @@ def _parted(text: bytes, settings: Settings, is_segmented: bool) -> bytes:
         return text
     by_rule = not settings.token_pattern
     elides = by_rule and not settings.language
-    return with_word_boundaries(text, segments=not is_segmented, elides=elides, links=by_rule)
+    return with_word_boundaries(text, settings, segments=not is_segmented, elides=elides, links=by_rule)
 
 
 def _raw_tokens(data: Array, mode: str, settings: Settings) -> tuple[Array, Words, Array]:

@@ -19,6 +19,7 @@ class Request(NamedTuple):
     fields: tuple[str, ...]
     wants_places: bool  # finding them takes time
     home: Home | None = None
+    finds_records: bool = True  # such as turns and articles
 
 
 class BadDocumentError(Exception):
@@ -41,6 +42,8 @@ class Document:
     cited_by: str | None = None  # the one of `own_fields` that says where a paragraph stands
     notes: list[str] = field(default_factory=list)  # each follows the file's name
     has_texts_elsewhere: bool = False  # as the root of a corpus has
+    headlines: set[str] = field(default_factory=set)  # the paragraphs that an export of news marks so
+    read_as: str = ""  # if it holds records of another kind than its format's paragraphs
 
     @property
     def language(self) -> str:

@@ -12,7 +12,7 @@ from popvec.text.formats.documents.trees import Element, Package, any_namespace,
 
 # Deleted and moved text, former formatting, ruby, and properties, whose tabs are only tab stops.
 _NOT_THE_TEXT = any_namespace("del moveFrom rPrChange rt pPr")
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": " ", "cr": " ", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _WALKED = any_namespace(" ".join(["p", "t", "altChunk", *_CHARACTERS]))
 _PROPERTIES = "docProps/core.xml"
 

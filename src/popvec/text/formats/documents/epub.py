@@ -63,7 +63,7 @@ def _chapter(package: Package, member: str, request: Request, may_be_contents: b
     """None for the table of contents. A guide may also point to one that stands in a chapter."""
     data, request = package.read(member), request._replace(encoding="utf-8", wants_places=False)
     try:
-        body = parse_page(data, request, is_xml=True).body if may_be_contents else None
+        body = parse_page(data, request, is_xml=True)[0].body if may_be_contents else None
         return None if body and is_mostly_links(body) else read_html(data, request, is_xml=True)
     except BadDocumentError as error:
         raise BadDocumentError(f"in its part {member}, {error.problem}") from None

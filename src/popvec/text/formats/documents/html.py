@@ -14,6 +14,8 @@ from popvec.text.formats.documents.document import BadDocumentError, Document, R
 _MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _XML_DECLARATION = re.compile(rb"""<\?xml\s[^>]*?encoding\s*=\s*["']([^"']*)""")
 _CHARSET = re.compile(r"""charset\s*=\s*["']?\s*([\w.:-]+)""", re.IGNORECASE)
+_AS_BROWSERS_DO = "popvec-web"
+_LATE_PARTS_PLACE = re.compile(r'<!--\$\?--><template id="B:(\w+)"></template>(?:(?!<!--\$).)*?<!--/\$-->', re.DOTALL)
 _DECLARED_WITHIN = 8192  # bytes
 DEEPEST_NESTING = 10_000  # the parser's time grows with the square of the depth
 _BLOCKS = (  # noqa: SIM905
@@ -23,9 +25,11 @@ _BLOCKS = (  # noqa: SIM905
 _SPACES = ("br", "td", "th")
 _NOT_THE_TEXT = ", ".join(
     [
-        "title, script, style, noscript, noembed, noframes, template, nav, svg, iframe, object, audio, video, select",
+        "title, script, style, noembed, noframes, template, nav, svg, iframe, object, audio, video, select",
         "datalist, button, textarea, rt, rp, annotation, dialog:not([open])",
-        "[hidden]:not([hidden='until-found' i], body), [role=navigation], [role=search], [role=doc-toc]",
+        # React sends the parts of a page that were late as hidden ones, and then moves each to its place.
+        "[hidden]:not([hidden='until-found' i], [id^='S:'], body)",
+        "[role=navigation], [role=search], [role=doc-toc]",
     ]
 )
 _NOTE_MARKS = "sup:has(> a[href^='#']), a[href^='#'] > sup"
@@ -59,10 +63,32 @@ def page_text(data: bytes, request: Request, is_xml: bool) -> str:
         # To the web, the bytes that Windows leaves unassigned are control characters, which show as nothing.
         unassigned = bytes(byte for byte in range(0x80, 0xA0) if not bytes([byte]).decode(declared, "ignore"))
         data = data.translate(None, unassigned)
-    text = decoded(data, declared or request.encoding, request.encoding_errors, is_declared=bool(declared))
+    errors = request.encoding_errors
+    if declared in ("euc_jp", "gb18030", "big5hkscs") and errors == "strict":
+        errors = _AS_BROWSERS_DO
+    text = decoded(data, declared or request.encoding, errors, is_declared=bool(declared))
     if "\0" in text:
         raise BadDocumentError("it holds zero bytes, so it is damaged or no HTML. Save it again.")
     return text
+
+
+def _as_browsers_do(error: UnicodeError) -> tuple[str, int]:
+    """The web's encodings have the characters that Windows added to them, and Python's lack those."""
+    assert isinstance(error, UnicodeDecodeError)
+    pair = error.object[error.start : error.start + 2]
+    if error.encoding == "gb18030" and pair[0] == 0x80:
+        return "€", error.start + 1
+    with suppress(ValueError):
+        if error.encoding == "big5hkscs":
+            return pair.decode("cp950"), error.start + 2
+        if error.encoding == "euc_jp" and len(pair) == 2 and min(pair) > 0xA0:
+            lead, trail = divmod((pair[0] - 0xA1) * 94 + pair[1] - 0xA1, 188)  # the same place in Shift_JIS
+            shifted = bytes([lead + (0x81 if lead < 0x1F else 0xC1), trail + (0x40 if trail < 0x3F else 0x41)])
+            return shifted.decode("cp932"), error.start + 2
+    raise error
+
+
+codecs.register_error(_AS_BROWSERS_DO, _as_browsers_do)
 
 
 def _meta_labels(start: bytes) -> list[str]:
@@ -89,10 +115,12 @@ def _encoding_of(label: str) -> str | None:
 
 def read_html(data: bytes, request: Request, is_xml: bool = False) -> Document:
     """One page."""
-    page = parse_page(data, request, is_xml)
-    document, body = Document(fields=_fields(page)), page.body
+    page, fields = parse_page(data, request, is_xml)
+    document, body = Document(fields=fields), page.body
     if body is None:
         return document
+    if b"articleParagraph" in data:  # Factiva's
+        document.headlines = {" ".join(node.text().split()) for node in body.css("#hd")}
     _mark_blocks(body)
     line = 1
     for paragraph in body.text().split(_BREAK):
@@ -107,8 +135,8 @@ def read_html(data: bytes, request: Request, is_xml: bool = False) -> Document:
     return document
 
 
-def parse_page(data: bytes, request: Request, is_xml: bool) -> LexborHTMLParser:
-    """The tree, without the parts of its body that are not shown or are no text."""
+def parse_page(data: bytes, request: Request, is_xml: bool) -> tuple[LexborHTMLParser, dict[str, str]]:
+    """The tree, without the parts of its body that are not shown or are no text; and the page's fields."""
     text = page_text(data, request, is_xml)
     if is_xml or text.startswith("<?xml"):  # to HTML, <title/> would open a title that never ends
         text = _CDATA.sub(lambda section: html.escape(section[1]), _EMPTY_ELEMENT.sub(r"<\1\2></\1>", text))
@@ -118,10 +146,15 @@ def parse_page(data: bytes, request: Request, is_xml: bool) -> LexborHTMLParser:
             raise BadDocumentError(
                 f"its elements are nested over {DEEPEST_NESTING:,} deep, which is the limit. Mend it."
             )
+    if 'hidden id="S:' in text:  # what held the place of each late part, such as "Loading"
+        text = _LATE_PARTS_PLACE.sub(
+            lambda held: "\n" * held[0].count("\n") if f'id="S:{held[1]}"' in text else held[0], text
+        )
     page = LexborHTMLParser(_with_line_numbers(text) if request.wants_places else text)
+    fields = _fields(page)  # now, since a stray element in the head moves the title into the body
     if page.body is not None:
         _drop_unseen(page.body, text)
-    return page
+    return page, fields
 
 
 def _with_line_numbers(text: str) -> str:
@@ -141,7 +174,10 @@ def _fields(page: LexborHTMLParser) -> dict[str, str]:
         (meta.attrs.sget("name") or meta.attrs.sget("property")).lower(): meta.attrs.sget("content")
         for meta in page.tags("meta")
     }
-    title, root = next(iter(page.tags("title")), None), page.root
+    titles = (
+        title for title in page.tags("title") if title.parent and title.parent.tag in ("head", "body", "noscript")
+    )
+    title, root = next(titles, None), page.root
     return filled(
         title=title.text() if title else None,
         author=named.get("author") or named.get("dc.creator"),
@@ -153,12 +189,28 @@ def _fields(page: LexborHTMLParser) -> dict[str, str]:
 def _drop_unseen(body: LexborNode, source: str) -> None:
     """Hidden elements, page numbers and the marks of footnotes. A search of the source spares most pages some walks."""
     _drop(body.css(_NOT_THE_TEXT))
+    if "<noscript" in source or "<NOSCRIPT" in source:
+        _drop_noscript(body)
     _drop([node for node in body.css("body [style]") if _IS_INVISIBLE.search(node.attrs.sget("style"))])
     if "<sup" in source or "<SUP" in source:
         _drop(body.css(_NOTE_MARKS))
     for mark in _INLINE_MARKS:
         if mark in source:
             _drop(body.css(rf":is(a, span, sup):is([class*={mark}], [role*={mark}], [epub\:type*={mark}])"))
+
+
+def _drop_noscript(body: LexborNode) -> None:
+    """It mostly asks for scripts to be turned on. But a page that scripts would fill may have all its text there."""
+    nodes = body.css("noscript")
+    lengths = [len("".join(node.text().split())) for node in nodes]
+    outside = len("".join(body.text().split())) - sum(lengths)
+    _drop(
+        [
+            node
+            for node, length in zip(nodes, lengths)
+            if length <= 2 * outside or (length < 200 and "javascript" in node.text().lower())
+        ]
+    )
 
 
 def _drop(nodes: list[LexborNode]) -> None:

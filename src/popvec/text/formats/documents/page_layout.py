@@ -87,7 +87,7 @@ def _margin_lines(page: list[Line], pitch: float) -> list[Line]:
 
 
 def paragraphs_of(lines: list[Line]) -> Iterator[tuple[int, str]]:
-    """Each paragraph's first page, and its text."""
+    """Each paragraph's first page, and its text. That has a form feed for each page's end, after any broken word."""
     pitch, hyphens = _usual_pitch(lines), Hyphens("\n".join(line.text for line in lines))
     pieces: list[str] = []
     first_page = 0
@@ -99,7 +99,9 @@ def paragraphs_of(lines: list[Line]) -> Iterator[tuple[int, str]]:
             pieces[-1] = _ending(pieces[-1], line.text, hyphens)
         else:
             first_page = line.page
-        pieces.append(line.text)
+        turned = "\f" * (line.page - lines[number - 1].page) if pieces else ""
+        first_word, space, rest = line.text.partition(" ") if turned and pieces[-1][-1] != "\n" else ("", "", line.text)
+        pieces.append(first_word + turned + space + rest)
     if pieces:
         yield first_page, "".join(pieces)
 

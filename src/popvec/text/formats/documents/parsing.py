@@ -6,6 +6,8 @@ from typing import NamedTuple
 from popvec.options.errors import require
 from popvec.options.wording import naming_flags
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request
+from popvec.text.formats.documents.news import as_articles
+from popvec.text.formats.documents.turns import as_turns
 from popvec.text.sources.parts import Home
 
 
@@ -14,17 +16,23 @@ class DocumentFormat(NamedTuple):
 
     extensions: tuple[str, ...]
     needs: tuple[str, ...]
+    read_as: str
+    may_hold_records: bool = True  # such as turns or articles
 
 
+_FOR_PAGES = ("lxml", "selectolax", "webencodings")
 DOCUMENT_FORMATS = {
-    "html": DocumentFormat((".html", ".htm", ".xhtml"), ("selectolax", "webencodings")),
-    "epub": DocumentFormat((".epub",), ("lxml", "selectolax", "webencodings")),
-    "markdown": DocumentFormat((".md", ".markdown"), ()),
-    "xml": DocumentFormat((".xml", ".tei"), ("lxml", "selectolax", "webencodings")),
-    "pdf": DocumentFormat((".pdf",), ("pypdfium2",)),
-    "docx": DocumentFormat((".docx", ".docm"), ("lxml", "selectolax", "webencodings")),
-    "odt": DocumentFormat((".odt",), ("lxml",)),
-    "subtitles": DocumentFormat((".srt", ".vtt"), ()),
+    "html": DocumentFormat((".html", ".htm", ".xhtml"), ("selectolax", "webencodings"), "HTML, by paragraphs"),
+    "epub": DocumentFormat((".epub",), _FOR_PAGES, "EPUB, by paragraphs", False),
+    "markdown": DocumentFormat((".md", ".markdown"), (), "Markdown, by paragraphs"),
+    "xml": DocumentFormat((".xml", ".tei", ".alto"), _FOR_PAGES, "XML, by paragraphs", False),
+    "pdf": DocumentFormat((".pdf",), ("pypdfium2",), "PDF, by paragraphs"),
+    "docx": DocumentFormat((".docx", ".docm"), _FOR_PAGES, "Word's DOCX, by paragraphs"),
+    "odt": DocumentFormat((".odt",), ("lxml",), "ODT, by paragraphs"),
+    "subtitles": DocumentFormat((".srt", ".vtt"), (), "subtitles, by cues"),
+    "transcript": DocumentFormat((), (), "", False),
+    "news": DocumentFormat((), (), "", False),
+    "aozora": DocumentFormat((), (), "Aozora Bunko's text, without its readings and notes", False),
 }
 
 
@@ -39,7 +47,10 @@ def parse_documents(
                 require(package, "documents")
             read = getattr(importlib.import_module(f"{__package__}.{format}"), f"read_{format}")
             try:
-                results.append(read(data, request._replace(home=home)))
+                document = read(data, request._replace(home=home))
+                if request.finds_records and DOCUMENT_FORMATS[format].may_hold_records:
+                    document = as_articles(document) or as_turns(document, has_lines=format != "html") or document
+                results.append(document)
             except BadDocumentError as error:
                 results.append(error)
     return results

@@ -3,6 +3,7 @@
 import ctypes
 import re
 import threading
+import unicodedata
 from itertools import pairwise
 from typing import Any
 
@@ -17,13 +18,21 @@ from popvec.text.formats.documents.page_layout import Line, paragraphs_of, witho
 _HYPHEN_MARKS = "\x02\ufffe"
 _LINE = re.compile(rf"[^\s{_HYPHEN_MARKS}][^\r\n{_HYPHEN_MARKS}]*[{_HYPHEN_MARKS}]?")
 _ARABIC_WORD = re.compile("[\u0620-\u065f\u0670-\u06d3\ufb50-\ufdc7\ufe70-\ufefc]{2,}")
+# Many fonts map a Chinese character's shape to the radical that looks the same.
+_RADICAL = re.compile("[\u2e80-\u2fd5]")
+_NOT_IN_NFKC = dict(
+    zip(
+        "⺠⻁⻄⻅⻆⻉⻋⻑⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻪⻫⻬⻭⻮⻯⻰⻲",
+        "民虎西见角贝车長长门青韦页风飞食马骨鬼鱼鸟卤麦黄黾斉齐歯齿竜龙亀",
+    )
+)
 _OVERLAP = 0.5  # points
 _LABEL = 12  # characters; a scanner may stamp so many on a page
 _pdfium = threading.Lock()  # it must not be called from two threads at once
 
 
 def read_pdf(data: bytes, _: Request) -> Document:
-    """A paragraph that runs over pages is cited by the one on which it begins."""
+    """Each paragraph has the field `page`, where it begins."""
     with _pdfium:
         try:
             with pypdfium2.PdfDocument(data) as pdf:
@@ -42,9 +51,13 @@ def read_pdf(data: bytes, _: Request) -> Document:
             f"has {counted(len(scanned), 'page')} with pictures for text, perhaps scanned: {some_of(scanned)}."
         )
     for page, text in paragraphs_of(without_running_heads(pages)):
-        document.paragraphs.append(text)
+        document.paragraphs.append(_RADICAL.sub(_character_of, text))
         document.own_fields.append({"page": str(page)})
     return document
+
+
+def _character_of(radical: re.Match[str]) -> str:
+    return _NOT_IN_NFKC.get(radical[0]) or unicodedata.normalize("NFKC", radical[0])
 
 
 def _pages(pdf: Any) -> tuple[list[list[Line]], list[str]]:

@@ -2,12 +2,15 @@
 
 import html
 import re
+from collections.abc import Iterator
+from itertools import groupby, pairwise
 
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request, decoded, filled
 
 _TIMING = re.compile(r"\s*(?:(\d+):)?(\d\d?):(\d\d)[.,]\d+\s*-->")
 _TAG = re.compile(r"<rt>.*?</rt>|</?[a-zA-Z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")  # the last is SubStation's, as in {\an8}
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^>]*)>")
+_LINE_BREAK = re.compile(r"(?i:<br ?/?>)|\\[Nn]")
 _SOUND = re.compile(r"\[[^\[\]]*\]")  # such as [Music]
 
 
@@ -32,12 +35,23 @@ def read_subtitles(data: bytes, request: Request) -> Document:
 
     language = re.search(r"(?m)^Language: *(\S+)", text[:200]) if is_vtt else None
     document = Document(fields=filled(language=language and language[1]), cited_by="time")
-    is_rolling, shown = "<c>" in text, ""  # automatic captions show each line again in the next cue
-    for time, lines in cues:
-        said = [html.unescape(_SOUND.sub(" ", _TAG.sub("", line))).strip() for line in lines]
-        new = [line for line in said if line and not (is_rolling and line == shown)]
-        if new:
-            shown, voice = new[-1], _VOICE.search(" ".join(lines))
-            document.paragraphs.append("\n".join(new))
-            document.own_fields.append(filled(time=time, speaker=voice and voice[1]))
+    said = [(time, list(_voices(lines))) for time, lines in cues]
+    ends = [(lines[0][1], lines[-1][1]) for _, lines in said if lines]
+    # Automatic captions show each line again in the next cue.
+    repeats = sum(first == last for (_, last), (first, _) in pairwise(ends))
+    is_rolling, shown = "<c>" in text or (repeats > 1 and 3 * repeats >= len(ends)), ""
+    for time, voiced in said:
+        new = [(voice, line) for voice, line in voiced if not (is_rolling and line == shown)]
+        for voice, own in groupby(new, key=lambda pair: pair[0]):
+            document.paragraphs.append("\n".join(line for _, line in own))
+            document.own_fields.append(filled(time=time, speaker=voice))
+            shown = new[-1][1]
     return document
+
+
+def _voices(lines: list[str]) -> Iterator[tuple[str, str]]:
+    """Each line of a cue as it is shown, with its speaker or ""."""
+    pieces = _VOICE.split(_LINE_BREAK.sub("\n", "\n".join(lines)).replace("\\h", " "))
+    for voice, words in zip(["", *pieces[1::2]], pieces[::2]):
+        shown = html.unescape(_SOUND.sub(" ", _TAG.sub("", words)))
+        yield from ((voice, line.strip()) for line in shown.split("\n") if line.strip())

@@ -232,7 +232,8 @@ class _Walker:
         lemma = word.get("lemma") or word.get("hw") or ""
         if not lemma and word.find("{*}w") is not None:
             return False
-        tag = word.get("pos") or word.get("type") or word.get("ana", "").lstrip("#")
+        universal = re.search(r"UPosTag=(\w+)", word.get("msd", ""))
+        tag = (universal and universal[1]) or word.get("pos") or word.get("type") or word.get("ana", "").lstrip("#")
         form = "".join("".join(word.itertext()).split())
         self._open[-1].pieces.append(token_of(self._layer, form, lemma, tag))
         return True

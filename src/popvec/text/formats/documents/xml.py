@@ -1,10 +1,11 @@
-"""XML: TEI or XHTML by its root, and any other by the name of the elements that hold its text."""
+"""XML: TEI, XHTML, ALTO or PAGE by its root, and any other by the name of the elements that hold its text."""
 
 from collections import Counter
 
 from popvec.options.wording import option, some_of
 from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
 from popvec.text.formats.documents.html import read_html
+from popvec.text.formats.documents.scans import read_alto, read_page
 from popvec.text.formats.documents.tei import read_tei
 from popvec.text.formats.documents.trees import Element, local_name, parse_xml
 from popvec.text.formats.documents.xinclude import expand_includes
@@ -23,6 +24,11 @@ def read_xml(data: bytes, request: Request) -> Document:
     if kind in ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2"):
         read_tei(root, request, document)
         return document
+    if kind in ("alto", "PcGts"):
+        (read_alto if kind == "alto" else read_page)(root, document)
+        return document
+    if kind == "mets" and request.fields == ("text",):  # it lists the pages that lie beside it
+        return Document(has_texts_elsewhere=True, notes=["only lists other files, and has no text of its own."])
     if kind == "html":
         return read_html(data, request, is_xml=True)
     if root.tag.startswith(TEI_NAMESPACE) and request.fields == ("text",):  # a list of persons, a taxonomy or the like
