@@ -23,6 +23,7 @@ nav:
   - Models:
       - text.md
       - documents.md
+      - records.md
       - corpus.md
       - ids.md
       - queries.md

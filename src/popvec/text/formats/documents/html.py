@@ -1,6 +1,7 @@
 """HTML and XHTML: a page's text by paragraph, without what surrounds it. Lexbor builds the tree that browsers do."""
 
 import codecs
+import functools
 import html
 import itertools
 import re
@@ -23,6 +24,7 @@ _BLOCKS = (  # noqa: SIM905
     "h3 h4 h5 h6 header hr legend li main ol p pre section summary table tr ul"
 ).split()
 _SPACES = ("br", "td", "th")
+_MARKED = frozenset([*_BLOCKS, *_SPACES])
 _NOT_THE_TEXT = ", ".join(
     [
         "title, script, style, noembed, noframes, template, nav, svg, iframe, object, audio, video, select",
@@ -36,6 +38,7 @@ _NOTE_MARKS = "sup:has(> a[href^='#']), a[href^='#'] > sup"
 _INLINE_MARKS = ("noteref", "pagebreak", "pagenum", "headerlink", "backlink")
 _IS_INVISIBLE = re.compile(r"(?i)(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)")
 _CONTAINERS = frozenset(["aside", "div", "footer", "header", "ol", "section", "table", "ul", "form"])
+_MARKING = ("class", "id", "role")
 # Roles, classes and ids by which pages and e-books mark what is not their text.
 _SURROUNDINGS = frozenset(
     """
@@ -45,7 +48,7 @@ _SURROUNDINGS = frozenset(
 )
 _BLOCK_TAG = re.compile(rf"<(?:{'|'.join(_BLOCKS)})(?=[\s>/])", re.IGNORECASE)
 _NESTING_TAG = re.compile(r"<(/?)(?:div|section|article|blockquote|span|ul|ol|dl|table)[\s>]", re.IGNORECASE)
-_EMPTY_ELEMENT = re.compile(r"<(?!(?:br|hr|img|meta|link|col|input)\b)([\w:]+)(\s[^<>]*)?/>")
+_TAG_NAME = re.compile(r"<(?!(?:br|hr|img|meta|link|col|input)\b)([\w:]+)(?:\s[^<>]*)?")
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)\]\]>", re.DOTALL)
 _SENTENCE = re.compile(r"\w\s+\w+\s+\w+[.!?](?:\s|$)|。")
 _BREAK = "\u2029"  # Unicode's own paragraph separator
@@ -92,10 +95,11 @@ codecs.register_error(_AS_BROWSERS_DO, _as_browsers_do)
 
 
 def _meta_labels(start: bytes) -> list[str]:
-    if b"charset" not in start.lower():
+    last = start.lower().rfind(b"charset")
+    if last < 0:
         return []
     labels = []
-    for meta in LexborHTMLParser(start).css("meta[charset], meta[http-equiv='content-type' i]"):
+    for meta in LexborHTMLParser(start[: last + 200]).css("meta[charset], meta[http-equiv='content-type' i]"):
         in_content = _CHARSET.search(meta.attrs.sget("content"))
         labels.append(meta.attrs.sget("charset") or (in_content[1] if in_content else ""))
     return labels
@@ -121,7 +125,7 @@ def read_html(data: bytes, request: Request, is_xml: bool = False) -> Document:
         return document
     if b"articleParagraph" in data:  # Factiva's
         document.headlines = {" ".join(node.text().split()) for node in body.css("#hd")}
-    _mark_blocks(body)
+    _mark_blocks(body, request.wants_places)
     line = 1
     for paragraph in body.text().split(_BREAK):
         if paragraph.startswith(_LINE):
@@ -139,7 +143,7 @@ def parse_page(data: bytes, request: Request, is_xml: bool) -> tuple[LexborHTMLP
     """The tree, without the parts of its body that are not shown or are no text; and the page's fields."""
     text = page_text(data, request, is_xml)
     if is_xml or text.startswith("<?xml"):  # to HTML, <title/> would open a title that never ends
-        text = _CDATA.sub(lambda section: html.escape(section[1]), _EMPTY_ELEMENT.sub(r"<\1\2></\1>", text))
+        text = _CDATA.sub(lambda section: html.escape(section[1]), _with_end_tags(text))
     if text.count("<") > DEEPEST_NESTING:
         steps = (-1 if closes else 1 for closes in _NESTING_TAG.findall(text))
         if max(itertools.accumulate(steps), default=0) > DEEPEST_NESTING:
@@ -155,6 +159,13 @@ def parse_page(data: bytes, request: Request, is_xml: bool) -> tuple[LexborHTMLP
     if page.body is not None:
         _drop_unseen(page.body, text)
     return page, fields
+
+
+def _with_end_tags(xml: str) -> str:
+    """<a/> as <a></a>."""
+    *pieces, last = xml.split("/>")
+    tags = (_TAG_NAME.fullmatch(piece, piece.rfind("<")) for piece in pieces)
+    return "".join([*(f"{piece}></{tag[1]}>" if tag else f"{piece}/>" for piece, tag in zip(pieces, tags)), last])
 
 
 def _with_line_numbers(text: str) -> str:
@@ -218,19 +229,19 @@ def _drop(nodes: list[LexborNode]) -> None:
         node.decompose()
 
 
-def _mark_blocks(body: LexborNode) -> None:
+def _mark_blocks(body: LexborNode, has_lines: bool) -> None:
     """Put a break at both ends of each block, so that the library can gather all the text in one call."""
-    for node in reversed(body.css(", ".join([*_BLOCKS, *_SPACES]))):
-        tag, attributes = node.tag, node.attributes
+    # Looking each tag up is quicker than matching forty selectors.
+    for node, tag in reversed([(node, tag) for node in body.traverse() if (tag := node.tag) in _MARKED]):
         if tag in _SPACES:
             node.insert_before(" ")
             continue
-        line = attributes.pop("popvec-line", None) or ""
+        line = node.attrs.sget("popvec-line") if has_lines else ""
         node.insert_before(f"{_BREAK}{_LINE}{line}{_LINE}" if line.isdecimal() else _BREAK)
         node.insert_after(_BREAK)
         if tag in ("header", "footer") and not _is_in_the_text(node):
             _drop([node] if tag == "footer" else _of_a_banner(node))
-        elif attributes and tag in _CONTAINERS and _is_marked_as_surroundings(node, attributes):
+        elif tag in _CONTAINERS and _is_marked_as_surroundings(node, node.attributes):
             node.decompose()
 
 
@@ -252,15 +263,18 @@ def _of_a_banner(header: LexborNode) -> list[LexborNode]:
 
 def _is_marked_as_surroundings(node: LexborNode, attributes: dict[str, str | None]) -> bool:
     """A mark is not enough. A page's wrapper may have the class "menu", and a chapter may well be called "Search"."""
-    marked = {
-        name for name in ("class", "id", "role") if _SURROUNDINGS & set((attributes.get(name) or "").lower().split())
-    }
+    marked = [name for name, value in attributes.items() if value and name in _MARKING and _names_surroundings(value)]
     if not marked:
         return False
     if "role" in marked or is_mostly_links(node):
         return True
     is_prose = node.css_first("p, h1") or (not node.css_first("a") and _SENTENCE.search(node.text()))
     return "class" in marked and not is_prose
+
+
+@functools.lru_cache(1024)
+def _names_surroundings(value: str) -> bool:
+    return not _SURROUNDINGS.isdisjoint(value.lower().split())
 
 
 def is_mostly_links(node: LexborNode) -> bool:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from popvec.options.errors import require
 from popvec.options.wording import naming_flags
-from popvec.text.formats.documents.document import BadDocumentError, Document, Request
+from popvec.text.formats.documents.document import BadDocumentError, Document, Request, filled
 from popvec.text.formats.documents.news import as_articles
 from popvec.text.formats.documents.turns import as_turns
 from popvec.text.sources.parts import Home
@@ -50,6 +50,9 @@ def parse_documents(
                 document = read(data, request._replace(home=home))
                 if request.finds_records and DOCUMENT_FORMATS[format].may_hold_records:
                     document = as_articles(document) or as_turns(document, has_lines=format != "html") or document
+                if not request.wants_places:  # which take as long to send to the main process as the text does
+                    document.fields = document.fields | filled(language=document.language)
+                    document.lines, document.own_fields, document.cited_by = [], [], None
                 results.append(document)
             except BadDocumentError as error:
                 results.append(error)

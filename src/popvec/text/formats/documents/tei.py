@@ -24,6 +24,7 @@ _SPACED = frozenset(["l", "s", "w", "cell", "gap", "space", "pause", "dateline",
 _ROLES = ("chair", "regular", "guest")  # ParlaMint's
 _BREAKS = frozenset(["lb", "pb", "cb"])
 _APART = frozenset(["quote", "q", "said", "cit", "bibl"])  # one that follows another begins a new word
+_WITH_A_ROLE = _SPEECHES | _PARAGRAPHS | _DIVISIONS | _SPACED | _BREAKS | _APART | {"stage", "pc", "seg"}
 _JOIN, _GLUE = "\ufdd0", "\ufdd1"  # noncharacters, which are in no text. The first also takes out a hyphen before it
 _GLUED = re.compile(rf"(?<![\s{_GLUE}])\s*{_GLUE}[\s{_GLUE}]*|{_GLUE}")
 _JOINED = re.compile(rf"(?<![\s{_JOIN}])[-\u00ad\u2010¬⸗]?\s*{_JOIN}[\s{_JOIN}]*|{_JOIN}")
@@ -58,7 +59,7 @@ def read_tei(root: Element, request: Request, document: Document) -> None:
         _drop_note_marks(body)
         etree.strip_elements(body, *_NOT_THE_TEXT, with_tail=False)
         _choose_readings(body)
-        walker = _Walker(document, fields, people, request.layer)
+        walker = _Walker(document, fields, people if request.wants_places else None, request.layer)
         walker.walk(body)
         untagged_words += walker.untagged_words
     if request.layer != "form" and not document.paragraphs and not document.has_texts_elsewhere:
@@ -156,7 +157,9 @@ class _Open:
 
 
 class _Walker:
-    def __init__(self, document: Document, fields: dict[str, str], people: Mapping[str, Person], layer: str) -> None:
+    def __init__(
+        self, document: Document, fields: dict[str, str], people: Mapping[str, Person] | None, layer: str
+    ) -> None:
         self._document = document
         self._fields = fields
         self._people = people
@@ -167,20 +170,25 @@ class _Walker:
 
     def walk(self, body: Element) -> None:
         walker = etree.iterwalk(body, events=("start", "end"))
-        takes_text = self._layer == "form"
+        takes_text, names = self._layer == "form", dict[str, str]()
         for event, element in walker:
-            name = local_name(element)
+            tag = element.tag
+            name = names.get(tag) or names.setdefault(tag, local_name(element))
             if event == "end":
-                self._end(name, element)
+                if name in _WITH_A_ROLE:
+                    self._end(name, element)
                 text = element.tail
             elif name == "speaker" or (name == "w" and not takes_text and self._took_lemma(element)):
                 walker.skip_subtree()
                 continue
             else:
-                self._start(name, element)
+                if name in _WITH_A_ROLE:
+                    self._start(name, element)
                 text = element.text
             if text and takes_text:
-                self._open[-1].pieces.append(text)
+                pieces = self._open[-1].pieces
+                if pieces or not text.isspace():  # else it only lays out the file
+                    pieces.append(text)
             elif text:
                 self.untagged_words += len(_WORD.findall(text))
         self._finish()
@@ -239,6 +247,8 @@ class _Walker:
         return True
 
     def _speaker(self, speech: Element) -> dict[str, str]:
+        if self._people is None:  # no one has asked for fields
+            return {}
         ids = [pointer.lstrip("#") for pointer in speech.get("who", "").split()]
         people = [self._people.get(id, Person(id)) for id in ids]
         named = ", ".join(person.name or id for person, id in zip(people, ids))
@@ -248,6 +258,8 @@ class _Walker:
 
     def _finish(self) -> None:
         current = self._open[-1]
+        if not current.pieces:
+            return
         paragraph: str | list[str] = current.pieces
         if self._layer == "form":
             paragraph = "".join(current.pieces).strip()

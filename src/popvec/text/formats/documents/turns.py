@@ -103,7 +103,11 @@ def as_turns(document: Document, has_lines: bool) -> Document | None:
     """
     are_cues = document.cited_by == "time"
     start = Document(document.paragraphs[:_SAMPLED_LINES])
-    if sum(":" in text or "：" in text for text in start.paragraphs) < 2 and len(start.paragraphs) > 1:
+    heads = [text[:70] for text in start.paragraphs]
+    marked = sum(
+        ":" in head.rstrip(": \n") or "：" in head or (len(head) < 25 and ":" in head) for head in map(str, heads)
+    )
+    if marked < len(heads) / (25 if has_lines and not document.cited_by else 6):  # which spares most documents
         return None
     if not (shape := _shape_of(_lines_of(start, has_lines)[:_SAMPLED_LINES], are_cues)):
         return None
