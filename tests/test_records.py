@@ -349,3 +349,97 @@ def test_posts_that_were_cut_to_one_length_stay_apart(read):
     posts = [" ".join(topical_texts(3, seed)) for seed in range(500)]
     for cut in ([post[:70] for post in posts], [textwrap.shorten(post, 70, placeholder="") for post in posts]):
         assert len(read("a.txt", "\n".join(line.replace(" the ", ". the ", 1) for line in cut))) == 500
+
+
+# What must not be lost, or given to another speaker
+
+MAIL_HEAD = "From: ann@example.org\nTo: bo@example.org\nDate: Mon, 1 Mar 2021 10:00:00 +0000\nSubject: hi\n"
+
+
+def test_a_dated_diary_keeps_every_entry(read):
+    entries = ["Walked to the river.", "Rain all day.", "Bought two things: eggs, milk.", "Mother called."]
+    diary = "".join(f"{13 + day}/03/2023 09:00 - {entry}\n" for day, entry in enumerate(entries))
+    assert read("diary.txt", diary) == [
+        "walked to the river",
+        "rain all day",
+        "bought two things eggs milk",
+        "mother called",
+    ]
+
+
+@pytest.mark.parametrize(
+    "stamp", ["13.3.2023 klo 14.02", "13.03.23, 2:02 nachm.", "2023-03-13, 14 h 02", "١٣\u200f/٣\u200f/٢٠٢٣، ٢:٠٢ م"]
+)
+def test_whatsapp_in_other_languages(read, stamp):
+    lines = ["Ann: one <3 two ->", 'Ann changed the subject to "Trip: Rome"', "Bo: St.John (a church)"]
+    chat = "".join(f"{stamp} - {line}\n" for line in lines)
+    found = read("chat.txt", chat, "speaker", "date")
+    assert found == [("one 3 two", "Ann", "2023-03-13"), ("st john a church", "Bo", "2023-03-13")]
+
+
+@pytest.mark.parametrize(
+    ("names", "form"),
+    [
+        (["Jane Doe", "bob lee", "Al Wu"] * 3, "{}: Some words.\n"),
+        (["Moderator", "Anna", "Ben", "Moderator", "Anna"], "{}: Some words.\n"),
+        (["Interviewer", "Price"] * 3, "{}: Some words.\n"),
+        (["Question", "Answer"] * 2, "{}: Some words.\n"),
+        (["Jane Doe", "Bo Lee", "jdoe", "Ann Wu [EXT]", "Jane Doe"], "{}   0:15\nSome words.\n\n"),
+    ],
+)
+def test_no_turn_goes_to_the_speaker_before(read, names, form):
+    assert read("talk.txt", "".join(map(form.format, names)), "speaker") == [("some words", name) for name in names]
+
+
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        (
+            "\nHello.\n\nFrom Monday at 9:30 until June 2021\nwe shut.\n",
+            "hello from monday at 9 30 until june 2021 we shut",
+        ),
+        ("\nMy trip.\nFrom: Rome\nDate: May\n\nBook it.\n", "my trip from rome date may book it"),
+        (
+            "Content-Type: "
+            "text/html\n\n<blockquote>q<blockquote>r</blockquote>s</blockquote>one<blockquote>t</blockquote>two",
+            "one two",
+        ),
+        (
+            "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nBefore.\n--b\nContent-Type: image/png; "
+            "name=a.png\n\nxx\n--b\n\nAfter.\n--b--\n",
+            "before after",
+        ),
+    ],
+)
+def test_mail_keeps_all_that_its_writer_wrote(read, body, kept):
+    assert read("one.eml", MAIL_HEAD + body) == [kept]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"train": [{"text": "first one"}], "test": [{"text": "second one"}]},
+        {"a1": {"text": "first one"}, "a2": {"text": "second one"}},
+        {"text": {"0": "first one", "1": "second one"}, "label": {"0": 1, "1": 0}},
+        {"posts": [{"text": "first one", "replies": {"posts": [{"text": "second one"}]}}]},
+    ],
+)
+@pytest.mark.parametrize("indent", [None, 1])
+def test_every_record_of_a_json_object_is_read(read, value, indent):
+    assert read("all.json", json.dumps(value, indent=indent)) == ["first one", "second one"]
+
+
+def test_prose_that_ends_like_an_export_is_prose(read):
+    assert read("rules.txt", "Wash your hands.\n\nEnd of Document\n") == ["wash your hands", "end of document"]
+
+
+def test_the_further_headers_of_a_survey_are_no_answers(read):
+    head = (
+        'ResponseId,Q1\nResponse ID,What did you think of it?\n"{""ImportId"":""_recordId""}","{""ImportId"":""Q""}"\n'
+    )
+    assert read("survey.csv", head + "R_1,I liked the group work\n", field="Q1") == ["i liked the group work"]
+
+
+def test_short_comments_beside_long_names_are_ambiguous(read):
+    with pytest.raises(popvec.InputError, match="'product' and 'comment'"):
+        read("shop.csv", "product,comment\nAcme Steel Water Bottle,not great\nBolt Wireless Phone Charger,too slow\n")

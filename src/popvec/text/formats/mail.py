@@ -17,23 +17,25 @@ from popvec.text.formats.records import LONGEST_RECORD, Record
 from popvec.text.sources.parts import Part, Place, Reading
 from popvec.text.sources.streams import opened
 
-_ENVELOPE = r"From \S+.* \d\d?:\d\d.*\d{4}"
+_ENVELOPE = r"From \S.{0,200}? (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +\w{1,3} +\w{1,3} (?:\d{4} )?\d\d?:\d\d"
 _BEGINS_A_MESSAGE = re.compile(_ENVELOPE.encode())
 _HEADERS = re.compile(rf"(?:{_ENVELOPE}.*\n)?(?:[\w-]+:.*\n(?:[ \t].*\n)*){{3,}}")
 # What follows one of these is an earlier message or a signature.
 _END_OF_OWN_TEXT = re.compile(
     r"(?im)^(?:-- $|[ \t]*-{2,} ?(?:Original Message|Forwarded (?:message|by)|Ursprüngliche Nachricht|"
     r"Message d'origine)|Sent from my \w+$"
-    r"|(?:_{10,}\s+)?\*?(?:From|Von|De|Van) ?:.*\n\*?(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden) ?:)"
+    r"|(?:_{10,}\s+)?\*?(?:From|Von|De|Van) ?:.*\n\*?(?:Sent|Date|Gesendet|Envoyé|Enviado|Verzonden) ?:"
+    r"(?:.*\n){1,6}\*?(?:Subject|Betreff|Objet|Asunto|Onderwerp) ?:)"
 )
 _ATTRIBUTION = re.compile(
     r"(?m)^(?:(?:On|Am|Le|El|Op|Il|In article) .*\n)?"
     r".*(?:wrote|writes|schrieb|écrit|escribió|schreef|scritto).{0,80}:[ \t]*\n(?=\s*>)"
 )
 _QUOTED = re.compile(r"(?m)^[ \t]*>.*\n?")
-_QUOTED_HTML = re.compile(
-    r"""(?is)<blockquote\b.*</blockquote>|<div[^<>]*(?:gmail_quote|divRplyFwdMsg).*|<head\b.*?</head>|<![^<>]*>"""
+_NOT_OWN_HTML = re.compile(
+    r"(?is)<div[^<>]*(?:gmail_quote|divRplyFwdMsg).*|<head\b.*?(?:</head>|(?=<body)|$)|<![^<>]*>"
 )
+_QUOTE_TAG = re.compile(r"(?i)<(/?)blockquote\b[^<>]*>")
 
 
 def looks_like_mail(start: str) -> bool:
@@ -48,14 +50,23 @@ def read_mail(part: Part, reading: Reading) -> Iterator[Record]:
     has_attachments = False
     for line, data in _messages(part, reading):
         message = email.message_from_bytes(data)
-        leaves = [leaf for leaf in message.walk() if not leaf.is_multipart()]
-        inline = {leaf.get_content_type(): leaf for leaf in reversed(leaves) if not leaf.get_filename()}
-        has_attachments |= any(leaf.get_filename() for leaf in leaves)
-        body = inline.get("text/plain") or inline.get("text/html")
-        text = "" if body is None else _own_text(body, part.place(line), reading)
+        has_attachments |= any(inner.get_filename() for inner in message.walk())
+        text = "\n\n".join(_own_text(body, part.place(line), reading) for body in _bodies(message)).strip()
         yield Record(text, _fields(message), line=line)
     if has_attachments:
         reading.note_file("Attachments were left out of", part.name)
+
+
+def _bodies(message: Message) -> list[Message]:
+    """The parts that a reader sees as its text, which a picture may cut in two. Of alternatives, the plainest."""
+    if message.get_filename() or message.get_content_maintype() == "message":
+        return []
+    if not message.is_multipart():
+        return [message] if message.get_content_type() in ("text/plain", "text/html") else []
+    by_part = [bodies for inner in cast(list[Message], message.get_payload()) if (bodies := _bodies(inner))]
+    if message.get_content_subtype() == "alternative" and by_part:
+        return min(by_part, key=lambda bodies: bodies[0].get_content_subtype() != "plain")
+    return [body for bodies in by_part for body in bodies]
 
 
 def _messages(part: Part, reading: Reading) -> Iterator[tuple[int, bytes]]:
@@ -91,8 +102,18 @@ def _own_text(body: Message, place: Place, reading: Reading) -> str:
         text = cast(bytes, body.get_payload(decode=True)).decode(errors="replace")
     text = text.replace("\r\n", "\n")
     if body.get_content_subtype() == "html":
-        return _QUOTED_HTML.sub(" ", text)  # its tags are taken out as any cell's are
+        return _without_quotations(_NOT_OWN_HTML.sub(" ", text))  # its tags are taken out as any cell's are
     return _QUOTED.sub("", _ATTRIBUTION.sub("", _END_OF_OWN_TEXT.split(text, maxsplit=1)[0])).strip()
+
+
+def _without_quotations(html: str) -> str:
+    first, *rest = _QUOTE_TAG.split(html)
+    own, depth = [first], 0
+    for is_closing, following in zip(rest[::2], rest[1::2]):
+        depth = max(0, depth + (-1 if is_closing else 1))
+        if not depth:
+            own.append(following)
+    return " ".join(own)
 
 
 def _fields(message: Message) -> dict[str, str]:

@@ -24,6 +24,7 @@ from popvec.text.sources.streams import COMPRESSIONS, first_bytes
 _MARKED_STARTS = re.compile(
     r"""\s*(?:(?P<jsonl>(?:\[\s*)?\{\s*"[^"\n]*"\s*:)|(?P<html>(?i:<!doctype html|<html[\s>]))|"""
     r"""(?P<subtitles>WEBVTT\b|\d+\s+\d\d:\d\d:\d\d[,.]\d+ -->)|"""
+    r"""(?P<tsv>PT\tAU\t)|"""  # a table from Web of Science
     r"""(?P<xml>(?:<\?xml[^<>]*>\s*)?<(?:TEI|alto|(?:\w+:)?PcGts)[\s>]))"""
 )
 # In the order in which they are tried.

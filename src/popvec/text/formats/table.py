@@ -149,8 +149,13 @@ def records_in(table: Table, reading: Reading) -> Iterator[Record]:
     columns = _columns(reading.text_fields, names, table.place(table.header.number))
     if table.doubtful:
         reading.progress.notice(f"{table.place(table.header.number)} is taken as the header, below a title.")
-    for line, fields in table.records():
+    for line, fields in itertools.dropwhile(lambda record: _is_further_header(record[1]), table.records()):
         yield Record("\n".join(map(fields.__getitem__, columns)), fields, line=line)
+
+
+def _is_further_header(fields: dict[str, str]) -> bool:
+    """Qualtrics writes two below the first: the questions, and its own ids for them."""
+    return fields.get("ResponseId", "").startswith(("Response ID", '{"ImportId"'))
 
 
 def _columns(wanted: tuple[str, ...], names: list[str], place: Place) -> list[str]:

@@ -18,6 +18,7 @@ _LEAST_WORDS = 4  # in a cell of prose, on average
 _MOST_IN_A_TITLE = 12
 _MUCH_LONGER = 4  # times; such a column is the text, and one of titles beside it is not
 _USUAL_NAMES = ("text", "full_text")
+_LIKELY_NAMES = ("body", "comment", "content", "message", "review")  # such a field is a candidate, however short
 
 
 def choose_text_field(sample: Iterable[Fields], place: Place, reading: Reading) -> None:
@@ -49,7 +50,9 @@ def _fields_of_prose(records: list[Fields]) -> list[str]:
     if usual:
         return [min(usual, key=lambda name: name.count("."))]
     longest = max(lengths.values(), default=0)
-    return [name for name in prose if lengths[name] > min(_MOST_IN_A_TITLE, longest / _MUCH_LONGER)]
+    likely = [name for name, length in lengths.items() if length > 1 and name.lower() in _LIKELY_NAMES]
+    rivals = [name for name in lengths if name in prose or name in likely]
+    return [name for name in rivals if lengths[name] > min(_MOST_IN_A_TITLE, longest / _MUCH_LONGER)]
 
 
 def _words(text: str) -> float:

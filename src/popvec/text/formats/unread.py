@@ -42,6 +42,12 @@ _UNREAD = [
         "Convert it with: pandoc in.tex -t plain --wrap=none -o out.txt",
     ),
     _Unread("EndNote's tagged format", ".enw", rb"%0 [A-Z][\w ]+\r?\n%", "Export it as RIS"),
+    _Unread(
+        "a script from an archive of Twitter",
+        "",
+        rb"window\.YTD\.",
+        "Delete what stands before the first [, and save it as .json",
+    ),
     _Unread("a Stata table", ".dta", rb"<stata_dta>", _as_csv("read_stata")),
     _Unread("an SPSS table", ".sav .zsav .por", rb"\$FL[23]@\(#\)", _as_csv("read_spss")),
     _Unread("a SAS table", ".sas7bdat .xpt", b"", _as_csv("read_sas")),

@@ -36,18 +36,20 @@ def looks_like_news(start: str) -> bool:
     """For the start of a plain file. A long cover sheet may fill all of that."""
     if "Job Number:" in start[:300] and "Client/Matter:" in start:
         return True
-    return ("ocument" in start or "OCUMENT" in start or "okument" in start) and _ANY_MARK.search(start) is not None
+    is_marked = ("ocument" in start or "OCUMENT" in start or "okument" in start) and _ANY_MARK.search(start)
+    return bool(is_marked) and as_articles(_paragraphs(start)) is not None
+
+
+def _paragraphs(text: str) -> Document:
+    """Where the text is hard-wrapped, blank lines part them."""
+    is_wrapped = max(map(len, text.split("\n"))) < 100 and re.search(_OLD_NEXIS_START, text) is not None
+    return Document([found[0] for found in re.finditer(r"(?:.*\S.*\n?)+" if is_wrapped else r".*\S.*", text)])
 
 
 def read_news(data: bytes, request: Request) -> Document:
-    """A plain file of articles. Where it is hard-wrapped, blank lines part its paragraphs."""
+    """A plain file of articles."""
     text = decoded(data, request.encoding, request.encoding_errors, is_declared=False).replace("\r\n", "\n")
-    lines = text.split("\n")
-    is_wrapped = max(map(len, lines)) < 100 and re.search(_OLD_NEXIS_START, text) is not None
-    document = Document()
-    for found in re.finditer(r"(?:.*\S.*\n?)+" if is_wrapped else r".*\S.*", text):
-        document.paragraphs.append(found[0])
-    articles = as_articles(document)
+    articles = as_articles(_paragraphs(text))
     if articles is None:
         raise BadDocumentError(
             'it is no export of Nexis or Factiva: no line such as "End of Document" parts its articles.'

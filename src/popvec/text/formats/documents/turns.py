@@ -13,10 +13,11 @@ from popvec.text.formats.records import LINK
 _SAMPLED_LINES = 300
 _LONGEST_HEAD = 400  # characters above a short transcript's first turn
 _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
-_CLOCK = r"(?:(?:[上下]午|午[前後]|오[전후]) ?)?\d{1,2}[:.]\d\d(?:[:.]\d\d)?(?: ?[aApP]\.? ?[mM]\.?)?"
-_DATE = r"\d{1,4}(?:[/-]|\. ?)\d{1,2}(?:[/-]|\. ?)\d{1,4}\.?"
-_NAME = r"(?P<speaker>[^\W\d_][^:：\t()\[\]<>]{0,39}?(?: \([^()]{1,30}\))??)"
-_SENDER = r"(?:(?:~ )?(?P<speaker>[^:]{1,60}?):(?: |$))?"
+# A word for the time of day may stand before the clock or after it, as "오후", "p.m." and "nachm." do.
+_CLOCK = r"(?:[^\W\da-z]{2} ?)?\d{1,2}(?:[:.]| h )\d\d(?:[:.]\d\d)?(?: ?[^\W\d]{1,11}\.?(?: ?[mM]\.?)?)?"
+_DATE = r"\d{1,4}\u200f?(?:[/-]|\. ?)\d{1,2}\u200f?(?:[/-]|\. ?)\d{1,4}\.?"
+_NAME = r"(?P<speaker>[^\W\d_][^:：\t()\[\]<>]{0,39}?(?: \([^()]{1,30}\)| \[[^\W\d]{1,12}\]){0,2}?)"
+_SENDER = r"""(?P<label>(?:~ )?(?P<speaker>(?:[^:"“”]|["“][^:"“”]*["”]){1,60}?):(?: |$))?"""
 
 
 class _Shape(NamedTuple):
@@ -31,11 +32,13 @@ def _shape(pattern: str, is_chat: bool = False) -> _Shape:
 
 
 _SHAPES = [
-    _shape(rf"\[?(?P<date>{_DATE}),?(?: à| at| um)? (?P<time>{_CLOCK})(?:\] ?| [-–] |: ){_SENDER}", True),  # WhatsApp
+    _shape(
+        rf"\[?(?P<date>{_DATE})[,،]?(?: [a-zà]{{1,3}}\.?)? (?P<time>{_CLOCK})(?:\] ?| [-–] |: ){_SENDER}", True
+    ),  # WhatsApp
     _shape(rf"\[(?P<time>{_CLOCK}), (?P<date>{_DATE})\] {_SENDER}", True),  # as copied from its window
     _shape(rf"(?P<speaker>[^\[\]]{{1,60}}), \[(?P<date>{_DATE}),? (?P<time>{_CLOCK})\]$", True),  # Telegram's
     _shape(
-        rf"(?:(?P<date>{_DATE}) )?(?P<time>{_TIME})\s+From\s+(?P<speaker>.+?)(?:\s+to\s.+?)?\s*:", True
+        rf"(?:(?P<date>{_DATE}) )?(?P<time>{_TIME})\s+From\s+(?P<speaker>.+?)(?:\s+[Tt]o\s.+?)?\s*:", True
     ),  # Zoom's chat
     _shape(rf"\[?(?P<time>{_TIME})\]? <[@+ ]?(?P<speaker>[^<> ]+)> ", True),  # IRC
     # Mara Stone: ..., with any time before or after the name
@@ -49,30 +52,37 @@ _SHAPES = [
     _shape(rf"(?=[\[(]|\d+:\d\d:\d\d|\S+$)[\[(]?(?P<time>{_TIME})[\])]?(?:\s+|$)"),
 ]
 _CUE = re.compile(r"(\d+):(\d+):(\d+)[.,]\d+ --> [\d:.,]+")  # above the speaker's name, in older files of Teams
-_ROLE = re.compile(r"(?i)(?:interview(?:er|ee)(?:in)?|moderator(?:in)?|respondent|participant|speaker|[QAIRP])[ _]?\d*")
+_ROLE = re.compile(
+    r"(?i)(?:interview(?:er|ee)(?:in)?|moderator(?:in)?|respondent|participant|speaker|question|answer|[QAIRP])[ _]?\d*"
+)
 _PARTICLES = frozenset("al bin da de del der di du el la le of the van von y".split())  # noqa: SIM905
 # What stands before a colon in prose and in forms.
 _LABELS = frozenset(
     """
-    abstract address advantages answer api author authors body bug build caption category cc chapter comment cons
-    content copyright date definition description disadvantages doc docs duration edit email example examples feat fig
-    figure files fix from headline id keywords language length license location misc name nb note notes page part perf
-    place price pros ps publisher question remark section see source step subject summary table tags test tests text
-    theorem time tip title to topic type update url version warning
+    abstract address advantages api author authors body bridge bug build caption category cc chapter chorus comment
+    cons content copyright date debug definition description disadvantages doc docs duration edit email error example
+    examples feat fig figure files fix from headline id info keywords language length license location misc name nb
+    note notes page part perf place price pros ps publisher remark section see source step subject summary table tags
+    test tests text theorem time tip title to topic type update url verse version warning
     """.split()  # noqa: SIM905
 )
 _ENDS_A_SENTENCE = re.compile(r"""[.!?…。！？؟।\])#]["'”’»」]*\s*$""")
 _NOT_SAID = re.compile(
     rf"[\[(]{_TIME}[\])]|#\d\d:\d\d:\d\d-\d#|[\[(](?:inaudible|unintelligible|unclear|cross-?talk|laugh\w*|chuckles?|"
-    r"sighs?|pause|silence|applause|music)\b[^\[\]()]{0,20}[\])]",
-    re.IGNORECASE,
+    r"sighs?|pause|silence|applause|music)\b[^\[\]()]{0,20}[\])]|"
+    r"^Transcribed by https://otter\.ai|^.{1,60} (?:started|stopped) transcription$",
+    re.IGNORECASE | re.MULTILINE,
 )
 # An iPhone begins each placeholder and notice with a left-to-right mark, in any language.
 _NOT_A_MESSAGE = re.compile(
-    r"(?m)\u200e?<[^<>\n]{1,80}>$|^\u200e.*|\u200e\S+ omitted$|^\S+\.\w{3,4} \([^()\n]+\)$|"
-    r"^(?:null|This message was deleted|You deleted this message|(?:image|video|audio|sticker|GIF|document) omitted|"
-    r"Missed (?:voice|video) call)\.?$"
+    r"(?m)\u200e?<[^\W\d][^<>\n]{0,80}>$|^\u200e.*|(?:^.* • .*)?\u200e\S+ omitted$|"
+    r"^\S+\.(?:jpe?g|png|webp|gif|opus|mp[34]|m4a|aac|vcf|pdf|docx?|xlsx?|pptx?|zip) \([^()\n]+\)$|"
+    r"""^\s*(?:Reacted to ".*" with \S+|Replying to ".*")$|"""
+    r"^(?:null|This message was deleted|You deleted this message|Diese Nachricht wurde gelöscht|"
+    r"Se eliminó este mensaje|Ce message a été supprimé|Mensagem apagada|"
+    r"(?:image|video|audio|sticker|GIF|document) omitted|Missed (?:voice|video) call)\.?$"
 )
+_VERSE_NUMBER = re.compile(r"[\[(]?\d{1,3}:\d\b")  # no time has one digit there
 
 
 class _Line(NamedTuple):
@@ -112,16 +122,18 @@ def as_turns(document: Document, has_lines: bool) -> Document | None:
     if not (shape := _shape_of(_lines_of(start, has_lines)[:_SAMPLED_LINES], are_cues)):
         return None
     lines = _lines_of(document, has_lines)
-    openings = _openings(shape, lines)
-    has_speakers = any(opening.groupdict().get("speaker") for opening in openings.values())
+    openings = _openings(shape, lines, is_transcript=True)
+    # In a diary or a log, every line has a date, and only a few have a colon after that.
+    has_speakers = 2 * sum(0 < len(_speaker_of(it).split()) <= 6 for it in openings.values()) >= len(openings)
     turns: list[tuple[_Line, dict[str, str], list[str]]] = []
     for at, line in enumerate(lines):
         if opening := openings.get(at):
-            said = opening.groupdict()
-            speaker = (said.get("speaker") or "").strip("\u200e\u200f\u202a\u202c ")
+            said, speaker, start_of_words = opening.groupdict(), _speaker_of(opening), opening.end()
+            if said.get("label") and not has_speakers:
+                speaker, start_of_words = "", opening.start("label")
             time = said.get("time") or said.get("later_time")
             turns.append(
-                (line, filled(speaker=speaker, date=said.get("date"), time=time), [line.text[opening.end() :]])
+                (line, filled(speaker=speaker, date=said.get("date"), time=time), [line.text[start_of_words:]])
             )
         elif turns and not (are_cues and line.follows_a_gap):
             turns[-1][2].append(line.text)
@@ -177,18 +189,30 @@ def _lines_of(document: Document, has_lines: bool) -> list[_Line]:
     return lines
 
 
-def _openings(shape: _Shape, lines: Sequence[_Line]) -> dict[int, re.Match[str]]:
-    """By the numbers of their lines. A word that begins just one line, and without a time, is hardly a speaker."""
+def _speaker_of(opening: re.Match[str]) -> str:
+    return (opening.groupdict().get("speaker") or "").strip("\u200e\u200f\u202a\u202c ")
+
+
+def _openings(shape: _Shape, lines: Sequence[_Line], is_transcript: bool = False) -> dict[int, re.Match[str]]:
+    """By the numbers of their lines. A word that begins just one line, and without a time, is hardly a speaker.
+
+    Once it is known that this `is_transcript`, a name needs less to show for itself.
+    """
     matches = {at: match for at, line in enumerate(lines) if (match := shape.opening.match(line.text))}
     if shape.is_chat or "speaker" not in shape.opening.groupindex:
         return matches
     times = Counter(match["speaker"] for match in matches.values())
+    has_roles, is_all_turns = any(map(_ROLE.fullmatch, times)), 4 * len(matches) >= 3 * len(lines)
 
     def is_speaker(match: re.Match[str]) -> bool:
-        name = match["speaker"]
-        is_sure = times[name] > 1 or match["time"] or " " in name or name.isupper() or _ROLE.fullmatch(name)
-        is_user_name = times[name] > 2 and " " not in name and name.lower() not in _LABELS
-        return is_user_name or bool(is_sure and _is_name(name))
+        name, words = match["speaker"], len(match["speaker"].split())
+        if name.lower() in _LABELS:
+            return has_roles and times[name] > 2  # someone may be called Price
+        if is_transcript and (match["time"] or (words <= 3 and times[name] > 1 and is_all_turns)):
+            return words <= 6
+        is_sure = times[name] > 1 or match["time"] or words > 1 or name.isupper() or _ROLE.fullmatch(name)
+        is_user_name = times[name] > 2 and (words == 1 or (words == 2 and name.islower()))
+        return is_user_name or bool((is_sure or (is_transcript and is_all_turns)) and _is_name(name))
 
     return {at: match for at, match in matches.items() if is_speaker(match)}
 
@@ -202,6 +226,8 @@ def _is_name(text: str) -> bool:
 
 def _shape_of(lines: Sequence[_Line], are_cues: bool) -> _Shape | None:
     """The first shape that begins enough of the lines that could begin a turn."""
+    if any(_VERSE_NUMBER.match(line.text) for line in lines[:10]):
+        return None
     could_begin = {0} | {
         at
         for at, (above, line) in enumerate(pairwise(lines), 1)
@@ -212,11 +238,12 @@ def _shape_of(lines: Sequence[_Line], are_cues: bool) -> _Shape | None:
         share = len(openings) / len(could_begin | openings.keys())
         if len(openings) < 2 or share < 0.25 or len(openings) < len(lines) / 25:
             continue
-        speakers = [match.groupdict().get("speaker") or "" for match in openings.values()]
+        speakers = list(map(_speaker_of, openings.values()))
         timed = sum(bool(match["time"] or match.groupdict().get("later_time")) for match in openings.values())
         is_timed = are_cues or 2 * timed > len(openings)
         # A dialogue that an essay quotes begins late, and a form has more labels than speakers.
-        labels = sum(line.text.partition(":")[0].strip().lower() in _LABELS for line in lines[min(openings) :])
+        others = (line for at, line in enumerate(lines) if at > min(openings) and at not in openings)
+        labels = sum(line.text.partition(":")[0].strip().lower() in _LABELS for line in others)
         is_head = sum(len(line.text) for line in lines[: min(openings)]) < _LONGEST_HEAD
         is_all_talk = (is_head or len(openings) >= 10) and labels < len(openings) / 2
         if (is_timed and (share >= 0.5 or len(openings) > 5)) or (
