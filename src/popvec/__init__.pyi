@@ -20,16 +20,19 @@ from .studies.change.study import compare as compare
 from .studies.collocates import collocates as collocates
 from .studies.concordance import concordance as concordance
 from .studies.describe import describe as describe
+from .studies.dictionary import dictionary as dictionary
 from .studies.evaluate.study import evaluate as evaluate
 from .studies.horizon import horizon as horizon
 from .studies.intervals import intervals as intervals
 from .studies.keywords.study import keywords as keywords
 from .studies.regress import regress as regress
+from .studies.report import report as report
 from .studies.scale import scale as scale
 from .studies.search.index import SearchIndex as SearchIndex
 from .studies.search.index import search as search
 from .studies.senses import senses as senses
 from .studies.synonyms.study import synonyms as synonyms
+from .studies.themes.study import themes as themes
 from .uses.extend import extend as extend
 
 __version__: str

@@ -11,18 +11,18 @@ from typing import Annotated, Any, NamedTuple
 
 from popvec.cli.options import AsJson
 from popvec.cli.parsing import Command, Option, with_parameters
-from popvec.options.errors import ResourceError, SettingsError
+from popvec.options.errors import ResourceError, SettingsError, require
 from popvec.options.notices import printable, say
 from popvec.results.findings import Findings, filled_columns
 from popvec.results.plots import check_plot_path
-from popvec.results.tables import check_table_path
+from popvec.results.tables import PAGE_EXTENSIONS, check_table_path
 from popvec.results.text_table import short_cell, table_lines
 from popvec.runtime.inputs import check_output
 from popvec.space.queries import Neighbours
 
 _UNESCAPED_CONTROL = re.compile(r"[\x7f-\x9f]")  # JSON escapes the others
 
-_TABLE_HELP = "Write the rows as .csv, .tsv, .xlsx, .md or .tex."
+_TABLE_HELP = "Write the rows as .csv, .tsv, .xlsx, .md or .tex; or the result as a page, .html."
 
 
 def show_json(value: Any) -> None:
@@ -83,12 +83,11 @@ def _show_for_reading(found: Findings[Any]) -> None:
         print(*presentation.lines(found, shutil.get_terminal_size().columns), sep="\n")
     else:
         _show_table(found.cells())
-    for heading, table, passages, sentence in presentation.details(found) if presentation.details else ():
-        if table or passages or sentence:
-            lines = [f"{heading}:" if passages else heading, sentence]
-            lines += [f"  {passage.text} [{passage.source}]" for passage in passages]
-            print("", *map(printable, filter(None, lines)), sep="\n")
-            _show_table(filled_columns(table))
+    for heading, table, passages, sentence, most in found.sections():
+        lines = [f"{heading}:" if passages else heading, sentence]
+        lines += [f"  {passage.text} [{passage.source}]" for passage in passages[:most]]
+        print("", *map(printable, filter(None, lines)), sep="\n")
+        _show_table(filled_columns(table))
 
 
 def _show_table(rows: Sequence[Mapping[str, Any]], has_header: bool = True) -> None:
@@ -123,7 +122,9 @@ class Outputs(NamedTuple):
                 raise ResourceError(
                     f"Cannot write {path}: there is no folder {path.parent}. Create it first.", path=path
                 )
-        if self.output and is_table:
+        if self.output and self.output.suffix.lower() in PAGE_EXTENSIONS:
+            require("matplotlib", "plot")
+        elif self.output and is_table:
             check_table_path(self.output)
         if self.plot:
             check_plot_path(self.plot)

@@ -37,6 +37,7 @@ class Call(NamedTuple):
     function: Callable[..., Any]
     arguments: dict[str, Any]
     outputs: Outputs
+    further_tables: dict[str, Path]  # by the method of the findings that writes each
 
     def run(self, **changed: Any) -> Any:
         """The findings."""
@@ -55,11 +56,15 @@ def command_of(function: Any) -> Command:
         if parameter.kind is SOME_WORDS:
             flags["listed"] = _keyword("listed", _WordList, None)
     flags |= {parameter.name: parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in added}
+    for table in declared.further_tables:
+        details = Option(metavar="TABLE", help=table.help, group="Output")
+        flags[table.name] = _keyword(table.name, Annotated[Path | None, details], None)
     if declared.options:
         flags["quiet"] = _keyword("quiet", Quiet, False)
 
     def command(outputs: Outputs, options: dict[str, Any], **values: Any) -> None:
         own = {parameter.name: values.pop(parameter.name) for parameter in added}
+        further = {table.method: path for table in declared.further_tables if (path := values.pop(table.name))}
         if "quiet" in values:
             options["progress"] = not values.pop("quiet")
         listed = values.pop("listed", None)
@@ -68,7 +73,7 @@ def command_of(function: Any) -> Command:
                 values[name] = Names(value)
             if declared.parameters[name].kind is SOME_WORDS:
                 values[name] = _asked_words(value, listed)
-        runner(Call(function, values | options, outputs), **own)
+        runner(Call(function, values | options, outputs, further), **own)
 
     # What follows the parameters in its docstring is for Python.
     command.__name__, command.__doc__ = function.__name__, function.__doc__.partition("\n\nParameters:")[0]
@@ -102,8 +107,14 @@ def _asked_words(words: list[str] | None, listed: str | None) -> WordSource | No
 
 
 def _run(call: Call, **changed: Any) -> None:
-    call.outputs.check()
-    call.outputs.deliver(call.run(**changed))
+    call.outputs.check(*call.further_tables.values())
+    for path in call.further_tables.values():
+        check_table_path(path)
+    found = call.run(**changed)
+    for method, path in call.further_tables.items():
+        getattr(found, method)(path)
+        say(f"Wrote {path}.")
+    call.outputs.deliver(found)
 
 
 # The commands that do more
@@ -161,22 +172,6 @@ def _concordance(
     outputs.write(found)
     show_findings(found[:0] if outputs.output and not outputs.as_json else found, outputs.as_json)
     outputs.show_methods(found)
-
-
-def _senses(
-    call: Call,
-    uses: Annotated[
-        Path | None, Option(metavar="FILE", help="Write each use's document, position and sense.", group="Output")
-    ] = None,
-) -> None:
-    call.outputs.check(uses)
-    if uses:
-        check_table_path(uses)
-    found = call.run()
-    if uses:
-        found.save_uses(uses)
-        say(f"Wrote {uses}: {counted(len(found.uses), 'use')}.")
-    call.outputs.deliver(found)
 
 
 def _scale(
@@ -309,6 +304,5 @@ _RUNNERS: dict[str, Callable[..., None]] = {
     "keywords": _keywords,
     "scale": _scale,
     "search": _search,
-    "senses": _senses,
     "synonyms": _synonyms,
 }

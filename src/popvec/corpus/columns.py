@@ -14,6 +14,8 @@ from popvec.text.kept.fields import ABSENT
 from popvec.text.kept.text import KeptText
 from popvec.text.sources.parts import Place
 
+_OF_CODES = frozenset(["id", "code", "no", "number", "nr", "key", "zip", "index", "theme", "topic", "cluster"])
+
 
 class Column(NamedTuple):
     """A field. `codes` has each record's place in `values`, or ABSENT."""
@@ -46,7 +48,7 @@ def heading_words(heading: str) -> list[str]:
 
 def names_codes(heading: str) -> bool:
     """Whether a heading says that its numbers only name things, as `Clothing ID` does."""
-    return not {"id", "code", "no", "number", "nr", "key", "zip", "index"}.isdisjoint(heading_words(heading)[-1:])
+    return not _OF_CODES.isdisjoint(heading_words(heading)[-1:])
 
 
 def column_of(text: KeptText, *names: str) -> Column:

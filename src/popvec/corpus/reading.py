@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from popvec.corpus.cache import Cache
 from popvec.corpus.collection import Collection
+from popvec.corpus.document_table import with_fields_of_table
 from popvec.corpus.tokens import TokenStream, UseIndex
 from popvec.model.model import Model
 from popvec.model.options import build_settings, reading_settings, settings_of_corpus
@@ -19,8 +20,10 @@ from popvec.options.keywords import given_settings
 from popvec.options.paths import Names, Source
 from popvec.options.settings import Settings
 from popvec.runtime.arrays import starts_of
+from popvec.runtime.inputs import note_folder
 from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks
+from popvec.text.fields.metadata import is_of_documents
 from popvec.text.fields.record_ids import RecordIds
 from popvec.text.finding import FoundText, check_options, find_text, open_kept_text
 from popvec.text.fingerprints import source_keys
@@ -52,12 +55,16 @@ def text_settings(source: Source, options: Mapping[str, Any], model: Model | Non
 
 @contextmanager
 def opened_text(
-    sources: Sequence[Source], options: Mapping[str, Any], model: Model | None, fields: Sequence[str | None] | None = ()
+    sources: Sequence[Source],
+    options: Mapping[str, Any],
+    model: Model | None,
+    fields: Sequence[str | None] | None = (),
+    id_field: str | None = None,
 ) -> Iterator[tuple[Collection, Workspace]]:
     """For a study of the text itself. BLAS runs on one thread inside each of ours, so that the results repeat."""
     settings = text_settings(sources[0], options, model)
     with open_workspace(options) as workspace, threadpool_limits(1, "blas"):
-        collection = read_collection(sources, settings, workspace, fields)
+        collection = read_collection(sources, settings, workspace, fields, id_field=id_field)
         yield _segmented_alike(collection, workspace), workspace
 
 
@@ -109,6 +116,13 @@ def read_collection(
     Where the settings are a model's, `given` names those that the caller set.
     """
     earlier = _read_before(sources[0]) if len(sources) == 1 else None
+    is_joined = earlier and earlier.settings.metadata == settings.metadata
+    if settings.metadata and not is_joined and is_of_documents(settings.metadata, settings.encoding):
+        note_folder(Path(settings.metadata))
+        whole = replace(settings, metadata=earlier.settings.metadata if earlier else None, where=())
+        earlier = read_collection(sources, whole, workspace, None, id_field=id_field, given=given)
+        earlier = with_fields_of_table(earlier, settings.metadata, workspace.progress)
+        return _as_asked(earlier, earlier.settings.changed({"where": settings.where}), None, workspace)
     if earlier:
         collection = _as_asked(earlier, settings, id_field, workspace)
     else:

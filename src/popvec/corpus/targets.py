@@ -1,5 +1,6 @@
-"""What an analysis of text is asked about: a word, a phrase, a pattern such as immigr*, or forms such as a|b."""
+"""What a study is asked about: a word, a phrase, a pattern such as immigr*, forms such as a|b, or a category."""
 
+import functools
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,12 +11,14 @@ from popvec.corpus.collection import Collection
 from popvec.corpus.sentences import are_within_sentences
 from popvec.options import checks
 from popvec.options.errors import InputError
-from popvec.options.wording import some_of
-from popvec.runtime.arrays import Array
+from popvec.options.wording import counted, listed, option, some_of
+from popvec.runtime.arrays import Array, starts_of
 from popvec.runtime.hashing import GOLDEN, mix
 from popvec.runtime.progress import Progress
 from popvec.space.vocabulary import Vocabulary
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.dictionaries import DictionarySource, read_dictionary
+from popvec.text.fields.values import value_key
 from popvec.text.own_names import is_unspaced
 from popvec.text.tokens.normalise import normalise
 from popvec.text.tokens.scripts import UNSPACED_RUN
@@ -23,19 +26,38 @@ from popvec.text.word_lists import WordSource, listed_entries
 
 Form = list[Array]  # for each of its tokens, the words that may stand there
 _RUNS_OVER_A_STOP = re.compile(r"[.!?]\s+\w|[。！？]\w")
+_MANY_CATEGORIES = 10  # so large a dictionary is ready-made, and some of it may well have no use in a text
+
+
+class Category(NamedTuple):
+    """Entries that are counted together, under one name."""
+
+    name: str
+    entries: Sequence[str]
 
 
 class Target(NamedTuple):
-    """The places at which a target's occurrences begin, and how many tokens each has."""
+    """The places at which a target's occurrences begin, and how many tokens each has.
+
+    A category has its `entries`, and for each occurrence the number of the one that it matched.
+    """
 
     name: str
     places: Array
     lengths: Array
     own_words: Array  # the words that are the target by themselves, and so are no context for it
+    entries: Sequence[str] = ()
+    entry_numbers: Array = np.empty(0, np.int64)
 
     def take(self, chosen: Array) -> "Target":
         """Some of the occurrences."""
-        return self._replace(places=self.places[chosen], lengths=self.lengths[chosen])
+        numbers = self.entry_numbers[chosen] if self.entries else self.entry_numbers
+        return self._replace(places=self.places[chosen], lengths=self.lengths[chosen], entry_numbers=numbers)
+
+    def uses_by_entry(self) -> dict[str, int]:
+        """For each entry that has any, the commonest first."""
+        counts = np.bincount(self.entry_numbers, minlength=len(self.entries))
+        return {self.entries[at]: int(counts[at]) for at in np.argsort(-counts, kind="stable").tolist() if counts[at]}
 
     def sample(self, most: int) -> "Target":
         """About `most` of the occurrences, if there are more."""
@@ -56,48 +78,94 @@ def sampling_limits(shares: Array | float) -> Array:
     return np.ceil(np.minimum(shares, 1) * (1 << 24)).astype(np.uint32)
 
 
-def find_targets(collection: Collection, typed: Sequence[str]) -> list[Target]:
+def find_targets(collection: Collection, asked: Sequence[str | Category]) -> list[Target]:
     """The occurrences of each, in one pass over the text. Where forms overlap, the leftmost and longest counts."""
     vocabulary = collection.vocabulary
-    forms = [_forms(checks.text("word", text), vocabulary) for text in typed]
-    longest = max((len(form) for of_target in forms for form in of_target), default=1)
+    forms_of = functools.cache(lambda entry: _forms(checks.text("word", entry), vocabulary))
+    entries = [it.entries if isinstance(it, Category) else [it] for it in asked]
+    matchers = [_Matcher([forms_of(entry) for entry in own]) for own in entries]
+    longest = max((len(form) for matcher in matchers for _, form in matcher.phrases), default=1)
     begins_a_form = np.zeros(len(vocabulary) + 1, np.bool_)
-    for of_target in forms:
-        for form in of_target:
-            begins_a_form[form[0]] = True
+    for matcher in matchers:
+        for words in (matcher.words, *(form[0] for _, form in matcher.phrases)):
+            begins_a_form[words] = True
 
-    found: list[list[Array]] = [[np.empty((2, 0), np.int64)] for _ in typed]
+    found: list[list[Array]] = [[np.empty((3, 0), np.int64)] for _ in asked]
     for stretch in collection.stretches_with(np.flatnonzero(begins_a_form)):
         tokens = collection.tokens(stretch.start, stretch.stop + longest)
         candidates = np.flatnonzero(begins_a_form[tokens[:-longest]])
         candidates = candidates[np.argsort(tokens[candidates], kind="stable")]
         first_words = tokens[candidates]
-        for matches, of_target in zip(found, forms):
-            for form in of_target:
-                firsts, lasts = (np.searchsorted(first_words, form[0], side) for side in ("left", "right"))
-                places = np.concatenate([candidates[first:last] for first, last in zip(firsts, lasts)])
-                for offset, words in enumerate(form[1:], 1):
-                    places = places[np.isin(tokens[places + offset], words)]
-                matches.append(np.stack([stretch.start + places, np.full(len(places), len(form))]))
+        for matches, matcher in zip(found, matchers):
+            matches.append(matcher.matches(tokens, candidates, first_words))
+            matches[-1][0] += stretch.start
     targets = []
-    for text, of_target, matches in zip(typed, forms, found):
-        places, lengths = np.hstack(matches)
-        if not _RUNS_OVER_A_STOP.search(text):
-            is_within = are_within_sentences(collection, places, lengths)
-            places, lengths = places[is_within], lengths[is_within]
-        targets.append(
-            Target(_name(text, of_target, vocabulary), *_without_overlaps(places, lengths), _own_words(of_target))
-        )
+    for it, own, matcher, matches in zip(asked, entries, matchers, found):
+        places, lengths, numbers = np.hstack(matches)
+        may_run_over = np.array([bool(_RUNS_OVER_A_STOP.search(entry)) for entry in own])[numbers]
+        kept = np.flatnonzero(may_run_over | are_within_sentences(collection, places, lengths))
+        kept = kept[_without_overlaps(places[kept], lengths[kept])]
+        if isinstance(it, Category):
+            targets.append(Target(it.name, places[kept], lengths[kept], matcher.words, own, numbers[kept]))
+        else:
+            targets.append(Target(_name(it, forms_of(it), vocabulary), places[kept], lengths[kept], matcher.words))
     return targets
 
 
-def required_target(collection: Collection, typed: str, progress: Progress) -> Target:
+class _Matcher:
+    """A target's forms: its `words` that match by themselves, and its `phrases`, each with the number of its entry."""
+
+    def __init__(self, forms_by_entry: list[list[Form]]) -> None:
+        numbered = [(number, form) for number, forms in enumerate(forms_by_entry) for form in forms]
+        self.phrases = [(number, form) for number, form in numbered if len(form) > 1]
+        # A word that fits several entries counts once, for the narrowest.
+        singles = sorted((pair for pair in numbered if len(pair[1]) == 1), key=lambda pair: len(pair[1][0]))
+        words = np.concatenate([np.empty(0, np.int64), *(form[0] for _, form in singles)])
+        numbers = np.repeat(
+            np.array([number for number, _ in singles], np.int64), [len(form[0]) for _, form in singles]
+        )
+        self.words, firsts = np.unique(words, return_index=True)
+        self._numbers = numbers[firsts]
+
+    def matches(self, tokens: Array, candidates: Array, first_words: Array) -> Array:
+        """A row each of offsets, lengths and entries. The `candidates` are offsets, in the order of their words."""
+
+        def beginning_with(words: Array) -> tuple[Array, Array]:
+            firsts = np.searchsorted(first_words, words)
+            sizes = np.searchsorted(first_words, words, "right") - firsts
+            return candidates[np.repeat(firsts - starts_of(sizes)[:-1], sizes) + np.arange(sizes.sum())], sizes
+
+        offsets, sizes = beginning_with(self.words)
+        found = [np.stack([offsets, np.ones_like(offsets), np.repeat(self._numbers, sizes)])]
+        for number, form in self.phrases:
+            offsets, _ = beginning_with(form[0])
+            for distance, words in enumerate(form[1:], 1):
+                offsets = offsets[np.isin(tokens[offsets + distance], words)]
+            found.append(np.stack([offsets, np.full_like(offsets, len(form)), np.full_like(offsets, number)]))
+        return np.hstack(found)
+
+
+def required_target(
+    collection: Collection, typed: str | None, progress: Progress, dictionary: DictionarySource | None = None
+) -> Target:
     """One target, or an error that suggests near spellings."""
-    (target,) = find_targets(collection, [typed])
-    if not len(target.places):
-        raise not_in_text(collection, typed)
-    notice_forms(collection, target, progress)
-    return target
+    names = list(read_dictionary(dictionary)) if typed is None and dictionary is not None else []
+    if len(names) > 1:
+        raise checks.refusal(
+            "dictionary",
+            f"has {len(names)} categories ({some_of(names, 12)}), and this takes one at a time. Name it with "
+            f"{option('word')}.",
+        )
+    return required_targets(collection, typed, progress, dictionary)[0]
+
+
+def required_targets(
+    collection: Collection, typed: str | None, progress: Progress, dictionary: DictionarySource | None
+) -> list[Target]:
+    """The word or category that is named, or else every category."""
+    if typed is None and dictionary is None:
+        raise checks.refusal("word", f"is missing. Give it, or {option('dictionary')}.")
+    return asked_targets(collection, None if typed is None else [typed], progress, dictionary)
 
 
 def not_in_text(collection: Collection, typed: str) -> InputError:
@@ -106,8 +174,16 @@ def not_in_text(collection: Collection, typed: str) -> InputError:
 
 
 def notice_forms(collection: Collection, target: Target, progress: Progress) -> None:
-    """Say which words a pattern or a list of forms stood for, commonest first."""
-    if len(target.own_words) > 1 or (not {"*", "?"}.isdisjoint(target.name) and len(target.own_words)):
+    """Say which entries made up a category's count, or which words a pattern stood for, commonest first."""
+    if target.entries:
+        uses = target.uses_by_entry()
+        unused = [entry for entry in target.entries if entry not in uses]
+        made_of = some_of([f"{entry} ({count:,})" for entry, count in uses.items()], 12)
+        progress.notice(
+            f'The {counted(len(target.places), "use")} of the category "{target.name}": {made_of}.'
+            + f" No use was counted for {some_of(unused)}." * bool(unused)
+        )
+    elif len(target.own_words) > 1 or (not {"*", "?"}.isdisjoint(target.name) and len(target.own_words)):
         by_frequency = target.own_words[np.argsort(-collection.frequencies[target.own_words], kind="stable")]
         progress.notice(f"{target.name} stands for {some_of(collection.words.take(by_frequency).strings(), 12)}.")
 
@@ -180,37 +256,51 @@ def _name(typed: str, forms: list[Form], vocabulary: Vocabulary) -> str:
     return " ".join(normalise(typed, vocabulary.settings).split())
 
 
-def _own_words(forms: list[Form]) -> Array:
-    return np.unique(np.concatenate([np.empty(0, np.int64), *(form[0] for form in forms if len(form) == 1)]))
-
-
-def _without_overlaps(places: Array, lengths: Array) -> tuple[Array, Array]:
+def _without_overlaps(places: Array, lengths: Array) -> Array:
+    """The numbers of the occurrences that count, in the order of the text."""
     order = np.lexsort((-lengths, places))
-    places, lengths = places[order], lengths[order]
-    if np.all(places[1:] >= places[:-1] + lengths[:-1]):
-        return places, lengths
-    kept, free_from = [], 0
-    for number, (place, length) in enumerate(zip(places.tolist(), lengths.tolist())):
-        if place >= free_from:
-            kept.append(number)
-            free_from = place + length
-    return places[kept], lengths[kept]
+    places, ends = places[order], (places + lengths)[order]
+    is_kept = np.append(True, places[1:] >= np.maximum.accumulate(ends)[:-1])[: len(order)]
+    # One that overlaps only those that were dropped counts too.
+    free_from = 0
+    for at in np.flatnonzero(~is_kept).tolist():
+        free_from = int(ends[at - 1]) if is_kept[at - 1] else free_from
+        is_kept[at] = places[at] >= free_from
+    return order[is_kept]
 
 
-def asked_targets(collection: Collection, words: WordSource | None, progress: Progress) -> list[Target]:
-    """Those of a list that occur, each once, with a note of the others."""
-    if words is None:
-        return []
-    typed = listed_entries(words, collection.vocabulary.__contains__)
-    targets = find_targets(collection, typed)
-    absent = [text for text, target in zip(typed, targets) if not len(target.places)]
-    if absent and len(absent) == len(typed):
-        raise not_in_text(collection, absent[0])
+def asked_targets(
+    collection: Collection, words: WordSource | None, progress: Progress, dictionary: DictionarySource | None = None
+) -> list[Target]:
+    """Those of a list that occur, each once, with a note of the others.
+
+    With a dictionary, a category's name stands for its entries; and without a list, every category is asked about.
+    """
+    by_name = {} if dictionary is None else read_dictionary(dictionary)
+    categories = {value_key(name): Category(name, entries) for name, entries in by_name.items()}
+    typed = list(by_name) if words is None else listed_entries(words, collection.vocabulary.__contains__)
+    asked: list[str | Category] = [categories.get(value_key(text), text) for text in typed]
+    if categories and not any(isinstance(it, Category) for it in asked):
+        progress.notice(f"None of the dictionary's categories was asked for. They are {some_of(list(by_name))}.")
+    targets = find_targets(collection, asked) if asked else []
+    absent = [it for it, target in zip(asked, targets) if not len(target.places)]
+    unmatched = [it for it in absent if isinstance(it, Category)]
+    if unmatched and (len(asked) < _MANY_CATEGORIES or 2 * len(absent) > len(asked)):
+        names = listed([f'"{category.name}"' for category in unmatched])
+        raise InputError(
+            f"Nothing in the text matches the {'category' if len(unmatched) == 1 else 'categories'} {names}, whose "
+            f"entries are {some_of([entry for category in unmatched for entry in category.entries])}. Check their "
+            "spelling, or take that out of the dictionary.",
+            option="dictionary",
+        )
+    if absent and len(absent) == len(asked):
+        raise not_in_text(collection, typed[0])
     if absent:
-        progress.notice(f"Not in the text: {some_of(absent, 30)}.")
-    for target in targets:
+        progress.notice(f"Not in the text: {some_of([it if isinstance(it, str) else it.name for it in absent], 30)}.")
+    found = list({target.name: target for target in targets if len(target.places)}.values())
+    for target in found:
         notice_forms(collection, target, progress)
-    return list({target.name: target for target in targets if len(target.places)}.values())
+    return found
 
 
 def holds_only_a_number(words: Sequence[str]) -> Array:

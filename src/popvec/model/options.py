@@ -19,6 +19,7 @@ from popvec.options.settings import OPTIONS, Settings
 from popvec.options.wording import counted, option, some_of
 from popvec.space.embeddings import Embeddings
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.fields.metadata import is_of_documents
 from popvec.text.kept.folder import CorpusFolder, is_corpus_folder
 from popvec.text.replacement_table import read_replacements
 from popvec.text.tokens.languages import STOP_LISTS, UNSPACED, language_code, stop_list
@@ -62,6 +63,8 @@ def settings_of_corpus(source: object, options: Mapping[str, Any]) -> Settings |
     else:
         return None
     for name, value in given_settings(options, "read").items():
+        if name == "metadata" and is_of_documents(os.fspath(value), settings.encoding):
+            continue
         if name != "where" and OPTIONS[name].checked(name, value) != getattr(settings, name):
             raise checks.refusal(
                 name, "is for files, and this corpus has been read already. Read its files again with it."

@@ -88,7 +88,9 @@ class Settings:
     where: tuple[str, ...] = _setting(
         (), "read", CONDITIONS, "Read only records like party=Whig or year>=1900. Repeatable."
     )
-    metadata: str | None = _setting(None, "read", PATH, "A table with a row of fields for each file.")
+    metadata: str | None = _setting(
+        None, "read", PATH, "A table with a row of fields for each file, or the themes that were assigned."
+    )
     name_fields: str | None = _setting(None, "read", NAME, "Take fields from files' names, like {year}-{speaker}.")
     columns: str | None = _setting(None, "read", NAME, "A vertical file's columns, like word,pos,lemma.")
     split: str = _setting(

@@ -10,7 +10,7 @@ from popvec.options.notices import as_html_table
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted
 from popvec.results.plots import Plot, draw
-from popvec.results.tables import Table, flat_table, write_table
+from popvec.results.tables import PAGE_EXTENSIONS, Table, flat_table, write_table
 from popvec.results.text_table import short_cell, table_lines
 from popvec.runtime.inputs import Input, hiding_folders, tracking_inputs
 
@@ -28,6 +28,7 @@ class Section(NamedTuple):
     table: Sequence[Mapping[str, Any]] = ()
     passages: Sequence[Any] = ()
     sentence: str = ""
+    shown_in_a_terminal: int | None = None  # how many of the passages, if not all
 
 
 class Presentation(NamedTuple):
@@ -39,6 +40,8 @@ class Presentation(NamedTuple):
     details: Callable[[Any], Iterable[Section]] | None = None
     lines: Callable[[Any, int], Iterable[str]] | None = None  # in place of the table, on a terminal of this width
     as_json: Callable[[Any], Any] | None = None  # if that is more than the rows
+    headings: Mapping[str, str] = {}  # what its columns mean, where that is not what they mean elsewhere
+    decided: Sequence[str] = ()  # the columns that a reviewer edits, if its table is a sheet for that
 
 
 class Findings(list[Row]):
@@ -56,6 +59,7 @@ class Findings(list[Row]):
         self.notes: list[str] = summary.setdefault("notes", [])
         self.presentation = presentation
         self.read_from: frozenset[Input] = frozenset()  # the files that it came from, which it may not replace
+        self.heading = "Findings"
         self._unshown = list(unshown)
 
     # Parts of it
@@ -112,8 +116,23 @@ class Findings(list[Row]):
         return frame
 
     def save(self, path: PathLike) -> None:
-        """Write `every_row` as .csv, .tsv, .xlsx, .md or .tex. Any other extension gets CSV, with a note."""
-        self._save_table(Path(path), self.whole_table())
+        """Write `every_row` as .csv, .tsv, .xlsx, .md or .tex, or the findings as one page in .html.
+
+        Any other extension gets CSV, with a note.
+        """
+        path = Path(path)
+        with tracking_inputs(self.read_from):
+            if path.suffix.lower() in PAGE_EXTENSIONS:
+                from popvec.results.page import write_page
+
+                write_page(path, self)
+                return
+            table = self.whole_table()
+            if self.presentation.decided and path.suffix.lower() not in (".md", ".tex"):
+                from popvec.results.sheets import as_review_sheet
+
+                table = as_review_sheet(table, path, self.presentation.decided)
+        self._save_table(path, table)
 
     def whole_table(self) -> Table:
         """Internal: what `save` writes."""
@@ -146,6 +165,15 @@ class Findings(list[Row]):
             raise SettingsError("There are no rows to plot.", option="plot")
         with tracking_inputs(self.read_from):
             return draw(self.presentation.plot, self, path)
+
+    def for_reading(self) -> "Findings[Any]":
+        """Internal: what a reader is shown, where the rows are too many to read."""
+        return self
+
+    def sections(self) -> list[Section]:
+        """Internal: what there is to read below the table."""
+        every = self.presentation.details(self) if self.presentation.details else ()
+        return [section for section in every if section.table or section.passages or section.sentence]
 
     def opening(self) -> list[str]:
         """Internal: the answer, which stands above the table."""

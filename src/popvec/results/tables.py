@@ -16,6 +16,7 @@ from popvec.runtime.atomic import atomic_file, check_same_kind, write_text
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _BEGINNINGS = {".md": rb"\| ", ".tex": rb"\\begin\{tabular\}"}  # a paper has these extensions too
+PAGE_EXTENSIONS = (".html", ".htm")
 _MOST_EXCEL_ROWS = 1_048_575
 _LATEX_ESCAPES = {mark: "\\" + mark for mark in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",

@@ -94,7 +94,17 @@ class Vocabulary:
         """The rows of the words that fit a typed pattern, in which * stands for any letters and ? for one."""
         literal = normalise(pattern, self.settings).replace("[", "[[]")
         fits = re.compile(fnmatch.translate(literal)).match
-        return np.array([row for row, word in enumerate(self.words) if fits(word)], np.int64)
+        start, words = re.split(r"[*?\[]", literal)[0], self.words
+        rows = self._rows_by_beginning.get(start[:2], []) if len(start) > 1 else range(len(words))
+        return np.array([row for row in rows if words[row].startswith(start) and fits(words[row])], np.int64)
+
+    @functools.cached_property
+    def _rows_by_beginning(self) -> dict[str, list[int]]:
+        """By the first two letters, since a dictionary may have thousands of patterns."""
+        rows: dict[str, list[int]] = {}
+        for row, word in enumerate(self.words):
+            rows.setdefault(word[:2], []).append(row)
+        return rows
 
     def spelling(self, word: str) -> str:
         """The word as the vocabulary spells it, if it is there, and otherwise as a build would."""

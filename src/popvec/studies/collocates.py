@@ -19,6 +19,7 @@ from popvec.studies.declaration import (
     MODEL,
     WINDOW_PARAMETER,
     AskedWord,
+    Dictionary,
     HowMany,
     Parameter,
     Text,
@@ -53,9 +54,10 @@ class Collocate(NamedTuple):
 @study(None)
 def collocates(
     source: Text,
-    word: AskedWord,
+    word: AskedWord = None,
     n: HowMany = 10,
     *,
+    dictionary: Dictionary = None,
     window: Annotated[
         int | None, WINDOW_PARAMETER._replace(help="Words on each side. Default: the model's window, or 5.")
     ] = None,
@@ -71,7 +73,7 @@ def collocates(
     if window is None:
         window = (given and given.settings.window) or _WINDOW
     with opened_text([source], options, given) as (collection, workspace):
-        target = required_target(collection, word, workspace.progress)
+        target = required_target(collection, word, workspace.progress, dictionary)
         rows = [row for name in _SIDES[side] for row in _best(collection, target, window, name, sort, n)]
     procedure = (
         f"Tokens within {window} of {target.name} in the same document were counted, and ranked by {sort}. For the "

@@ -8,16 +8,17 @@ import numpy as np
 from popvec.corpus.collection import Collection
 from popvec.corpus.passages import MOST_REACH, Passages
 from popvec.corpus.reading import opened_text
-from popvec.corpus.targets import Target, required_target
+from popvec.corpus.targets import Target, required_targets
 from popvec.options.notices import printable
 from popvec.options.option import Purpose, choice, whole
 from popvec.options.option_types import TextOptions
-from popvec.options.wording import counted, option
+from popvec.options.wording import counted, listed, option
 from popvec.results.findings import Findings, Presentation
 from popvec.results.text_table import cell_len
 from popvec.studies.declaration import (
     COUNT,
     AskedWord,
+    Dictionary,
     Parameter,
     Text,
     study,
@@ -39,12 +40,16 @@ class Line(NamedTuple):
     document: int
     position: int
     fields: dict[str, str]
+    word: str
 
 
 def _aligned(lines: Findings[Line], width: int) -> Iterator[str]:
     """The matches stand in one column."""
     room = max((cell_len(printable(line.left)) for line in lines), default=0)
-    for line in lines:
+    has_several = len({line.word for line in lines}) > 1
+    for above, line in zip([None, *lines], lines):
+        if has_several and (above is None or above.word != line.word):
+            yield printable(f"{line.word}:")
         left, rest = printable(line.left), printable(f"[{line.match}]{line.right}")
         text, source = " " * (room - cell_len(left)) + left + rest, printable(line.source)
         beside = text + " " * (room + 15 - cell_len(rest)) + f"  {source}"
@@ -54,8 +59,9 @@ def _aligned(lines: Findings[Line], width: int) -> Iterator[str]:
 @study(Purpose.STUDY)
 def concordance(
     source: Text,
-    word: AskedWord,
+    word: AskedWord = None,
     *,
+    dictionary: Dictionary = None,
     sort: Annotated[
         str, Parameter(choice("text left right"), "Order", "The corpus's order, or by the words on one side.")
     ] = "text",
@@ -67,24 +73,33 @@ def concordance(
 ) -> Findings[Line]:
     """Show each use of a word in its context."""
     with opened_text([source], options, None, fields=None) as (collection, workspace):
-        target = shown = required_target(collection, word, workspace.progress)
+        targets = shown = required_targets(collection, word, workspace.progress, dictionary)
         if sample is not None:
-            shown = target.take(np.sort(np.random.default_rng(0).permutation(len(target.places))[:sample]))
-        size = len(shown.places) * (_LINE_BYTES + 6 * context)
-        workspace.budget.check_whole(size, f"Listing {len(shown.places):,} uses", f"take a {option('sample')}")
-        lines = _lines(collection, shown, context)
-        if sort != "text":
-            keys = [_beside(collection, *use, sort) for use in zip(shown.places.tolist(), shown.lengths.tolist())]
-            lines = [lines[at] for at in sorted(range(len(lines)), key=keys.__getitem__)]
-    procedure = f"{counted(len(lines), 'use')} of {target.name} were listed, of {len(target.places):,} in the text."
+            shown = [it.take(np.sort(np.random.default_rng(0).permutation(len(it.places))[:sample])) for it in targets]
+        count = sum(len(target.places) for target in shown)
+        size = count * (_LINE_BYTES + 6 * context)
+        workspace.budget.check_whole(size, f"Listing {count:,} uses", f"take a {option('sample')}")
+        lines = [line for target in shown for line in _sorted_lines(collection, target, context, sort)]
+    names, uses = listed([target.name for target in targets]), sum(len(target.places) for target in targets)
+    columns = ("word",) * (len(targets) > 1) + ("left", "match", "right", "source")
     return Findings(
         lines,
-        Presentation(Line, table=("left", "match", "right", "source"), lines=_aligned),
-        methods=methods_of_text(collection, procedure),
-        word=target.name,
-        uses=len(target.places),
-        headline=f"{len(lines):,} of {len(target.places):,} uses of {target.name}.",
+        Presentation(Line, table=columns, lines=_aligned),
+        methods=methods_of_text(
+            collection, f"{counted(count, 'use')} of {names} were listed, of {uses:,} in the text."
+        ),
+        word=names,
+        uses=uses,
+        headline=f"{count:,} of {uses:,} uses of {names}.",
     )
+
+
+def _sorted_lines(collection: Collection, target: Target, context: int, sort: str) -> list[Line]:
+    lines = _lines(collection, target, context)
+    if sort == "text":
+        return lines
+    keys = [_beside(collection, *use, sort) for use in zip(target.places.tolist(), target.lengths.tolist())]
+    return [lines[at] for at in sorted(range(len(lines)), key=keys.__getitem__)]
 
 
 def _lines(collection: Collection, target: Target, context: int) -> list[Line]:
@@ -96,7 +111,7 @@ def _lines(collection: Collection, target: Target, context: int) -> list[Line]:
         position = place - int(collection.stream.ends[record]) - 1
         sides = passage.text[: passage.start], passage.match, passage.text[passage.end :]
         document = int(collection.records.positions.input_numbers[record])
-        lines.append(Line(*sides, passage.source, document, position, fields))
+        lines.append(Line(*sides, passage.source, document, position, fields, target.name))
     return lines
 
 

@@ -18,9 +18,10 @@ from popvec.options.keywords import given_settings, options_of, takes_options
 from popvec.options.notices import gathering_notes
 from popvec.options.option import FIELDS, NAME, SWITCH, Kind, Purpose, choice, whole
 from popvec.options.paths import PathLike, Source
-from popvec.options.wording import naming_parameters, option
+from popvec.options.wording import listed, naming_parameters, option
 from popvec.results.findings import Findings
 from popvec.runtime.inputs import tracking_inputs
+from popvec.text.dictionaries import DictionarySource, read_dictionary
 from popvec.text.fields.values import value_key
 from popvec.text.word_lists import WordSource
 
@@ -45,6 +46,14 @@ class Parameter(NamedTuple):
     minor: bool = False
 
 
+class FurtherTable(NamedTuple):
+    """A table that a study's command can write beside its rows, with the flag `name`, by the findings' `method`."""
+
+    name: str
+    method: str
+    help: str
+
+
 class Study(NamedTuple):
     """A study has a command if it has a `purpose`. The first line of its docstring is that command's help."""
 
@@ -52,13 +61,14 @@ class Study(NamedTuple):
     parameters: dict[str, Parameter]
     defaults: dict[str, Any]  # of those that have one
     options: list[str]  # for reading and for resources
+    further_tables: Sequence[FurtherTable]
 
 
-def study(purpose: Purpose | None) -> Callable[[Callable[P, Found]], Callable[P, Found]]:
+def study(purpose: Purpose | None, *further_tables: FurtherTable) -> Callable[[Callable[P, Found]], Callable[P, Found]]:
     """Check a function's arguments on each call, and let its findings know their notes and the files that it read."""
 
     def declare(function: Callable[P, Found]) -> Callable[P, Found]:
-        signature, declared = inspect.signature(function), _declaration(function, purpose)
+        signature, declared = inspect.signature(function), _declaration(function, purpose, further_tables)
 
         @functools.wraps(function)
         def call(*args: P.args, **keywords: P.kwargs) -> Found:
@@ -66,6 +76,7 @@ def study(purpose: Purpose | None) -> Callable[[Callable[P, Found]], Callable[P,
             with naming_parameters(declared.parameters), tracking_inputs() as inputs, gathering_notes() as notes:
                 bound.arguments |= _checked(declared, bound.arguments)
                 found = function(*bound.args, **bound.kwargs)
+            found.heading = _heading(function.__name__, bound.arguments, found.summary)
             found.notes += [note for note in notes if note not in found.notes]
             found.read_from = found.read_from.union(inputs, *(model.read_from for model in _models(bound.arguments)))
             return found
@@ -80,19 +91,39 @@ def study(purpose: Purpose | None) -> Callable[[Callable[P, Found]], Callable[P,
     return declare
 
 
+def _heading(name: str, arguments: Mapping[str, Any], summary: Mapping[str, Any]) -> str:
+    """What was asked, such as "Keywords by party, with year held constant"."""
+
+    def named(value: str | Sequence[str] | None) -> str:
+        return listed([value] if isinstance(value, str) else list(value or ()))
+
+    asked = summary.get("word") or summary.get("query")
+    fields, held = named(summary.get("by") or arguments.get("on")), named(arguments.get("control"))
+    groups = f" ({named(arguments['groups'])})" if arguments.get("groups") else ""
+    return (
+        name.capitalize()
+        + f": {asked}{',' * bool(fields)}" * bool(asked)
+        + f" by {fields}{groups}" * (fields not in ("", "the corpus"))
+        + f", with {held} held constant" * bool(held)
+    )
+
+
 def help_of(parameter: Parameter) -> str:
     """With its choices."""
     choices = parameter.kind.choices
     return f"{parameter.help} Choices: {', '.join(choices)}." if choices else parameter.help
 
 
-def _declaration(function: Callable[..., Any], purpose: Purpose | None) -> Study:
+def _declaration(
+    function: Callable[..., Any], purpose: Purpose | None, further_tables: Sequence[FurtherTable]
+) -> Study:
     own = {name: it for name, it in inspect.signature(function).parameters.items() if name not in ("self", "options")}
     return Study(
         purpose,
         {name: it.annotation.__metadata__[0] for name, it in own.items()},
         {name: it.default for name, it in own.items() if it.default is not it.empty},
         options_of(function),
+        further_tables,
     )
 
 
@@ -166,6 +197,7 @@ FILE = Kind("PathLike", Path, "FILE", _as_given)
 WORD = NAME._replace(metavar="WORD", box="word")
 WORD_LIST = Kind("WordSource", str, "LIST", _as_given, box="words")
 SOME_WORDS = WORD_LIST._replace(typed_as=list[str], metavar="WORD")  # the command takes them one by one too
+DICTIONARY = Kind("DictionarySource", str, "TABLE", lambda _, source: read_dictionary(source), box="dictionary")
 FIELD = NAME._replace(metavar="FIELD", box="field")
 GROUPS_FIELD = FIELD._replace(box="groups field")
 DATES_FIELD = FIELD._replace(box="dates field")
@@ -173,6 +205,7 @@ SEVERAL_FIELDS = Kind("str | Sequence[str]", list[str], "FIELD", _field_names, b
 VALUES = Kind("Sequence[str]", list[str], "VALUE", _distinct_values, box="values")
 LENGTH = Kind("int | str", str, "LENGTH", _length, box="period")
 COUNT = whole(1, math.inf)
+
 
 # The parameters that several studies have
 
@@ -187,7 +220,11 @@ ContextModel = Annotated[
     Model | PathLike | None,
     Parameter(MODEL, "Model", "Take the contexts' vectors from this model. Default: they are built from the text."),
 ]
-AskedWord = Annotated[str, Parameter(WORD, "Word", f"A word, {_FORMS}.")]
+AskedWord = Annotated[str | None, Parameter(WORD, "Word", f"A word, {_FORMS}; or a category of the dictionary.")]
+Dictionary = Annotated[
+    DictionarySource | None,
+    Parameter(DICTIONARY, "Dictionary", "Named categories of words, phrases and patterns: a table, or LIWC's .dic."),
+]
 Targets = Annotated[
     WordSource | None, Parameter(SOME_WORDS, "Only these words", f"A word to ask about; or {_FORMS}.", "--word")
 ]

@@ -29,6 +29,7 @@ from popvec.studies.declaration import (
     SEVERAL_FIELDS,
     SOME_WORDS,
     START,
+    Dictionary,
     KeepRepeats,
     Parameter,
     Text,
@@ -70,6 +71,7 @@ class Rate(NamedTuple):
     """A word in a group or period. `rate` is its uses in a million tokens, with a 95% interval over units.
 
     `evenness` is 1 if each unit uses it in proportion to its length, and near 0 if a few units have all its uses.
+    For a dictionary's category, `entries` has the uses there of each entry that has any.
     """
 
     word: str
@@ -85,6 +87,7 @@ class Rate(NamedTuple):
     tokens: int
     units: int
     fields: dict[str, str]
+    entries: dict[str, int]
 
 
 @study(Purpose.STUDY)
@@ -107,6 +110,7 @@ def describe(
             SOME_WORDS, "Words to count", "Count a word, a phrase, a pattern like immigr*, or forms like a|b.", "--word"
         ),
     ] = None,
+    dictionary: Dictionary = None,
     unit: Unit = None,
     keep_repeats: KeepRepeats = False,
     **options: Unpack[TextOptions],
@@ -124,7 +128,7 @@ def describe(
         division, values = divisions.crossed(each) if each else (Division.whole(collection), [{}])
         design, targets = (
             choose_design(collection, division, unit, keep_repeats, workspace),
-            asked_targets(collection, words, progress),
+            asked_targets(collection, words, progress, dictionary),
         )
         in_time = next((it for it in each if it.times), None)
         dates = _Dates.of(collection, in_time and in_time.field, progress)
@@ -231,9 +235,9 @@ def _rates(target: Target, parts: list[Part], design: Design) -> Iterator[Rate]:
             evenness = float(1 - np.abs(counts / total - lengths / part.tokens).sum() / 2)
         using = int(np.count_nonzero(uses[records])), int(np.count_nonzero(counts))
         sizes = part.documents, part.tokens, part.units
-        yield Rate(
-            target.name, part.group, total, 1e6 * total / part.tokens, low, high, *using, evenness, *sizes, part.fields
-        )
+        entries = target.take(np.isin(of_use, records)).uses_by_entry() if target.entries else {}
+        rate = 1e6 * total / part.tokens
+        yield Rate(target.name, part.group, total, rate, low, high, *using, evenness, *sizes, part.fields, entries)
 
 
 def _size_of(whole: Part, collection: Collection) -> str:
@@ -277,7 +281,13 @@ def _parts_table(found: Findings[Part]) -> Cells:
 
 def _rates_table(found: Findings[Rate]) -> Cells:
     columns = ("uses", "rate", "low", "high", "units_using", "units", "evenness")
-    return [{"word": row.word} | _named(row) | {name: getattr(row, name) for name in columns} for row in found]
+    return [
+        {"word": row.word}
+        | _named(row)
+        | {name: getattr(row, name) for name in columns}
+        | {"entries": some_of([f"{entry} {uses:,}" for entry, uses in row.entries.items()], 3) or None}
+        for row in found
+    ]
 
 
 def _plot_lines(figure: Any, found: Any, value: str, scale: str) -> None:

@@ -35,6 +35,7 @@ from popvec.studies.declaration import (
     SEVERAL_FIELDS,
     AskedWord,
     ContextModel,
+    Dictionary,
     KeepRepeats,
     Parameter,
     Shuffles,
@@ -94,6 +95,7 @@ class Coefficient(NamedTuple):
     effect_low: float | None
     effect_high: float | None
     is_trend: bool = False
+    word: str = ""
 
 
 def _table(found: Findings[Coefficient]) -> Cells:
@@ -174,9 +176,12 @@ def covariates_of(column: Column, records: Array) -> list[Covariate]:
 @study(Purpose.STUDY)
 def regress(
     source: Text,
-    word: AskedWord,
-    on: Annotated[str | Sequence[str], Parameter(SEVERAL_FIELDS, "Fields", "Fields of categories, numbers or dates.")],
+    word: AskedWord = None,
+    on: Annotated[
+        str | Sequence[str], Parameter(SEVERAL_FIELDS, "Fields", "Fields of categories, numbers or dates.")
+    ] = (),
     *,
+    dictionary: Dictionary = None,
     unit: Unit = None,
     keep_repeats: KeepRepeats = False,
     model: ContextModel = None,
@@ -201,7 +206,7 @@ def regress(
     with opened_text([source], options, given, [*on, unit]) as (collection, workspace):
         progress = workspace.progress
         columns = [divisions.filled_column(collection, field, "on", progress) for field in on]
-        target = _with_values(required_target(collection, word, progress), collection, columns)
+        target = _with_values(required_target(collection, word, progress, dictionary), collection, columns)
         division, numbers = _compared(columns)
         design = choose_design(collection, division, unit, keep_repeats, workspace, covariates=numbers)
         evidence, frequency = design.evidence, len(target.places)
@@ -421,6 +426,7 @@ def _coefficients(
                 effect_low=finite(sizes[1]),
                 effect_high=finite(sizes[2]),
                 is_trend=tuple(covariate.ends) != (0, 1),
+                word=target.name,
             )
         )
     return rows

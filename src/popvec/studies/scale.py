@@ -130,7 +130,7 @@ class Scale(Findings[Scaled]):
         groups = Findings(
             self._means, Presentation(GroupMean, plot_groups, _groups, as_json=_groups_as_json), **self.summary
         )
-        groups.read_from = self.read_from
+        groups.read_from, groups.heading = self.read_from, self.heading
         return groups
 
     def ends(self, n: int) -> Self:
@@ -138,6 +138,10 @@ class Scale(Findings[Scaled]):
         ranked = sorted((row for row in self if row.score is not None), key=lambda row: -(row.score or 0))
         del ranked[n:-n]
         return self.with_rows(ranked)
+
+    def for_reading(self) -> Findings[Any]:
+        """The groups' means if there are any, and else the documents at both ends."""
+        return self.groups if self._means and len(self) == self._documents else self.ends(_AT_EACH_END)
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Draw the groups' means if there are any; or else, and for a part of the rows, the documents at both ends."""

@@ -32,6 +32,8 @@ from popvec.studies.declaration import (
     START,
     AskedWord,
     ContextModel,
+    Dictionary,
+    FurtherTable,
     KeepRepeats,
     Parameter,
     Period,
@@ -106,6 +108,7 @@ class Sense(NamedTuple):
     high: float | None
     shares_low: dict[str, float | None]
     shares_high: dict[str, float | None]
+    word: str
 
 
 class Use(NamedTuple):
@@ -183,11 +186,12 @@ class Shares(NamedTuple):
         return Share(float(has_sense.mean()), *share_bounds(np.bincount(units, has_sense), np.bincount(units), copies))
 
 
-@study(Purpose.STUDY)
+@study(Purpose.STUDY, FurtherTable("uses", "save_uses", "Write each use's document, position and sense."))
 def senses(
     source: Text,
-    word: AskedWord,
+    word: AskedWord = None,
     *,
+    dictionary: Dictionary = None,
     model: ContextModel = None,
     k: Annotated[
         int | None,
@@ -225,7 +229,7 @@ def senses(
     contextual = None if encoder is None else Encoder(encoder)
     with opened_text([source], options, given, [by, unit]) as (collection, workspace):
         progress = workspace.progress
-        target = required_target(collection, word, progress)
+        target = required_target(collection, word, progress, dictionary)
         division = divisions.divide(collection, by, progress, period, start) if by else None
         design = choose_design(collection, division or Division.whole(collection), unit, keep_repeats, workspace)
         vectors = word_vectors(design.evidence, given, workspace)
@@ -359,6 +363,7 @@ def _rows(
                 high=overall.high,
                 shares_low={name: there.low for name, there in by_group.items()},
                 shares_high={name: there.high for name, there in by_group.items()},
+                word=target.name,
             )
         )
     return rows

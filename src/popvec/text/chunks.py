@@ -10,7 +10,7 @@ from popvec.options.notices import say
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of
 from popvec.runtime.progress import NoProgress
-from popvec.text.fields.metadata import FileTable, fields_in_name, folder_of
+from popvec.text.fields.metadata import FileTable, fields_in_name, folder_of, is_of_documents
 from popvec.text.fields.nested import flattened
 from popvec.text.fields.where import Conditions
 from popvec.text.finding import FoundText
@@ -51,6 +51,11 @@ def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
         )
     table = None
     if settings.metadata and corpus.parts:
+        if is_of_documents(settings.metadata, settings.encoding):
+            raise SettingsError(
+                f"{settings.metadata} has a row for each document, which only a study can join to the text. For a "
+                f"model, first save a corpus with it: popvec read INPUT --metadata {settings.metadata} -o CORPUS"
+            )
         table = FileTable(settings.metadata, settings.encoding, [part.name for part in corpus.parts])
     without_row: list[str] = []
     reading.progress.read_as.clear()

@@ -21,6 +21,7 @@ from popvec.studies.change.rows import Shift
 from popvec.studies.change.survey import HALF_WEIGHT, WINDOW, Survey
 from popvec.studies.change.tested import TestedWords
 from popvec.studies.methods import methods_of_text
+from popvec.text.dictionaries import Categories
 from popvec.text.word_lists import WordSource, listed_entries
 from popvec.uses.vectors import MIN_COUNT, ContextVectors, given_model, word_vectors
 from popvec.uses.windows import WindowReader
@@ -36,6 +37,7 @@ class Question:
     """The arguments that `compare` and `change` share, checked."""
 
     words: WordSource | None
+    dictionary: Categories | None
     unit: str | None
     control: Sequence[str]
     n: int
@@ -86,7 +88,7 @@ def compare_in_text(
         )
         design = choose_design(text, division, question.unit, question.keep_repeats, workspace, strata)
         contrasts, *further = Contrasts.of(design, in_time_order, question.shuffles)
-        asked = asked_targets(text, question.words, progress)
+        asked = asked_targets(text, question.words, progress, question.dictionary)
 
         vectors = word_vectors(design.evidence, question.model, workspace, min(MIN_COUNT, question.min_count))
         contexts, description = (

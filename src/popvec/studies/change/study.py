@@ -33,6 +33,7 @@ from popvec.studies.declaration import (
     WINDOW_PARAMETER,
     ContextModel,
     Controls,
+    Dictionary,
     Groups,
     HowMany,
     KeepRepeats,
@@ -62,6 +63,7 @@ def compare(
     period: Annotated[int | str | None, CONTROL_PERIOD] = None,
     start: Annotated[int | None, START._replace(needs="control")] = None,
     words: Targets = None,
+    dictionary: Dictionary = None,
     unit: Unit = None,
     keep_repeats: KeepRepeats = False,
     model: ContextModel = None,
@@ -114,6 +116,7 @@ def change(
     start: Annotated[int | None, START._replace(needs="")] = None,
     control: Controls = None,
     words: Targets = None,
+    dictionary: Dictionary = None,
     unit: Unit = None,
     keep_repeats: KeepRepeats = False,
     model: ContextModel = None,
@@ -159,7 +162,13 @@ def change(
 
 
 def _in_models(models: Mapping[Label, Model], question: Question) -> Answer:
-    for_text = {"unit": question.unit, "control": question.control, "model": question.model, "window": question.window}
+    for_text: dict[str, Any] = {
+        "unit": question.unit,
+        "control": question.control,
+        "model": question.model,
+        "window": question.window,
+    }
+    for_text["dictionary"] = question.dictionary
     for name, value in (for_text | given_settings(question.options)).items():
         if value:
             raise checks.refusal(name, "is for text, and these are models. Leave it out.")

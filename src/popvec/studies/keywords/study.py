@@ -9,6 +9,7 @@ from typing import Annotated, Unpack
 
 from popvec.corpus import divisions
 from popvec.corpus.reading import opened_text
+from popvec.corpus.targets import asked_targets
 from popvec.design.design import Design, choose_design
 from popvec.design.strata import held_constant
 from popvec.options.errors import SettingsError
@@ -24,6 +25,7 @@ from popvec.studies.declaration import (
     PERIOD,
     TEXT,
     Controls,
+    Dictionary,
     Groups,
     KeepRepeats,
     Parameter,
@@ -61,6 +63,7 @@ def keywords(
     start: Start = None,
     control: Controls = None,
     words: Targets = None,
+    dictionary: Dictionary = None,
     longest: Annotated[
         int, Parameter(whole(1, LONGEST), "Longest phrase", "The most words in a phrase.", minor=True)
     ] = LONGEST,
@@ -101,9 +104,10 @@ def keywords(
                 controls=controls,
             )
         with workspace.progress.stage("Comparing"):
-            terms = Terms.of(design, words, longest, min_count, workspace)
+            asked = asked_targets(design.text, words, workspace.progress, dictionary)
+            terms = Terms.of(design, asked, longest, min_count, workspace)
             ranking = Ranking(terms, design, workspace)
-            shown, others = ranking.rows(len(terms.names) if words else n)
+            shown, others = ranking.rows(len(terms.names) if asked else n)
         findings = [row for row in [*shown, *others] if row.significant]
         headline = _headline(shown, findings, len(terms.names), design, ranking.verdicts.has_test)
         summary = testing.summary_of(design, ranking.verdicts, headline, workspace)

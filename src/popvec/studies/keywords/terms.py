@@ -8,7 +8,7 @@ import numpy as np
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT
 from popvec.corpus.passages import Passage, Passages
-from popvec.corpus.targets import asked_targets, holds_only_a_number, is_sampled
+from popvec.corpus.targets import Target, holds_only_a_number, is_sampled
 from popvec.design.design import Design
 from popvec.design.evidence import Evidence
 from popvec.options.errors import InputError
@@ -17,7 +17,6 @@ from popvec.runtime.arrays import Array, starts_of
 from popvec.runtime.hashing import GOLDEN, mix
 from popvec.runtime.workspace import Workspace
 from popvec.studies.keywords.phrases import Occurrences, find_phrases
-from popvec.text.word_lists import WordSource
 
 _PASSAGES = 2
 _SAMPLED_USES = 20  # of a word in its group, among which its passages are sought
@@ -32,21 +31,19 @@ class Terms(NamedTuple):
     records: Array  # of those occurrences
 
     @classmethod
-    def of(
-        cls, design: Design, asked: WordSource | None, longest: int, min_count: int, workspace: Workspace
-    ) -> "Terms":
+    def of(cls, design: Design, asked: list[Target], longest: int, min_count: int, workspace: Workspace) -> "Terms":
         """Those that were `asked` for, or else the words and phrases that the compared text uses `min_count` times."""
         text, words, names = design.text, np.empty(0, np.int64), []
-        if asked is None:
+        if not asked:
             words = np.flatnonzero(design.evidence.frequencies >= min_count)
             names = text.words.take(words).strings()
             others = find_phrases(text, design.evidence, longest, min_count, workspace)
         else:
-            others = Occurrences.of(asked_targets(text, asked, workspace.progress))
+            others = Occurrences.of(asked)
         terms = cls(names + others.names, words, others, text.records_at(others.places))
         compared = np.where(design.division.codes == ABSENT, ABSENT, 0)
-        counts = terms.counts(design.evidence if asked is None else text, compared, workspace)[:, 0]
-        is_kept = counts >= (min_count if asked is None else 1)
+        counts = terms.counts(text if asked else design.evidence, compared, workspace)[:, 0]
+        is_kept = counts >= (1 if asked else min_count)
         is_kept[: len(names)] &= ~holds_only_a_number(names)
         if not is_kept.any():
             raise InputError(

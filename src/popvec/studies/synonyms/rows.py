@@ -1,29 +1,24 @@
 """What `synonyms` finds, and the files that it can become."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import xxhash
-
 from popvec.options import checks
-from popvec.options.errors import InputError
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, option
 from popvec.results.findings import Findings, Presentation
 from popvec.results.plots import BLUE, ORANGE, listing
-from popvec.results.tables import WRITERS, Table
+from popvec.results.tables import PAGE_EXTENSIONS, WRITERS
 from popvec.runtime.atomic import check_same_kind, write_text
-from popvec.runtime.inputs import check_output, tracking_inputs, untracked
+from popvec.runtime.inputs import tracking_inputs
 from popvec.studies.synonyms.kinds import CONTRAST
 from popvec.studies.synonyms.thesaurus import RDF_FORMATS, Thesaurus, as_skos, as_solr
-from popvec.text.fields.values import cell_text
-from popvec.text.formats.small_tables import table_records
 
 FORMATS = ("csv", "solr", "elasticsearch", "skos")
-_BY_EXTENSION = dict.fromkeys(WRITERS, "csv") | dict.fromkeys(RDF_FORMATS, "skos") | {".txt": "solr"}
-SHEET_EXTENSIONS = (".csv", ".tsv", ".xlsx")
-_DECIDED = ("word", "synonym", "kind")
+_BY_EXTENSION = (
+    dict.fromkeys([*WRITERS, *PAGE_EXTENSIONS], "csv") | dict.fromkeys(RDF_FORMATS, "skos") | {".txt": "solr"}
+)
 
 _FEW_WORDS = 15
 
@@ -84,7 +79,7 @@ class Synonyms(Findings[Synonym]):
             for concept, terms in by_concept
             for term, score, kind in terms
         )
-        super().__init__(rows, Presentation(Synonym, plot_synonyms), **summary)
+        super().__init__(rows, Presentation(Synonym, plot_synonyms, decided=("word", "synonym", "kind")), **summary)
         self.summary["headline"] = _headline(len(self), summary)
         self._thesaurus = thesaurus
         self._proposed = proposed
@@ -101,12 +96,6 @@ class Synonyms(Findings[Synonym]):
             if path.suffix.lower() not in RDF_FORMATS:
                 check_same_kind(path, rb"(#.*\n|\s*\n)*(.*=>|@prefix)", "a file of synonyms")
             write_text(path, self.text(format, RDF_FORMATS.get(path.suffix.lower(), "turtle")))
-
-    def _save_table(self, path: Path, table: Table) -> None:
-        if path.suffix.lower() in SHEET_EXTENSIONS:
-            with tracking_inputs(self.read_from):
-                table = as_review_sheet(table, path)
-        super()._save_table(path, table)
 
     def text(self, format: str = "solr", rdf_format: str = "turtle") -> str:
         """The contents of a file in the format "solr" or "skos"."""
@@ -145,38 +134,3 @@ def output_format(path: Path | None, format: str | None) -> str:
             "output", f"must end with .csv, .txt (Solr) or .ttl (SKOS), unless you name a {option('format')}."
         )
     return _BY_EXTENSION[path.suffix.lower()]
-
-
-def as_review_sheet(table: Table, path: Path) -> Table:
-    """The table with a checksum in each row, by which a later run can tell whether anyone has edited it.
-
-    An edited sheet that is at `path` already is an error.
-    """
-    check_output(path)
-    columns, places = [*table.columns, "checksum"], list(map(table.columns.index, _DECIDED))
-    if path.is_file() and path.stat().st_size and _is_edited(path, columns):
-        raise InputError(
-            f"{path} is not as popvec wrote it. It may hold a reviewer's decisions, which would be lost. Write "
-            "elsewhere, or delete it first.",
-            path=path,
-        )
-    checksum = _checksum([row[place] for place in places] for row in table.rows)
-    return Table(columns, [[*row, checksum] for row in table.rows])
-
-
-def _is_edited(path: Path, columns: list[str]) -> bool:
-    try:
-        with untracked():
-            rows = [fields for _, fields in table_records(path)]
-    except InputError:
-        return True
-    if any(list(row) != columns for row in rows):
-        return True
-    checksum = _checksum([cell_text(row[name]) for name in _DECIDED] for row in rows)
-    return any(row["checksum"] != checksum for row in rows)
-
-
-def _checksum(rows: Iterable[Sequence[str]]) -> str:
-    """It begins with a letter, so that no spreadsheet takes it for a number."""
-    cells = (cell.lstrip("'").strip() for row in rows for cell in row)  # CSV has an apostrophe before a formula's sign
-    return "x" + xxhash.xxh32_hexdigest("\0".join(cells).encode(errors="replace"))

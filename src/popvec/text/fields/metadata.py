@@ -159,3 +159,14 @@ def _compiled(pattern: str, is_shaped: bool, greed: str) -> re.Pattern[str]:
     groups = [f"({shapes.get(name, anything)})" for name in names]
     body = "".join(re.escape(literal) + group for literal, group in zip(literals, [*groups, ""]))
     return re.compile(f"(?:^|/){body}$", re.IGNORECASE)
+
+
+def is_of_documents(path: str, encoding: str) -> bool:
+    """Whether a table of fields has a row for each document, as those have that `themes` and `scale` write.
+
+    Its first two columns are then the document's id and its place in the input.
+    """
+    for _, fields in table_records(Path(path), encoding):
+        firsts = {value_key(name): value_key(value) for name, value in list(fields.items())[:2]}
+        return firsts.keys() == {"id", "document"} and firsts["document"].isdecimal()
+    return False

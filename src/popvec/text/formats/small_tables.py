@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 
-from popvec.options.errors import InputError
+from popvec.options.errors import InputError, require
 from popvec.options.settings import Settings
 from popvec.runtime.progress import Progress
 from popvec.text.fields.values import cell_text
@@ -72,6 +73,15 @@ def table_rows(path: Path, is_data: Callable[[Row], bool], encoding: str | None 
     separator = next(separator for separator, fit in fits.items() if 2 * fit >= max(fits.values()))
     rows = [Row(number, split_line(line, separator)) for number, line in numbered]
     return [row for row in rows if any(row.cells)]
+
+
+def struck_cells(path: Path) -> set[tuple[int, int]]:
+    """The row's number and the column's place of each cell that is struck through, on a workbook's first sheet."""
+    if path.suffix.lower() != ".xlsx":
+        return set()
+    with closing(require("openpyxl", "xlsx").load_workbook(path, read_only=True)) as workbook:
+        rows = workbook.worksheets[0].iter_rows()
+        return {(cell.row, cell.column - 1) for row in rows for cell in row if cell.value and cell.font.strike}
 
 
 def typed_lines(path: Path, encoding: str | None = None) -> list[tuple[int, str]]:

@@ -61,9 +61,9 @@ _LABELS = frozenset(
     """
     abstract address advantages api author authors body bridge bug build caption category cc chapter chorus comment
     cons content copyright date debug definition description disadvantages doc docs duration edit email error example
-    examples feat fig figure files fix from headline id info keywords language length license location misc name nb
-    note notes page part perf place price pros ps publisher remark section see source step subject summary table tags
-    test tests text theorem time tip title to topic type update url verse version warning
+    examples feat fig figure files fix from headline id info keywords language lemma length license location misc name
+    nb note notes page part perf place price pros proof proposition ps publisher remark section see source step subject
+    summary table tags test tests text theorem time tip title to topic type update url verse version warning
     """.split()  # noqa: SIM905
 )
 _ENDS_A_SENTENCE = re.compile(r"""[.!?…。！？؟।\])#]["'”’»」]*\s*$""")

@@ -1,0 +1,206 @@
+"""Documents as points: their own telling words by TF-IDF, beside the mean of those words' vectors.
+
+The first part keeps apart the subjects that hang on one word, and the second joins those that share few.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from popvec.corpus.collection import Collection
+from popvec.corpus.columns import ABSENT
+from popvec.corpus.function_words import empty_words
+from popvec.corpus.targets import is_sampled
+from popvec.corpus.tokens import STRETCH, Tokens
+from popvec.design.evidence import Evidence
+from popvec.design.sources import names_sources
+from popvec.model.model import Model
+from popvec.runtime.arrays import Array, normalised, spans_by_size
+from popvec.runtime.workspace import Workspace
+from popvec.space.measures import dense
+from popvec.stats.mixed_clustering import Points
+from popvec.text.blocks import tokens_of_texts
+from popvec.uses.vectors import MIN_COUNT, word_vectors
+
+_SAMPLED_DOCUMENTS, _LEAST_SAMPLED_DOCUMENTS, _SAMPLED_TOKENS = 25_000, 1000, 3_000_000
+_MOST_WORDS = 20_000
+_SMALL_TEXT = 50_000  # tokens; in it, rarer words must serve too
+_OWN_DIMENSIONS = 64  # the first; further ones add more noise than subject
+# The share of a cosine that comes from the vectors. An encoder's know more than the words alone can show.
+_OWN_VECTORS_SHARE, _GIVEN_VECTORS_SHARE, _TAUGHT_VECTORS_SHARE = 0.2, 0.3, 0.95
+_MOSTLY_COPIED = 0.25  # a word is boilerplate if, beside other words, so few of its uses are outside repeated wording
+_SHORT_DOCUMENT = 30  # tokens
+_EDGE_TOKENS, _EDGE_SHARE = 8, 0.2  # the most of a document that is its head, or its foot
+_NEARLY_ALL, _ENOUGH_USES = 0.9, 10
+_MANY_WRITERS = 10
+_MOST_NAMES = 300  # of more writers, many are called after common words
+_MOST_LEFT_OUT = 0.3  # if more of the tokens are peculiar to single writers, those are their subjects
+
+
+class Documents(NamedTuple):
+    """Some `records` as points. `known` is the share of each one's content that lies in words which others use too."""
+
+    records: Array
+    points: Points
+    known: Array
+    is_copy: Array
+
+    def take(self, chosen: Array) -> "Documents":
+        """Some of them."""
+        return Documents(self.records[chosen], self.points.take(chosen), self.known[chosen], self.is_copy[chosen])
+
+
+class DocumentSpace:
+    """The words, their weights and their vectors are settled on a `sample` of the documents, without regard to groups.
+
+    `words` has the text's number for each column of the points' sparse part.
+    """
+
+    def __init__(self, text: Collection, evidence: Evidence, model: Model | None, workspace: Workspace) -> None:
+        self._text, self._evidence, self._workspace = text, evidence, workspace
+        records = _sampled_records(text)
+        every, once = (self._counts(tokens, records) for tokens in (text, evidence))
+        using = np.bincount(every.indices, minlength=text.words.size)
+        self._is_furniture = _are_boilerplate(text, evidence) | _keep_to_the_edges(text, records)
+        self._is_furniture |= _belong_to_writers(text, records, every)
+        is_empty = empty_words(text)
+        self._is_furniture &= ~is_empty  # "how" begins a question, and is no furniture
+        self._is_content = ~self._is_furniture & ~is_empty
+        is_small = text.size < _SMALL_TEXT
+        # Among a few subjects, one's word may be in half of the documents.
+        is_telling = self._is_content & (using >= (2 if is_small else 3)) & (using <= 0.8 * len(records))
+        self.words = np.sort(np.argsort(-using * is_telling, kind="stable")[: min(is_telling.sum(), _MOST_WORDS)])
+        self._weights = np.log(len(records) / using[self.words]).astype(np.float32)
+        self.description, self._vector_share, self._centre = "", _OWN_VECTORS_SHARE, np.zeros(1, np.float32)
+        self._vector_words, self._vectors = self.words[:0], np.zeros((0, 1), np.float32)
+        if len(self.words):
+            self._take_vectors(model, 2 if is_small else MIN_COUNT)
+        counts = self._without_copies(every, once)[0]
+        self._centre = self._mean_vectors(counts).mean(axis=0)
+        self.sample = self._documents(records, every, once)
+
+    def _take_vectors(self, model: Model | None, min_count: int) -> None:
+        source = word_vectors(self._evidence, model, self._workspace, min_count)
+        self.description, is_taught = source.description, bool(model and "encoder" in model.info()["tools"])
+        # A taught vector's length is its weight, and an encoder makes use of function words too.
+        is_used = ~self._is_furniture[source.words] if is_taught else np.isin(source.words, self.words)
+        used = np.flatnonzero(is_used)[: 2 * _MOST_WORDS]
+        self._vector_words, self._vectors = (
+            source.words[used],
+            dense(source.table[source.rows[used]]).astype(np.float32),
+        )
+        if model:
+            self._vector_share = _TAUGHT_VECTORS_SHARE if is_taught else _GIVEN_VECTORS_SHARE
+        if not is_taught:
+            weights = self._weights[np.searchsorted(self.words, self._vector_words), None]
+            self._vectors = normalised(self._vectors[:, : None if model else _OWN_DIMENSIONS]) * weights
+
+    @property
+    def vector_share(self) -> float:
+        """Of a cosine between two documents."""
+        return self._vector_share
+
+    def runs_of_the_rest(self) -> list[Array]:
+        """The records that are not in the sample, in runs that are small enough for `documents`."""
+        is_left = self._text.lengths > 0
+        is_left[self.sample.records] = False
+        records = np.flatnonzero(is_left)
+        return [records[span] for span in spans_by_size(self._text.lengths[records], STRETCH, _SAMPLED_DOCUMENTS)]
+
+    def documents(self, records: Array) -> Documents:
+        """Of these records, those that have a telling word."""
+        return self._documents(records, self._counts(self._text, records), self._counts(self._evidence, records))
+
+    def _documents(self, records: Array, every: sparse.csr_array, once: sparse.csr_array) -> Documents:
+        counts, is_copy = self._without_copies(every, once)
+        telling = counts[:, self.words]
+        known = telling.sum(axis=1) / np.maximum(counts @ self._is_content.astype(np.float32), 1)
+        telling.data *= self._weights[telling.indices]
+        lengths = np.sqrt(telling.power(2).sum(axis=1))
+        telling.data *= np.repeat(np.sqrt(1 - self._vector_share) / np.maximum(lengths, 1e-12), np.diff(telling.indptr))
+        means = self._mean_vectors(counts)
+        means = normalised(means - self._centre * np.any(means, axis=1, keepdims=True)) * np.float32(
+            np.sqrt(self._vector_share)
+        )
+        return Documents(records, Points(telling, means), known, is_copy).take(np.flatnonzero(lengths > 0))
+
+    def _without_copies(self, every: sparse.csr_array, once: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
+        """The logarithms of the counts outside repeated wording, and which records are mostly copies.
+
+        Such a record needs all its counts. So does a short one, whose repeated wording is its own usual way to ask.
+        """
+        is_content = self._is_content.astype(np.float32)
+        is_copy: Array = np.asarray(2 * (once @ is_content) < every @ is_content)
+        counts, is_whole = once, (is_copy | (every.sum(axis=1) <= _SHORT_DOCUMENT)).astype(np.float32)
+        if is_whole.any():
+            counts = sparse.csr_array(once + sparse.diags_array(is_whole) @ (every - once))
+        return sparse.csr_array((1 + np.log(counts.data), counts.indices, counts.indptr), counts.shape), is_copy
+
+    def _mean_vectors(self, counts: sparse.csr_array) -> Array:
+        return normalised(counts[:, self._vector_words] @ self._vectors)
+
+    def _counts(self, tokens: Tokens, records: Array) -> sparse.csr_array:
+        """A row for each record, and a column for each of the text's words."""
+        blocks = []
+        for own, words in _tokens_of(tokens, records):
+            starts = np.append(0, np.cumsum(tokens.lengths[own])).astype(np.int32)
+            block = sparse.csr_array((np.ones(len(words), np.float32), words, starts), (len(own), tokens.words.size))
+            block.sum_duplicates()
+            blocks.append(block)
+        return sparse.vstack(blocks, format="csr")
+
+
+def _sampled_records(text: Collection) -> Array:
+    records = np.flatnonzero(text.lengths)
+    share = min(_SAMPLED_DOCUMENTS / len(records), _SAMPLED_TOKENS / text.lengths.sum())
+    return records[is_sampled(records, max(share, _LEAST_SAMPLED_DOCUMENTS / len(records)))]
+
+
+def _tokens_of(text: Tokens, records: Array) -> Iterator[tuple[Array, Array]]:
+    """Some of the records at a time, with their tokens in a row."""
+    ends = text.stream.ends
+    for own in np.split(records, np.flatnonzero(np.diff(ends[records] // STRETCH)) + 1):
+        tokens = text.tokens(int(ends[own[0]]) + 1, int(ends[own[-1] + 1]) + 1)
+        is_own = np.zeros(own[-1] + 1 - own[0], np.bool_)
+        is_own[own - own[0]] = True
+        yield own, tokens[np.repeat(is_own, np.diff(ends[own[0] : own[-1] + 2])) & (tokens >= 0)]
+
+
+def _are_boilerplate(text: Collection, evidence: Evidence) -> Array:
+    shares = evidence.frequencies / np.maximum(text.frequencies, 1)
+    return (shares < _MOSTLY_COPIED * np.median(shares)) & (text.frequencies >= _ENOUGH_USES)
+
+
+def _keep_to_the_edges(text: Collection, records: Array) -> Array:
+    """As a signature, a greeting or "Read more" does: nearly all its uses are at documents' heads and feet."""
+    uses, at_an_edge = np.zeros((2, text.words.size), np.int64)
+    for own, words in _tokens_of(text, records):
+        lengths = text.lengths[own]
+        offsets = np.arange(len(words)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        from_an_end = np.minimum(offsets, np.repeat(lengths - 1, lengths) - offsets)
+        is_at_an_edge = from_an_end < np.repeat(np.minimum(_EDGE_TOKENS, _EDGE_SHARE * lengths).astype(int), lengths)
+        uses += np.bincount(words, minlength=len(uses))
+        at_an_edge += np.bincount(words[is_at_an_edge], minlength=len(uses))
+    return (uses >= _ENOUGH_USES) & (at_an_edge >= _NEARLY_ALL * uses)
+
+
+def _belong_to_writers(text: Collection, records: Array, counts: sparse.csr_array) -> Array:
+    """The names in a field of writers; and, among many writers, the words that one alone uses most of."""
+    belong, uses = np.zeros(text.words.size, np.bool_), counts.sum(axis=0)
+    for column in (column for column in text.other_columns if names_sources(column.name)):
+        is_signed = column.codes[records] != ABSENT
+        writers = np.unique(column.codes[records[is_signed]], return_inverse=True)[1]
+        if len(column.values) <= _MOST_NAMES:
+            tokens = [token for name in tokens_of_texts(column.values, text.settings) for token in name]
+            rows = text.vocabulary.rows_of_tokens([*tokens, *(f"{token}'s" for token in tokens)])
+            belong[rows[rows >= 0]] = True
+        if len(writers) and _MANY_WRITERS <= writers.max() + 1 <= len(writers) / 2:
+            signed = np.ones(len(writers), np.float32), (writers, np.flatnonzero(is_signed))
+            by_writer = sparse.csr_array(signed, (writers.max() + 1, len(records))) @ counts
+            sizes = by_writer.sum(axis=1)
+            is_ones_own = 2 * by_writer[sizes < sizes.sum() / 4].max(axis=0).toarray().ravel() > uses
+            if uses[is_ones_own].sum() < _MOST_LEFT_OUT * uses.sum():
+                belong |= is_ones_own
+    return belong
