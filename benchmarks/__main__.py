@@ -20,6 +20,7 @@ SUITES = [
     "corpus",
     "uses",
     "shipping",
+    "themes",
     "agreement",
     "planted",
     "findings",

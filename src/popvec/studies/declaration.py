@@ -101,7 +101,7 @@ def _heading(name: str, arguments: Mapping[str, Any], summary: Mapping[str, Any]
     fields, held = named(summary.get("by") or arguments.get("on")), named(arguments.get("control"))
     groups = f" ({named(arguments['groups'])})" if arguments.get("groups") else ""
     return (
-        name.capitalize()
+        summary.get("title", name.capitalize())
         + f": {asked}{',' * bool(fields)}" * bool(asked)
         + f" by {fields}{groups}" * (fields not in ("", "the corpus"))
         + f", with {held} held constant" * bool(held)

@@ -143,6 +143,7 @@ def describe(
         "whole": {name: value for name, value in everything._asdict().items() if name != "fields"},
         "times": in_time and dict(zip(in_time.names, in_time.times or ())),
         "time_field": in_time and in_time.field,
+        "title": f"Uses of {some_of([target.name for target in targets], 3)}" if targets else "The corpus",
         "headline": _of_rates(rates, division) if rates else f"The corpus has {size}",
     }
     procedure = f"The corpus has {size} {design.account()}"

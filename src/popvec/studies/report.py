@@ -83,8 +83,6 @@ def report(
         parts: list[Findings[Any]] = [popvec.describe(corpus, **shared)]
         if words is not None or dictionary is not None:
             parts.append(popvec.describe(corpus, words=words, dictionary=dictionary, **shared))
-            parts[-1].heading = parts[-1].heading.replace("Describe", "Rates", 1)
-        parts[0].heading = parts[0].heading.replace("Describe", "The corpus", 1)
 
         studies: dict[str, Callable[..., Findings[Any]]] = {
             "themes": functools.partial(popvec.themes, k=k, model=given)

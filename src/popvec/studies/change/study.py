@@ -102,7 +102,7 @@ def compare(
         [as_difference(shift, *_sides_of(labels, shift.contrast)) for shift in shifts]
         for shifts in (answer.shifts, answer.others)
     )
-    return Findings(rows, DIFFERENCES, others, **answer.summary, groups=labels)
+    return Findings(rows, DIFFERENCES, others, **answer.summary, groups=labels, title="Differences in use")
 
 
 @study(Purpose.STUDY)
@@ -158,7 +158,7 @@ def change(
         "period_names": answer.division.names,
         "period": answer.division.period,
     }
-    return Findings(rows, CHANGES, others, **answer.summary, **periods)
+    return Findings(rows, CHANGES, others, **answer.summary, **periods, title="Change of meaning")
 
 
 def _in_models(models: Mapping[Label, Model], question: Question) -> Answer:

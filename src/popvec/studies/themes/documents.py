@@ -28,8 +28,11 @@ _SAMPLED_DOCUMENTS, _LEAST_SAMPLED_DOCUMENTS, _SAMPLED_TOKENS = 25_000, 1000, 3_
 _MOST_WORDS = 20_000
 _SMALL_TEXT = 50_000  # tokens; in it, rarer words must serve too
 _OWN_DIMENSIONS = 64  # the first; further ones add more noise than subject
-# The share of a cosine that comes from the vectors. An encoder's know more than the words alone can show.
-_OWN_VECTORS_SHARE, _GIVEN_VECTORS_SHARE, _TAUGHT_VECTORS_SHARE = 0.2, 0.3, 0.95
+# The share of a cosine that comes from the vectors. A text's own grow better with its tokens, and an encoder's know
+# more
+# than the words alone can show.
+_OWN_VECTORS_SHARES = {200_000: 0.2, 1_000_000: 0.35}
+_GIVEN_VECTORS_SHARE, _TAUGHT_VECTORS_SHARE = 0.35, 0.95
 _MOSTLY_COPIED = 0.25  # a word is boilerplate if, beside other words, so few of its uses are outside repeated wording
 _SHORT_DOCUMENT = 30  # tokens
 _EDGE_TOKENS, _EDGE_SHARE = 8, 0.2  # the most of a document that is its head, or its foot
@@ -55,7 +58,8 @@ class Documents(NamedTuple):
 class DocumentSpace:
     """The words, their weights and their vectors are settled on a `sample` of the documents, without regard to groups.
 
-    `words` has the text's number for each column of the points' sparse part.
+    `words` has the text's number for each column of the points' sparse part. `vector_share` is the dense part's share
+    of a cosine.
     """
 
     def __init__(self, text: Collection, evidence: Evidence, model: Model | None, workspace: Workspace) -> None:
@@ -73,7 +77,8 @@ class DocumentSpace:
         is_telling = self._is_content & (using >= (2 if is_small else 3)) & (using <= 0.8 * len(records))
         self.words = np.sort(np.argsort(-using * is_telling, kind="stable")[: min(is_telling.sum(), _MOST_WORDS)])
         self._weights = np.log(len(records) / using[self.words]).astype(np.float32)
-        self.description, self._vector_share, self._centre = "", _OWN_VECTORS_SHARE, np.zeros(1, np.float32)
+        self.description = ""
+        self.vector_share = float(np.interp(text.size, list(_OWN_VECTORS_SHARES), list(_OWN_VECTORS_SHARES.values())))
         self._vector_words, self._vectors = self.words[:0], np.zeros((0, 1), np.float32)
         if len(self.words):
             self._take_vectors(model, 2 if is_small else MIN_COUNT)
@@ -92,15 +97,10 @@ class DocumentSpace:
             dense(source.table[source.rows[used]]).astype(np.float32),
         )
         if model:
-            self._vector_share = _TAUGHT_VECTORS_SHARE if is_taught else _GIVEN_VECTORS_SHARE
+            self.vector_share = _TAUGHT_VECTORS_SHARE if is_taught else _GIVEN_VECTORS_SHARE
         if not is_taught:
             weights = self._weights[np.searchsorted(self.words, self._vector_words), None]
             self._vectors = normalised(self._vectors[:, : None if model else _OWN_DIMENSIONS]) * weights
-
-    @property
-    def vector_share(self) -> float:
-        """Of a cosine between two documents."""
-        return self._vector_share
 
     def runs_of_the_rest(self) -> list[Array]:
         """The records that are not in the sample, in runs that are small enough for `documents`."""
@@ -119,10 +119,10 @@ class DocumentSpace:
         known = telling.sum(axis=1) / np.maximum(counts @ self._is_content.astype(np.float32), 1)
         telling.data *= self._weights[telling.indices]
         lengths = np.sqrt(telling.power(2).sum(axis=1))
-        telling.data *= np.repeat(np.sqrt(1 - self._vector_share) / np.maximum(lengths, 1e-12), np.diff(telling.indptr))
+        telling.data *= np.repeat(np.sqrt(1 - self.vector_share) / np.maximum(lengths, 1e-12), np.diff(telling.indptr))
         means = self._mean_vectors(counts)
         means = normalised(means - self._centre * np.any(means, axis=1, keepdims=True)) * np.float32(
-            np.sqrt(self._vector_share)
+            np.sqrt(self.vector_share)
         )
         return Documents(records, Points(telling, means), known, is_copy).take(np.flatnonzero(lengths > 0))
 

@@ -21,7 +21,6 @@ from popvec.stats.mixed_clustering import (
 )
 from popvec.stats.resampling import LEAST_UNITS, random_halves
 from popvec.studies.themes.documents import Documents, DocumentSpace
-from popvec.studies.themes.shown import STABLE
 
 MOST_CHOSEN = 24  # more themes than these are no longer an overview
 HALVES = 6
@@ -30,6 +29,8 @@ _LEAST_DOCUMENTS = 10
 _DOCUMENTS_FOR_A_THEME = 10  # on average, where the number is chosen
 _LEAST_IN_A_THEME = 3
 _STARTS = 2
+_AGREED = 0.47  # the mean overlap between two starts' themes
+_LEAST_CHOSEN = 5  # unless fewer are plainly apart
 _JUMP = 4  # real texts have none above 3, and themes that are plainly apart have one above 5
 _ALIKE = 0.75
 _TELLING_WORDS = 10
@@ -64,7 +65,9 @@ def group_documents(space: DocumentSpace, records: int, k: int | None, workspace
     fitted = space.sample.take(np.flatnonzero(~space.sample.is_copy))
     _check_size(fitted.points.size, k)
     with workspace.progress.stage("Clustering"):
-        labels = _best_clusters(fitted.points, k, workspace)
+        labels = (
+            _best_clusters(fitted.points, k, workspace)[0] if k else _in_as_many_as_differ(fitted.points, workspace)
+        )
     fits = fitted.points.cosines_to_the_others(labels) * fitted.known
     medians = np.array([np.median(fits[labels == label]) for label in range(labels.max() + 1)])
     # A theme that was asked for keeps its better half. One that was not must earn its place.
@@ -106,15 +109,23 @@ def _check_size(documents: int, k: int | None) -> None:
         )
 
 
-def _best_clusters(points: Points, k: int | None, workspace: Workspace) -> Array:
-    """Without `k`, there are as many as differ."""
-    most = int(np.clip(points.size // _DOCUMENTS_FOR_A_THEME, min(5, points.size // _LEAST_IN_A_THEME), MOST_CHOSEN))
-    tried = list(workspace.local(cluster, ((points, k or most, seed) for seed in range(_STARTS))))
-    labels = max(tried, key=lambda labels: points.centres(labels).lengths.sum())
-    if k:
-        return labels
-    if best_jaccards(tried[0], tried[1]).mean() < STABLE:  # the finer divisions are chance
-        labels = merged_up_to_a_jump(points, labels, _JUMP)
+def _best_clusters(points: Points, k: int, workspace: Workspace) -> tuple[Array, float]:
+    """The better of two starts, and how well the two agree."""
+    first, second = workspace.local(cluster, ((points, k, seed) for seed in range(_STARTS)))
+    best = max(first, second, key=lambda labels: points.centres(labels).lengths.sum())
+    return best, float(best_jaccards(first, second).mean())
+
+
+def _in_as_many_as_differ(points: Points, workspace: Workspace) -> Array:
+    """As many as two starts agree on, or as are plainly apart. Then any that are alike are merged."""
+    k = int(np.clip(points.size // _DOCUMENTS_FOR_A_THEME, min(5, points.size // _LEAST_IN_A_THEME), MOST_CHOSEN))
+    while True:
+        labels, agreement = _best_clusters(points, k, workspace)
+        if agreement >= _AGREED:
+            break
+        finer, labels, k = labels, merged_up_to_a_jump(points, labels, _JUMP), 2 * k // 3
+        if labels is not finer or k < _LEAST_CHOSEN:
+            break
     while (merged := with_alike_merged(points.dense_part, labels, _ALIKE)).max() < labels.max():
         labels = refined(points, merged)
     return labels

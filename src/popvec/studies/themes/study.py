@@ -118,18 +118,17 @@ def themes(
         "unassigned": documents - sum(row.documents for row in rows),
     }
     summary |= {"by": by and division.field, "groups": division.names if by else [], "period": division.period}
+    how_many = "as was asked"
+    if not k:
+        how_many = f"the most up to {finding.MOST_CHOSEN} on which two starts agreed, less any that were alike"
     procedure = (
         f"{space.description} Each document was represented by the TF-IDF of its words, joined to the mean of their "
         f"vectors, which had {space.vector_share:.0%} of the weight. Function words, numbers, writers' names and "
         f"repeated wording were left out. Spherical k-means on {counted(grouping.fitted.points.size, 'document')} gave "
-        f"{counted(len(rows), 'theme')}, "
-        f"{'as was asked' if k else f'which were left of at most {finding.MOST_CHOSEN} once like ones were merged'}. A "
-        f"document whose cosine to its theme was under {finding.LEAST_FIT} of the median had none. Stability is the "
-        "mean "
-        f"Jaccard index of a theme's best match in {finding.HALVES} random halves of the "
-        f"{'units' if are_of_units else 'documents'}. Shares have Wilson's 95% intervals, widened by the jackknife "
-        "over "
-        f"units.{_TESTING * bool(by)} {design.account()}"
+        f"{counted(len(rows), 'theme')}, {how_many}. A document whose cosine to its theme was under "
+        f"{finding.LEAST_FIT} of the median had none. Stability is the mean Jaccard index of a theme's best match in "
+        f"{finding.HALVES} random halves of the {'units' if are_of_units else 'documents'}. Shares have Wilson's 95% "
+        f"intervals, widened by the jackknife over units.{_TESTING * bool(by)} {design.account()}"
     )
     methods = methods_of_text(text, procedure, _REFERENCES + testing.REFERENCES * bool(by), design.units)
     positions = text.records.positions
@@ -216,7 +215,10 @@ def _of_groups(rows: list[Theme], shares: Shares, design: Design) -> str:
     found = [row for row in rows if row.significant]
     if not found:
         return f"No theme's share was found to differ between {sides} ({stated_p(overall['p'] or 1)})."
-    sentences = [f"The share of {counted(len(found), 'theme')} differs between {sides}"]
+    sentences = [
+        f"The {'share of 1 theme differs' if len(found) == 1 else f'shares of {len(found)} themes differ'} between "
+        f"{sides}"
+    ]
     by_mean = sorted((row for row in found if row.mean is not None), key=lambda row: row.mean or 0)
     if len(by_mean) > 1:
         lowest, highest = (f'"{row.name}" ({row.mean:,.2f})' for row in (by_mean[0], by_mean[-1]))
