@@ -12,6 +12,7 @@ validation:
 nav:
   - Start:
       - A first model: index.md
+      - An analyst's question: walk-reviews.md
       - A political scientist's question: walk-politics.md
       - A literary scholar's question: walk-literature.md
       - A search engineer's question: walk-search.md
@@ -35,6 +36,8 @@ nav:
       - vectors.md
   - Findings:
       - describe.md
+      - themes.md
+      - dictionaries.md
       - concordance.md
       - keywords.md
       - senses.md
@@ -46,6 +49,7 @@ nav:
       - synonyms.md
       - search.md
       - uncertainty.md
+      - report.md
   - Reference:
       - commands.md
       - library.md

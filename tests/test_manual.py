@@ -94,6 +94,9 @@ def test_the_examples_run_and_print_what_is_shown(page, cli, speeches, sotu, tmp
     for seed, name in enumerate(re.findall(r"`(\S*tickets.csv)`", text)):
         rows = (f"{text},{topic_of(text)}" for text in topical_texts(300, seed))
         write_lines(tmp_path / name, ["text,category", *rows])
+    if "`reviews.csv`" in text:
+        reviews = (text.replace("tea", "shrunk").replace("coffee", "washed") for text in topical_texts(600))
+        write_lines(tmp_path / "reviews.csv", ["text,stars", *(f"{text},{1 + len(text) % 5}" for text in reviews)])
     for language, block in BLOCK.findall(text):
         if language == "python":
             exec(block, python_names)

@@ -110,7 +110,7 @@ class _Page:
         yield self._tag("p", " ".join(found.opening()) or f"There are {counted(len(found), 'row')}.", 'class="answer"')
         yield self._tag("p", aside, 'class="aside"') if aside else ""
         yield from self._notes(found.notes)
-        if found.presentation.plot and found and (len(found) > 1 or "tested" in found.summary):
+        if found.presentation.plot and found and (len(found) > 1 or getattr(found[0], "low", None) is not None):
             drawn = self._without_folders(as_svg(found.presentation.plot, found).decode())
             address = f"data:image/svg+xml;base64,{base64.b64encode(drawn.encode()).decode()}"
             yield f'<div class="wide"><img alt="A figure of the table below" src="{address}"></div>'
