@@ -160,7 +160,8 @@ def _as_asked(collection: Collection, settings: Settings, id_field: str | None, 
     """The part of a corpus that `where` selects, cut into tokens again if the settings for that are not its own."""
     own, reading = collection.settings, Reading(settings, workspace.progress)
     is_chosen = collection.text.passing(reading)
-    tally = Tally(documents=int(is_chosen.sum()), left_out=reading.left_out, left_out_values=reading.seen_values)
+    left_out = int(np.count_nonzero(collection.lengths[~is_chosen]))  # a blank line is no record
+    tally = Tally(documents=int(is_chosen.sum()), left_out=left_out, left_out_values=reading.seen_values)
     tally.report(workspace.progress)
     if not is_chosen.all():
         collection = collection.selection(is_chosen, workspace)

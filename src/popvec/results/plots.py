@@ -125,9 +125,15 @@ def dots(axes: Any, rows: Sequence[Any], colours: Sequence[str], value: str = "s
     axes.scatter(values, range(len(rows)), 25, colours, zorder=2)
 
 
-def trend(axes: Any, rows: Sequence[Any], times: Mapping[str, float], colour: str, value: str = "score") -> Any:
-    """A line through each row's value and interval, at the time of its `group`. Gives the line."""
-    places = [times[row.group] for row in rows]
+def trend(
+    axes: Any, rows: Sequence[Any], times: Mapping[str, float], colour: str, value: str = "score", aside: float = 0
+) -> Any:
+    """A line through each row's value and interval, at the time of its `group`. Gives the line.
+
+    It is set `aside` by that share of a period, so that several lines' intervals do not hide each other.
+    """
+    step = np.diff(sorted(times.values())).min() if len(times) > 1 else 1
+    places = [times[row.group] + aside * step for row in rows]
     lows, highs = np.array([(getattr(row, "low", None), getattr(row, "high", None)) for row in rows], float).T
     axes.vlines(places, lows, highs, color=colour, alpha=0.3)
     if len(times) <= 2 * _MOST_TICKS or max(times.values()) - min(times.values()) < _MOST_TICKS:

@@ -300,10 +300,18 @@ def _plot_lines(figure: Any, found: Any, value: str, scale: str) -> None:
         panels[panel][line].append(row._replace(group=row.fields.get(field, row.group)))
     figure.set_size_inches(9, 0.6 + 3.4 * len(panels))
     for axes, (title, lines) in zip(figure.subplots(len(panels), squeeze=False)[:, 0], panels.items()):
-        colours = itertools.cycle(SERIES)
-        drawn = [trend(axes, rows, found.summary["times"], next(colours), value) for rows in lines.values()]
+        asides = (np.arange(len(lines)) - (len(lines) - 1) / 2) * min(0.08, 0.4 / len(lines))
+        styled = zip(lines.values(), itertools.cycle(SERIES), asides)
+        drawn = [trend(axes, rows, found.summary["times"], colour, value, aside) for rows, colour, aside in styled]
         if any(lines):
-            axes.legend(drawn, list(map(label, lines)), frameon=False, ncols=-(-len(lines) // 8))
+            axes.legend(
+                drawn,
+                list(map(label, lines)),
+                frameon=False,
+                loc="upper left",
+                bbox_to_anchor=(1, 1),
+                ncols=-(-len(lines) // 16),
+            )
         # An interval from two or three units is very wide, and would flatten the lines.
         top = min(axes.get_ylim()[1], 2 * max(getattr(row, value) for rows in lines.values() for row in rows)) or 1
         axes.set(xlabel=label(field), ylabel=scale, ylim=(0, top))
