@@ -51,7 +51,7 @@ def beside_labels(bench: Bench) -> None:
     if not (bench.work / "banking").exists():
         popvec.extend(ENCODER, texts, output=bench.work / "banking")
     taught = agreement(labels, popvec.themes(texts, k=77, model=bench.work / "banking"))
-    bench.target("banking77-train, with vectors taught by the encoder", taught, least=0.755, goal=0.76)
+    bench.target("banking77-train, with vectors taught by the encoder", taught, least=0.76)
 
 
 def of_the_reviews(bench: Bench) -> None:
@@ -59,12 +59,12 @@ def of_the_reviews(bench: Bench) -> None:
     by_rating = sorted(found, key=lambda row: row.mean)
     for row in by_rating:
         bench.note(f"{row.mean:.2f} stars, {row.share:.1%}, stability {row.stability:.2f}", ", ".join(row.words[:7]))
-    lowest = {word for row in by_rating[:3] for word in row.words}
+    lowest = {word for row in by_rating[: len(found) // 4] for word in row.words}
     of_fit, of_fabric = (
         {"unflattering", "boxy", "huge", "shapeless"},
         {"cheap", "material", "fabric", "shrunk", "thin"},
     )
-    bench.check("The three lowest include fit, and fabric or its care", bool(lowest & of_fit and lowest & of_fabric))
+    bench.check("The lowest quarter has themes of fit and of fabric", bool(lowest & of_fit and lowest & of_fabric))
 
 
 def placebos(bench: Bench) -> None:

@@ -1,26 +1,20 @@
-import codecs
 import csv
-import http.client
-import io
 import json
 import os
-import random
 import shlex
-import shutil
-import signal
-import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from xml.etree import ElementTree
 
 import pytest
-from helpers import TOPICS, command, snapshot, topical_texts, write_lines
-from playwright.sync_api import expect, sync_playwright
+from exploring import *  # noqa: F403 (with its fixtures)
+from exploring import MARKUP, explorer, get, loaded, table, uses, view
+from helpers import TOPICS, snapshot, topical_texts, write_lines
+from playwright.sync_api import expect
 
 import popvec
 from popvec.explorer import reader, views
@@ -29,98 +23,6 @@ from popvec.explorer.opening import open_subject
 from popvec.explorer.panels import Shown
 from popvec.explorer.query import Query
 from popvec.explorer.views import Views
-
-MARKUP, FORMULA = "<img/src=x/onerror=alert(1)>", "=1+1"
-RENAMED = {"kettle": MARKUP, "juice": FORMULA, "water": "绿茶", "thirsty": "قهوة"}
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    folder, rng = tmp_path_factory.mktemp("explored"), random.Random(0)
-    texts = [" ".join(RENAMED.get(word, word) for word in text.split()) for text in topical_texts()]
-    write_lines(
-        folder / "in.jsonl",
-        (json.dumps({"date": f"3 May {rng.randint(1950, 1999)}", "side": rng.choice("xy"), "text": t}) for t in texts),
-    )
-    popvec.build(folder / "in.jsonl", tokens="whitespace", dim=8, output=folder / "model")
-    return folder
-
-
-@contextmanager
-def explorer(folder, *arguments, port=0, **more):
-    """Gives the address that is printed. The server must end cleanly."""
-    call = command("explore", *arguments, "--port", port, "--json", "-q", *([] if more else ["--no-browser"]))
-    with subprocess.Popen(
-        call, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **more
-    ) as server:
-        try:
-            yield json.loads(server.stdout.readline())["url"]
-        finally:
-            server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.stderr.read() and server.wait(60) == 0
-
-
-@pytest.fixture(scope="module")
-def url(folder):
-    before = snapshot(folder / "model")
-    with explorer(folder, "model", "--corpus", "in.jsonl") as url:
-        yield url
-    assert snapshot(folder / "model") == before and len(list(folder.iterdir())) == 2
-
-
-@pytest.fixture(scope="module")
-def records(folder):
-    return [json.loads(line) for line in (folder / "in.jsonl").read_text().splitlines()]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("google-chrome")):
-        pytest.skip("needs Chromium on the PATH, or in CHROMIUM")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def page(browser, url):
-    """Fails a test in which the page has an error, opens a dialog or asks anything of another server."""
-    root = url.partition("?")[0]
-    page, faults = browser.new_page(base_url=root), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.removeprefix("blob:").startswith(root) or faults.append(request.url))
-    page.goto(url)
-    page.wait_for_selector("main[aria-busy=false]")
-    yield page
-    page.close()
-    assert not faults
-
-
-def get(url, path, method="GET", **options):
-    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
-    connection.request(method, f"{path}{'&' if '?' in path else '?'}{urlsplit(url).query}", **options)
-    response = connection.getresponse()
-    return response.status, response.read()
-
-
-def view(url, address):
-    answer = json.loads(get(url, f"/api/{quote(address.lstrip('/'), '?&=+%')}")[1])
-    return answer | {panel["name"]: panel for panel in answer.get("panels", ())}
-
-
-def table(url, address):
-    data = get(url, f"/api/{address}")[1]
-    assert data.startswith(codecs.BOM_UTF8)
-    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
-
-
-def uses(records, word, test=lambda _: True):
-    return sum(record["text"].split().count(word) for record in records if test(record))
-
-
-def loaded(page):
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false", timeout=60_000)
 
 
 def test_a_word_is_found_and_followed_by_keyboard_alone(page, folder):
@@ -159,6 +61,7 @@ def test_a_word_is_found_and_followed_by_keyboard_alone(page, folder):
         "/keywords?by=side&from=1960",
         "/regress?word=tea&on=side&on=date",
         "/search?query=绿茶+cup",
+        "/themes?by=side",
     ],
 )
 def test_each_view_fits_a_narrow_window_keeps_text_as_text_saves_and_shows_its_command(
@@ -170,8 +73,12 @@ def test_each_view_fits_a_narrow_window_keeps_text_as_text_saves_and_shows_its_c
     monkeypatch.chdir(folder)
     assert cli(*shlex.split(page.locator(".command code").inner_text())[1:]).code == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 340 and not page.locator("img, .error").count()
-    assert page.locator(".chart svg").evaluate_all("all => all.every(it => it.getBoundingClientRect().right <= 340)")
-    for kind in ["SVG", "CSV"][address.startswith("/passages") :]:
+    sizes = (
+        "all => all.map(it => parseFloat(getComputedStyle(it).fontSize) * Math.hypot(it.getScreenCTM().a, "
+        "it.getScreenCTM().b))"
+    )
+    assert min(page.locator(".chart svg text").evaluate_all(sizes), default=9) >= 8.5
+    for kind in ["SVG", "CSV"][address.startswith(("/passages", "/search")) :]:
         with page.expect_download() as saved:
             page.get_by_role("link", name=f"as {kind}").last.click()
         text = Path(saved.value.path()).read_text(encoding="utf-8")
@@ -262,14 +169,16 @@ def test_every_use_can_be_reached_from_a_period_a_point_or_a_rate(page, records)
     page.go_back()
     page.locator("#ranking td.number a").nth(1).click()
     expected = uses(records, word, lambda record: record["date"][-4:] >= "1960" and record["side"] == "y")
-    expect(page.locator(".opening")).to_contain_text(f"{expected:,} of its")
+    expect(page.locator(".opening")).to_contain_text(f"is used {expected:,} time")
 
 
-@pytest.mark.parametrize("name", ["describe", "keywords", "groups", "change", "regress", "senses", "timeline"])
+@pytest.mark.parametrize(
+    "name", ["describe", "keywords", "groups", "change", "regress", "senses", "timeline", "themes"]
+)
 def test_each_form_runs_as_it_comes(page, name):
     page.goto(f"/{name}")
     loaded(page)
-    for box in page.locator("input[required]").all():
+    for box in page.locator("input[required], input[name=word]").all():
         box.fill("tea")
     if name == "groups":
         page.get_by_text("More options").click()
@@ -311,18 +220,18 @@ def test_a_senses_most_typical_passages_come_first(page, url, folder):
     found = popvec.senses(folder / "in.jsonl", "the", k=3, model=folder / "model")
     shown = view(url, "senses?word=the&k=3")
     for row in found:
-        assert shown[f"sense{row.sense}"]["passages"][0]["text"] == row.passages[0].text
-        assert len(table(url, f"senses?word=the&k=3&csv=sense{row.sense}")) == row.uses
+        assert shown[f"passages{row.sense}"]["passages"][0]["text"] == row.passages[0].text
+        assert len(table(url, f"senses?word=the&k=3&csv=passages{row.sense}")) == row.uses
     page.goto("/senses?word=the&k=3")
     page.locator("#senses tbody tr").last.get_by_role("link").first.click()
-    expect(page.locator("#sense3 li").first).to_be_in_viewport()
+    expect(page.locator("#passages li").first).to_contain_text(found[-1].passages[0].text)
 
 
 def test_what_is_typed_means_the_same_in_every_view(url):
     for typed in ("tea cup", '"tea cup"', "“Tea  cup”", "tea, cup"):
         word, score = view(url, f"word?word={typed}")["neighbours"]["rows"][0]
         assert view(url, score[0][1])["heading"].endswith(f"{word[0][0]}: {score[0][0]}")
-        assert "mean of" in " ".join(view(url, f"analogy?a=cat&b=dog&c={typed}")["opening"])
+        assert "mean of" in " ".join(view(url, f"analogy?a=cat&b=dog&c={typed}")["closing"])
     counts = {view(url, f"passages?word={typed}")["passages"]["total"] for typed in ("tea cup", '"Tea cup"')}
     assert counts == {int(table(url, "describe?words=tea+cup&csv=rows")[0]["uses"])}
 
@@ -332,7 +241,7 @@ def test_an_axis_says_its_sign_and_is_drawn_whole(url, folder):
     rows = table(url, "axis?left=cat&right=tea&words=dog,cup&csv=words")
     expected = popvec.bias(model, ["cup", "dog"], a=["tea"], b=["cat"])
     assert [float(row["score"]) for row in rows] == pytest.approx([row.score for row in expected], abs=1e-5)
-    assert rows[0]["word"] == "cup" and "above 0, it is nearer to tea" in rows[0]["about"]
+    assert rows[0]["word"] == "cup" and "Above 0 is nearer tea" in rows[0]["about"]
 
 
 @pytest.mark.parametrize("count", [70, 900])
@@ -398,8 +307,8 @@ def test_a_passage_widens_in_place_and_opens_its_whole_text(browser, books, tmp_
         page.get_by_role("link", name="Next match").click()
         expect(page.locator("article")).to_contain_text("Chapter 12.")
         assert not page.get_by_role("link", name="Next match").count()
-        hit = view(url, "search?query=zebra")["hits"]["rows"][0][1][0][1]
-        assert "Match" in view(url, hit)["opening"][0]
+        hit = view(url, "search?query=zebra")["hits"]["passages"][0]["link"]
+        assert "Document 1 of" in view(url, hit)["opening"][0]
 
 
 @pytest.mark.parametrize("split", ["paragraph", "file"])
@@ -412,10 +321,9 @@ def test_a_long_book_is_read_in_parts_that_lose_nothing(books, tmp_path, monkeyp
         return ["".join(text for text, _ in it["pieces"]).strip() for it in answer.more["document"]["paragraphs"]]
 
     book = (tmp_path / "books/00.txt").read_text()
-    parts = [read(record=0, word="tea", part=number) for number in range(len(book) // 2000 + 1)]
+    parts = [read(record=0, part=number) for number in range(len(book) // 2000 + 1)]
     assert len(parts) > 3 and [text for part in dict.fromkeys(map(tuple, parts)) for text in part] == book.split("\n\n")
-    place = Query(shown.subject, []).uses_of("zebra").places[0]
-    assert any("Zebra" in text for text in read(at=place, word="zebra"))
+    assert any("Zebra" in text for text in read(item=0, word="zebra"))
 
 
 def test_lists_suit_their_boxes_and_a_time_line_hides_nothing(books, tmp_path):
@@ -514,11 +422,11 @@ def slow_views(folder, monkeypatch):
     """Views with one that runs until it is let go, and a list of the runs that began and that were stopped."""
     finish, events = threading.Event(), []
 
-    def slow(query, _, progress):
+    def slow(query, _):
         events.append("began")
         try:
             while not finish.wait(0.01):
-                progress("Counting", 0.5)
+                query.resources["progress"]("Counting", 0.5)
         except popvec.PopvecError:
             events.append("stopped")
             raise
@@ -563,7 +471,7 @@ def test_passages_and_time_lines_are_the_corpuss(url, records):
     assert shown["total"] == uses(records, "tea")
     for passage in shown["passages"]:
         record = records[int(passage["source"].rpartition(":")[2]) - 1]
-        assert passage["text"].strip("…") in record["text"] and passage["date"] == record["date"]
+        assert passage["text"].strip("…") in record["text"] and passage["about"] == [record["date"]]
     periods = table(url, "timeline?word=cat&csv=periods")
     assert [row["period"][:4] for row in periods] == list(map(str, range(1950, 2000, 5)))
     assert all(set(row["neighbours"].split(", ")) <= set(TOPICS["animal"]) for row in periods)

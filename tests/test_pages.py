@@ -3,6 +3,7 @@
 import base64
 import html
 import json
+import os
 import re
 
 import pytest
@@ -98,6 +99,11 @@ def test_a_report_says_which_study_the_text_is_too_small_for(cli, tmp_path):
     assert cli("report", write_lines(tmp_path / "few.txt", topical_texts(4)), "-o", "r.html").code == 0
     assert re.search("The report has no themes. There are too few documents", checked(tmp_path / "r.html")[0])
     assert cli("report", "few.txt", "--by", "nothing", "-o", "r.html").failed("nothing")
+
+
+def test_a_page_hides_folders_that_were_named_relatively(cli, source, tmp_path):
+    assert cli("concordance", os.path.relpath(source, tmp_path), "--word", "tea", "-o", "page.html").code == 0
+    assert "posts.jsonl:" in checked(tmp_path / "page.html")[0]
 
 
 def test_only_popvecs_own_page_is_replaced(cli, corpus, tmp_path):

@@ -188,3 +188,28 @@ def test_the_clusters_arithmetic_against_plain_numpy():
     )
     expected = [max(jaccard_score(labels == own, others == other) for other in range(3)) for own in range(4)]
     assert best_jaccards(labels, others) == pytest.approx(expected)
+
+
+def test_a_table_of_themes_is_refused_once_the_text_is_sorted_and_kept_once_it_is_edited(cli, corpus, tmp_path):
+    assert cli("themes", corpus, "--assign", "assigned.csv").code == 0
+    assert "not as a test" in cli("keywords", corpus, "--metadata", "assigned.csv", "--by", "theme").err
+    write_lines(corpus, sorted(corpus.read_text().splitlines()))
+    assert cli("describe", corpus, "--metadata", "assigned.csv").failed("was made from other text")
+    table = tmp_path / "assigned.csv"
+    table.write_text(table.read_text().replace(',1,"', ',mine,"'))
+    assert cli("themes", corpus, "--assign", table).failed("not as popvec wrote it") and "mine" in table.read_text()
+
+
+def test_a_short_answers_first_word_is_its_subject_and_a_heading_is_none():
+    rng, subjects = random.Random(0), ["parking", "housing", "food"]
+    others = [f"q{first}{second}" for first in "abcdefgh" for second in "abcdefgh"]
+    answers = [f"{rng.choice(subjects)} {' '.join(rng.sample(others, 2))}" for _ in range(300)]
+    assert {row.words[0] for row in popvec.themes(answers, k=3)} == set(subjects)
+    long_texts = [" ".join([text] * 3) for text in TEXTS]
+    assert "chapter" not in all_words(popvec.themes([*long_texts, *(f"Chapter {number}" for number in range(60))]))
+
+
+def test_a_themes_own_figures_do_not_depend_on_what_is_compared():
+    records = [{"text": text, "side": "abc"[at % 3]} for at, text in enumerate(TEXTS)]
+    alone, compared = popvec.themes(records, k=6), popvec.themes(records, k=6, by="side", groups=["a", "b"])
+    assert [row[:8] for row in alone] == [row[:8] for row in compared]

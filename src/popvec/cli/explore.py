@@ -11,7 +11,7 @@ from typing import Annotated, Any
 from popvec.cli.options import AsJson, Quiet, with_options
 from popvec.cli.output import show_json
 from popvec.cli.parsing import Argument, Option
-from popvec.options.errors import require
+from popvec.options.errors import PopvecError, require
 from popvec.options.notices import log, say
 
 _USUAL_PORT = 8765
@@ -48,6 +48,7 @@ def explore(
     from popvec.explorer.opening import open_subject
     from popvec.explorer.server import Secret, listen, serve
     from popvec.explorer.views import Views
+    from popvec.options.advice import followable
     from popvec.studies.declaration import LENGTH
 
     def on_ready(address: str, secret: Secret, is_shared: bool) -> None:
@@ -63,7 +64,11 @@ def explore(
 
     dating = {"by": by, "period": period and LENGTH.check("period", period)}
     with listen(host, port, _USUAL_PORT) as listening:
-        views = Views(open_subject(path, corpus, save, dating, options | {"progress": not quiet}))
+        try:
+            views = Views(open_subject(path, corpus, save, dating, options | {"progress": not quiet}))
+        except PopvecError as error:
+            error.args = (followable(str(error)),)
+            raise
         for handler in log.handlers:
             handler.setLevel(logging.ERROR)  # the page shows its own notes
         with suppress(KeyboardInterrupt):  # how it is meant to end

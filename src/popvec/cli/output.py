@@ -83,7 +83,9 @@ def _show_for_reading(found: Findings[Any]) -> None:
         print(*presentation.lines(found, shutil.get_terminal_size().columns), sep="\n")
     else:
         _show_table(found.cells())
-    for heading, table, passages, sentence, most in found.sections():
+    for heading, table, passages, sentence, most, *_ in found.sections():
+        if not (table or passages or sentence):
+            continue
         lines = [f"{heading}:" if passages else heading, sentence]
         lines += [f"  {passage.text} [{passage.source}]" for passage in passages[:most]]
         print("", *map(printable, filter(None, lines)), sep="\n")
@@ -140,8 +142,13 @@ class Outputs(NamedTuple):
 
     def deliver(self, found: Findings[Any]) -> None:
         """Write what was asked for, and show the findings."""
+        found = found.as_asked()
         self.write(found)
-        show_findings(found, self.as_json)
+        if self.as_json:
+            show_findings(found, as_json=True)
+        else:
+            is_shown = found.presentation.is_shown_when_saved or not self.output
+            show_findings(found.for_reading() if is_shown else found[:0], as_json=False)
         self.show_methods(found)
 
     def show_methods(self, found: Findings[Any]) -> None:

@@ -5,8 +5,6 @@ A study needs nothing here unless its command does more than its function, as in
 
 import inspect
 import os
-import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, get_origin
@@ -26,7 +24,6 @@ from popvec.runtime.inputs import note_input
 from popvec.studies.declaration import SOME_WORDS, TEXT, Parameter, Study, help_of
 from popvec.text.word_lists import WordSource, has_separators, listed_entries
 
-_ROOM_FOR_THE_MATCH = 20
 _WordList = Annotated[str | None, Option("--words", metavar="LIST", help="Words to ask about: a file, or with commas.")]
 _AreModels = Annotated[bool, Option("--models", help="The inputs are files of vectors, whatever their extension.")]
 
@@ -137,14 +134,6 @@ def _change(call: Call, are_models: _AreModels = False) -> None:
     _run(call, source=dict(zip(labels, _models_among(inputs, are_models))) or inputs)
 
 
-def _keywords(call: Call) -> None:
-    inputs = call.arguments["source"]
-    if len(inputs) == 2 and not (call.arguments["by"] or call.arguments["reference"]):
-        _run(call, source=Names(inputs[:1]), reference=Names(inputs[1:]))
-    else:
-        _run(call)
-
-
 def _models_among(inputs: list[str], are_models: bool) -> "list[popvec.Model]":
     """The inputs as models, if all of them are; and otherwise none."""
 
@@ -154,41 +143,6 @@ def _models_among(inputs: list[str], are_models: bool) -> "list[popvec.Model]":
     if are_models or all(is_model(Path(name)) for name in inputs):
         return [popvec.load(name) for name in inputs]
     return []
-
-
-def _concordance(
-    call: Call,
-    context: Annotated[
-        int | None, Option(metavar="N", help="Characters on each side. Default: 60, or what fits the terminal.")
-    ] = None,
-) -> None:
-    outputs = call.outputs
-    outputs.check()
-    if context is None:
-        context = vars(call.function)["study"].defaults["context"]
-        if sys.stdout.isatty() and not (outputs.output or outputs.as_json):
-            context = max(10, min(context, (shutil.get_terminal_size().columns - _ROOM_FOR_THE_MATCH) // 2))
-    found = call.run(context=context)
-    outputs.write(found)
-    show_findings(found[:0] if outputs.output and not outputs.as_json else found, outputs.as_json)
-    outputs.show_methods(found)
-
-
-def _scale(
-    call: Call,
-    n: Annotated[int, Option("-n", help="How many documents to show at each end. -o and --json give all.")] = 10,
-) -> None:
-    outputs = call.outputs
-    outputs.check()
-    found = call.run()
-    if call.arguments["by"] or outputs.as_json:
-        outputs.deliver(found.groups if call.arguments["by"] else found)
-        return
-    outputs.write(found)
-    if len(found) > 2 * n:
-        say(f"These are the highest and lowest {n} of {len(found.ends(len(found))):,} documents. -o writes them all.")
-    show_findings(found.ends(max(n, 1)), as_json=False)
-    outputs.show_methods(found)
 
 
 def _evaluate(
@@ -299,10 +253,7 @@ def _search_index(arguments: dict[str, Any], corpus: list[str] | None, index: Pa
 _RUNNERS: dict[str, Callable[..., None]] = {
     "change": _change,
     "compare": _compare,
-    "concordance": _concordance,
     "evaluate": _evaluate,
-    "keywords": _keywords,
-    "scale": _scale,
     "search": _search,
     "synonyms": _synonyms,
 }

@@ -49,7 +49,11 @@ class Division(NamedTuple):
 
     def in_words(self, name: str) -> str:
         """A group as a sentence names it. A bare number needs its field, as in "Season 2"."""
-        return f"{self.field} {name}" if self.numbers and not self.times and name in self.names else name
+        return (
+            f"{self.field} {name}"
+            if (self.numbers or name.isdecimal()) and not self.times and name in self.names
+            else name
+        )
 
     @classmethod
     def whole(cls, text: Collection) -> "Division":

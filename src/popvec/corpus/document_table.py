@@ -15,6 +15,8 @@ from popvec.text.fields.values import cell_text, value_key
 from popvec.text.formats.small_tables import table_records
 from popvec.text.kept.fields import FieldKeeper
 
+_OF_THE_ROW = ("id", "document", "length", "cited_as", "checksum")
+_MAY_BE_EDITED = 0.05  # the share of the documents
 _FOLDERS = re.compile(r"^'|.*[/\\]")  # and the apostrophe that keeps a spreadsheet from running a cell
 
 
@@ -30,6 +32,19 @@ def with_fields_of_table(text: Collection, path: str, progress: Progress) -> Col
         by_both = {(id, row[place_column]): row for id, row in zip(ids, rows)}
         matched = list(map(by_both.get, zip(own_ids, map(str, own_places.tolist()))))
 
+    # An id may be only a row's number. If the file has been sorted since, the lengths give that away.
+    lengths = zip(matched, text.records.positions.lengths.tolist())
+    fit = [row["length"] == str(length) for row, length in lengths if row and row.get("length")]
+    if len(fit) - sum(fit) > _MAY_BE_EDITED * len(fit):
+        raise InputError(
+            f"{path} was made from other text: {len(fit) - sum(fit):,} of its rows are for documents of another "
+            "length. "
+            "The rows of the text may have been sorted or deleted since, or it was read in another way. Make it again.",
+            path=path,
+        )
+    lengths = zip(matched, text.records.positions.lengths.tolist())
+    matched = [row if row and row.get("length", str(length)) == str(length) else None for row, length in lengths]
+
     lacking = np.flatnonzero(np.array([row is None for row in matched]) & (text.lengths > 0))
     such_as = some_of([text.records.ids[record] for record in lacking[:3]])
     if len(lacking) == np.count_nonzero(text.lengths):
@@ -41,11 +56,14 @@ def with_fields_of_table(text: Collection, path: str, progress: Progress) -> Col
     if len(lacking):
         progress.notice(f"{path} has no row for {counted(len(lacking), 'document')}, such as {such_as}.")
 
-    names, keeper = [name for name in rows[0] if name not in (id_column, place_column)], FieldKeeper(None)
+    names, keeper = [name for name in rows[0] if value_key(name) not in _OF_THE_ROW], FieldKeeper(None)
     keeper.add([{name: (row or {}).get(name, "") for name in names} for row in matched], ())
     added = keeper.finished()
     for name in added.keys() & {"theme", "theme_words"}:
         added[name].divides = False  # documents of one theme are alike by construction, and that makes it no unit
     kept = {name: field for name, field in text.text.fields.items() if value_key(name) not in map(value_key, added)}
+    if "theme" in added and len(kept) < len(text.text.fields):
+        replaced = [name for name in text.text.fields if name not in kept]
+        progress.notice(f"The text's own field {some_of(replaced)} is replaced by that of {path}.")
     joined = replace(text.text, fields=kept | added, field_names=list(dict.fromkeys([*text.text.field_names, *added])))
     return Collection(joined, text.stream, text.corpora, Cache())

@@ -9,6 +9,7 @@ import numpy as np
 
 from popvec.corpus.collection import Collection
 from popvec.runtime.arrays import Array, starts_of
+from popvec.runtime.cancelling import stop_if_cancelled
 from popvec.text.tokens.line_ends import WORD_JOINER
 from popvec.text.tokens.normalise import AS_WRITTEN
 from popvec.text.tokens.phrases import PhraseJoiner
@@ -57,6 +58,7 @@ class Passages:
 
     def at(self, place: int, length: int = 1, reach: int = REACH) -> Passage:
         """The passage around the `length` tokens from this place on."""
+        stop_if_cancelled()
         collection = self._collection
         record = int(collection.records_at(np.array(place)))
         text, starts, stops, between_tokens = self.offsets(record)

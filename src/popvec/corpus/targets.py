@@ -183,7 +183,11 @@ def notice_forms(collection: Collection, target: Target, progress: Progress) -> 
             f'The {counted(len(target.places), "use")} of the category "{target.name}": {made_of}.'
             + f" No use was counted for {some_of(unused)}." * bool(unused)
         )
-    elif len(target.own_words) > 1 or (not {"*", "?"}.isdisjoint(target.name) and len(target.own_words)):
+        return
+    forms = [] if target.name in collection.vocabulary else target.name.split("|")
+    if absent := [form for form in forms if not _forms(form, collection.vocabulary)]:
+        progress.notice(f"Not in the text: {some_of(absent, 30)}.")
+    if len(target.own_words) > 1 or (not {"*", "?"}.isdisjoint(target.name) and len(target.own_words)):
         by_frequency = target.own_words[np.argsort(-collection.frequencies[target.own_words], kind="stable")]
         progress.notice(f"{target.name} stands for {some_of(collection.words.take(by_frequency).strings(), 12)}.")
 

@@ -16,6 +16,7 @@ from popvec.design.repeats import REPEAT_LENGTH
 from popvec.design.strata import Strata, confounding_periods, in_mixed_strata
 from popvec.design.units import DOCUMENT, RUN, Choice, Comparison, Units, asked_units, choose_units
 from popvec.options.wording import counted, option
+from popvec.results.counted import Divided
 from popvec.runtime.arrays import Array
 from popvec.runtime.workspace import Workspace
 from popvec.stats.permutation import Cells
@@ -170,7 +171,7 @@ class Design:
         return ". ".join(sentences) + "."
 
     def summary(self) -> dict[str, Any]:
-        """The same facts, for a result."""
+        """The same facts, and the groups, as arguments for `Findings`."""
         return {
             "unit": self.units.name,
             "units": self.units.size,
@@ -178,6 +179,7 @@ class Design:
             "speaks_for": self.speaks_for,
             "repeated": self.repeated,
             "evidence": self.account(),
+            "divided": Divided(self.text.records.positions.input_numbers, self.division.codes, self.division.names),
         }
 
     def too_few(self, wanted: str) -> str:

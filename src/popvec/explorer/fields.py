@@ -7,8 +7,9 @@ import numpy as np
 
 from popvec.corpus import periods
 from popvec.corpus.collection import Collection
-from popvec.corpus.columns import ABSENT, Column
+from popvec.corpus.columns import ABSENT, Column, names_codes
 from popvec.corpus.divisions import MOST_LABELS
+from popvec.design.sources import names_sources
 from popvec.explorer.reader import Reader
 from popvec.options.errors import InputError
 from popvec.options.notices import warn
@@ -25,7 +26,7 @@ _PERIODS_IN_A_YEAR = {"day": 366, "week": 53, "month": 12, "quarter": 4}
 
 
 class Fields:
-    """`dates` is the field of dates that views take unless they are told another, if there is one."""
+    """`dates` is the field of dates that views take unless they are told another. `writers` names who wrote."""
 
     def __init__(self, text: Collection, reader: Reader, named_dates: str | None) -> None:
         self._text = text
@@ -41,6 +42,8 @@ class Fields:
         # One date, such as the day on which a file was made, divides nothing.
         self._times = {name: times for name, times in self._times.items() if name in named or _vary(times)}
         self.dates = next(iter(self._times), None)
+        sources = [column.name for column in text.other_columns if names_sources(column.name)]
+        self.writers = min(sources, key=names_codes, default=None)
         self._categories = sorted(
             (column for column in text.other_columns if column.name not in self._times and _sorts(column, reader)),
             key=lambda column: (column.name in _OF_FILES, not _USUAL_GROUPS.search(column.name), len(column.values)),
@@ -56,7 +59,8 @@ class Fields:
             "suited": {
                 "groups field": groups,
                 "dates field": dates,
-                "field": [*groups, *dates],
+                "field": [*groups, *dates, *numbers],
+                "two fields": [*groups, *dates, *numbers],
                 "fields": list(dict.fromkeys(several)),
                 "part field": categories,
                 "unit": [*categories, "document"],

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from popvec.explorer.panels import Shown
 from popvec.explorer.query import Query
-from popvec.runtime.progress import Listener
-from popvec.studies.declaration import Parameter
+from popvec.studies.declaration import DICTIONARY, Parameter
 
-Answer = Callable[[Query, dict[str, Any], Listener], Shown]  # it takes the arguments that the form gave
+Answer = Callable[[Query, dict[str, Any]], Shown]  # it takes the arguments that the form gave
+DICTIONARY_BOX = Parameter(DICTIONARY, "Categories", "A category that is ticked can be named in place of a word.")
 
 
 class View(NamedTuple):
@@ -29,6 +29,8 @@ class View(NamedTuple):
 
     def form(self) -> dict[str, Any]:
         """For the page."""
+        takes_words = any(parameter.kind.box in ("word", "words") for parameter in self.parameters.values())
+        parameters = {**self.parameters, **({"dictionary": DICTIONARY_BOX} if takes_words else {})}
         boxes = [
             {
                 "name": name,
@@ -37,18 +39,11 @@ class View(NamedTuple):
                 "kind": parameter.kind.box,
                 "needs": parameter.needs,
                 "is_minor": parameter.minor,
-                "is_required": name not in self.defaults,
+                "is_required": name not in (*self.defaults, "dictionary"),
                 "is_chosen": name in self.chosen,
                 "default": self.defaults.get(name),
             }
-            for name, parameter in self.parameters.items()
+            for name, parameter in parameters.items()
         ]
-        return {"title": self.title, "question": self.question, "boxes": boxes, "has_parts": self.needs != "model"}
-
-
-def view_of_study(study: Any, title: str, answer: Answer, needs: str, required: str = "", **more: Any) -> View:
-    """The form has each parameter that can come from one. The study may do without the one that is `required` here."""
-    declared = study.study
-    parameters = {name: parameter for name, parameter in declared.parameters.items() if parameter.kind.box}
-    defaults = {name: value for name, value in declared.defaults.items() if name != required}
-    return View(title, study.__doc__.partition("\n")[0], answer, parameters, defaults, needs, **more)
+        form = {"title": self.title, "question": self.question, "boxes": boxes, "has_parts": self.needs != "model"}
+        return form | {"takes_categories": "dictionary" in self.parameters}

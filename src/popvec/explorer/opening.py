@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import popvec
+from popvec.corpus import periods
 from popvec.corpus.reading import read_for_model
 from popvec.explorer.subject import Subject, command_line, flags
 from popvec.model.options import build_settings
@@ -16,12 +17,15 @@ from popvec.options import checks
 from popvec.options.keywords import given_settings
 from popvec.options.notices import gathering_notes
 from popvec.options.paths import MANIFEST, Names
+from popvec.options.settings import OPTIONS
 from popvec.runtime.atomic import write_text
 from popvec.text.formats.known import format_of
 from popvec.text.kept.folder import is_corpus_folder
 
 # Beside a saved model's own files.
 _CORPUS, _RECORD = "corpus", "explorer.json"
+_FEW_WORDS = 10  # a text with fewer common ones needs its rare words too
+_OF_FIELDS = ("metadata", "name_fields")
 
 
 def open_subject(
@@ -45,7 +49,7 @@ def _is_text(path: Path, corpus: list[str] | None) -> bool:
     if corpus or path.name == MANIFEST or (path / MANIFEST).exists():
         return False
     if path.is_dir() or not path.exists():
-        return path.is_dir() or "*" in str(path)
+        return True  # a name that is neither gets the error of a text that is missing
     if not format_of(path.name, build_settings({})):
         return False
     try:
@@ -56,17 +60,23 @@ def _is_text(path: Path, corpus: list[str] | None) -> bool:
 
 
 def _of_text(path: Path, save: Path | None, dating: dict[str, Any], options: dict[str, Any]) -> Subject:
-    if path.is_dir() and not (
-        save and _record_in(save)
-    ):  # one bad file among many should not keep the page from starting
+    record = _record_in(save) if save else None
+    if save and record:
+        if _is_of(record, [str(path)], options):
+            return _reopened(save, record)
+        # The same text may have moved, or got further fields. Its model then serves, and its corpus is read again.
+        if any(
+            record["options"].get(name) != it for name, it in _as_recorded(options).items() if name not in _OF_FIELDS
+        ):
+            raise _taken(save, "was made with other options")
+        options, dating = record["options"] | options, record["dating"] | dating
+    if path.is_dir():  # one bad file among many should not keep the page from starting
         options = {"skip_bad_files": True} | {name: value for name, value in options.items() if value is not None}
-    if save and (record := _record_in(save)):
-        if not _is_of(record, [str(path)], options):
-            raise _taken(save, "was made from other text, or with other options")
-        return _reopened(save, record)
 
     with gathering_notes() as notes:
         corpus = popvec.read(Names([str(path)]), **options)
+        if "by" in dating:  # before anything is saved with it
+            periods.times(corpus.collection.column(dating["by"]).required("by"))
         model = _model_of(corpus, save, {name: options[name] for name in options.keys() - given_settings(options)})
     name, reading = path.resolve().name, flags(given_settings(options, "read"))
     subject = Subject(model, str(path), str(save), corpus, name, [str(path)], reading, is_own_model=True, dating=dating)
@@ -84,7 +94,11 @@ def _of_text(path: Path, save: Path | None, dating: dict[str, Any], options: dic
 def _model_of(corpus: popvec.Corpus, save: Path | None, resources: dict[str, Any]) -> popvec.Model:
     """A model that is at `save` already serves if it is of this very text, as after a start that was cut short."""
     if save is None or not (save / MANIFEST).exists():
-        return popvec.build(corpus, output=save, **resources)
+        if save and save.exists() and (not save.is_dir() or any(save.iterdir())):
+            raise popvec.ModelError(f"{save} holds something else already. Name a new folder for --save.", path=save)
+        repeated = np.count_nonzero(corpus.collection.frequencies >= OPTIONS["min_count"].default)
+        rarest: dict[str, Any] = {"min_count": 1} if repeated < _FEW_WORDS else {}
+        return popvec.build(corpus, output=save, **rarest, **resources)
     model = popvec.load(save)
     is_alike = model.settings.of_stages("tokenise") == corpus.settings.of_stages("tokenise")
     if not is_alike or set(np.ravel(model.contents.counts.sources).tolist()) != set(corpus.kept_text.source_keys):

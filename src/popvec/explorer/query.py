@@ -1,41 +1,61 @@
 """What the user typed and chose. Every view reads it through this, so that it means the same in all."""
 
-from collections.abc import Iterable, Mapping
+import functools
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
+from urllib.parse import urlencode
 
 import popvec
-from popvec.corpus import periods
-from popvec.corpus.targets import Target, find_targets
+from popvec.corpus.targets import Target, asked_targets, find_targets
+from popvec.explorer.part import Part
 from popvec.explorer.subject import Subject
 from popvec.options import checks
-from popvec.options.wording import some_of
-from popvec.runtime.arrays import Array
-from popvec.runtime.progress import NoProgress
+from popvec.options.notices import warn
+from popvec.options.wording import counted, some_of
+from popvec.runtime.progress import Listener, Progress
 from popvec.space.vocabulary import Vocabulary
 from popvec.studies.declaration import Parameter
 from popvec.text.blocks import tokens_of_texts
+from popvec.text.dictionaries import Categories, typed_dictionary
 from popvec.text.fields.values import value_key
-from popvec.text.sources.parts import Reading
 from popvec.text.word_lists import split_entries
 
 LONGEST_WORD = 200
-MOST_WORDS = 100
-PART = ("field", "except", "value", "from", "to", "dates", "also")  # the boxes that limit a view to part of the corpus
+MOST_WORDS = 200
+Link = tuple[str, str]  # its text, and its address
 _QUOTES = str.maketrans("“”„«»", '"""""')
+_LARGE_NUMBER = re.compile(r'(?<![\w",.])\d{1,3}(?:,\d{3})+(?![\w"]|,\d)')
 
 
-class SlipError(popvec.UnknownWordError):
-    """A word that could be guessed from its spelling, but is more likely a slip for one of its suggestions."""
+def address(view: str, *boxes: Mapping[str, Any], **more: Any) -> str:
+    """Of a view with these boxes filled."""
+    filled = {name: value for some in (*boxes, more) for name, value in some.items() if value is not None}
+    return f"/{view}?{urlencode(filled, doseq=True)}"
+
+
+class NoAnswerError(popvec.InputError):
+    """A word that the view cannot answer for, with what the page offers in its place."""
+
+    def __init__(
+        self,
+        message: str,
+        word: str,
+        suggestions: Sequence[str] = (),
+        can_guess: bool = False,
+        links: Sequence[Link] = (),
+    ) -> None:
+        super().__init__(message)
+        self.offers = {"word": word, "suggestions": suggestions, "can_guess": can_guess, "links": links}
 
 
 class Query:
-    """The boxes of a form, and the filters of a link. A box with several choices comes several times."""
+    """The boxes of a form, or of a link. A box with several choices comes several times."""
 
-    def __init__(self, subject: Subject, items: Iterable[tuple[str, str]]) -> None:
+    def __init__(self, subject: Subject, items: Iterable[tuple[str, str]], progress: Listener | None = None) -> None:
         self.subject, self.items = subject, [(name, value.strip()) for name, value in items if value.strip()]
+        self.resources: dict[str, Any] = subject.resources | {"progress": progress or False}
         self.guessed: list[str] = []
 
     def __contains__(self, name: str) -> bool:
@@ -56,123 +76,125 @@ class Query:
             raise checks.refusal(name, f"takes a whole number, not {text[:20]!r}.")
         return None if text is None else int(text)
 
-    def only(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """Some of the boxes, for a link that keeps them."""
-        return {name: self.all(name) for name in names if name in self}
+    @functools.cached_property
+    def part(self) -> Part:
+        """Of the corpus."""
+        return Part(self.text("field"), self.all("value"), "except" in self, self.text("from"), self.text("to"))
+
+    @functools.cached_property
+    def dictionary(self) -> Categories | None:
+        """The categories that are ticked."""
+        return typed_dictionary(";".join(self.all("dictionary"))) if "dictionary" in self else None
 
     def arguments(self, parameters: Mapping[str, Parameter], optional: Iterable[str]) -> dict[str, Any]:
         """The boxes that are filled, as a study takes them. No box can name a file."""
         for name in sorted(parameters.keys() - set(optional) - {name for name, _ in self.items}):
             raise checks.refusal(name, "is empty. Fill it in.")
         given = {name: parameter for name, parameter in parameters.items() if name in self}
-        return {name: it.kind.check(name, self._value(name, it.kind.box)) for name, it in given.items()}
+        # In a view that takes no dictionary of its own, a category's name stands for its entries.
+        spelled_out = {} if "dictionary" in parameters else self.dictionary or {}
+        return {name: it.kind.check(name, self._value(name, it.kind.box, spelled_out)) for name, it in given.items()}
 
-    def _value(self, name: str, box: str) -> Any:
-        if box == "word":
-            return "|".join(self.entries(name))
-        if box == "words":
-            return self.entries(name)
-        if box in ("fields", "values"):
+    def _value(self, name: str, box: str, categories: Categories) -> Any:
+        if box in ("word", "words"):
+            by_name = {value_key(category): entries for category, entries in categories.items()}
+            entries = [it for entry in self.entries(name) for it in by_name.get(value_key(entry), [entry])]
+            return entries if box == "words" else "|".join(entries)
+        if box in ("fields", "two fields", "values"):
             return self.all(name)
         if box == "number":
             return self.number(name)
+        if box == "dictionary":
+            return self.dictionary
         return True if box == "switch" else self.text(name)
 
     # Words
 
     def entries(self, name: str) -> list[str]:
         """Commas part entries, spaces part the words of a phrase, and quotes are dropped."""
-        text = self.text(name) or ""
-        entries = [text] if text in self.subject.model else split_entries(text.translate(_QUOTES))
-        if not 0 < len(entries) <= MOST_WORDS or max(map(len, entries)) > LONGEST_WORD:
+        subject, text = self.subject, self.text(name) or ""
+        if text in subject.model or (subject.corpus and text in subject.text.vocabulary):
+            return [text]
+        text = text.translate(_QUOTES)
+        if subject.model.settings.tokens != "whitespace":  # among ids, 101,102 is two
+            text = _LARGE_NUMBER.sub(r'"\g<0>"', text)
+        entries = split_entries(text)
+        forms = [form for entry in entries for form in entry.split("|")]
+        if not 0 < len(forms) <= MOST_WORDS or max(map(len, forms)) > LONGEST_WORD:
             raise checks.refusal(name, f"takes from 1 to {MOST_WORDS} words, of {LONGEST_WORD} letters at most.")
         return entries
 
     def words_of(self, typed: str) -> list[str]:
         """What the model is asked about: one word, or else those of a phrase or of several forms, for their mean."""
-        model = self.subject.model
-        if typed in model:
+        if typed in self.subject.model:
             return [typed]
-        words = [word for form in typed.split("|") for word in _words(form, model.vocabulary)]
+        return [word for words in self.known_phrases(typed.split("|")).values() for word in words]
+
+    def known_phrases(self, typed: Sequence[str]) -> dict[str, list[str]]:
+        """The words of each that the model can answer for, with a note of the others. If there is none, it fails."""
+        known, failures = {}, {}
+        for phrase in typed:
+            try:
+                known[phrase] = self._known_words(phrase)
+            except NoAnswerError as error:
+                failures[phrase] = error
+        if not known:
+            raise next(iter(failures.values()))
+        if failures:
+            warn(f"Left out, since the model has no vector for them: {some_of(list(failures), 30)}.")
+        return known
+
+    def _known_words(self, phrase: str) -> list[str]:
+        model = self.subject.model
+        if "*" in phrase and phrase not in model and len(rows := model.vocabulary.rows_matching(phrase)):
+            return [model.words[row] for row in rows[:MOST_WORDS]]
+        words = [word for form in phrase.split("|") for word in _words(form, model.vocabulary)]
         for word in words:
             if word not in model:
                 self._guess(word, may_guess=len(words) == 1)
         return words
 
     def _guess(self, word: str, may_guess: bool) -> None:
+        """A guess is made unasked only for a word that is neither in the text nor likely to be a slip."""
         model = self.subject.model
-        slips = model.vocabulary.slips(word)[:5]
-        if not may_guess:
-            raise model.vocabulary.unknown(word)
-        model.similarity(word, word)  # which fails if no guess can be made
-        if slips and "guess" not in self:
-            raise SlipError(word, slips)
-        self.guessed.append(word)
+        unknown, slips = model.vocabulary.unknown(word), model.vocabulary.slips(word)[:5]
+        spelled = model.vocabulary.spelling(word)
+        can_guess = may_guess and not unknown.reason and bool(model.embeddings.guess_vectors([spelled]).any())
+        uses = len(find_targets(self.subject.text, [word])[0].places) if self.subject.corpus else 0
+        if can_guess and ("guess" in self or not (uses or slips)):
+            self.guessed.append(word)
+        elif uses:
+            message = f"“{word}” is used {counted(uses, 'time')}, and the model has no vector for so rare a word."
+            raise NoAnswerError(message, word, (), can_guess, [("Read its passages", address("passages", word=word))])
+        else:
+            message = unknown.describe("the model", with_suggestions=False)
+            raise NoAnswerError(message, word, slips or unknown.suggestions, can_guess)
 
     def uses_of(self, typed: str) -> Target:
-        """Its uses in the whole corpus, of which there are some."""
+        """Its uses in the whole corpus, of which there are some, with the notes that a command would give."""
         text = self.subject.text
-        (target,) = find_targets(text, [typed])
-        if len(target.places):
-            return target
-        words = (word for form in typed.split("|") for word in _words(form, text.vocabulary))
-        for word in words:
+        try:
+            is_category = value_key(typed) in map(value_key, self.dictionary or ())
+            return asked_targets(text, [typed], Progress(), self.dictionary if is_category else None)[0]
+        except popvec.InputError as error:
+            if error.option != "word":
+                raise
+        for word in (word for form in typed.split("|") for word in _words(form, text.vocabulary)):
             if word not in text.vocabulary and "*" not in typed:
-                raise popvec.UnknownWordError(word, text.vocabulary.unknown(word).suggestions)
+                unknown = text.vocabulary.unknown(word)
+                raise NoAnswerError(unknown.describe("the text", with_suggestions=False), word, unknown.suggestions)
         raise popvec.InputError(f"The corpus does not hold “{typed}”.")
 
-    # Part of the corpus
-
-    def conditions_on_fields(self) -> list[str]:
-        """Those of the form, and those that a link brought `also`."""
-        field, values = self.text("field"), self.all("value")
-        if values and not field:
-            raise popvec.SettingsError(f"Choose the field that has the value “{values[0]}”.")
-        return [*self.all("also"), *(f"{field}{'!=' if 'except' in self else '='}{value}" for value in values)]
-
-    def where(self) -> list[str]:
-        """The conditions that the boxes for a part stand for."""
-        conditions = self.conditions_on_fields()
-        for name, sign, edge in (("from", ">=", "-01-01"), ("to", "<=", "-12-31")):
-            if bound := self.text(name):
-                dates = self.text("dates") or self.subject.fields.dates
-                if dates is None:
-                    raise popvec.SettingsError("This corpus has no dates.")
-                # A bare year would be compared as a number with a date such as 19991231.
-                is_year = len(bound) == 4 and bound.isdecimal() and periods.holds_dates(self.subject.text.column(dates))
-                conditions.append(f"{dates}{sign}{bound}{edge if is_year else ''}")
-        return conditions
-
-    def are_in_part(self, records: Array) -> Array:
-        """Which of these records of the whole corpus lie in the part."""
-        text, where = self.subject.text, self.where()
-        if not where:
-            return np.ones(len(records), np.bool_)
-        self._check_values()
-        reading = Reading(text.settings.changed({"where": where}), NoProgress())
-        return self.subject.kept.get(("passing", *where), lambda: text.text.passing(reading))[records]
-
-    def part(self) -> popvec.Corpus:
-        """The part, or else the whole."""
-        if self.subject.corpus and not self.are_in_part(np.flatnonzero(self.subject.text.lengths)).any():
-            raise popvec.InputError(f"No document lies in that part of the corpus: {self.part_in_words()}.")
-        return self.subject.part(self.where())
-
-    def part_in_words(self) -> str:
-        """Empty for the whole corpus."""
-        values = " or ".join(self.all("value"))
-        said = [f"{self.text('field')} is {'not ' if 'except' in self else ''}{values}"] if values else []
-        said += self.all("also")
-        return ", ".join([*said, *(f"{name} {self.text(name)}" for name in ("from", "to") if name in self)])
-
-    def _check_values(self) -> None:
-        if "value" in self:
-            column = self.subject.text.column(self.all("field")[0]).required("field")
-            known = set(map(value_key, column.values))
-            for value in (value for value in self.all("value") if value_key(value) not in known):
-                near = [other for other in column.values if value_key(value) in value_key(other)]
-                there_are = some_of(near or column.values, 12)
-                raise popvec.InputError(f"No document has “{value}” as its {column.name}. There are: {there_are}.")
+    def check_used_in_part(self, typed: str) -> None:
+        """Say how often a word is used elsewhere, if it is not used here."""
+        uses = self.uses_of(typed)
+        if not self.part.records(self.subject)[self.subject.text.records_at(uses.places)].any():
+            raise NoAnswerError(
+                f"“{typed}” is not used in this part of the corpus ({self.part.in_words()}). It is used "
+                f"{counted(len(uses.places), 'time')} in the rest.",
+                typed,
+                links=[("Read those passages", address("passages", word=typed, dictionary=self.all("dictionary")))],
+            )
 
 
 def _words(phrase: str, vocabulary: Vocabulary) -> list[str]:

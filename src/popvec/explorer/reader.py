@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,14 +16,20 @@ from popvec.text.formats.known import FORMATS, format_of
 
 PART_BYTES = 250_000  # shown at a time, which is more than any speech has
 _BLANK_LINE, _LINE_END = re.compile(rb"\n\s*\n"), re.compile(rb"\n")
+_SHORT_LINE = 60  # characters; prose is wrapped at more
+_ENDS_A_SENTENCE = re.compile(r"""[.!?,;:…。！？]["'”’»)\]]*$""")
 _LONGEST_PARAGRAPH = 20_000  # bytes
 
 
 class Paragraph(NamedTuple):
-    """Its pieces are text, each with the place of the use that it is, or else None."""
+    """Its pieces are text, each with the place of the use that it is, or else None.
+
+    Its `form` is "prose", "heading", "verse" for several short lines, or "line" for one that more verse follows.
+    """
 
     record: int
     pieces: list[tuple[str, int | None]]
+    form: str
 
 
 class Reader:
@@ -35,7 +41,9 @@ class Reader:
         formats = (FORMATS.get(format_of(name, text.settings) or "") for name in files.values)
         goes_on |= np.array([*(bool(it and (it.is_document or it.annotated)) for it in formats), False])[files.codes]
         goes_on[1:] &= files.codes[1:] == files.codes[:-1]
-        goes_on[0] = False
+        articles = text.column("article").codes  # of an export of news
+        goes_on[1:] &= articles[1:] == articles[:-1]
+        goes_on[0], self._files = False, files
         self._firsts = np.append(np.flatnonzero(~goes_on), len(goes_on))
 
     def __len__(self) -> int:
@@ -46,11 +54,14 @@ class Reader:
         after = int(np.searchsorted(self._firsts, record, "right"))
         return range(self._firsts[after - 1], self._firsts[after])
 
-    def record_of(self, id: str) -> int:
-        """The first that has this id."""
-        if id not in self._by_id:
-            raise InputError("The corpus has no document of that id.")
-        return self._by_id[id]
+    def texts_of(self, records: Array) -> Array:
+        """The number of each one's whole text."""
+        return np.searchsorted(self._firsts, records, "right") - 1
+
+    def name_of(self, record: int) -> str:
+        """That of its whole text."""
+        code = self._files.codes[record]
+        return self._files.values[code] if len(self.whole_text(record)) > 1 and code >= 0 else self._records.ids[record]
 
     def records_numbered(self, documents: Array | int) -> Array:
         """From their places in the input, which a part of the corpus shares with the whole."""
@@ -102,17 +113,15 @@ class Reader:
         end = len(before) + len(passage.match)
         return passage._replace(text=before + passage.match + after, start=len(before), end=end)
 
-    @functools.cached_property
-    def _by_id(self) -> dict[str, int]:
-        return {id: record for record, id in reversed(list(enumerate(self._records.ids)))}
-
     def _paragraphs(self, record: int, uses: Target) -> Iterator[tuple[int, Paragraph]]:
         """Each with the byte of the record at which it begins."""
         first, stop = np.searchsorted(uses.places, self._text.stream.ends[record : record + 2])
         places, size = uses.places[first:stop], int(self._records.positions.lengths[record])
-        data, starts, stops, shown = self.passages.marked(record, places, uses.lengths[first:stop])
+        data, starts, stops, as_prose = self.passages.marked(record, places, uses.lengths[first:stop])
         for start, end in _paragraph_bounds(data):
             pieces: list[tuple[str, int | None]] = []
+            form = self._form(record, as_prose, data[start:end])
+            shown = functools.partial(_in_lines, as_prose) if form == "verse" else as_prose
             reached = start
             for use in range(*np.searchsorted(starts, [start, end])):
                 pieces += [(shown(data[reached : starts[use]]), None)]
@@ -120,7 +129,31 @@ class Reader:
                 pieces += [(shown(data[starts[use] : reached]), int(places[use]))]
             pieces.append((shown(data[reached:end]), None))
             if any(text.strip() for text, _ in pieces):
-                yield min(start, size - 1), Paragraph(record, pieces)
+                yield min(start, size - 1), Paragraph(record, pieces, form)
+
+    def _form(self, record: int, as_prose: Callable[[bytes], str], data: bytes) -> str:
+        lines = [line for piece in data.split(b"\n") if (line := as_prose(piece).strip())]
+        if not lines or sum(len(line) < _SHORT_LINE for line in lines) < 0.8 * len(lines):
+            return "prose"
+        if len(lines) > 1:
+            return "verse"
+        if self._runs_on(record):
+            return "line"
+        is_title = lines[0].isupper() or not _ENDS_A_SENTENCE.search(lines[0])
+        is_among_others = len(self.whole_text(record)) > 1 or len(data) < self._records.positions.lengths[record] - 2
+        return "heading" if is_title and is_among_others and not (record and self._runs_on(record - 1)) else "prose"
+
+    def _runs_on(self, record: int) -> bool:
+        """Whether this record and the next are short lines of a plain file, with no blank one between."""
+        positions, both = self._records.positions, slice(record, record + 2)
+        if record + 1 not in self.whole_text(record) or not positions.is_plain_text[record]:
+            return False
+        are_short = (self._text.lengths[both] > 0) & (positions.lengths[both] < 1.2 * _SHORT_LINE)
+        return bool(are_short.all() and positions.lines[record + 1] == positions.lines[record] + 1)
+
+
+def _in_lines(as_prose: Callable[[bytes], str], data: bytes) -> str:
+    return "\n".join(map(as_prose, data.replace(b"\r", b"").split(b"\n")))
 
 
 def _paragraph_bounds(data: bytes) -> Iterator[tuple[int, int]]:

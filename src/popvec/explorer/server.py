@@ -23,13 +23,15 @@ from threadpoolctl import threadpool_limits
 import popvec
 from popvec.corpus.passages import MOST_REACH
 from popvec.explorer.panels import Shown
-from popvec.explorer.query import LONGEST_WORD, Query, SlipError
+from popvec.explorer.query import LONGEST_WORD, NoAnswerError, Query
 from popvec.explorer.saving import saved
 from popvec.explorer.subject import command_line
 from popvec.explorer.views import VIEWS, Views
 from popvec.explorer.word_views import completions
 from popvec.options import checks
+from popvec.options.advice import followable
 from popvec.options.notices import say
+from popvec.results.headings import TERMS_OF_METHODS
 
 LONGEST_ADDRESS = 8192  # bytes
 _LONGEST_HEAD = 1 << 16
@@ -129,7 +131,7 @@ class _Guard:
 
 
 def application(views: Views, secret: Secret, names: Collection[str] = (), is_shared: bool = False) -> Starlette:
-    """The page, and each view as JSON, CSV or SVG.
+    """The page, and each view as JSON, CSV, SVG or a page of its own.
 
     It answers to localhost, loopback addresses and `names`, and with `is_shared` to any IP address.
     """
@@ -139,12 +141,13 @@ def application(views: Views, secret: Secret, names: Collection[str] = (), is_sh
         try:
             return _response(views, name, Query(views.subject, request.query_params.multi_items()))
         except popvec.UnknownWordError as error:
-            searched = "the model" if name in VIEWS and VIEWS[name].needs == "model" else "the text"
-            slip = {"word": error.word, "suggestions": error.suggestions, "can_guess": isinstance(error, SlipError)}
-            return JSONResponse({"error": error.describe(searched, with_suggestions=False)} | slip, 404)
+            offers = {"word": error.word, "suggestions": error.suggestions}
+            return JSONResponse({"error": error.describe("the model", with_suggestions=False)} | offers, 404)
+        except NoAnswerError as error:
+            return JSONResponse({"error": str(error)} | error.offers, 404)
         except popvec.PopvecError as error:
-            say(f"Error in {name}: {error}")
-            return JSONResponse({"error": str(error)}, 400)
+            say(f"Error in {name}: {followable(str(error))}")
+            return JSONResponse({"error": followable(str(error))}, 400)
 
     def page(request: Request) -> Response:
         token = secret.token if request.scope[_KNOWS_SECRET] else ""
@@ -178,9 +181,13 @@ def _response(views: Views, name: str, query: Query) -> Response:
     shown = views.answer(name, query)
     if not isinstance(shown, Shown):
         return JSONResponse(shown)
-    if "csv" in query or "svg" in query:
+    if "csv" in query or "svg" in query or "html" in query:
         return saved(name, query, shown)
-    data: dict[str, Any] = {key: getattr(shown, key) for key in ("heading", "opening", "notes", "methods")}
+    data: dict[str, Any] = {
+        key: getattr(shown, key) for key in ("heading", "opening", "closing", "limits", "notes", "methods", "links")
+    }
+    data["terms"] = [meaning for term, meaning in TERMS_OF_METHODS.items() if term in shown.methods]
+    data["has_page"] = shown.found is not None
     data["command"] = command_line(shown.command) if shown.command else ""
     data["saving"] = subject.saving if subject.path in shown.command else None
     data["panels"] = [panel.shown(query) for panel in shown.panels if query.text("panel") in (None, panel.name)]

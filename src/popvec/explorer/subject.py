@@ -35,6 +35,8 @@ class Subject:
     saving: str | None = None  # the command that saves the model, if it is only in memory
     notes: list[str] = field(default_factory=list)
     kept: Latest = field(default_factory=lambda: Latest(8))  # parts of the corpus, and indexes of them
+    masks: Latest = field(default_factory=lambda: Latest(16))  # of the records that pass some conditions
+    findings: Latest = field(default_factory=lambda: Latest(24))  # by the addresses of their views
 
     @property
     def text(self) -> Collection:

@@ -1,195 +1,198 @@
-"""The views of the text as it was read: passages, whole texts, time lines and search."""
+"""The views of the text as it was read: passages, whole texts, time lines, search, and the user's own categories."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 import popvec
 from popvec.corpus import periods
-from popvec.corpus.targets import Target, find_targets
-from popvec.explorer.forms import View
-from popvec.explorer.panels import Chart, PassagePanel, Shown, TablePanel, address
-from popvec.explorer.query import PART, Query
-from popvec.explorer.subject import Subject, flags
+from popvec.corpus.targets import Category, find_targets
+from popvec.explorer.asking import ask, parameters_of
+from popvec.explorer.forms import DICTIONARY_BOX, View
+from popvec.explorer.panels import Chart, PassagePanel, Shown, TablePanel
+from popvec.explorer.query import Query, address
+from popvec.explorer.selection import Listing, Selection
+from popvec.options import checks
 from popvec.options.notices import warn
-from popvec.options.wording import counted
+from popvec.options.wording import counted, some_of
+from popvec.results.counted import Counted
 from popvec.results.findings import Cells
-from popvec.runtime.arrays import Array
-from popvec.runtime.progress import Listener
 from popvec.studies.change.shown import plot_timeline
+from popvec.studies.concordance import headline_of
 from popvec.studies.declaration import DATES_FIELD, PERIOD, WORD, Parameter
-from popvec.studies.search.rows import plot_hits
 from popvec.text.blocks import tokens_of_texts
-from popvec.text.fields.values import means_missing
+from popvec.text.fields.values import value_key
 from popvec.text.kept.fields import fields_of
 
-_HITS = 200
-_COMMON_SHARE = 0.002  # of the tokens; such words of a query are not worth marking
+
+def _passages(query: Query, _: object) -> Shown:
+    selection = Selection.of(query)
+    if selection == Selection():
+        raise checks.refusal("word", "is empty. Fill it in.")
+    panel = PassagePanel(name="passages", title="Passages", selection=selection, query=query, empty="There are none.")
+    listing = panel.listing
+    shown = Shown(selection.word or "Documents", [panel], command=listing.command(), limits=listing.limits())
+    if listing.uses is None:
+        shown.opening = [f"There {'is' if len(listing) == 1 else 'are'} {counted(len(listing), 'document')}."]
+        return shown
+    shown.opening = [headline_of([listing.uses])]
+    if len(listing) < listing.everywhere:
+        everywhere = Selection(selection.word, dictionary=selection.dictionary).address()
+        shown.links = [(f"The whole corpus has {counted(listing.everywhere, 'use')}", everywhere)]
+    return shown
 
 
-def within_period(subject: Subject, field: str, first: object, last: object) -> dict[str, Any]:
-    """The boxes that choose the periods from one to another, by their names."""
-    boxes = {"from": periods.ends_of(str(first))[0], "to": periods.ends_of(str(last))[1]}
-    return boxes | {"dates": None if field == subject.fields.dates else field}
-
-
-def reading(subject: Subject, record: int, words: Iterable[str]) -> str:
-    """The address of a record in its whole text, with these words marked."""
-    return address("document", record=record, word=", ".join(words) or None)
-
-
-def _matches(query: Query, boxes: dict[str, Any]) -> tuple[Target, int]:
-    """A word's uses that pass the filters, and how many it has in all."""
-    text, uses = query.subject.text, query.uses_of(boxes["word"])
-    records = text.records_at(uses.places)
-    passes = query.are_in_part(records)
-    if "near" in boxes:
-        passes = passes & _are_near(query.subject, uses, query.uses_of(boxes["near"]).places, records)
-    return uses.take(passes), len(records)
-
-
-def _are_near(subject: Subject, uses: Target, others: Array, records: Array) -> Array:
-    window, ends = subject.model.settings.window or 10, subject.text.stream.ends
-    starts = np.searchsorted(others, np.maximum(uses.places - window, ends[records]))
-    stops = np.searchsorted(others, np.minimum(uses.places + uses.lengths - 1 + window, ends[records + 1]), "right")
-    own = np.searchsorted(others, uses.places + uses.lengths) - np.searchsorted(others, uses.places)
-    return stops - starts > own
-
-
-def _passages(query: Query, boxes: dict[str, Any], _: object) -> Shown:
-    subject, word = query.subject, boxes["word"]
-    uses, frequency = _matches(query, boxes)
-    panel = PassagePanel(name="passages", title="Passages", subject=subject, uses=uses)
-    panel.empty = "None of its uses passes these filters."
-    if "near" in boxes:  # which no command can ask for
-        return Shown(
-            word, [panel], [f"{len(uses.places):,} of its {counted(frequency, 'use')} are near {boxes['near']}."]
-        )
-    command = ["concordance", *subject.inputs, *subject.reading_flags, *subject.token_flags, "--word", word]
-    opening = f"{len(uses.places):,} of its {counted(frequency, 'use')}."
-    return Shown(word, [panel], [opening], [*command, *flags({"where": query.where()})])
-
-
-def _document(query: Query, boxes: dict[str, Any], _: object) -> Shown:
-    subject, place, record = query.subject, query.number("at"), query.number("record")
-    text, reader = subject.text, subject.reader
-    uses = _matches(query, boxes)[0] if "word" in boxes else Target("", *np.empty((3, 0), np.int64))
-    if place is not None:
-        record = int(text.records_at(np.array(place)))
-    elif record is None:
-        record = reader.record_of(query.text("id") or "")
-    if not 0 <= record < len(text.records):
+def _document(query: Query, _: object) -> Shown:
+    """An `item` of a selection, or else a `record`, in its whole text."""
+    text, reader, selection = query.subject.text, query.subject.reader, Selection.of(query)
+    listing, item, record = Listing(selection, query), query.number("item"), query.number("record")
+    if item is None and record is not None and listing.uses and record in listing.records:
+        item = int(np.argmax(listing.records == record))
+    if item is not None and 0 <= item < len(listing):
+        record = int(listing.records[item])
+    elif item is not None or record is None or not 0 <= record < len(text.records):
         raise popvec.InputError("The corpus has no such document.")
-    whole, start = reader.whole_text(record), text.stream.ends[record] if place is None else place
-    number = int(np.searchsorted(uses.places, start))
-    has_match = number < len(uses.places) and text.records_at(uses.places[number]) == record
-    place = int(uses.places[number]) if has_match else None
-    paragraphs, part, parts = reader.part(record, place, uses, query.number("part"))
+    place, length = (None, 0) if item is None else listing.place(item)
+    place, whole = place if length else None, reader.whole_text(record)
+    paragraphs, part, parts = reader.part(record, place, listing.marked_around(item), query.number("part"))
 
-    kept = query.only(["word", "near", *PART])
-    steps = {"Previous match": number - 1, "Next match": number + int(has_match)}
-    links = {
-        name: address("document", kept, at=uses.places[at]) for name, at in steps.items() if 0 <= at < len(uses.places)
-    }
-    pages = {"Beginning": 0, "Earlier": part - 1, "Later": part + 1, "End": parts - 1}
-    here = kept | query.only(["at", "record", "id"])
-    (fields,) = fields_of(text.text.fields, np.array([record]))
-    opening = [f"Match {number + 1:,} of {len(uses.places):,}."] if has_match else []
-    more = {
-        "fields": {name: value for name, value in fields.items() if value and name not in ("file", "folder")},
-        "paragraphs": [{"pieces": it.pieces, "is_marked": it.record == record and len(whole) > 1} for it in paragraphs],
-        "at": place,
-        "matches": links,
-        "parts": {name: address("document", here, part=at) for name, at in pages.items() if part != at in range(parts)},
-    }
-    heading = fields.get("file") if len(whole) > 1 else None
+    opening, steps = [], {}
+    if item is not None:
+        noun, among = (
+            "Match" if listing.uses else "Document",
+            "; ".join(filter(None, [selection.word, listing.limits()])),
+        )
+        opening = [f"{noun} {item + 1:,} of {len(listing):,}{f' ({among})' * bool(among)}."]
+        beside = {f"Previous {noun.lower()}": item - 1, f"Next {noun.lower()}": item + 1}
+        steps = {name: selection.address("document", item=at) for name, at in beside.items() if 0 <= at < len(listing)}
     opening += [f"Part {part + 1} of {parts} of this text."] * (parts > 1)
-    return Shown(heading or text.records.ids[record], opening=opening, more={"document": more})
+    here = {"item": item} if item is not None else {"record": record}
+    pages = {
+        "Beginning": (0, "beginning"),
+        "Earlier": (part - 1, "end"),
+        "Later": (part + 1, "beginning"),
+        "End": (parts - 1, "end"),
+    }
+    (fields,) = fields_of(text.text.fields, np.array([record]))
+    document = {
+        "fields": {name: value for name, value in fields.items() if value and name not in ("file", "folder")},
+        "paragraphs": [it._asdict() | {"is_marked": it.record == record and len(whole) > 1} for it in paragraphs],
+        "at": place,
+        "matches": steps,
+        "parts": {
+            name: f"{selection.address('document', **here, part=at) if at != part else ''}#{anchor}"
+            for name, (at, anchor) in pages.items()
+            if at in range(parts)
+        },
+    }
+    return Shown(reader.name_of(record), opening=opening, more={"document": document})
 
 
-def _timeline(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
-    subject, word, where = query.subject, boxes["word"], query.where()
-    by, period = boxes.get("by") or subject.fields.dates, boxes.get("period") or subject.dating.get("period")
-    corpus, (uses, _) = query.part(), _matches(query, boxes)
-    dates = subject.text.column(by or "date").required("by")
-    is_undated = np.array([*map(means_missing, dates.values), True])[dates.codes[subject.text.records_at(uses.places)]]
-    if is_undated.any():
-        warn(f"{is_undated.sum():,} of its {counted(len(is_undated), 'use')} have no {dates.name}, and are not shown.")
+def _timeline(query: Query, boxes: dict[str, Any]) -> Shown:
+    """Its counts are those of `describe`, and its neighbours those of `change`."""
+    subject, word = query.subject, boxes["word"]
+    query.check_used_in_part(word)
+    by, period = boxes.get("by") or subject.fields.dates or "date", boxes.get("period") or subject.dating.get("period")
+    corpus, where = query.part.corpus(subject), query.part.where(subject)
+    length = period or periods.periods_of(corpus.collection.column(by).required("by"), None).length
+    dating = {"by": by, "period": length, "start": 0 if period is None and isinstance(length, int) else None}
+    entries = next((it for name, it in (query.dictionary or {}).items() if value_key(name) == value_key(word)), None)
+    items = [(name, str(it)) for name, it in dating.items() if it is not None] + [("words", f'"{word}"')]
+    items += [item for item in query.items if item[0] in query.part.boxes() or (entries and item[0] == "dictionary")]
+    counted_by = ask("describe", Query(subject, items, query.resources["progress"]))
+    found = counted_by.found
+    undated = len(Listing(Selection.of(query), query)) - sum(row.uses for row in found)
+    if undated:
+        warn(
+            f"{undated:,} of its {counted(undated + sum(row.uses for row in found), 'use')} have no {by}, and are not "
+            "shown."
+        )
 
     def survey() -> popvec.Concordance:
-        return popvec.Concordance(subject.model, corpus, by=by, period=period, progress=progress, **subject.resources)
+        return popvec.Concordance(subject.model, corpus, by=by, period=period, **query.resources)
 
-    moments = subject.kept.get(("time lines", by, period, *where), survey).timeline(word) if len(uses.places) else []
-    asked = flags({"by": by, "period": period, "word": word, "where": where})
-    rows: Cells
+    moments = subject.kept.get(("time lines", by, period, *where), survey).timeline("|".join(entries or [word]))
+    rows: Cells = [{"period": row.group, "uses": row.uses, "rate": row.rate} for row in found]
+    addresses = [Selection.behind(Counted(word, [row.group]), counted_by, query).address() for row in found]
+    closing = "Only its counts are shown, since its uses do not span periods enough to follow its meaning."
+    chart = Chart(found.presentation.plot, found) if found.presentation.plot else None
     if moments:
-        rows = [
-            {"period": it.label, "uses": it.frequency, "rate": it.rate, "neighbours": it.neighbours} for it in moments
-        ]
-        chart = Chart(plot_timeline, moments, [word for moment in moments for word in moment.neighbours])
-        opening = "Its use in each period, between its earlier and later use. Any word shifts here: Change tests it."
-        command = ["change", *subject.inputs, *subject.reading_flags, "--model", subject.path, *asked]
-    else:
-        length = period or periods.periods_of(corpus.collection.column(dates.name), None).length
-        start = 0 if period is None and isinstance(length, int) else None
-        found: Any = popvec.describe(corpus, by=by, period=length, start=start, words=[word], **subject.resources)
-        rows = [{"period": row.group, "uses": row.uses, "rate": row.rate} for row in found]
-        chart = Chart(found.presentation.plot, found)
-        opening = "Only its counts are shown, since its uses do not span periods enough to follow its meaning."
-        command = ["describe", *subject.inputs, *subject.reading_flags, *subject.token_flags, *asked]
+        rows = [row | {"neighbours": moment.neighbours} for row, moment in zip(rows, moments)]
+        neighbours = [word for moment in moments for word in moment.neighbours]
+        chart = Chart(plot_timeline, moments, neighbours, bars={f"period-{at}": it for at, it in enumerate(addresses)})
+        closing = "The line shows its use in each period, between its earlier and its later use. Any word shifts here."
 
     def link(number: int, column: str, value: Any) -> str:
-        if column == "neighbours":
-            return address("word", word=value)
-        name = rows[number]["period"]
-        return address("passages", query.only(PART), within_period(subject, dates.name, name, name), word=word)
+        return address("word", word=value) if column == "neighbours" else addresses[number]
 
-    hint = "The rate is its uses in a million tokens."
+    hint = "Choose a period or a bar to read its passages."
     panel = TablePanel(name="periods", title="Time line", hint=hint, rows=rows, links=link, chart=chart)
-    return Shown(word, [panel], [opening], command)
-
-
-def _search(query: Query, boxes: dict[str, Any], progress: Listener) -> Shown:
-    subject, corpus, where, typed = query.subject, query.part(), query.where(), boxes["query"]
-    index = subject.kept.get(
-        ("index", *where), lambda: popvec.SearchIndex(subject.model, corpus, progress=progress, **subject.resources)
+    test = address(
+        "change", query.part.boxes(), by=by, period=period, words=f'"{word}"', dictionary=query.all("dictionary")
     )
-    found, text = index.search(typed, _HITS), subject.text
-    tokens = list(dict.fromkeys(tokens_of_texts([typed], text.settings)[0]))
-    sizes = {token: len(target.places) for token, target in zip(tokens, find_targets(text, tokens))}
-    known = [token for token in tokens if sizes[token]]
-    marked = [token for token in known if sizes[token] < _COMMON_SHARE * text.size] or known
+    shown = Shown(word, [panel], found.opening(), counted_by.command, [closing], query.part.in_words())
+    shown.notes, shown.links = list(found.notes), [("Test whether its meaning changed", test)] * bool(moments)
+    return shown
 
-    def link(number: int, column: str, _: object) -> str | None:
-        return reading(subject, subject.reader.record_of(found[number].id), marked) if column == "id" else None
 
-    chart = Chart(plot_hits, found, is_shown=False) if found else None
-    panel = TablePanel(name="hits", title="Documents", rows=found.records(), links=link, chart=chart)
-    opening = f"The best {counted(len(found), 'document')}, by their own words and by words of like meaning."
-    source = [*flags({"corpus": subject.inputs}), *subject.reading_flags, *flags({"where": where})]
-    shown = Shown(typed, [panel], [opening], ["search", subject.path, typed, *source, "-n", _HITS])
-    for token in [token for token in tokens if not sizes[token]][:1]:
+def _search(query: Query, boxes: dict[str, Any]) -> Shown:
+    asked, text = ask("search", query), query.subject.text
+    selection, hint = (
+        Selection.behind(Counted(row=0), asked, query),
+        "By their own words, and by words of like meaning.",
+    )
+    panel = PassagePanel(name="hits", title="Documents", hint=hint, selection=selection, query=query)
+    found = asked.found
+    shown = Shown(
+        boxes["query"], [panel], found.opening(), asked.command, limits=query.part.in_words(), notes=list(found.notes)
+    )
+    for token in [it for it in tokens_of_texts([boxes["query"]], text.settings)[0] if it not in text.vocabulary][:1]:
         shown.more = {"word": token, "suggestions": text.vocabulary.slips(token)[:5]}
     return shown
 
 
+def _categories(query: Query, boxes: dict[str, Any]) -> Shown:
+    """The user's dictionary, as a table that the commands take."""
+    categories = [Category(*pair) for pair in boxes["dictionary"].items()]
+    pairs = [(category.name, entry) for category in categories for entry in category.entries]
+    targets = find_targets(query.subject.text, [entry for _, entry in pairs])
+    rows = [{"category": name, "word": entry, "uses": len(it.places)} for (name, entry), it in zip(pairs, targets)]
+
+    def link(number: int, column: str, _: object) -> str | None:
+        return Selection(pairs[number][1]).address() if column == "uses" and len(targets[number].places) else None
+
+    hint = "The commands take its CSV file as a dictionary."
+    panel = TablePanel(name="dictionary", title="Entries", hint=hint, rows=rows, links=link)
+    names, ticked, dates = (
+        [it.name for it in categories],
+        {"dictionary": query.all("dictionary")},
+        query.subject.fields.dates,
+    )
+    opening = [f"This browser keeps {some_of(names)}. Tick a category in any view to use it there."]
+    links = [
+        ("Count it", address("describe", ticked, by=dates)),
+        ("Read its passages", address("passages", ticked, word=names[0])),
+    ]
+    return Shown(f"Categories: {some_of(names)}", [panel], opening, links=links)
+
+
 _ASKED = {"word": Parameter(WORD, "Word", "A word, a phrase, a pattern like immigr*, or forms with commas between.")}
+_ASKED["dictionary"] = DICTIONARY_BOX
 _USES = _ASKED | {"near": Parameter(WORD, "Near the word", "Only the uses that have this word in their window.")}
 _DATING = {"by": Parameter(DATES_FIELD, "Field of dates", "The field of years or dates.", minor=True), "period": PERIOD}
-_QUERY = {"query": vars(popvec.SearchIndex.search)["study"].parameters["query"]}
 
 VIEWS = {
-    "passages": View("Passages", "Where is a word used?", _passages, _USES, {"near": None}, "corpus"),
+    "passages": View("Passages", "Where is a word used?", _passages, _USES, dict.fromkeys(_USES), "corpus"),
     "timeline": View(
         "Time line",
         "How common was a word in each period, and what company did it keep?",
         _timeline,
         _ASKED | _DATING,
-        dict.fromkeys(_DATING),
+        dict.fromkeys([*_DATING, "dictionary"]),
         "dates field",
         chosen=("by",),
     ),
-    "search": View("Search", "Which documents answer a query?", _search, _QUERY, needs="corpus"),
+    "search": View("Search", "Which documents answer a query?", _search, parameters_of("search"), needs="corpus"),
     "document": View("", "", _document, _USES, dict.fromkeys(_USES), "corpus"),
+    "categories": View("", "", _categories, {"dictionary": DICTIONARY_BOX}, needs="corpus"),
 }

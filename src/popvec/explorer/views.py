@@ -9,19 +9,19 @@ import numpy as np
 import popvec
 from popvec.explorer import study_views, text_views, word_views
 from popvec.explorer.forms import View
-from popvec.explorer.panels import Shown, address
-from popvec.explorer.query import Query
+from popvec.explorer.panels import Shown
+from popvec.explorer.query import Query, address
 from popvec.explorer.subject import Subject
 from popvec.explorer.work import Latest, Work
+from popvec.options.advice import followable
 from popvec.options.notices import gathering_notes
 from popvec.options.wording import counted, naming_labels, naming_parameters, some_of
 from popvec.results.plots import as_svg
-from popvec.runtime.progress import Listener
 
 VIEWS = word_views.VIEWS | text_views.VIEWS | study_views.VIEWS
 
 # These choose a part or a form of an answer, and so need no new work. Nor do the panels' own, which hold a full stop.
-_OF_THE_ANSWER = ("csv", "svg", "save", "panel", "page", "cancel", "token")
+_OF_THE_ANSWER = ("csv", "svg", "html", "save", "panel", "page", "cancel", "token")
 _LONG_AT_ONCE = 2
 _KEPT = 24  # finished pieces of work of each kind, so that Back and the links to save need none again
 _LABELS = {"where": "Part of the corpus", "field": "Field"}
@@ -35,7 +35,7 @@ class Views:
         self._long, self._short, self._turns = Latest(_KEPT), Latest(_KEPT), threading.Semaphore(_LONG_AT_ONCE)
         with gathering_notes() as notes:
             self.about = _about(subject)
-        subject.notes += notes
+        subject.notes[:] = map(followable, [*subject.notes, *notes])
 
     def answer(self, name: str, query: Query) -> Shown | dict[str, Any]:
         """A `page` that names itself will ask again, and is given the progress of unfinished work, or may `cancel`."""
@@ -43,8 +43,8 @@ class Views:
         asked = [item for item in query.items if item[0] not in _OF_THE_ANSWER and "." not in item[0]]
 
         def begin() -> Work[Shown]:
-            own = Query(self.subject, asked)
-            return Work(lambda progress: _answer(view, own, progress), page, self._turns if view.is_long else None)
+            turns = self._turns if view.is_long else None
+            return Work(lambda progress: _answer(view, Query(self.subject, asked, progress)), page, turns)
 
         key, works = (name, *sorted(asked, key=lambda item: item[0])), self._long if view.is_long else self._short
         while True:
@@ -70,14 +70,10 @@ class Views:
                 self.answer(name, Query(self.subject, questions[name].items()))
 
 
-def _answer(view: View, query: Query, progress: Listener) -> Shown:
+def _answer(view: View, query: Query) -> Shown:
     with naming_labels(_LABELS), naming_parameters(view.parameters), gathering_notes() as notes:
-        shown = view.answer(query, query.arguments(view.parameters, view.defaults), progress)
-        if view.needs != "model" and (part := query.part_in_words()):
-            shown.opening.insert(0, f"Only this part: {part}.")
-    if query.guessed:
-        notes.append(f"Not in the model, and so guessed from spelling: {some_of(list(dict.fromkeys(query.guessed)))}.")
-    shown.notes = list(dict.fromkeys([*shown.notes, *notes]))
+        shown = view.answer(query, query.arguments(view.parameters, view.defaults))
+    shown.notes = list(dict.fromkeys(map(followable, [*shown.notes, *notes])))
     return shown
 
 
@@ -90,7 +86,9 @@ def _about(subject: Subject) -> dict[str, Any]:
     common_words = words[min(200, len(words) // 3) :][:400]  # the very commonest are function words
     examples = ([word for word in common_words if len(word) > 4 or not word.isascii()] or words)[:12]
     about: dict[str, Any] = {"name": subject.corpus_name or subject.name, "examples": examples}
-    facts = [f"The model has {counted(len(model), 'word')} in {model.dim} dimensions."]
+    facts = [f"The model has vectors for {counted(len(model), 'word')}, in {model.dim} dimensions."]
+    if subject.corpus and np.count_nonzero(subject.text.frequencies) > len(model):
+        facts.append("The corpus's other words, such as the rarest, have passages but no vectors.")
     served = {"model"}
     if subject.corpus:
         about |= subject.fields.for_forms() | {"period": subject.dating.get("period")}
@@ -109,9 +107,7 @@ def _facts_of_corpus(subject: Subject, about: dict[str, Any]) -> list[str]:
     case = "Letter case is kept" if text.settings.keep_case else "Letter case is ignored"
     stop_words = f"{counted(len(text.settings.stop_words), 'stop word')} left out" if text.settings.stop_words else ""
     stems = "words cut to their stems" if text.settings.stem else ""
-    facts.append(
-        ", ".join(filter(None, [case, stop_words, stems])) + ("." if stop_words else ", and no word is left out.")
-    )
+    facts.append(", ".join(filter(None, [case, stop_words, stems])) + ".")
     if subject.fields.dates:
         years = dict.fromkeys(moment[:-3] if "-" in moment[1:] else moment for moment in (moments[0], moments[-1]))
         facts.append(f"The dates are in the field {subject.fields.dates}: {' to '.join(years)}.")
@@ -126,7 +122,8 @@ def _facts_of_corpus(subject: Subject, about: dict[str, Any]) -> list[str]:
 
 def _questions(about: dict[str, Any]) -> list[tuple[str, str]]:
     word, views = about["examples"][0], about["views"]
-    questions = {
+    questions: dict[str, tuple[str, dict[str, Any]]] = {
+        "themes": ("What is this corpus about?", {"k": ""}),
         "word": (f"Which words are used like “{word}”?", {"word": word}),
         "passages": (f"Where is “{word}” used?", {"word": word}),
         "senses": (f"Which senses does “{word}” have?", {"word": word}),
@@ -141,4 +138,5 @@ def _questions(about: dict[str, Any]) -> list[tuple[str, str]]:
         questions["describe"] = f"How much text has each {field}?", {"by": field}
         questions["keywords"] = f"Which words set {' and '.join(pair)} apart?", boxes
         questions["groups"] = f"Which words do {' and '.join(pair)} use differently?", boxes
+    questions["report"] = "Make a report to hand over", {"by": next(iter(about.get("suited", {}).get("field", ())), "")}
     return [(text, address(name, boxes)) for name, (text, boxes) in questions.items() if name in views]

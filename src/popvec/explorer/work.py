@@ -1,5 +1,6 @@
 """Work in the background. A page asks again until it is done, and it stops when no page wants it any more."""
 
+import math
 import threading
 import time
 from collections import OrderedDict
@@ -7,17 +8,14 @@ from collections.abc import Callable, Hashable
 from contextlib import ExitStack
 from typing import Any, Generic, TypeVar
 
-import popvec
+from popvec.runtime.cancelling import CancelledError, only_while, stop_if_cancelled
 from popvec.runtime.progress import Listener
 
 T = TypeVar("T")
 
 _POLL = 0.3  # seconds before a page that will ask again is told of the progress
 _GIVEN_UP = 15  # seconds without a question, after which a page is taken to have been closed
-
-
-class CancelledError(popvec.PopvecError):
-    """No page is waiting for the work."""
+_STILL_THERE = 1  # seconds, within which a page that waits asks again
 
 
 class Latest:
@@ -45,7 +43,7 @@ class Work(Generic[T]):
 
     def __init__(self, function: Callable[[Listener], T], page: str, turns: threading.Semaphore | None = None) -> None:
         self.progress: dict[str, object] = {"stage": "Starting", "share": None}
-        self._last_asked = {page: time.monotonic()}
+        self._last_asked, self._patience = {page: time.monotonic()}, _GIVEN_UP
         self._done = threading.Event()
         self._result: T
         self._failure: Exception | None = None
@@ -62,8 +60,9 @@ class Work(Generic[T]):
         return self._done.wait(_POLL) and not self.is_cancelled
 
     def leave(self, page: str) -> None:
-        """That page no longer wants it. If no other does, it stops when it next reports its progress."""
+        """That page no longer wants it. Unless another is waiting for it at this moment, it stops."""
         self._last_asked.pop(page, None)
+        self._patience = _STILL_THERE
 
     def result(self) -> T:
         """Of work that is done; or its failure is raised."""
@@ -71,14 +70,16 @@ class Work(Generic[T]):
             raise self._failure
         return self._result
 
+    def _is_wanted(self) -> bool:
+        return max(list(self._last_asked.values()), default=-math.inf) >= time.monotonic() - self._patience
+
     def _listen(self, stage: str, share: float | None) -> None:
-        if max(list(self._last_asked.values()), default=-float("inf")) < time.monotonic() - _GIVEN_UP:
-            raise CancelledError("The work was cancelled.")
+        stop_if_cancelled()
         self.progress = {"stage": stage, "share": share}
 
     def _run(self, function: Callable[[Listener], T], turns: threading.Semaphore | None) -> None:
         try:
-            with ExitStack() as turn:
+            with only_while(self._is_wanted), ExitStack() as turn:
                 if turns:
                     while not turns.acquire(timeout=_POLL):
                         self._listen("Waiting for other studies", None)

@@ -65,9 +65,12 @@ class _StandardError(logging.Handler):
 
 def warn(message: str) -> None:
     """Tell the user something that bears on a result. What bears on none goes to `log.info`."""
+    is_told = any(message in notes for notes in _gatherers.get())  # as by an earlier study of the same report
     for notes in _gatherers.get():
         if message not in notes:
             notes.append(message)
+    if is_told:
+        return
     log.warning(message)
     if not _are_shown():
         warnings.warn(message, PopvecWarning, stacklevel=_level_of_caller())

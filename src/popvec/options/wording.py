@@ -63,6 +63,7 @@ def flag(name: str) -> str:
 def option(name: str, value: object = None) -> str:
     """An option as the reader of a message would type it: `--dim 300`, or `dim=300`."""
     declared, labels = (_declared.get() or {}).get(name), _labels.get()
+    declared = declared if declared and declared.kind.box else None  # else no form has it
     if labels is not None and (declared or name in labels):
         label = declared.label if declared else labels[name]
         return f"“{label}”" if value is None else f"“{label}” ({value})"
@@ -119,8 +120,8 @@ def stated_p(p: float) -> str:
     return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
 
 
-def listed(items: Sequence[str], most: int = 5) -> str:
+def listed(items: Sequence[str], most: int = 5, last: str = "and") -> str:
     """As a sentence lists them: "a, b and c"."""
     if not 1 < len(items) <= most:
         return some_of(list(items), most)
-    return f"{', '.join(items[:-1])} and {items[-1]}"
+    return f"{', '.join(items[:-1])} {last} {items[-1]}"

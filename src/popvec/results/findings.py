@@ -9,6 +9,7 @@ from popvec.options.errors import SettingsError, require
 from popvec.options.notices import as_html_table
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted
+from popvec.results.counted import Counted, Divided, Members
 from popvec.results.plots import Plot, draw
 from popvec.results.tables import PAGE_EXTENSIONS, Table, flat_table, write_table
 from popvec.results.text_table import short_cell, table_lines
@@ -29,6 +30,9 @@ class Section(NamedTuple):
     passages: Sequence[Any] = ()
     sentence: str = ""
     shown_in_a_terminal: int | None = None  # how many of the passages, if not all
+    counted: Callable[[int, str], Counted | None] = lambda *_: None  # behind a cell, by its row's place and its heading
+    in_full: Sequence[Mapping[str, Any]] = ()  # the table with a cell for each number, where there is room for that
+    all_passages: Counted | None = None  # of which `passages` are the first
 
 
 class Presentation(NamedTuple):
@@ -42,6 +46,9 @@ class Presentation(NamedTuple):
     as_json: Callable[[Any], Any] | None = None  # if that is more than the rows
     headings: Mapping[str, str] = {}  # what its columns mean, where that is not what they mean elsewhere
     decided: Sequence[str] = ()  # the columns that a reviewer edits, if its table is a sheet for that
+    counted: Callable[[Any, Any, str], Counted | None] = lambda *_: None  # behind a cell, by its row and its heading
+    bars: Callable[[Any], Mapping[str, Counted]] = lambda _: {}  # behind each bar of the plot, by the bar's id
+    is_shown_when_saved: bool = True  # or else the rows are too many to print as well
 
 
 class Findings(list[Row]):
@@ -52,14 +59,19 @@ class Findings(list[Row]):
     """
 
     def __init__(
-        self, rows: Iterable[Row], presentation: Presentation, unshown: Iterable[Row] = (), **summary: Any
+        self,
+        rows: Iterable[Row],
+        presentation: Presentation,
+        unshown: Iterable[Row] = (),
+        divided: Divided | None = None,
+        **summary: Any,
     ) -> None:
         super().__init__(rows)
         self.summary = summary
         self.notes: list[str] = summary.setdefault("notes", [])
         self.presentation = presentation
         self.read_from: frozenset[Input] = frozenset()  # the files that it came from, which it may not replace
-        self.heading = "Findings"
+        self.heading, self.divided = "Findings", divided
         self._unshown = list(unshown)
 
     # Parts of it
@@ -120,19 +132,13 @@ class Findings(list[Row]):
 
         Any other extension gets CSV, with a note.
         """
-        path = Path(path)
+        if Path(path).suffix.lower() not in PAGE_EXTENSIONS:
+            self._save_table(Path(path), self.whole_table(), self.presentation.decided)
+            return
+        from popvec.results.page import write_page
+
         with tracking_inputs(self.read_from):
-            if path.suffix.lower() in PAGE_EXTENSIONS:
-                from popvec.results.page import write_page
-
-                write_page(path, self)
-                return
-            table = self.whole_table()
-            if self.presentation.decided and path.suffix.lower() not in (".md", ".tex"):
-                from popvec.results.sheets import as_review_sheet
-
-                table = as_review_sheet(table, path, self.presentation.decided)
-        self._save_table(path, table)
+            write_page(Path(path), self)
 
     def whole_table(self) -> Table:
         """Internal: what `save` writes."""
@@ -145,11 +151,16 @@ class Findings(list[Row]):
     def _columns(self, records: Cells) -> list[str]:
         return list(records[0] if records else self.presentation.row._fields)
 
-    def _save_table(self, path: Path, table: Table) -> None:
+    def _save_table(self, path: Path, table: Table, decided: Sequence[str] = ()) -> None:
+        """With columns that are `decided` by hand, it is a sheet that is never replaced once it has been edited."""
         hidden = hiding_folders(self.read_from)
-        rows = [[hidden(cell) if isinstance(cell, str) else cell for cell in row] for row in table.rows]
+        table = table._replace(rows=[[hidden(it) if isinstance(it, str) else it for it in row] for row in table.rows])
         with tracking_inputs(self.read_from):
-            write_table(path, Table(table.columns, rows), hidden(" ".join([self.methods(), *self.notes]).strip()))
+            if decided and path.suffix.lower() not in (".md", ".tex"):
+                from popvec.results.sheets import as_review_sheet
+
+                table = as_review_sheet(table, path, decided)
+            write_table(path, table, hidden(" ".join([self.methods(), *self.notes]).strip()))
 
     # For people
 
@@ -166,6 +177,14 @@ class Findings(list[Row]):
         with tracking_inputs(self.read_from):
             return draw(self.presentation.plot, self, path)
 
+    def members(self, row: int) -> Members:
+        """Internal: those of the sense or theme with this number."""
+        raise SettingsError(f"These findings have no sense or theme {row}.")
+
+    def as_asked(self) -> "Findings[Any]":
+        """Internal: the rows that answer the question, which a command saves."""
+        return self
+
     def for_reading(self) -> "Findings[Any]":
         """Internal: what a reader is shown, where the rows are too many to read."""
         return self
@@ -173,7 +192,9 @@ class Findings(list[Row]):
     def sections(self) -> list[Section]:
         """Internal: what there is to read below the table."""
         every = self.presentation.details(self) if self.presentation.details else ()
-        return [section for section in every if section.table or section.passages or section.sentence]
+        return [
+            section for section in every if section.table or section.passages or section.sentence or section.in_full
+        ]
 
     def opening(self) -> list[str]:
         """Internal: the answer, which stands above the table."""

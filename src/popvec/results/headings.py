@@ -13,7 +13,7 @@ MEANINGS = {
     "count": "How often it stands near the word.",
     "depth": "How many steps lie between this word and the one that was asked about.",
     "difference": "The share in this group, less that in the others.",
-    "distance": "How far its use in this period lies from that in the period before. 0 is the same use.",
+    "distance": "How far its use in this period lies from that in the first period. 0 is the same use.",
     "documents": "How many documents there are. A document is a row of a table, a paragraph or the like.",
     "effect_size": (
         "How large the difference is, beside the usual spread of the word's uses. 0.2 is small, and 0.8 large."
@@ -24,9 +24,11 @@ MEANINGS = {
     "evenness": "1 if all the units use the word alike, and near 0 if a few of them have all its uses.",
     "first_date": "The dates of the earliest and the latest document.",
     "last_date": "The dates of the earliest and the latest document.",
+    "figure": "The real figure that you gave for the word.",
+    "first_order": "How much more often it stands near the one list's words than near the other's.",
+    "second_order": "How much more it is used like the one list's words than like the other's.",
     "frequency": "How often the word is used.",
     "higher_in": "The groups in which the theme was found to be commoner than in the rest.",
-    "lead": "Its similarity to the one word, less that to the other.",
     "level": "The value that is compared with the baseline.",
     "log_dice": "How strongly two words go together. It is 14 at most, and one more means twice as strong.",
     "log_likelihood": "The usual score of keywords and collocates, G². It overrates a word that one writer repeats.",
@@ -67,6 +69,14 @@ MEANINGS = {
     "uses": "How often it occurs.",
     "weighted_count": "How often it stands near the word, where the nearest places count most.",
     "within_periods": "Whether the finding holds when only text of the same period is compared.",
+}
+# What a paragraph of methods must name for a referee, and most readers do not know.
+TERMS_OF_METHODS = {
+    "units": "A unit is one independent source of evidence, such as a writer.",
+    "jackknife": "The jackknife leaves out one unit at a time, and sees how much the result moves.",
+    "permutation": "A permutation test deals the groups' labels out at random, to see what chance alone would give.",
+    "Holm": "Holm's method raises the bar for each word, to allow for the many that were tested.",
+    "false discovery": "The false discovery rate is the share of the findings that are due to chance.",
 }
 
 

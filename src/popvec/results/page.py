@@ -79,7 +79,7 @@ def page_of(found: Findings[Any]) -> str:
 
 class _Page:
     def __init__(self, found: Findings[Any]) -> None:
-        self._found, self._without_folders = found, hiding_folders(found.read_from)
+        self._found, self._without_folders = found, hiding_folders(found.read_from, relative_ones_too=True)
         self._given_notes: set[str] = set()
 
     def lines(self) -> Iterator[str]:
@@ -96,7 +96,7 @@ class _Page:
             in_parts = [note for part in parts for note in part.notes]
             yield from self._notes(note for note in found.notes if in_parts.count(note) != 1)
         else:
-            yield from self._body(found.for_reading(), _QUOTES)
+            yield from self._body(found.as_asked().for_reading(), _QUOTES)
         for number, part in enumerate(parts, 1):
             yield self._tag("h2", part.heading, f'id="part-{number}"')
             yield from self._body(part)
@@ -131,7 +131,8 @@ class _Page:
                 yield self._tag("p", note, 'class="note"')
 
     def _section(self, section: Section, meanings: Mapping[str, str]) -> Iterator[str]:
-        yield self._tag("h3", section.heading) if section.heading else ""
+        if section.heading and (section.table or section.passages):
+            yield self._tag("h3", section.heading)
         yield self._tag("p", section.sentence) if section.sentence else ""
         yield from self._table(filled_columns(section.table), meanings)
         for passage in section.passages:

@@ -175,3 +175,22 @@ def label_points(axes: Any, points: Sequence[tuple[str, float, float]], size: in
                 taken.append(box)
                 break
             annotation.remove()
+
+
+def with_ids(bars: Any, name: str) -> None:
+    """In SVG each bar then has an id such as "period-0", by which the explorer makes it a link."""
+    for number, bar in enumerate(bars):
+        bar.set_gid(f"{name}-{number}")
+
+
+def distinct_colours(count: int) -> Sequence[Any]:
+    """Those that colour-blind readers can tell apart, for as long as they suffice."""
+    if count <= len(SERIES):
+        return SERIES[:count]
+    return list(require("matplotlib", "plot").colormaps["turbo"](np.linspace(0.04, 0.96, count)))
+
+
+def name_the_ends(axes: Any, left: str, right: str) -> None:
+    """Above a `listing`, what each direction stands for, at its own end."""
+    axes.set_title(f"← {textwrap.fill(label(left, 90), 30)}", loc="left", fontsize=9)
+    axes.set_title(f"{textwrap.fill(label(right, 90), 30)} →", loc="right", fontsize=9)

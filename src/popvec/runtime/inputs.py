@@ -18,7 +18,7 @@ from popvec.options.errors import InputError, ModelError
 from popvec.options.paths import CORPUS_MANIFEST, MANIFEST, MODEL_FILE, PathLike
 
 FileId = tuple[int, int]
-Input = FileId | str  # a file, or the absolute path of a folder in which inputs were named
+Input = FileId | str  # a file, or the path of a folder in which inputs were named
 
 
 @dataclass
@@ -65,16 +65,17 @@ def note_input(file: PathLike | int | FileId | None) -> None:
 
 
 def note_folder(named: Path) -> None:
-    """Record the folder of an input that was named by its absolute path. A saved table leaves that folder out."""
-    if named.is_absolute() and named.parent != named.parent.parent:
+    """Record the folder in which an input was named. What is saved for others leaves that folder out."""
+    if named.parent != named.parent.parent:
         for task in _open_tasks.get():
             task.inputs.add(str(named.parent))
 
 
-def hiding_folders(inputs: Iterable[Input]) -> Callable[[str], str]:
+def hiding_folders(inputs: Iterable[Input], relative_ones_too: bool = False) -> Callable[[str], str]:
     """What takes out of a text the folders that `note_folder` recorded, which would show the user's own paths."""
-    folders = sorted((item + os.sep for item in inputs if isinstance(item, str)), key=len, reverse=True)
-    return functools.partial(re.compile("|".join(map(re.escape, folders))).sub, "") if folders else str
+    folders = [item for item in inputs if isinstance(item, str) and (relative_ones_too or Path(item).is_absolute())]
+    patterns = (re.escape(folder + os.sep) for folder in sorted(folders, key=len, reverse=True))
+    return functools.partial(re.compile(rf"(?<!\w)(?:{'|'.join(patterns)})").sub, "") if folders else str
 
 
 def check_output(path: Path) -> None:

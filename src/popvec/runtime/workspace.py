@@ -20,6 +20,7 @@ from popvec.options.errors import ResourceError
 from popvec.options.wording import option
 from popvec.runtime.arrays import Array, drop_scratch, release_pages
 from popvec.runtime.atomic import if_supported
+from popvec.runtime.cancelling import stop_if_cancelled
 from popvec.runtime.held import Held, InFile, InMemory, SharedFile, Spool, write_arrays
 from popvec.runtime.memory import Budget, return_freed_memory
 from popvec.runtime.progress import Progress
@@ -89,8 +90,10 @@ class Workspace:
         for task in tasks:
             waiting.append(self._pool.submit(function, *task))
             if len(waiting) > 2 * self.threads:
+                stop_if_cancelled()
                 yield waiting.popleft().result()
         while waiting:
+            stop_if_cancelled()
             yield waiting.popleft().result()
 
     def start(self, function: Callable[..., T], *arguments: Any) -> Future[T]:

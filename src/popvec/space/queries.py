@@ -148,7 +148,7 @@ class Queries:
             return self.similar([b, c], [a], n, None, "add")
         asked, share = self.resolve([a, b, c]), analogies.plain_share(a, b)  # type: ignore[arg-type]
         similarities = self._space.table(asked.vectors, self._measure)
-        if share and self._embeddings.vectors.subwords and not self._plain:
+        if share and self._embeddings.vectors.subwords and not self._plain and not asked.guessed:
             plain = Queries(self._embeddings, self._measure, plain=True).resolve([a, b, c]).vectors
             similarities += share * (self._embeddings.plain.table(plain, self._measure) - similarities)
         scores = analogies.analogy_scores(similarities, analogies.rarities(self._embeddings), asked.rows)

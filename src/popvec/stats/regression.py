@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from popvec.runtime.arrays import Array, spans
+from popvec.runtime.cancelling import stop_if_cancelled
 
 _COLLINEAR = 1e-9
 _CELLS_AT_A_TIME = 1 << 16  # permutations times units
@@ -90,6 +91,7 @@ def permuted_statistics(
     random, count = np.random.default_rng(0), len(means)
     statistics = np.empty(1 + permutations)
     for span in spans(len(statistics), max(1, _CELLS_AT_A_TIME // count)):
+        stop_if_cancelled()
         loadings = np.tile(between, (span.stop - span.start, 1))
         signs = np.ones_like(loadings)
         permuted = slice(1 if span.start == 0 else 0, None)  # the very first is the order that was observed

@@ -71,7 +71,7 @@ def plot_bias(figure: Any, found: Any) -> None:
     """A dot and an interval for each word; or, given figures, a scatter of the scores against them."""
     summary = found.summary
     a, b = (label(some_of(summary[side], 2), 32) for side in "ab")
-    scale = f"← nearer {b}      nearer {a} →\n{summary['order']}-order bias"
+    scale = f"← nearer {b}  |  nearer {a} →\n{summary['order']}-order bias"
     correlation, weat = summary["correlation"], summary["weat"]
     if correlation and correlation["spearman"] is not None:
         _against_figures(figure, [row for row in found if None not in (row.figure, row.score)], correlation, scale)
@@ -169,7 +169,14 @@ def _as_json(found: Findings[Bias]) -> dict[str, Any]:
     return {"words": found.records(), **found.summary}
 
 
-_PRESENTATION = Presentation(Bias, plot_bias, _table, _tests, as_json=_as_json)
+HEADINGS = {
+    "score": "How much nearer it is to the one list than to the other. 0 is halfway.",
+    "p": (
+        "How easily chance could give such a result. For a word, significant also allows for the others that were "
+        "tested."
+    ),
+}
+_PRESENTATION = Presentation(Bias, plot_bias, _table, _tests, as_json=_as_json, headings=HEADINGS)
 
 
 @study(Purpose.STUDY)
@@ -260,8 +267,7 @@ def bias(
         rows = _with_intervals(rows, scores, errors, scored.tested)
         _add_interval(summary["weat"], "effect_size", errors, place=-2, limit=np.inf)
         _add_interval(summary["correlation"], "spearman", errors, place=-1, limit=1)
-    nearer_a, nearer_b = (", ".join(group.words[:4]) for group in (group_a, group_b))
-    summary["headline"] = f"Above 0 is nearer {nearer_a}; below 0, nearer {nearer_b}."
+    summary["headline"] = headline_of(group_a.words, group_b.words)
     return Findings(rows, _PRESENTATION, methods=_methods(model, summary, resamples, units), **summary)
 
 
@@ -326,15 +332,27 @@ def _add_interval(test: dict[str, Any] | None, key: str, errors: StandardErrors,
 
 
 def _doubtful_words(vocabulary: Vocabulary, lists: Iterable[KnownWords]) -> dict[str, list[str]]:
-    missing, rare = [], []
-    for known in lists:
-        missing += known.missing
-        if vocabulary.frequencies is not None:
-            rare += [word for word, count in zip(known.words, vocabulary.frequencies[known.rows]) if count < _RARE]
-    rare = list(dict.fromkeys(rare))
-    if rare:
+    lists = list(lists)
+    missing = list(dict.fromkeys(word for known in lists for word in known.missing))
+    return {"missing": missing, "rare": rare_words(vocabulary, [word for known in lists for word in known.words])}
+
+
+def rare_words(vocabulary: Vocabulary, words: Iterable[str]) -> list[str]:
+    """Those whose vectors rest on too few uses, with a warning."""
+    rows, frequencies = map(vocabulary.row, words), vocabulary.frequencies
+    rare = [
+        vocabulary.words[row]
+        for row in rows
+        if frequencies is not None and row is not None and frequencies[row] < _RARE
+    ]
+    if rare := list(dict.fromkeys(rare)):
         warn(f"Seen under {_RARE} times, and so unreliable: {some_of(rare, 30)}.")
-    return {"missing": list(dict.fromkeys(missing)), "rare": rare}
+    return rare
+
+
+def headline_of(a: Sequence[str], b: Sequence[str]) -> str:
+    """What a score's sign means."""
+    return f"Above 0 is nearer {some_of(list(a), 10)}; below 0, nearer {some_of(list(b), 10)}."
 
 
 def _weat(x: Array, y: Array) -> dict[str, Any]:

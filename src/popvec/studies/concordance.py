@@ -1,6 +1,7 @@
 """Keyword in context: each use of a word, with the text on its two sides."""
 
-from collections.abc import Iterator
+import functools
+from collections.abc import Iterator, Sequence
 from typing import Annotated, NamedTuple, Unpack
 
 import numpy as np
@@ -27,6 +28,8 @@ from popvec.studies.methods import methods_of_text
 from popvec.text.kept.fields import fields_of
 
 _LINE_BYTES = 1400  # with the copies that printing or saving makes
+_CONTEXT = 60
+_ROOM_FOR_THE_MATCH = 20
 _SORTED_BY = 5  # tokens
 
 
@@ -43,8 +46,15 @@ class Line(NamedTuple):
     word: str
 
 
-def _aligned(lines: Findings[Line], width: int) -> Iterator[str]:
+def _shortened(line: Line, most: int) -> Line:
+    left = line.left if len(line.left) <= most else "…" + (line.left[-most:].partition(" ")[2] or line.left[-most:])
+    right = line.right if len(line.right) <= most else (line.right[:most].rpartition(" ")[0] or line.right[:most]) + "…"
+    return line._replace(left=left, right=right)
+
+
+def _aligned(found: Findings[Line], width: int, may_shorten: bool) -> Iterator[str]:
     """The matches stand in one column."""
+    lines = [_shortened(line, max(10, (width - _ROOM_FOR_THE_MATCH) // 2)) if may_shorten else line for line in found]
     room = max((cell_len(printable(line.left)) for line in lines), default=0)
     has_several = len({line.word for line in lines}) > 1
     for above, line in zip([None, *lines], lines):
@@ -68,10 +78,14 @@ def concordance(
     sample: Annotated[
         int | None, Parameter(COUNT, "Sample", "Take so many uses at random, the same on every run.", "--sample -n")
     ] = None,
-    context: Annotated[int, Parameter(whole(1, MOST_REACH), "Context", "Characters on each side.")] = 60,
+    context: Annotated[
+        int | None,
+        Parameter(whole(1, MOST_REACH), "Context", "Characters on each side. Default: 60, or what fits the terminal."),
+    ] = None,
     **options: Unpack[TextOptions],
 ) -> Findings[Line]:
     """Show each use of a word in its context."""
+    shown_as, context = functools.partial(_aligned, may_shorten=context is None), context or _CONTEXT
     with opened_text([source], options, None, fields=None) as (collection, workspace):
         targets = shown = required_targets(collection, word, workspace.progress, dictionary)
         if sample is not None:
@@ -84,14 +98,19 @@ def concordance(
     columns = ("word",) * (len(targets) > 1) + ("left", "match", "right", "source")
     return Findings(
         lines,
-        Presentation(Line, table=columns, lines=_aligned),
+        Presentation(Line, table=columns, lines=shown_as, is_shown_when_saved=False),
         methods=methods_of_text(
             collection, f"{counted(count, 'use')} of {names} were listed, of {uses:,} in the text."
         ),
         word=names,
         uses=uses,
-        headline=f"{count:,} of {uses:,} uses of {names}.",
+        headline=headline_of(targets) + f" These are {count:,} of the uses, taken at random." * (count < uses),
     )
+
+
+def headline_of(targets: Sequence[Target]) -> str:
+    """How often each is used."""
+    return " ".join(f'"{target.name}" is used {counted(len(target.places), "time")}.' for target in targets)
 
 
 def _sorted_lines(collection: Collection, target: Target, context: int, sort: str) -> list[Line]:

@@ -19,6 +19,7 @@ from popvec.options.errors import InputError
 from popvec.options.option import Purpose
 from popvec.options.option_types import TextOptions
 from popvec.options.wording import counted, some_of
+from popvec.results.counted import Counted
 from popvec.results.findings import Cells, Findings, Presentation
 from popvec.results.plots import BLUE, SERIES, dots, label, listing, trend
 from popvec.runtime.arrays import Array
@@ -97,7 +98,7 @@ def describe(
     by: Annotated[
         str | Sequence[str] | None,
         Parameter(
-            SEVERAL_FIELDS._replace(box="field"),
+            SEVERAL_FIELDS._replace(box="two fields"),
             "By",
             "Give a row for each group or period of a field, or for each pair of two.",
         ),
@@ -192,8 +193,10 @@ class _Dates(NamedTuple):
         times = self.times[records]
         if np.isnan(times).all():
             return None, None
-        first, last = self.codes[records[[np.nanargmin(times), np.nanargmax(times)]]]
-        return periods.readable(self.values[first]), periods.readable(self.values[last])
+        # Within one day, the hours are in the order of their spelling.
+        firsts, lasts = (np.unique(self.codes[records[times == end]]) for end in (np.nanmin(times), np.nanmax(times)))
+        first, last = min(self.values[code] for code in firsts), max(self.values[code] for code in lasts)
+        return periods.readable(first), periods.readable(last)
 
 
 def _records_by_group(division: Division) -> list[Array]:
@@ -275,7 +278,7 @@ def _parts_table(found: Findings[Part]) -> Cells:
     return [
         _named(row)
         | {name: getattr(row, name) for name in columns}
-        | {"missing": ", ".join(f"{name}: {count:,}" for name, count in row.missing.items()) or None}
+        | {"missing": some_of([f"{name}: {count:,}" for name, count in row.missing.items()], 3) or None}
         for row in found
     ]
 
@@ -337,5 +340,11 @@ def _plot_rates(figure: Any, found: Any) -> None:
     dots(axes, found, [colours[row.word] for row in found], "rate")
 
 
-_PARTS = Presentation(Part, _plot_parts, _parts_table)
-_RATES = Presentation(Rate, _plot_rates, _rates_table)
+def _counted(_: Findings[Any], row: Part | Rate, heading: str) -> Counted | None:
+    if isinstance(row, Rate):
+        return Counted(row.word, [row.group]) if heading in ("uses", "rate") else None
+    return Counted(groups=[row.group]) if heading == "documents" else None
+
+
+_PARTS = Presentation(Part, _plot_parts, _parts_table, counted=_counted)
+_RATES = Presentation(Rate, _plot_rates, _rates_table, counted=_counted)

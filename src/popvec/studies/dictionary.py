@@ -15,6 +15,7 @@ from popvec.options.errors import InputError
 from popvec.options.option import NAME, Purpose
 from popvec.options.option_types import TextOptions
 from popvec.options.wording import counted, option, some_of
+from popvec.results.counted import Counted
 from popvec.results.findings import Findings, Presentation
 from popvec.results.plots import BLUE, ORANGE, label, listing
 from popvec.runtime.arrays import Array, normalised
@@ -29,7 +30,7 @@ _SMALL_TEXT = 50_000  # tokens; in it, rarer words must serve too
 _HALF_TRUSTED = 3  # documents; a word in so few has its score halved, since its vector is noisy and it adds few uses
 _CANDIDATES = 300
 _NEAR = 50  # tokens
-_LEAST_NEAR = 0.05  # a word that stands in a seed's place, and never beside it, still counts
+_LEAST_NEAR = 0.1  # a word that stands in a seed's place, and never beside it, still counts
 _REACH = 70
 
 
@@ -61,6 +62,7 @@ _ENTRIES = Presentation(
     _plot,
     ("word", "similarity", "frequency", "documents", "passage"),
     headings={"documents": "How many documents use it."},
+    counted=lambda _, row, heading: Counted(row.word) if heading == "frequency" else None,
     decided=("category", "word", "frequency", "documents"),
 )
 
@@ -163,7 +165,7 @@ def _proposals(text: Collection, cosines: Array, words: Array, seeds: Array, n: 
         stops = np.minimum(target.places + _NEAR, text.stream.ends[records + 1])
         near = np.sum(np.searchsorted(seeds, starts) < np.searchsorted(seeds, stops)) / max(1, len(records))
         documents = len(np.unique(records))
-        merits[at] = cosines[nearest[at]] * (near + _LEAST_NEAR) ** 0.75 * documents / (documents + _HALF_TRUSTED)
+        merits[at] = cosines[nearest[at]] ** 2 * (near + _LEAST_NEAR) ** 0.75 * documents / (documents + _HALF_TRUSTED)
     best = np.argsort(-merits, kind="stable")[: min(n, np.count_nonzero(merits))]
     return [(targets[at], float(cosines[nearest[at]])) for at in best.tolist()]
 

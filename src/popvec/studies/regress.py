@@ -9,7 +9,7 @@ from popvec.corpus import divisions
 from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT, Column
 from popvec.corpus.divisions import Division, numbers_of
-from popvec.corpus.periods import holds_times
+from popvec.corpus.periods import holds_times, readable
 from popvec.corpus.reading import opened_text
 from popvec.corpus.targets import Target, required_target
 from popvec.design.design import Design, choose_design
@@ -20,6 +20,7 @@ from popvec.options.option import Purpose
 from popvec.options.option_types import TextOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, listed, option, some_of, stated_p
+from popvec.results.counted import Counted
 from popvec.results.findings import Cells, Findings, Presentation, finite
 from popvec.results.plots import BLUE, GREY, dots, few_words, label, listing, notes_at_right
 from popvec.runtime.arrays import Array, normalised
@@ -118,6 +119,12 @@ def _table(found: Findings[Coefficient]) -> Cells:
     ]
 
 
+def _counted(_: Findings[Coefficient], row: Coefficient, heading: str) -> Counted | None:
+    if heading not in ("level", "baseline") or row.is_trend:
+        return None
+    return Counted(row.word, others=True, where=f"{row.field}={getattr(row, heading)}")
+
+
 def plot_coefficients(figure: Any, found: Any) -> None:
     """A dot and a line for each coefficient, and beside each finding the neighbours at its two ends."""
     rows = [row._replace(low=row.effect_low, high=row.effect_high) for row in found]
@@ -159,7 +166,10 @@ def covariates_of(column: Column, records: Array) -> list[Covariate]:
         if low == high:
             low, high = values.min(), values.max()
         centre = values.mean()  # centring spares precision, and leaves the coefficient as it is
-        return [Covariate(column.name, f"{high:g}", f"{low:g}", values - centre, (low - centre, high - centre))]
+        ends = [f"{end:g}" for end in (high, low)]
+        if holds_times(column) and (high % 1 or low % 1):  # a date within a year is shown as it was written
+            ends = [readable(column.values[codes[np.argmax(values == end)]]) for end in (high, low)]
+        return [Covariate(column.name, ends[0], ends[1], values - centre, (low - centre, high - centre))]
     if len(present) > MOST_LEVELS:
         raise InputError(
             f"{option('on', column.name)}: it has {counted(len(present), 'value')}, such as {some_of(names, 3)}, and "
@@ -258,7 +268,9 @@ def regress(
     )
     summary |= {"word": target.name, "frequency": frequency, "uses": len(records), "shuffles": shuffles}
     summary["question"] = "Any difference counts here, even one that the whole text shares."
-    return Findings(rows, Presentation(Coefficient, plot_coefficients, _table), methods=methods, **summary)
+    return Findings(
+        rows, Presentation(Coefficient, plot_coefficients, _table, counted=_counted), methods=methods, **summary
+    )
 
 
 def _headline(rows: list[Coefficient], word: str, uses: int, design: Design, has_test: bool) -> str:

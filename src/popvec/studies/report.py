@@ -10,6 +10,7 @@ from popvec.corpus import divisions, periods
 from popvec.corpus.collection import Collection
 from popvec.corpus.corpus import Corpus
 from popvec.corpus.reading import opened_text
+from popvec.options.advice import followable
 from popvec.options.errors import InputError, ResourceError
 from popvec.options.keywords import given_settings
 from popvec.options.notices import printable, warn
@@ -97,7 +98,7 @@ def report(
             try:
                 parts.append(run(corpus, **shared))
             except (InputError, ResourceError) as error:
-                warn(f"The report has no {name}. {error}")
+                warn(f"The report has no {name}. {followable(str(error), ('-k', '--unit', '--model'))}")
     return Report(parts, by=by)
 
 

@@ -16,6 +16,7 @@ from popvec.options.option import Purpose
 from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, some_of
+from popvec.results.counted import Members
 from popvec.results.findings import Cells, Findings, Presentation, finite
 from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, listing, notes_at_right, trend
 from popvec.runtime.arrays import Array, normalised, spans_by_size, starts_of
@@ -25,6 +26,7 @@ from popvec.space.lists import KnownWords, known_words
 from popvec.space.measures import dense
 from popvec.studies import testing
 from popvec.studies.declaration import (
+    COUNT,
     FIELD,
     UNIT,
     WORD_LIST,
@@ -117,37 +119,59 @@ def _groups_as_json(found: Findings[GroupMean]) -> Cells:
     return [{found.summary["by"]: record["group"]} | record for record in found.records()]
 
 
+_HEADINGS = {
+    "score": "Where it lies on the scale, in standard deviations from the average. Above 0 is towards the high end.",
+    "words": "The words that pushed it most towards its end of the scale.",
+}
+_GROUPS = Presentation(GroupMean, plot_groups, _groups, as_json=_groups_as_json, headings=_HEADINGS)
+
+
 class Scale(Findings[Scaled]):
     """A row for each document, in the order read. With `by`, `groups` has their means, and the plot shows those."""
 
-    def __init__(self, rows: Iterable[Scaled], means: list[GroupMean], **summary: Any) -> None:
-        super().__init__(rows, Presentation(Scaled, plot_documents, _documents), **summary)
-        self._means, self._documents = means, len(self)
+    def __init__(self, rows: Iterable[Scaled], means: list[GroupMean], at_each_end: int, **summary: Any) -> None:
+        super().__init__(rows, Presentation(Scaled, plot_documents, _documents, headings=_HEADINGS), **summary)
+        self._means, self._documents, self._at_each_end = means, len(self), at_each_end
 
     @property
     def groups(self) -> Findings[GroupMean]:
         """The mean of each group or period."""
-        groups = Findings(
-            self._means, Presentation(GroupMean, plot_groups, _groups, as_json=_groups_as_json), **self.summary
-        )
+        groups = Findings(self._means, _GROUPS, (), self.divided, **self.summary)
         groups.read_from, groups.heading = self.read_from, self.heading
         return groups
 
+    def ranked(self) -> Self:
+        """Internal: the documents that have a score, the highest first."""
+        return self.with_rows(sorted((row for row in self if row.score is not None), key=lambda row: -(row.score or 0)))
+
+    def members(self, row: int) -> Members:
+        """Internal: the whole ranking."""
+        drivers = {it.document: it.towards_high if (it.score or 0) > 0 else it.towards_low for it in self.ranked()}
+        return Members("the ranking", np.array(list(drivers)), marks=drivers.__getitem__)
+
     def ends(self, n: int) -> Self:
         """The `n` highest documents and the `n` lowest."""
-        ranked = sorted((row for row in self if row.score is not None), key=lambda row: -(row.score or 0))
+        ranked = self.ranked()
         del ranked[n:-n]
-        return self.with_rows(ranked)
+        return ranked
+
+    def as_asked(self) -> Findings[Any]:
+        """Internal: the groups' means, if there are any."""
+        return self.groups if self._means and len(self) == self._documents else self
 
     def for_reading(self) -> Findings[Any]:
-        """The groups' means if there are any, and else the documents at both ends."""
-        return self.groups if self._means and len(self) == self._documents else self.ends(_AT_EACH_END)
+        """Internal: the documents at both ends."""
+        ends, scored = self.ends(self._at_each_end), len(self.ranked())
+        if len(ends) < scored:
+            told = (
+                f"These are the highest and lowest {self._at_each_end} of {scored:,} documents. A saved table has all."
+            )
+            ends.summary = self.summary | {"question": told}
+        return ends
 
     def plot(self, path: PathLike | None = None) -> Any:
         """Draw the groups' means if there are any; or else, and for a part of the rows, the documents at both ends."""
-        if self._means and len(self) == self._documents:
-            return self.groups.plot(path)
-        return super().plot(path)
+        return Findings.plot(self.as_asked(), path)
 
 
 @study(Purpose.STUDY)
@@ -167,6 +191,10 @@ def scale(
     unit: Annotated[str | None, UNIT._replace(needs="by")] = None,
     keep_repeats: KeepRepeats = False,
     id_field: IdField = None,
+    n: Annotated[
+        int,
+        Parameter(COUNT._replace(box=""), "How many", "How many documents to show at each end. What is saved has all."),
+    ] = 10,
     **options: Unpack[CorpusOptions],
 ) -> Scale:
     """Place documents on a scale between two lists of words."""
@@ -189,6 +217,7 @@ def scale(
         rows = _rows(collection, polarities, weights, fields, workspace.progress)
         groups: list[GroupMean] = []
         summary: dict[str, Any] = {"low": ends[0].entries, "high": ends[1].entries, "by": by, "times": None}
+        summary["title"] = f"From {some_of(ends[0].entries, 3)} to {some_of(ends[1].entries, 3)}"
         units = None
         if by is not None:
             design = testing.design_by(
@@ -217,7 +246,7 @@ def scale(
             "rest "
             f"by a permutation test. {testing.CORRECTION} {summary['evidence']}"
         )
-    return Scale(rows, groups, methods=methods_of_model(model, procedure, _REFERENCES, units), **summary)
+    return Scale(rows, groups, n, methods=methods_of_model(model, procedure, _REFERENCES, units), **summary)
 
 
 def _of_documents(rows: list[Scaled], low: KnownWords, high: KnownWords) -> str:

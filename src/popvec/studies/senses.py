@@ -1,7 +1,7 @@
 """A word's senses, found by clustering its uses in a text."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, Unpack
 
@@ -19,8 +19,9 @@ from popvec.options.option import PATH, Purpose, whole
 from popvec.options.option_types import TextOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, option
+from popvec.results.counted import Counted, Members
 from popvec.results.findings import Findings, Presentation, Section
-from popvec.results.plots import SERIES, few_words, label, listing
+from popvec.results.plots import distinct_colours, few_words, label, listing, with_ids
 from popvec.results.tables import Table
 from popvec.runtime.arrays import Array, normalised
 from popvec.runtime.progress import Progress
@@ -61,11 +62,11 @@ _REFERENCES = ["Schütze (1998), Automatic Word Sense Discrimination, Computatio
 def plot_senses(figure: Any, found: Any) -> None:
     """A bar for each sense; or, with groups or periods, a bar for each of those, divided among the senses."""
     names = [f"{row.sense}: {few_words(row.neighbours)}" for row in found]
-    colours = [SERIES[number % len(SERIES)] for number in range(len(found))]
+    colours = distinct_colours(len(found))
     title = f"Senses of {label(found.summary['word'])}"
     if not found[0].shares:
         axes = listing(figure, names, title, "share of its uses", width=7.5)
-        axes.barh(range(len(found)), [row.share for row in found], color=colours)
+        with_ids(axes.barh(range(len(found)), [row.share for row in found], color=colours), "sense")
         return
 
     uses = found.summary["uses_by_group"]
@@ -74,8 +75,8 @@ def plot_senses(figure: Any, found: Any) -> None:
         figure.set_size_inches(10, 4)
         axes = figure.subplots()
         heights = np.array([[row.shares[group] or 0 for group in groups] for row in found])
-        for own, bottom, name, colour in zip(heights, heights.cumsum(axis=0) - heights, names, colours):
-            axes.bar(times, own, np.diff(times).min(), bottom, color=colour, label=name)
+        for row, own, bottom, name, colour in zip(found, heights, heights.cumsum(axis=0) - heights, names, colours):
+            with_ids(axes.bar(times, own, np.diff(times).min(), bottom, color=colour, label=name), f"sense-{row.sense}")
         axes.set(ylim=(0, 1), xlabel=label(found.summary["by"]), ylabel="share of its uses")
         axes.set_title(title, loc="left")
         figure.legend(loc="outside right upper", frameon=False)
@@ -85,7 +86,8 @@ def plot_senses(figure: Any, found: Any) -> None:
     left = np.zeros(len(groups))
     for row, name, colour in zip(found, names, colours):
         shares = np.array([row.shares[group] or 0 for group in groups])
-        axes.barh(range(len(groups)), shares, left=left, color=colour, edgecolor="white", label=name)
+        bars = axes.barh(range(len(groups)), shares, left=left, color=colour, edgecolor="white", label=name)
+        with_ids(bars, f"sense-{row.sense}")
         left += shares
     figure.legend(loc="outside right upper", frameon=False)
 
@@ -126,14 +128,38 @@ def _details(found: Findings[Sense]) -> Iterator[Section]:
     """The shares in each group or period, and each sense's most typical passages."""
     summary = found.summary
     if "uses_by_group" in summary:
+        cells = [(group, uses, row) for group, uses in summary["uses_by_group"].items() if uses for row in found]
         yield Section(
-            table=[
+            f"The senses by {summary['by']}",
+            [
                 {summary["by"]: group, "uses": uses} | {f"sense {row.sense}": _share_in(row, group) for row in found}
                 for group, uses in summary["uses_by_group"].items()
-            ]
+            ],
+            in_full=[
+                {"group": group, "sense": row.sense, "uses": round((row.shares[group] or 0) * uses)}
+                | {"share": row.shares[group], "low": row.shares_low[group], "high": row.shares_high[group]}
+                for group, uses, row in cells
+            ],
+            counted=lambda at, heading: _counted(found, cells[at][2], heading, [cells[at][0]]),
         )
     for row in found:
-        yield Section(f"{summary['word']}, sense {row.sense}", passages=row.passages)
+        yield Section(
+            f"{row.word}, sense {row.sense}", passages=row.passages, all_passages=Counted(row.word, row=row.sense)
+        )
+
+
+def _counted(_: Findings[Sense], row: Sense, heading: str, groups: Sequence[str] = ()) -> Counted | None:
+    return Counted(row.word, groups, row=row.sense) if heading in ("uses", "share") else None
+
+
+def _bars(found: Findings[Sense]) -> dict[str, Counted]:
+    if not found[0].shares:
+        return {f"sense-{at}": Counted(row.word, row=row.sense) for at, row in enumerate(found)}
+    return {
+        f"sense-{row.sense}-{at}": Counted(row.word, [group], row=row.sense)
+        for row in found
+        for at, group in enumerate(row.shares)
+    }
 
 
 def _share_in(row: Sense, group: str) -> str | None:
@@ -149,9 +175,18 @@ class Senses(Findings[Sense]):
 
     def __init__(self, rows: Iterable[Sense], every_use: list[Use], typical_uses: list[Array], **summary: Any) -> None:
         columns = ("sense", "share", "low", "high", "uses", "neighbours")
-        super().__init__(rows, Presentation(Sense, plot_senses, columns, _details), **summary)
+        super().__init__(
+            rows, Presentation(Sense, plot_senses, columns, _details, counted=_counted, bars=_bars), **summary
+        )
         self.uses = every_use
         self.typical_uses = typical_uses  # for each sense, its places in `uses`, the most typical first
+
+    def members(self, row: int) -> Members:
+        """Internal: a sense's uses, the most typical first."""
+        for sense in self.filter(sense=row):
+            documents, positions = np.array([self.uses[at][:2] for at in self.typical_uses[row - 1]]).T
+            return Members(f"sense {row} ({few_words(sense.neighbours)})", documents, positions)
+        return super().members(row)
 
     def save_uses(self, path: PathLike) -> None:
         """Write `uses` as a table, in any format that `save` writes."""

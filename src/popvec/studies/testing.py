@@ -87,6 +87,11 @@ def summary_of(design: Design, verdicts: Verdicts, headline: str, workspace: Wor
     """The facts that every test gives, with a warning if the units were too few for one."""
     if not verdicts.has_test:
         workspace.progress.notice(design.too_few("a test"))
+    if design.division.field == "theme" and "theme_words" in design.text.text.fields:
+        workspace.progress.notice(
+            "The themes were made from these very words, so they are bound to differ. Read this as a description of "
+            "them, and not as a test."
+        )
     overall = verdicts.overall()
     facts = {"headline": headline, "has_test": verdicts.has_test, "overall": overall and overall | {"text": headline}}
     return design.summary() | facts

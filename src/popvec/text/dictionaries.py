@@ -12,6 +12,7 @@ from popvec.options.notices import warn
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, some_of
 from popvec.runtime.inputs import note_folder
+from popvec.text.fields.numbers import is_number
 from popvec.text.fields.values import value_key
 from popvec.text.formats.small_tables import struck_cells, table_rows, typed_lines
 from popvec.text.formats.table import Row
@@ -25,6 +26,7 @@ _HEADS_CATEGORIES = re.compile(
     r"(?i)categor(y|ies)|concepts?|topics?|themes?|keys?|labels?|kategorie|cat[ée]gor[ií][ae]"
 )
 _HEADS_ENTRIES = re.compile(r"(?i)(key)?words?|(dic)?terms?|entry|entries|patterns?|tokens?|phrases?|wort|mot|palabra")
+_HEADS_FLAGS = re.compile(r"(?i)association|flag|keep|include")
 _MARKS = {"x", "1", "1.0", "true", "yes"}
 _NO_MARKS = {"", "0", "0.0", "false", "no"}
 _TOP_ROWS = 6  # among which the header stands, below any title
@@ -54,6 +56,8 @@ def typed_dictionary(text: str) -> Categories:
     """Semicolons part the categories, and commas their entries."""
     pairs = []
     for name, _, entries in (piece.partition("=") for piece in text.split(";") if piece.strip()):
+        if re.search(r",\s*\w[^,]*=", entries):
+            raise checks.refusal("dictionary", "needs a semicolon between two categories, as in a=x,y;b=z.")
         pairs += [(name, entry) for entry in _entries(name, entries)]
     return _categories(pairs)
 
@@ -103,22 +107,56 @@ def _table_pairs(path: Path) -> Iterable[tuple[str, str]]:
             for heading in (_HEADS_CATEGORIES, _HEADS_ENTRIES)
         )
         if categories and entries:
-            return _of_rows(rows[at + 1 :], categories[0], entries[0], path)
+            flags = [column for column, cell in enumerate(header.cells) if _HEADS_FLAGS.fullmatch(cell)]
+            return _of_rows(_flagged(rows[at + 1 :], flags), categories[0], entries[0], path)
     # A title has one cell, where the header has several.
     header, *body = rows[next((at for at, row in enumerate(rows[:_TOP_ROWS]) if row.filled > 1), 0) :] or [Row(0, [])]
-    marks = {cell.lower() for row in body for cell in row.cells[1:]} - _NO_MARKS
-    if marks and marks <= _MARKS:  # as LIWC-22 and the NRC's lexicons are laid out
-        return [
-            (name, row.cell(0))
-            for row in body
-            for name, cell in zip(header.cells[1:], row.cells[1:])
-            if cell.lower() in marks
-        ]
-    firsts = [value_key(row.cell(0)) for row in (header, *body) if row.cell(0)]
-    if header.filled == 2 and len(set(firsts)) < len(firsts) and 3 * len(set(firsts)) <= 2 * len(firsts):
-        warn(f"{path.name} has no header. Its first column is taken for the categories, and its second for the words.")
-        return _of_rows([header, *body], 0, 1, path)
+    others = [[row.cell(column).lower() for row in body] for column in range(1, len(header.cells))]
+    are_marks = [all(cell in _MARKS | _NO_MARKS or is_number(cell) for cell in column) for column in others]
+    if header.filled > 1 and body and all(are_marks) and any(map(any, others)):
+        return _of_marks(header, body, path)
+    if header.filled == 2 and _HEADS_ENTRIES.fullmatch(header.cell(0)):
+        return _of_rows(body, 1, 0, path)
+    # No column of a category's entries has the same one again and again.
+    repeating = [
+        column for column in (0, 1) if _mostly_repeats([value_key(row.cell(column)) for row in (header, *body)])
+    ]
+    if (
+        len(repeating) == 1
+        and (header.filled == 2 or are_marks[1:] == [True])
+        and not _HEADS_ENTRIES.fullmatch(header.cell(0))
+    ):
+        warn(f"{path.name} has no header. Its column {repeating[0] + 1} is taken for the categories.")
+        return _of_rows(_flagged([header, *body], [2] * (header.filled > 2)), repeating[0], 1 - repeating[0], path)
+    if any(map(_HEADS_ENTRIES.fullmatch, header.cells)) and header.filled > 1:
+        raise InputError(
+            f'{path} has a column of words, but which has their categories? Head it "category".', path=path
+        )
     return _of_columns(header, body, path)
+
+
+def _mostly_repeats(cells: list[str]) -> bool:
+    filled = list(filter(None, cells))
+    return 0 < 3 * len(set(filled)) <= 2 * len(filled)
+
+
+def _flagged(rows: list[Row], columns: list[int]) -> list[Row]:
+    """The NRC's lexicons have a row for every word in every category, with 0 where it does not belong."""
+    return [row for row in rows if not any(row.cell(column).lower() in _NO_MARKS - {""} for column in columns)]
+
+
+def _of_marks(header: Row, body: list[Row], path: Path) -> Iterable[tuple[str, str]]:
+    """A row for each word, and under each of its categories an X, a 1, or the year in which it was added."""
+    for row in body:
+        for name, cell in zip(header.cells[1:], row.cells[1:]):
+            is_year = re.fullmatch(r"-?(?:19|20)\d\d", cell)  # it is negative if the word was taken out again
+            if cell.lower() not in _MARKS | _NO_MARKS and not is_year:
+                raise Place(str(path), row.number).error(
+                    f"{cell} is a weight, and a dictionary has none. Give each word a category, under the heading "
+                    "category. For weighted words, use scale."
+                )
+            if cell.lower() in _MARKS or (is_year and cell[0] != "-"):
+                yield name, row.cell(0)
 
 
 def _is_one_column_of_text(path: Path) -> bool:

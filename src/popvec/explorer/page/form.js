@@ -1,10 +1,11 @@
 // A view's form, from the boxes that the server declares. Lists follow the field that they belong to.
 
 import { ask, asked, currentView } from "./asking.js";
-import { html, isolated, number, refill } from "./elements.js";
+import { categories, forgetCategory, nameOf } from "./categories.js";
+import { button, html, isolated, number, refill } from "./elements.js";
 
 const NOTHING_CHOSEN = { unit: "Chosen from the data", period: "What suits the dates" };
-const isFresh = (boxes) => boxes.every(({ name, kind }) => kind.startsWith("word") || !asked.has(name));
+const isFresh = (boxes) => boxes.every(({ name, kind }) => kind.startsWith("word") || kind === "dictionary" || !asked.has(name));
 
 async function complete({ target }) {
   const start = target.value;
@@ -37,6 +38,34 @@ function ticks(name, label, choices, chosen, help) {
 
 const valuesOf = (field, about) => (about.values[field] ?? []).map(([value, size]) => [value, `${value} (${number(size)})`]);
 
+// Where the view cannot take a category by itself, ticking one puts its name in an empty box for words.
+function categoryTicks({ name, label, help }, takesCategories) {
+  const chosen = asked.getAll(name);
+  const kept = categories().filter((typed) => chosen.includes(typed) || !chosen.some((other) => nameOf(other) === nameOf(typed)));
+  const offered = [...new Set([...kept, ...chosen])];
+  const node = ticks(name, label, offered.map((typed) => [typed, nameOf(typed)]), chosen, help);
+  if (!node) return false;
+  node.addEventListener("change", ({ target }) => {
+    const empty = [...node.form.querySelectorAll("input[data-words]")].find((box) => !box.value && (box.required || !takesCategories));
+    if (target.checked && empty) empty.value = nameOf(target.value);
+  });
+  const forget = () => {
+    for (const box of node.querySelectorAll("input:checked")) {
+      forgetCategory(nameOf(box.value));
+      box.parentNode.remove();
+    }
+  };
+  node.append(button("Forget the ticked ones", forget));
+  return node;
+}
+
+// A link from a study's number is limited to what that counted, until this is unticked.
+function origin({ views }) {
+  const study = views[asked.get("of")?.slice(1).split("?")[0]];
+  const hidden = ["group", "others", "row", "also"].flatMap((name) => asked.getAll(name).map((value) => html("input", { type: "hidden", name, value })));
+  return study && [ticks("of", "", [[asked.get("of"), `Only those that were counted in ${study.title}`]], [asked.get("of")]), hidden];
+}
+
 // `now` gives what a box holds at this moment. `isAnew` says that the box it belongs to has just been changed.
 function control(box, about, now, isAnew) {
   const { name, label, help, kind } = box;
@@ -47,6 +76,10 @@ function control(box, about, now, isAnew) {
     return ticks(name, label, values, isAnew ? largest : asked.getAll(name), help);
   }
   if (kind === "fields") return ticks(name, label, suited, isAnew && box.is_chosen ? suited.slice(0, 1) : asked.getAll(name), help);
+  if (kind === "two fields") {
+    const [first, second] = asked.getAll(name).filter(Boolean);
+    return suited.length > 0 && [labelled(label, select(name, suited, first, "None"), help), suited.length > 1 && labelled("And by", select(name, suited, second, "None"), help)];
+  }
   if (kind === "period") {
     const lengths = now(box.needs || "by").map((field) => about.lengths[field]).find(Boolean);
     const usual = currentView === "timeline" ? about.period?.toString() : undefined;
@@ -58,8 +91,8 @@ function control(box, about, now, isAnew) {
   }
   if (kind === "switch") return ticks(name, "", [["1", label]], asked.getAll(name), help);
   const byKind = {
-    word: { list: "completions", oninput: complete, maxlength: 200 },
-    words: { placeholder: "with commas between" },
+    word: { list: "completions", oninput: complete, "data-words": true },
+    words: { placeholder: "with commas between", "data-words": true },
     number: { type: "number", placeholder: box.default },
   };
   const typed = { name, value: asked.get(name), required: box.is_required, dir: "auto", autocomplete: "off", autocapitalize: "off" };
@@ -83,25 +116,24 @@ function part(about) {
   const controls = [
     about.moments.length > 0 && bounds.map(([name, label, none]) => labelled(label, select(name, about.moments, asked.get(name), none))),
     fields.length > 1 && [labelled("Where the field", fields), values],
-    ticks("also", "And where", [], asked.getAll("also")),
-    asked.has("dates") && html("input", { type: "hidden", name: "dates", value: asked.get("dates") }),
   ];
-  const isUsed = ["from", "to", "value", "also"].some((name) => asked.get(name));
+  const isUsed = ["from", "to", "value"].some((name) => asked.get(name));
   return controls.some(Boolean) && folded("Part of the corpus", controls, isUsed || currentView === "passages");
 }
 
 const folded = (title, controls, open) => html("details", { open }, html("summary", {}, title), html("div", { class: "boxes" }, controls));
 
-export function form({ boxes, has_parts }, about) {
+export function form({ boxes, has_parts, takes_categories }, about) {
   const slots = new Map(boxes.map((box) => [box, html("div", { class: "slot" })]));
   const slotsOf = (isMinor) => boxes.filter((box) => box.is_minor === isMinor).map((box) => slots.get(box));
   const node = html("form", { action: `/${currentView}`, role: "search" },
-    html("div", { class: "boxes" }, slotsOf(false), html("button", {}, "Show")),
+    html("div", { class: "boxes" }, slotsOf(false), origin(about), html("button", {}, "Show")),
     slotsOf(true).length > 0 && folded("More options", slotsOf(true), boxes.some((box) => box.is_minor && !box.is_chosen && asked.get(box.name))),
     has_parts && part(about));
   const now = (name) => new FormData(node).getAll(name).filter(Boolean);
   const owner = (box) => box.needs || (box.kind === "period" ? "by" : "");
-  const draw = (box, isAnew) => refill(slots.get(box), (!box.needs || now(box.needs).length > 0) && control(box, about, now, isAnew));
+  const made = (box, isAnew) => (box.kind === "dictionary" ? categoryTicks(box, takes_categories) : control(box, about, now, isAnew));
+  const draw = (box, isAnew) => refill(slots.get(box), (!box.needs || now(box.needs).length > 0) && made(box, isAnew));
   const drawDependants = (name, isAnew) => {
     for (const box of boxes.filter((other) => owner(other) === name)) {
       draw(box, isAnew);

@@ -1,9 +1,9 @@
 // The address alone decides what is shown, so forms and links are plain ones, and Back works.
 
 import { ask, askPatiently, asked, changed, currentView, remember } from "./asking.js";
-import { html, isolated, link, problem } from "./elements.js";
+import { html, isolated, link, problem, refill } from "./elements.js";
 import { form } from "./form.js";
-import { drawing, panel } from "./panels.js";
+import { drawing, panel, saving } from "./panels.js";
 
 const main = document.querySelector("main");
 const paragraphs = (texts, kind) => texts.map((text) => html("p", { class: kind }, text));
@@ -18,7 +18,7 @@ function navigation({ views }) {
   return Object.entries(views).filter(([, { title }]) => title).map(item);
 }
 
-function welcome({ name, facts, questions, examples, saving, notes }) {
+function welcome({ name, facts, questions, examples, saving: savingModel, notes }) {
   return [
     html("h1", {}, isolated(name)),
     html("p", {}, facts.join(" ")),
@@ -26,43 +26,49 @@ function welcome({ name, facts, questions, examples, saving, notes }) {
     html("h2", {}, "Questions to begin with"),
     html("ul", {}, questions.map(([text, href]) => html("li", {}, html("a", { href }, text)))),
     html("p", { class: "words" }, "Other words to try: ", examples.slice(1).map((word) => link(`/word?${new URLSearchParams({ word })}`, word))),
-    saving && command("This is only in memory. To keep it, start the explorer with --save FOLDER. For the model alone:", saving),
+    savingModel && command("This is only in memory. To keep it, start the explorer with --save FOLDER. For the model alone:", savingModel),
   ];
 }
 
-function didYouMean({ word, suggestions = [], can_guess }) {
-  const isIt = (piece) => piece.trim().toLowerCase() === word?.toLowerCase();
-  const replaced = (text, other) => (isIt(text) ? other : text.split(/([,;|"“”\s]+)/).map((piece) => (isIt(piece) ? other : piece)).join(""));
-  const instead = (other) => new URLSearchParams([...asked].map(([name, text]) => [name, replaced(text, other)]));
+// What the page offers beside an answer, or in place of one.
+function offers({ word, suggestions = [], can_guess, links = [] }) {
+  const asTyped = word && new RegExp(`(?<![\\p{L}\\p{N}])${word.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&")}(?![\\p{L}\\p{N}])`, "giu");
+  const instead = (other) => new URLSearchParams([...asked].map(([name, text]) => [name, text.replace(asTyped, () => other)]));
+  const onward = [...links, ...(can_guess ? [["Guess from its spelling instead", `/${currentView}?${changed({ guess: 1 })}`]] : [])];
   return [
     suggestions.length > 0 && html("p", { class: "words" }, "Did you mean: ", suggestions.map((other) => link(`/${currentView}?${instead(other)}`, other))),
-    can_guess && html("p", {}, link(`/${currentView}?${changed({ guess: 1 })}`, "Guess from its spelling instead")),
+    onward.length > 0 && html("p", { class: "words onward" }, onward.map(([text, href]) => link(href, text))),
   ];
 }
 
-function wholeText({ fields, paragraphs: parts, at, matches, parts: pages }, opening) {
+function wholeText({ heading, opening, document: { fields, paragraphs: parts, at, matches, parts: pages } }) {
   const links = (named) => Object.entries(named).map(([text, href]) => link(href, text));
   const piece = ([text, place]) => (place === null ? text : html("mark", { class: place === at && "current" }, text));
   return html("article", {},
-    html("p", { class: "steps words" }, html("span", {}, opening.join(" ")), links(matches), links(pages)),
-    html("dl", {}, Object.entries(fields).map(([name, value]) => [html("dt", {}, isolated(name)), html("dd", {}, isolated(value))])),
-    parts.map(({ pieces, is_marked }) => html("p", { dir: "auto", class: is_marked && "marked" }, pieces.map(piece))),
-    html("p", { class: "words" }, links(pages)));
+    html("p", { class: "steps words" }, html("strong", {}, isolated(heading)), html("span", {}, opening.join(" ")), links(matches), links(pages)),
+    html("dl", { id: "beginning" }, Object.entries(fields).map(([name, value]) => [html("dt", {}, isolated(name)), html("dd", {}, isolated(value))])),
+    parts.map(({ pieces, form: kind, is_marked }) => html("p", { dir: "auto", class: `${kind} ${is_marked ? "marked" : ""}` }, pieces.map(piece))),
+    html("p", { class: "words", id: "end" }, links(pages)));
 }
 
 function findings(answer, view) {
   document.title = [answer.heading, view.title, "popvec"].filter(Boolean).join(" · ");
   const heading = html("h1", {}, isolated(answer.heading));
-  if (answer.document) return [heading, wholeText(answer.document, answer.opening)];
+  if (answer.document) return [heading, wholeText(answer)];
+  const asPage = html("p", {});
+  const savingText = currentView === "report" ? "Save the report" : "Save as a page";
   return [
     heading,
-    answer.opening.length > 0 && html("p", { class: "opening" }, answer.opening.map((text) => [text === answer.headline ? html("strong", {}, text) : text, " "])),
+    answer.limits && html("p", { class: "limits" }, "Only where ", isolated(answer.limits), "."),
+    answer.opening.length > 0 && html("p", { class: "opening" }, answer.opening.join(" ")),
     paragraphs(answer.notes, "note"),
-    didYouMean(answer),
+    offers(answer),
+    answer.has_page && refill(asPage, saving("html", 1, savingText, savingText, asPage)),
     html("div", { class: "panels" }, answer.panels.map(panel)),
+    answer.closing.length > 0 && html("p", { class: "closing" }, answer.closing.join(" ")),
     answer.command && command("To repeat this:", answer.command),
     answer.saving && command("That needs the model, which this saves:", answer.saving),
-    answer.methods && html("details", { class: "methods" }, html("summary", {}, "For a methods section"), html("p", {}, answer.methods)),
+    answer.methods && html("details", { class: "methods" }, html("summary", {}, "For a methods section"), paragraphs([answer.methods, ...answer.terms])),
   ];
 }
 
@@ -77,9 +83,9 @@ async function show() {
   // A link from another view brings only a word, where a form that was sent brings its other boxes too.
   if (asked.size > 1 || (asked.size === 1 && view.boxes.every(({ name, is_required }) => !is_required || asked.has(name)))) {
     const answer = await askPatiently({}, main);
-    return answer.error ? [problem(answer.error), didYouMean(answer)] : findings(answer, view);
+    return answer.error ? [problem(answer.error), offers(answer)] : findings(answer, view);
   }
-  [...main.querySelectorAll("input[required]")].find((box) => !box.value)?.focus();
+  [...main.querySelectorAll("input[required], input[name=word]")].find((box) => !box.value)?.focus();
   return currentView === "word" ? welcome(about) : html("p", {}, view.question);
 }
 
@@ -98,6 +104,7 @@ const place = history.state?.place ?? 0;
 main.append(html("div", {}, await show()));
 await Promise.all(drawing);
 if (place) scrollTo(0, place);
+else if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
 else (main.querySelector(".current") ?? main.querySelector(".marked"))?.scrollIntoView({ block: "center" });
 for (const moment of ["scrollend", "click"]) addEventListener(moment, () => history.replaceState({ place: scrollY }, ""), true);
 main.setAttribute("aria-busy", "false");

@@ -1,5 +1,6 @@
 """How a comparison is shown: its table, the evidence for its first words, and its plots."""
 
+import functools
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -7,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from popvec.options.wording import stated_p
+from popvec.results.counted import Counted
 from popvec.results.findings import Cells, Presentation, Section
 from popvec.results.plots import (
     BLUE,
@@ -18,6 +20,7 @@ from popvec.results.plots import (
     label_points,
     listing,
     notes_at_right,
+    with_ids,
 )
 from popvec.studies.change.rows import Change, Difference
 
@@ -60,7 +63,7 @@ def _evidence(found: Any) -> Iterator[Section]:
             {"period": moment.label} | {name: getattr(moment, name) for name in _TIMELINE_COLUMNS}
             for moment in row.timeline
         ]
-        yield Section(row.word, moments)
+        yield Section(row.word, moments, counted=functools.partial(_counted_in_period, row))
         for sense in row.senses:
             shares = f"from {sense.share_before:.0%} to {sense.share_after:.0%} of its uses"
             yield Section(sentence=f"A sense of {row.word} that {sense.trend}, {shares}: {', '.join(sense.neighbours)}")
@@ -181,7 +184,8 @@ def _verdict(axes: Any, row: Any) -> None:
 
 
 def _rates(axes: Any, timeline: Sequence[Any]) -> None:
-    axes.bar(range(len(timeline)), [moment.rate or 0 for moment in timeline], color=GREY, width=0.5)
+    bars = axes.bar(range(len(timeline)), [moment.rate or 0 for moment in timeline], color=GREY, width=0.5)
+    with_ids(bars, "period")
     places = _labelled_places(timeline)
     axes.set_xticks(places, [label(timeline[place].label, 14) for place in places])
     axes.set(xlim=(-0.6, len(timeline) - 0.4), ylabel="uses per\nmillion")
@@ -191,5 +195,19 @@ def _labelled_places(timeline: Sequence[Any]) -> range:
     return range(0, len(timeline), -(-len(timeline) // _MOST_PERIOD_LABELS))
 
 
-DIFFERENCES = Presentation(Difference, plot_differences, _table, _evidence)
-CHANGES = Presentation(Change, plot_changes, _table, _evidence)
+def _counted_in_period(row: Change, place: int, heading: str) -> Counted | None:
+    return Counted(row.word, [row.timeline[place].label]) if heading in ("frequency", "rate") else None
+
+
+def _counted(found: Any, row: Change | Difference, heading: str) -> Counted | None:
+    if not heading.startswith("rate"):
+        return None
+    if isinstance(row, Difference):
+        first = "group" if len(found.summary["groups"]) > 2 else row.group_a
+        return Counted(row.word, [str(row.group_a)], others=heading != f"rate ({first})")
+    before = found.summary["period_names"][: found.summary["periods"].index(row.period)]
+    return Counted(row.word, before, others=heading == "rate (after)")
+
+
+DIFFERENCES = Presentation(Difference, plot_differences, _table, _evidence, counted=_counted)
+CHANGES = Presentation(Change, plot_changes, _table, _evidence, counted=_counted)

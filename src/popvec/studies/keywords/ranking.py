@@ -1,6 +1,7 @@
 """Every term tested in every group, and the rows that result, in their order."""
 
 from collections import Counter
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -42,6 +43,7 @@ class Ranking:
             )
             self._contrasts = np.vstack([numbers, -numbers, self._contrasts])
         self._sides = self._contrasts > 0
+        self.trend_groups = {name: list(compress(division.names, side)) for name, side in zip(self.trends, self._sides)}
 
         # Every use counts here, in a column for each label and stratum.
         is_labelled, columns = division.codes != ABSENT, np.full(len(division.codes), ABSENT)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from popvec.corpus.passages import Passage
+from popvec.results.counted import Counted
 from popvec.results.findings import Findings, Presentation, Section
 from popvec.results.plots import GREY, SERIES, label, label_points
 
@@ -73,12 +74,20 @@ def _plot(figure: Any, found: Any) -> None:
         axes.legend(title="significant", frameon=False)
     axes.scatter(*np.array(list(map(point, named))).reshape(-1, 2).T, 6, "#444444", lw=0, zorder=0.9)
     axes.axhline(0, color=GREY, linewidth=0.8)
-    sides = f"← more by {label(groups[1])}      more by {label(groups[0])} →\n" if len(groups) == 2 else ""
+    sides = f"← more by {label(groups[1])}  |  more by {label(groups[0])} →\n" if len(groups) == 2 else ""
     axes.set(xscale="log", xlabel="uses", ylabel=f"{sides}log ratio")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set_title(textwrap.fill(label(found.summary["headline"], 400), 100), loc="left")
     label_points(axes, [(row.word, *point(row)) for row in named], size=8)
 
 
+def _counted(found: Findings[Keyword], row: Keyword, heading: str) -> Counted | None:
+    if heading not in ("word", "rate", "rate_others"):
+        return None
+    return Counted(row.word, found.summary["trend_groups"].get(row.group, [row.group]), heading == "rate_others")
+
+
 _COLUMNS = ("word", "group", "significant", "log_ratio", "low", "high", "p", "within_periods")
-KEYWORDS = Presentation(Keyword, _plot, (*_COLUMNS, "rate", "rate_others", "log_likelihood"), _passages)
+KEYWORDS = Presentation(
+    Keyword, _plot, (*_COLUMNS, "rate", "rate_others", "log_likelihood"), _passages, counted=_counted
+)

@@ -15,7 +15,7 @@ from popvec.design.strata import held_constant
 from popvec.options.errors import SettingsError
 from popvec.options.option import Purpose, whole
 from popvec.options.option_types import TextOptions
-from popvec.options.paths import Source
+from popvec.options.paths import Names, Source
 from popvec.options.wording import option, some_of, stated_p
 from popvec.results.findings import Findings
 from popvec.studies import testing
@@ -82,6 +82,8 @@ def keywords(
     The groups are the values of a field, or a text and a reference corpus. A number, such as an age, is also tested as
     a trend. The findings come first, and what is saved has all that was tested.
     """
+    if isinstance(source, Names) and len(source) == 2 and by is None and reference is None:  # as a command gives them
+        source, reference = Names(source[:1]), Names(source[1:])
     if (by is None) == (reference is None):
         raise SettingsError(f"Give either {option('by')} or {option('reference')}.", option="by")
     sources, controls = [source] if reference is None else [source, reference], control or ()
@@ -123,6 +125,7 @@ def keywords(
         by=by,
         groups=design.division.names,
         trends=ranking.trends,
+        trend_groups=ranking.trend_groups,
         period=design.division.period,
     )
 

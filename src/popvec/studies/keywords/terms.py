@@ -47,7 +47,8 @@ class Terms(NamedTuple):
         is_kept[: len(names)] &= ~holds_only_a_number(names)
         if not is_kept.any():
             raise InputError(
-                f"No word occurs {counted(min_count, 'time')} in these groups. Lower {option('min_count')}, or "
+                f"No word occurs {counted(min_count, 'time')} in these groups, outside repeated wording. Lower "
+                f"{option('min_count')}, or "
                 "give more text.",
                 option="min_count",
             )

@@ -67,7 +67,8 @@ class SearchIndex:
         model = as_model(model, options.get("encoding_errors"))
         with tracking_inputs() as inputs, open_workspace(options) as workspace:
             collection = read_for_model(corpus, options, model.embeddings.corpus_settings, workspace, id_field=id_field)
-            empty = int(np.sum(collection.lengths == 0))
+            is_line = collection.records.positions.is_plain_text.astype(np.bool_)  # which may well be blank
+            empty = int(np.sum((collection.lengths == 0) & ~is_line))
             if empty:
                 workspace.progress.notice(f"{counted(empty, 'record')} had no tokens, and cannot be found.")
             self._open(model, postings_of(collection, workspace), k1, b, inputs)
@@ -119,8 +120,14 @@ class SearchIndex:
         ids, excerpts = self._postings.ids, self._postings.excerpts
         best = self._best(tokens, n, ranking)
         hits = [Hit(rank, ids[document], score, excerpts[document]) for rank, (document, score) in enumerate(best, 1)]
+        headline = f'These are the best {len(hits):,} of {counted(len(self), "document")} for "{query}".'
+        if not hits:
+            headline = f'No document answers "{query}".'
+        presentation = Presentation(
+            Hit, plot_hits, headings={"score": "How well it answers the query, beside the others."}
+        )
         found = Findings(
-            hits, Presentation(Hit, plot_hits), methods=self._methods(ranking), query=query, ranking=ranking
+            hits, presentation, methods=self._methods(ranking), query=query, ranking=ranking, headline=headline
         )
         found.read_from = self._read_from
         return found

@@ -17,6 +17,7 @@ from popvec.studies.search.postings import Postings
 RANKINGS = ("mixed", "bm25", "generalised", "extended")
 K1, B = 1.5, 0.75
 VECTOR_SHARE = 0.6  # tuned on Cranfield and CISI
+_VERY_SHORT, _LONGEST_HEADING = 0.2, 12  # a share of the mean length, and tokens
 
 
 class Rankers:
@@ -108,9 +109,14 @@ class Rankers:
         return self.postings.documents[span], self.postings.counts[span]
 
     def mixed(self, tokens: Sequence[str]) -> Array:
-        """Each score is divided by its standard deviation among the documents."""
+        """Each score is divided by its standard deviation among the documents.
+
+        A bare heading would have the best of both, and answers nothing. So a very short document is marked down.
+        """
         words, vectors = self.bm25(tokens), self.vector_scores(tokens)
-        return (1 - VECTOR_SHARE) * words / (words.std() or 1) + VECTOR_SHARE * vectors / (vectors.std() or 1)
+        scores = (1 - VECTOR_SHARE) * words / (words.std() or 1) + VECTOR_SHARE * vectors / (vectors.std() or 1)
+        lengths = self.postings.lengths
+        return scores * np.minimum(lengths / min(_VERY_SHORT * lengths.mean(), _LONGEST_HEADING), 1).astype(np.float32)
 
     @functools.cached_property
     def _documents(self) -> scipy.sparse.csr_array:

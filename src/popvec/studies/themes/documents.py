@@ -17,6 +17,7 @@ from popvec.corpus.tokens import STRETCH, Tokens
 from popvec.design.evidence import Evidence
 from popvec.design.sources import names_sources
 from popvec.model.model import Model
+from popvec.options.wording import some_of
 from popvec.runtime.arrays import Array, normalised, spans_by_size
 from popvec.runtime.workspace import Workspace
 from popvec.space.measures import dense
@@ -35,24 +36,30 @@ _OWN_VECTORS_SHARES = {200_000: 0.2, 1_000_000: 0.35}
 _GIVEN_VECTORS_SHARE, _TAUGHT_VECTORS_SHARE = 0.35, 0.95
 _MOSTLY_COPIED = 0.25  # a word is boilerplate if, beside other words, so few of its uses are outside repeated wording
 _SHORT_DOCUMENT = 30  # tokens
+_HAS_EDGES = 15  # tokens; a shorter document may well begin with its subject
+_HEADING_SHARE, _LONGEST_HEADING = 0.1, 8  # of the mean length, and in tokens
 _EDGE_TOKENS, _EDGE_SHARE = 8, 0.2  # the most of a document that is its head, or its foot
 _NEARLY_ALL, _ENOUGH_USES = 0.9, 10
+_WORTH_TELLING = 0.03  # the share of the documents
 _MANY_WRITERS = 10
 _MOST_NAMES = 300  # of more writers, many are called after common words
 _MOST_LEFT_OUT = 0.3  # if more of the tokens are peculiar to single writers, those are their subjects
 
 
 class Documents(NamedTuple):
-    """Some `records` as points. `known` is the share of each one's content that lies in words which others use too."""
+    """Some `records` as points. `known` is the share of each one's content that lies in words which others use too.
+
+    A copy or a bare heading may have a theme, but `shapes_none`.
+    """
 
     records: Array
     points: Points
     known: Array
-    is_copy: Array
+    shapes_none: Array
 
     def take(self, chosen: Array) -> "Documents":
         """Some of them."""
-        return Documents(self.records[chosen], self.points.take(chosen), self.known[chosen], self.is_copy[chosen])
+        return Documents(self.records[chosen], self.points.take(chosen), self.known[chosen], self.shapes_none[chosen])
 
 
 class DocumentSpace:
@@ -65,6 +72,7 @@ class DocumentSpace:
     def __init__(self, text: Collection, evidence: Evidence, model: Model | None, workspace: Workspace) -> None:
         self._text, self._evidence, self._workspace = text, evidence, workspace
         records = _sampled_records(text)
+        self._least_length = min(_HEADING_SHARE * text.lengths[records].mean(), _LONGEST_HEADING)
         every, once = (self._counts(tokens, records) for tokens in (text, evidence))
         using = np.bincount(every.indices, minlength=text.words.size)
         self._is_furniture = _are_boilerplate(text, evidence) | _keep_to_the_edges(text, records)
@@ -72,6 +80,12 @@ class DocumentSpace:
         is_empty = empty_words(text)
         self._is_furniture &= ~is_empty  # "how" begins a question, and is no furniture
         self._is_content = ~self._is_furniture & ~is_empty
+        common = np.flatnonzero(self._is_furniture & (using >= max(_ENOUGH_USES, _WORTH_TELLING * len(records))))
+        if len(common):
+            names = text.words.take(common[np.argsort(-using[common], kind="stable")]).strings()
+            workspace.progress.notice(
+                f"Taken for writers' names or set wording, and so no subjects: {some_of(names, 12)}."
+            )
         is_small = text.size < _SMALL_TEXT
         # Among a few subjects, one's word may be in half of the documents.
         is_telling = self._is_content & (using >= (2 if is_small else 3)) & (using <= 0.8 * len(records))
@@ -124,7 +138,8 @@ class DocumentSpace:
         means = normalised(means - self._centre * np.any(means, axis=1, keepdims=True)) * np.float32(
             np.sqrt(self.vector_share)
         )
-        return Documents(records, Points(telling, means), known, is_copy).take(np.flatnonzero(lengths > 0))
+        is_heading = self._text.lengths[records] < self._least_length
+        return Documents(records, Points(telling, means), known, is_copy | is_heading).take(np.flatnonzero(lengths > 0))
 
     def _without_copies(self, every: sparse.csr_array, once: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
         """The logarithms of the counts outside repeated wording, and which records are mostly copies.
@@ -178,11 +193,12 @@ def _keep_to_the_edges(text: Collection, records: Array) -> Array:
     uses, at_an_edge = np.zeros((2, text.words.size), np.int64)
     for own, words in _tokens_of(text, records):
         lengths = text.lengths[own]
+        is_counted = np.repeat(lengths >= _HAS_EDGES, lengths)
         offsets = np.arange(len(words)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
         from_an_end = np.minimum(offsets, np.repeat(lengths - 1, lengths) - offsets)
         is_at_an_edge = from_an_end < np.repeat(np.minimum(_EDGE_TOKENS, _EDGE_SHARE * lengths).astype(int), lengths)
-        uses += np.bincount(words, minlength=len(uses))
-        at_an_edge += np.bincount(words[is_at_an_edge], minlength=len(uses))
+        uses += np.bincount(words[is_counted], minlength=len(uses))
+        at_an_edge += np.bincount(words[is_counted & is_at_an_edge], minlength=len(uses))
     return (uses >= _ENOUGH_USES) & (at_an_edge >= _NEARLY_ALL * uses)
 
 

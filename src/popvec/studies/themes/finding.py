@@ -62,7 +62,7 @@ class Grouping(NamedTuple):
 
 def group_documents(space: DocumentSpace, records: int, k: int | None, workspace: Workspace) -> Grouping:
     """The themes are found in a sample, without its copies, and then take in every one of so many `records`."""
-    fitted = space.sample.take(np.flatnonzero(~space.sample.is_copy))
+    fitted = space.sample.take(np.flatnonzero(~space.sample.shapes_none))
     _check_size(fitted.points.size, k)
     with workspace.progress.stage("Clustering"):
         labels = (

@@ -8,11 +8,13 @@ import numpy as np
 
 from popvec.corpus.passages import Passage
 from popvec.options.paths import PathLike
+from popvec.results.counted import Counted, Members
 from popvec.results.findings import Cells, Findings, Presentation, Section
 from popvec.results.plots import BLUE, GREY, ORANGE, dots, label, listing
 from popvec.results.tables import Table
 from popvec.runtime.arrays import Array
 from popvec.studies.themes.shares import Contrast
+from popvec.text.kept.records import Records
 
 STABLE = 0.5  # below this overlap, Hennig calls a cluster dissolved
 _SHOWN_WORDS, _NAMING_WORDS = 7, 3
@@ -72,31 +74,45 @@ class Themes(Findings[Theme]):
         self,
         rows: Iterable[Theme],
         contrasts: list[Contrast],
-        assigned: tuple[Iterable[str], Array, Array],
+        assigned: tuple[Records, Array],
         typical_documents: list[Array],
         **summary: Any,
     ) -> None:
-        super().__init__(rows, Presentation(Theme, _plot, _table, _details, headings=_HEADINGS), **summary)
+        super().__init__(
+            rows, Presentation(Theme, _plot, _table, _details, headings=_HEADINGS, counted=_counted), **summary
+        )
         self.contrasts, self._assigned = contrasts, assigned
-        self.typical_documents = typical_documents  # for each theme, some of its documents, the most typical first
+        self._typical = typical_documents  # for each theme, some of its documents, the most typical first
         self._names = {row.theme: row.name for row in self}
 
     @property
     def assignments(self) -> list[Assignment]:
         """One for each document, in the order read."""
-        ids, documents, themes = self._assigned
-        return [Assignment(id, at, theme or None) for id, at, theme in zip(ids, documents.tolist(), themes.tolist())]
+        records, themes = self._assigned
+        columns = records.ids, records.positions.input_numbers.tolist(), themes.tolist()
+        return [Assignment(id, document, theme or None) for id, document, theme in zip(*columns)]
 
-    def documents_of(self, theme: int) -> Array:
-        """The places in the input of a theme's documents, the most typical first."""
-        _, documents, themes = self._assigned
-        typical = self.typical_documents[theme - 1]
-        return np.append(typical, np.setdiff1d(documents[themes == theme], typical))
+    def members(self, row: int) -> Members:
+        """Internal: a theme's documents, the most typical first."""
+        documents, themes = self._assigned[0].positions.input_numbers, self._assigned[1]
+        theme = next(iter(self.filter(theme=row)), None)
+        if theme is None:
+            return super().members(row)
+        in_order = np.append(self._typical[row - 1], np.setdiff1d(documents[themes == row], self._typical[row - 1]))
+        return Members(f"theme {row} ({theme.name})", in_order, marks=lambda _: theme.words)
 
     def save_assignments(self, path: PathLike) -> None:
-        """Write `assignments` as a table. As another study's `metadata`, it gives each document the field theme."""
-        rows = [[*row, self._names.get(row.theme or 0)] for row in self.assignments]
-        self._save_table(Path(path), Table([*Assignment._fields, "theme_words"], rows))
+        """Write `assignments` as a table. As another study's `metadata`, it gives each document the field theme.
+
+        It also says how passages cite each document, and has its length, by which other text is told from this.
+        """
+        records, lengths = self._assigned[0], self._assigned[0].positions.lengths.tolist()
+        rows = [
+            [*row, self._names.get(row.theme or 0), records.source(at, 0), lengths[at]]
+            for at, row in enumerate(self.assignments)
+        ]
+        table = Table([*Assignment._fields, "theme_words", "cited_as", "length"], rows)
+        self._save_table(Path(path), table, decided=("document", "theme", "theme_words"))
 
 
 _HEADINGS = {
@@ -122,14 +138,28 @@ def _details(found: Themes) -> Iterator[Section]:
     differing = [row for row in found.contrasts if row.significant and row.theme in names]
     if len(found.summary["groups"]) == 2:
         differing = [row for row in differing if row.difference > 0]
+    every = sorted(found.contrasts, key=lambda row: (not row.significant, -abs(row.difference)))
     largest = sorted(differing, key=lambda row: -abs(row.difference))[:_SHOWN_CONTRASTS]
     which = f"{len(largest)} largest of the {len(differing):,} " * (len(largest) < len(differing))
     yield Section(
         f"The {which}differences in a theme's share",
         [{"theme": row.theme} | row._asdict() | {"words": names[row.theme]} for row in largest],
+        counted=lambda at, heading: _counted(found, every[at], heading),
+        in_full=[{"theme": row.theme} | row._asdict() | {"words": names[row.theme]} for row in every],
     )
     for row in found:
-        yield Section(f"Theme {row.theme}: {row.name}", passages=row.passages, shown_in_a_terminal=1)
+        yield Section(
+            f"Theme {row.theme}: {row.name}",
+            passages=row.passages,
+            shown_in_a_terminal=1,
+            all_passages=Counted(row=row.theme),
+        )
+
+
+def _counted(_: Findings[Theme], row: Theme | Contrast, heading: str) -> Counted | None:
+    if heading not in ("share", "documents", "share_others"):
+        return None
+    return Counted(None, [row.group] if isinstance(row, Contrast) else (), heading == "share_others", row.theme)
 
 
 def _plot(figure: Any, found: Themes) -> None:

@@ -11,11 +11,12 @@ from popvec.corpus.passages import Passages
 from popvec.corpus.reading import opened_text
 from popvec.design.design import Design, choose_design
 from popvec.design.sources import names_files, names_sources
-from popvec.design.units import DOCUMENT, RUN, Units
+from popvec.design.units import DOCUMENT, RUN
 from popvec.options.option import Purpose, whole
 from popvec.options.option_types import TextOptions
 from popvec.options.wording import counted, listed, stated_p
 from popvec.runtime.arrays import Array
+from popvec.runtime.workspace import Workspace
 from popvec.studies import testing
 from popvec.studies.declaration import (
     FIELD,
@@ -78,14 +79,10 @@ def themes(
 
     given = given_model(model, options)
     with opened_text([source], options, given, [by, unit], id_field) as (text, workspace):
-        if by is None:
-            design = choose_design(text, Division.whole(text), unit, keep_repeats, workspace)
-            if unit is None and _are_subjects(design.units):
-                design = choose_design(text, Division.whole(text), DOCUMENT, keep_repeats, workspace)
-        else:
-            design = testing.design_by(
-                text, by, workspace, unit=unit, keep_repeats=keep_repeats, period=period, start=start, groups=groups
-            )
+        compared = by and testing.design_by(
+            text, by, workspace, unit=unit, keep_repeats=keep_repeats, period=period, start=start, groups=groups
+        )
+        design = _design_of_all(text, unit, keep_repeats, workspace)
         space = DocumentSpace(design.text, design.evidence, given, workspace)
         grouping = finding.group_documents(space, len(text.lengths), k, workspace)
         if k and grouping.size < k:
@@ -104,11 +101,16 @@ def themes(
         documents = int(np.count_nonzero(text.lengths))
         summary: dict[str, Any] = design.summary() | {"headline": _overview(rows, documents)}
         shares = None
-        if by is not None:
+        if compared:
+            design = compared
             shares, measures = Shares(grouping.of_record, grouping.size, design), measures_of(design)
             rows = [_with_groups(row, shares, grouping.of_record == row.theme - 1, measures, design) for row in rows]
             headline = f"{summary['headline']} {_of_groups(rows, shares, design)}"
             summary = testing.summary_of(design, shares.verdicts, headline, workspace)
+            if left_out := documents - int(np.count_nonzero(text.lengths[design.division.codes >= 0])):
+                summary["question"] = (
+                    f"The themes and their sizes are of all the documents. Only the comparison leaves out {left_out:,}."
+                )
             summary["mean"] = None if measures is None else float(np.nanmean(measures))
 
     division = design.division
@@ -133,7 +135,7 @@ def themes(
     methods = methods_of_text(text, procedure, _REFERENCES + testing.REFERENCES * bool(by), design.units)
     positions = text.records.positions
     is_listed = np.flatnonzero((text.lengths > 0) | ~positions.is_plain_text.astype(np.bool_))  # a blank line is not
-    assigned = text.records.ids.take(is_listed), positions.input_numbers[is_listed], grouping.of_record[is_listed] + 1
+    assigned = text.records.take(is_listed), grouping.of_record[is_listed] + 1
     typical = [positions.input_numbers[records] for records in typical]
     contrasts = shares.contrasts if shares else []
     return Themes(rows, contrasts, assigned, typical, methods=methods, times=division.times, **summary)
@@ -145,10 +147,14 @@ _TESTING = (
 )
 
 
-def _are_subjects(units: Units) -> bool:
+def _design_of_all(text: Collection, unit: str | None, keep_repeats: bool, workspace: Workspace) -> Design:
     """A field of few values that names no sources, such as a tag, is what themes find. It is no unit for them."""
-    is_a_field = units.name not in (DOCUMENT, RUN) and not names_files(units.name)
-    return is_a_field and units.size < _MANY_VALUES and not (names_sources(units.name) or names_codes(units.name))
+    design = choose_design(text, Division.whole(text), unit, keep_repeats, workspace)
+    name = design.units.name
+    names_a_unit = name in (DOCUMENT, RUN) or names_files(name) or names_sources(name) or names_codes(name)
+    if unit or names_a_unit or design.units.size >= _MANY_VALUES:
+        return design
+    return choose_design(text, Division.whole(text), DOCUMENT, keep_repeats, workspace)
 
 
 def _row(number: int, is_member: Array, words: Array, typical: Array, stability: float, design: Design) -> Theme:

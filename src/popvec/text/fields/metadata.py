@@ -164,9 +164,9 @@ def _compiled(pattern: str, is_shaped: bool, greed: str) -> re.Pattern[str]:
 def is_of_documents(path: str, encoding: str) -> bool:
     """Whether a table of fields has a row for each document, as those have that `themes` and `scale` write.
 
-    Its first two columns are then the document's id and its place in the input.
+    Beside the theme or the score, it has the document's id and its place in the input.
     """
     for _, fields in table_records(Path(path), encoding):
-        firsts = {value_key(name): value_key(value) for name, value in list(fields.items())[:2]}
-        return firsts.keys() == {"id", "document"} and firsts["document"].isdecimal()
+        cells = {value_key(name): value_key(value) for name, value in fields.items()}
+        return "id" in cells and cells.get("document", "").isdecimal() and ("theme" in cells or "score" in cells)
     return False

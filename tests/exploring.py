@@ -1,0 +1,137 @@
+"""What the tests of the explorer share: a running server, a browser, and ways to ask."""
+
+import codecs
+import csv
+import http.client
+import io
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import quote, urlsplit
+
+import pytest
+from helpers import command, snapshot, topical_texts, write_lines
+from playwright.sync_api import expect, sync_playwright
+
+import popvec
+
+MARKUP, FORMULA = "<img/src=x/onerror=alert(1)>", "=1+1"
+RENAMED = {"kettle": MARKUP, "juice": FORMULA, "water": "绿茶", "thirsty": "قهوة"}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("explored"), random.Random(0)
+    texts = [" ".join(RENAMED.get(word, word) for word in text.split()) for text in topical_texts()]
+    write_lines(
+        folder / "in.jsonl",
+        (json.dumps({"date": f"3 May {rng.randint(1950, 1999)}", "side": rng.choice("xy"), "text": t}) for t in texts),
+    )
+    popvec.build(folder / "in.jsonl", tokens="whitespace", dim=8, output=folder / "model")
+    return folder
+
+
+@contextmanager
+def explorer(folder, *arguments, port=0, **more):
+    """Gives the address that is printed. The server must end cleanly."""
+    call = command("explore", *arguments, "--port", port, "--json", "-q", *([] if more else ["--no-browser"]))
+    with subprocess.Popen(
+        call, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **more
+    ) as server:
+        try:
+            yield json.loads(server.stdout.readline())["url"]
+        finally:
+            server.send_signal(signal.SIGINT)
+        assert "Traceback" not in server.stderr.read() and server.wait(60) == 0
+
+
+@pytest.fixture(scope="module")
+def url(folder):
+    before = snapshot(folder / "model")
+    with explorer(folder, "model", "--corpus", "in.jsonl") as url:
+        yield url
+    assert snapshot(folder / "model") == before and len(list(folder.iterdir())) == 2
+
+
+@pytest.fixture(scope="module")
+def records(folder):
+    return [json.loads(line) for line in (folder / "in.jsonl").read_text().splitlines()]
+
+
+class Firefox:
+    """The stock browser, driven by WebDriver BiDi, which cannot yet pretend to have a dark theme or the like."""
+
+    def __init__(self, browser):
+        self._browser, self._plain = (
+            browser,
+            dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null"),
+        )
+
+    def new_context(self, **options):
+        return self._browser.new_context(**self._plain | options)
+
+    def new_page(self, **options):
+        return self._browser.new_page(**self._plain | options)
+
+
+@pytest.fixture(scope="module")
+def playwright():
+    with sync_playwright() as playwright:
+        yield playwright
+
+
+@pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split())
+def browser(request, playwright):
+    """BROWSERS="chromium firefox" runs the tests in both."""
+    names = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}[request.param]
+    if not (program := os.environ.get(request.param.upper()) or next(filter(None, map(shutil.which, names)), None)):
+        pytest.skip(f"needs {request.param} on the PATH, or in {request.param.upper()}")
+    if request.param == "chromium":
+        return playwright.chromium.launch(executable_path=program)
+    return Firefox(playwright.firefox.launch(channel="moz-firefox", executable_path=program))
+
+
+@pytest.fixture
+def page(browser, url):
+    """Fails a test in which the page has an error, opens a dialog or asks anything of another server."""
+    root = url.partition("?")[0]
+    page, faults = browser.new_page(base_url=root), []
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda request: request.url.removeprefix("blob:").startswith(root) or faults.append(request.url))
+    page.goto(url)
+    page.wait_for_selector("main[aria-busy=false]")
+    yield page
+    page.close()
+    assert not faults
+
+
+def get(url, path, method="GET", **options):
+    connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=60)
+    connection.request(method, f"{path}{'&' if '?' in path else '?'}{urlsplit(url).query}", **options)
+    response = connection.getresponse()
+    return response.status, response.read()
+
+
+def view(url, address):
+    answer = json.loads(get(url, f"/api/{quote(address.lstrip('/'), '?&=+%')}")[1])
+    return answer | {panel["name"]: panel for panel in answer.get("panels", ())}
+
+
+def table(url, address):
+    data = get(url, f"/api/{address}")[1]
+    assert data.startswith(codecs.BOM_UTF8)
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+def uses(records, word, test=lambda _: True):
+    return sum(record["text"].split().count(word) for record in records if test(record))
+
+
+def loaded(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false", timeout=60_000)
