@@ -8,9 +8,9 @@ demo: .venv/demo.installed
 		-o demo-model --force
 	$(BIN)/popvec similar demo-model railroad
 
-# The two processes fill the cores, so BLAS's own threads would only spin.
+# Three processes fill two cores, since some wait for a browser. BLAS's own threads would only spin.
 test: .venv/test.installed
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist worksteal
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/lint.installed .venv/test.installed
 	$(BIN)/ruff check .

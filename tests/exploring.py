@@ -95,19 +95,32 @@ def browser(request, playwright):
     return Firefox(playwright.firefox.launch(channel="moz-firefox", executable_path=program))
 
 
+@pytest.fixture(scope="module")
+def tab(browser, url):
+    """One that has the secret. A new one for each test would take a second."""
+    tab = browser.new_page(base_url=url.partition("?")[0])
+    tab.goto(url)
+    loaded(tab)
+    yield tab
+    tab.close()
+
+
 @pytest.fixture
-def page(browser, url):
+def page(tab, url):
     """Fails a test in which the page has an error, opens a dialog or asks anything of another server."""
-    root = url.partition("?")[0]
-    page, faults = browser.new_page(base_url=root), []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url.removeprefix("blob:").startswith(root) or faults.append(request.url))
-    page.goto(url)
-    page.wait_for_selector("main[aria-busy=false]")
-    yield page
-    page.close()
+    root, faults = url.partition("?")[0], []
+    listeners = {
+        "pageerror": lambda error: faults.append(error),
+        "console": lambda message: "Content Security Policy" in message.text and faults.append(message.text),
+        "dialog": lambda dialog: (faults.append(dialog.message), dialog.dismiss()),
+        "request": lambda it: it.url.removeprefix("blob:").startswith((root, "data:")) or faults.append(it.url),
+    }
+    for event, listener in listeners.items():
+        tab.on(event, listener)
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    yield tab
+    for event, listener in listeners.items():
+        tab.remove_listener(event, listener)
     assert not faults
 
 

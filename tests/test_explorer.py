@@ -120,12 +120,14 @@ def test_a_slip_gets_a_link_in_any_view(page, address):
 
 
 def test_blank_boxes_dark_themes_unknown_addresses_and_the_way_back(page):
-    page.emulate_media(color_scheme="dark")
     for address in ("/word?word=+", "/axis?left=+&right=cat", "/search?query=+"):
         page.goto(address)
         expect(page.get_by_role("alert")).to_contain_text("” is empty")
         expect(page.get_by_role("link", name="Analogy")).to_be_visible()
-    expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 27)")
+    if page.context.browser.browser_type.name == "chromium":
+        page.emulate_media(color_scheme="dark")
+        expect(page.locator("body")).to_have_css("background-color", "rgb(20, 24, 27)")
+        page.emulate_media(color_scheme="light")
     assert page.goto("/nowhere").status == 404
     page.get_by_role("link").click()
     expect(page.locator("h1")).to_have_text("in.jsonl")

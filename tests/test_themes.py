@@ -201,11 +201,10 @@ def test_a_table_of_themes_is_refused_once_the_text_is_sorted_and_kept_once_it_i
 
 
 def test_a_short_answers_first_word_is_its_subject_and_a_heading_is_none():
-    rng, subjects = random.Random(0), ["parking", "housing", "food"]
-    others = [f"q{first}{second}" for first in "abcdefgh" for second in "abcdefgh"]
-    answers = [f"{rng.choice(subjects)} {' '.join(rng.sample(others, 2))}" for _ in range(300)]
-    assert {row.words[0] for row in popvec.themes(answers, k=3)} == set(subjects)
-    long_texts = [" ".join([text] * 3) for text in TEXTS]
+    subjects = {"drink": "parking", "animal": "housing", "vehicle": "food"}
+    answers = [f"{subjects[topic_of(text)]} {' '.join(text.split()[:5])}" for text in TEXTS]
+    assert {row.words[0] for row in popvec.themes(answers, k=3)} == set(subjects.values())
+    long_texts = [" ".join(rng.choices(text.split(), k=40)) for rng in [random.Random(0)] for text in TEXTS]
     assert "chapter" not in all_words(popvec.themes([*long_texts, *(f"Chapter {number}" for number in range(60))]))
 
 
@@ -213,3 +212,14 @@ def test_a_themes_own_figures_do_not_depend_on_what_is_compared():
     records = [{"text": text, "side": "abc"[at % 3]} for at, text in enumerate(TEXTS)]
     alone, compared = popvec.themes(records, k=6), popvec.themes(records, k=6, by="side", groups=["a", "b"])
     assert [row[:8] for row in alone] == [row[:8] for row in compared]
+
+
+def test_a_word_of_one_writer_names_no_theme_unless_that_writer_is_prolific():
+    records = [
+        {"author": f"writer{at % 20 * (at % 4 > 0)}", "text": text} for at, text in enumerate(topical_texts(900))
+    ]
+    for record in records:
+        own = {"writer0": "policy", "writer1": "ohio"}.get(record["author"], "") * (topic_of(record["text"]) == "drink")
+        record["text"] = record["text"].replace(" ", f" {own} ", 3)
+    found = popvec.themes(records, k=3)
+    assert "policy" in all_words(found) and "ohio" not in all_words(found)

@@ -15,7 +15,7 @@ from popvec.text.fields.values import cell_text, value_key
 from popvec.text.formats.small_tables import table_records
 from popvec.text.kept.fields import FieldKeeper
 
-_OF_THE_ROW = ("id", "document", "length", "cited_as", "checksum")
+_OF_THE_ROW = ("id", "document", "length", "line", "checksum")
 _MAY_BE_EDITED = 0.05  # the share of the documents
 _FOLDERS = re.compile(r"^'|.*[/\\]")  # and the apostrophe that keeps a spreadsheet from running a cell
 

@@ -38,7 +38,7 @@ def _table(name: str, found: Findings[Any], asked: Asked, query: Query) -> Table
     """Every row that was tested, under the study's own plot."""
     rows, presentation, chart = found.every_row, found.presentation, None
     if presentation.plot and (len(found) > 1 or (found and "has_test" in found.summary)):
-        bars = {id: Selection.behind(it, asked, query).address() for id, it in presentation.bars(found).items()}
+        bars = {id: Selection.behind(it, asked, query).address() for id, it in (presentation.bars(found) or {}).items()}
         chart = Chart(presentation.plot, found, bars=bars)
     links = _links(lambda number, column: presentation.counted(found, rows[number], column), asked, query)
     cells = found.with_rows(rows).cells()

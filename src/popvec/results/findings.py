@@ -22,6 +22,10 @@ _ROWS_AT_A_GLANCE = 10
 _PROMPT_WIDTH = 120
 
 
+def _nothing(*_: object) -> None:
+    return None
+
+
 class Section(NamedTuple):
     """Something to read below a table: another table, or passages, or a sentence. It is not shown if it has none."""
 
@@ -30,7 +34,7 @@ class Section(NamedTuple):
     passages: Sequence[Any] = ()
     sentence: str = ""
     shown_in_a_terminal: int | None = None  # how many of the passages, if not all
-    counted: Callable[[int, str], Counted | None] = lambda *_: None  # behind a cell, by its row's place and its heading
+    counted: Callable[[int, str], Counted | None] = _nothing  # behind a cell, by its row's place and its heading
     in_full: Sequence[Mapping[str, Any]] = ()  # the table with a cell for each number, where there is room for that
     all_passages: Counted | None = None  # of which `passages` are the first
 
@@ -46,8 +50,8 @@ class Presentation(NamedTuple):
     as_json: Callable[[Any], Any] | None = None  # if that is more than the rows
     headings: Mapping[str, str] = {}  # what its columns mean, where that is not what they mean elsewhere
     decided: Sequence[str] = ()  # the columns that a reviewer edits, if its table is a sheet for that
-    counted: Callable[[Any, Any, str], Counted | None] = lambda *_: None  # behind a cell, by its row and its heading
-    bars: Callable[[Any], Mapping[str, Counted]] = lambda _: {}  # behind each bar of the plot, by the bar's id
+    counted: Callable[[Any, Any, str], Counted | None] = _nothing  # behind a cell, by its row and its heading
+    bars: Callable[[Any], Mapping[str, Counted] | None] = _nothing  # behind each bar of the plot, by the bar's id
     is_shown_when_saved: bool = True  # or else the rows are too many to print as well
 
 
@@ -118,7 +122,13 @@ class Findings(list[Row]):
         fields = [record.pop("fields") for record in records]
         names = list(dict.fromkeys(name for of_record in fields for name in of_record))
         keys = [f"field_{name}" if name in columns else name for name in names]
-        return [record | dict(zip(keys, map(of_record.get, names))) for record, of_record in zip(records, fields)]
+        later = columns[columns.index("fields") + 1 :]
+        return [
+            {name: it for name, it in record.items() if name not in later}
+            | dict(zip(keys, map(own.get, names)))
+            | record
+            for record, own in zip(records, fields)
+        ]
 
     def to_pandas(self) -> Any:
         """The rows as a data frame, with `summary` as its `attrs`."""

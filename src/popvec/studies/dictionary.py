@@ -57,12 +57,16 @@ def _plot(figure: Any, found: Any) -> None:
     )
 
 
+def _counted(_: object, row: Entry, heading: str) -> Counted | None:
+    return Counted(row.word) if heading == "frequency" else None
+
+
 _ENTRIES = Presentation(
     Entry,
     _plot,
     ("word", "similarity", "frequency", "documents", "passage"),
     headings={"documents": "How many documents use it."},
-    counted=lambda _, row, heading: Counted(row.word) if heading == "frequency" else None,
+    counted=_counted,
     decided=("category", "word", "frequency", "documents"),
 )
 

@@ -130,8 +130,7 @@ def _details(found: Findings[Sense]) -> Iterator[Section]:
     if "uses_by_group" in summary:
         cells = [(group, uses, row) for group, uses in summary["uses_by_group"].items() if uses for row in found]
         yield Section(
-            f"The senses by {summary['by']}",
-            [
+            table=[
                 {summary["by"]: group, "uses": uses} | {f"sense {row.sense}": _share_in(row, group) for row in found}
                 for group, uses in summary["uses_by_group"].items()
             ],

@@ -54,7 +54,7 @@ def corpus_chunks(corpus: FoundText, reading: Reading) -> Iterator[Chunk]:
         if is_of_documents(settings.metadata, settings.encoding):
             raise SettingsError(
                 f"{settings.metadata} has a row for each document, which only a study can join to the text. For a "
-                f"model, first save a corpus with it: popvec read INPUT --metadata {settings.metadata} -o CORPUS"
+                f"model, first give it to popvec read as {option('metadata')}, and build from that corpus."
             )
         table = FileTable(settings.metadata, settings.encoding, [part.name for part in corpus.parts])
     without_row: list[str] = []

@@ -42,6 +42,7 @@ _EDGE_TOKENS, _EDGE_SHARE = 8, 0.2  # the most of a document that is its head, o
 _NEARLY_ALL, _ENOUGH_USES = 0.9, 10
 _WORTH_TELLING = 0.03  # the share of the documents
 _MANY_WRITERS = 10
+_FAR_ABOVE_THEIR_SHARE = 8  # times their share of the text
 _MOST_NAMES = 300  # of more writers, many are called after common words
 _MOST_LEFT_OUT = 0.3  # if more of the tokens are peculiar to single writers, those are their subjects
 
@@ -215,8 +216,10 @@ def _belong_to_writers(text: Collection, records: Array, counts: sparse.csr_arra
         if len(writers) and _MANY_WRITERS <= writers.max() + 1 <= len(writers) / 2:
             signed = np.ones(len(writers), np.float32), (writers, np.flatnonzero(is_signed))
             by_writer = sparse.csr_array(signed, (writers.max() + 1, len(records))) @ counts
-            sizes = by_writer.sum(axis=1)
-            is_ones_own = 2 * by_writer[sizes < sizes.sum() / 4].max(axis=0).toarray().ravel() > uses
+            # A prolific writer has most uses of many an ordinary word.
+            needed = np.maximum(_FAR_ABOVE_THEIR_SHARE * by_writer.sum(axis=1) / by_writer.sum(), 0.5)
+            beside_needed = sparse.diags_array(1 / needed) @ by_writer
+            is_ones_own = beside_needed.max(axis=0).toarray().ravel() > uses
             if uses[is_ones_own].sum() < _MOST_LEFT_OUT * uses.sum():
                 belong |= is_ones_own
     return belong

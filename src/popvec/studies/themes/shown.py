@@ -14,7 +14,6 @@ from popvec.results.plots import BLUE, GREY, ORANGE, dots, label, listing
 from popvec.results.tables import Table
 from popvec.runtime.arrays import Array
 from popvec.studies.themes.shares import Contrast
-from popvec.text.kept.records import Records
 
 STABLE = 0.5  # below this overlap, Hennig calls a cluster dissolved
 _SHOWN_WORDS, _NAMING_WORDS = 7, 3
@@ -67,6 +66,16 @@ class Assignment(NamedTuple):
     theme: int | None
 
 
+class Assigned(NamedTuple):
+    """The same for every document. 0 stands for no theme, and for no line. Lengths are in bytes."""
+
+    ids: list[str]
+    documents: Array
+    themes: Array
+    lines: Array
+    lengths: Array
+
+
 class Themes(Findings[Theme]):
     """A row for each theme. `contrasts` has a row for each theme in each group or period."""
 
@@ -74,7 +83,7 @@ class Themes(Findings[Theme]):
         self,
         rows: Iterable[Theme],
         contrasts: list[Contrast],
-        assigned: tuple[Records, Array],
+        assigned: Assigned,
         typical_documents: list[Array],
         **summary: Any,
     ) -> None:
@@ -88,13 +97,12 @@ class Themes(Findings[Theme]):
     @property
     def assignments(self) -> list[Assignment]:
         """One for each document, in the order read."""
-        records, themes = self._assigned
-        columns = records.ids, records.positions.input_numbers.tolist(), themes.tolist()
-        return [Assignment(id, document, theme or None) for id, document, theme in zip(*columns)]
+        ids, documents, themes, *_ = self._assigned
+        return [Assignment(id, at, theme or None) for id, at, theme in zip(ids, documents.tolist(), themes.tolist())]
 
     def members(self, row: int) -> Members:
         """Internal: a theme's documents, the most typical first."""
-        documents, themes = self._assigned[0].positions.input_numbers, self._assigned[1]
+        documents, themes = self._assigned.documents, self._assigned.themes
         theme = next(iter(self.filter(theme=row)), None)
         if theme is None:
             return super().members(row)
@@ -104,14 +112,11 @@ class Themes(Findings[Theme]):
     def save_assignments(self, path: PathLike) -> None:
         """Write `assignments` as a table. As another study's `metadata`, it gives each document the field theme.
 
-        It also says how passages cite each document, and has its length, by which other text is told from this.
+        It also has the line that a passage cites, and the document's length, by which other text is told from this.
         """
-        records, lengths = self._assigned[0], self._assigned[0].positions.lengths.tolist()
-        rows = [
-            [*row, self._names.get(row.theme or 0), records.source(at, 0), lengths[at]]
-            for at, row in enumerate(self.assignments)
-        ]
-        table = Table([*Assignment._fields, "theme_words", "cited_as", "length"], rows)
+        columns = self.assignments, self._assigned.lines.tolist(), self._assigned.lengths.tolist()
+        rows = [[*row, self._names.get(row.theme or 0), line or None, length] for row, line, length in zip(*columns)]
+        table = Table([*Assignment._fields, "theme_words", "line", "length"], rows)
         self._save_table(Path(path), table, decided=("document", "theme", "theme_words"))
 
 

@@ -34,7 +34,7 @@ from popvec.studies.declaration import (
 )
 from popvec.studies.methods import methods_of_text
 from popvec.studies.themes.shares import Shares, mean_with_interval, measures_of, share_interval
-from popvec.studies.themes.shown import STABLE, Theme, Themes
+from popvec.studies.themes.shown import STABLE, Assigned, Theme, Themes
 from popvec.uses.vectors import given_model
 
 MOST_THEMES = 500
@@ -135,7 +135,8 @@ def themes(
     methods = methods_of_text(text, procedure, _REFERENCES + testing.REFERENCES * bool(by), design.units)
     positions = text.records.positions
     is_listed = np.flatnonzero((text.lengths > 0) | ~positions.is_plain_text.astype(np.bool_))  # a blank line is not
-    assigned = text.records.take(is_listed), grouping.of_record[is_listed] + 1
+    columns = positions.input_numbers, grouping.of_record + 1, positions.lines, positions.lengths
+    assigned = Assigned(list(text.records.ids.take(is_listed)), *(column[is_listed] for column in columns))
     typical = [positions.input_numbers[records] for records in typical]
     contrasts = shares.contrasts if shares else []
     return Themes(rows, contrasts, assigned, typical, methods=methods, times=division.times, **summary)

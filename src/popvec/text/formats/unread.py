@@ -39,7 +39,7 @@ _UNREAD = [
         "LaTeX",
         ".tex",
         rb"(?:\s*%.*\n)*\s*\\documentclass",
-        "Convert it with: pandoc in.tex -t plain --wrap=none -o out.txt",
+        "Convert it with: pandoc in.tex -o out.docx",
     ),
     _Unread("EndNote's tagged format", ".enw", rb"%0 [A-Z][\w ]+\r?\n%", "Export it as RIS"),
     _Unread(
