@@ -12,6 +12,8 @@ from contextlib import contextmanager
 from urllib.parse import quote
 from urllib.request import ProxyHandler, build_opener
 
+import psutil
+
 from benchmarks.bench import Bench
 from benchmarks.speeches import FOLDER
 
@@ -28,6 +30,7 @@ VIEWS = [
     "describe?by=party&words={}",
     "senses?word={}",
     "regress?word={}&on=party",
+    "dictionary?seeds={}",
     "scale?low={}&high=peace",
 ]
 
@@ -106,4 +109,23 @@ def speeches(bench: Bench) -> None:
             bench.target(f"Seconds for {view.partition('?')[0]}", seconds, most=0.5)
 
 
-PARTS = [word_view, speeches]
+def cancelling(bench: Bench) -> None:
+    """Each long study is cancelled early and late, as from a page that was reloaded."""
+    studies = ["regress?word=the&on=party&on=year&shuffles=99999", "change?by=date&period=10", "groups?by=party"]
+    studies += ["keywords?by=date", "themes?k=40", "report?by=party"]
+    with _explorer(FOLDER / "speeches", "--metadata", FOLDER / "metadata.csv") as fetch:
+        (server,) = [child for child in psutil.Process().children() if "explore" in child.cmdline()]
+        time.sleep(8)
+        for study in studies:
+            longest = 0.0
+            for polls in (2, 6):
+                for page in ["before", *["after"] * polls]:
+                    fetch(f"api/{study}&page={page}")
+                fetch(f"api/{study}&page=after&cancel=1")
+                start = time.perf_counter()
+                while server.cpu_percent(0.1) > 30:
+                    longest = max(longest, time.perf_counter() - start)
+            bench.target(f"Seconds until {study.partition('?')[0]} frees the cores", longest, most=2)
+
+
+PARTS = [word_view, speeches, cancelling]

@@ -10,7 +10,10 @@ import random
 import shutil
 import signal
 import subprocess
+import tempfile
+import time
 from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -19,6 +22,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import popvec
 
+_DOWNLOADS = tempfile.TemporaryDirectory()
 MARKUP, FORMULA = "<img/src=x/onerror=alert(1)>", "=1+1"
 RENAMED = {"kettle": MARKUP, "juice": FORMULA, "water": "绿茶", "thirsty": "قهوة"}
 
@@ -62,22 +66,6 @@ def records(folder):
     return [json.loads(line) for line in (folder / "in.jsonl").read_text().splitlines()]
 
 
-class Firefox:
-    """The stock browser, driven by WebDriver BiDi, which cannot yet pretend to have a dark theme or the like."""
-
-    def __init__(self, browser):
-        self._browser, self._plain = (
-            browser,
-            dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null"),
-        )
-
-    def new_context(self, **options):
-        return self._browser.new_context(**self._plain | options)
-
-    def new_page(self, **options):
-        return self._browser.new_page(**self._plain | options)
-
-
 @pytest.fixture(scope="module")
 def playwright():
     with sync_playwright() as playwright:
@@ -86,13 +74,13 @@ def playwright():
 
 @pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split())
 def browser(request, playwright):
-    """BROWSERS="chromium firefox" runs the tests in both."""
+    """`make test-firefox` sets BROWSERS."""
     names = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}[request.param]
     if not (program := os.environ.get(request.param.upper()) or next(filter(None, map(shutil.which, names)), None)):
         pytest.skip(f"needs {request.param} on the PATH, or in {request.param.upper()}")
     if request.param == "chromium":
         return playwright.chromium.launch(executable_path=program)
-    return Firefox(playwright.firefox.launch(channel="moz-firefox", executable_path=program))
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=program, downloads_path=_DOWNLOADS.name)
 
 
 @pytest.fixture(scope="module")
@@ -148,3 +136,19 @@ def uses(records, word, test=lambda _: True):
 
 def loaded(page):
     expect(page.locator("main")).to_have_attribute("aria-busy", "false", timeout=60_000)
+
+
+def saved_by(link):
+    """The name and text of the file that a link saves. Firefox does not tell its driver, so its folder is watched."""
+    if link.page.context.browser.browser_type.name == "chromium":
+        with link.page.expect_download(timeout=90_000) as saved:
+            link.click(timeout=90_000)
+        return saved.value.suggested_filename, Path(saved.value.path()).read_text("utf-8-sig")
+    link.click(timeout=90_000)
+    for _ in range(600):
+        time.sleep(0.05)
+        files = list(Path(_DOWNLOADS.name).iterdir())
+        if len(files) == 1 and files[0].suffix != ".part" and (text := files[0].read_text("utf-8-sig")):
+            files[0].unlink()
+            return files[0].name, text
+    raise TimeoutError

@@ -6,13 +6,12 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 from urllib.parse import quote, urlsplit
 from xml.etree import ElementTree
 
 import pytest
 from exploring import *  # noqa: F403 (with its fixtures)
-from exploring import MARKUP, explorer, get, loaded, table, uses, view
+from exploring import MARKUP, explorer, get, loaded, saved_by, table, uses, view
 from helpers import TOPICS, snapshot, topical_texts, write_lines
 from playwright.sync_api import expect
 
@@ -79,10 +78,8 @@ def test_each_view_fits_a_narrow_window_keeps_text_as_text_saves_and_shows_its_c
     )
     assert min(page.locator(".chart svg text").evaluate_all(sizes), default=9) >= 8.5
     for kind in ["SVG", "CSV"][address.startswith(("/passages", "/search")) :]:
-        with page.expect_download() as saved:
-            page.get_by_role("link", name=f"as {kind}").last.click()
-        text = Path(saved.value.path()).read_text(encoding="utf-8")
-        assert "Corpus: in.jsonl" in text and saved.value.suggested_filename.startswith(urlsplit(address).path[1:])
+        file_name, text = saved_by(page.get_by_role("link", name=f"as {kind}").last)
+        assert "Corpus: in.jsonl" in text and file_name.startswith(urlsplit(address).path[1:])
         if kind == "SVG":
             tags = [element.tag.partition("}")[2] for element in ElementTree.fromstring(text).iter()]
             assert "text" in tags and "img" not in tags
@@ -135,7 +132,7 @@ def test_blank_boxes_dark_themes_unknown_addresses_and_the_way_back(page):
     page.set_viewport_size({"width": 390, "height": 500})
     page.goto("/word?word=tea")
     expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-    words = page.locator("#contexts td:first-child bdi")
+    words = page.locator("#contexts td:first-child bdi").filter(has_not_text=MARKUP)
     assert set(words.evaluate_all("all => all.map(word => word.getClientRects().length)")) == {1}
     another = words.filter(has_not_text="tea").last
     another.scroll_into_view_if_needed()
@@ -206,9 +203,8 @@ def test_a_table_is_sorted_searched_and_paged_but_saved_whole(page, url, folder)
     expect(page.locator("#documents tbody tr")).to_have_count(sought)
     page.reload()
     expect(page.locator("#documents tbody tr")).to_have_count(sought)
-    with page.expect_download() as saved:
-        page.get_by_role("link", name="as CSV").click()
-    assert len(Path(saved.value.path()).read_text("utf-8-sig").splitlines()) == len(found) + 1
+    _, text = saved_by(page.get_by_role("link", name="as CSV"))
+    assert len(text.splitlines()) == len(found) + 1
 
 
 def test_saved_passages_are_all_there_with_offsets_that_fit(url, records):
@@ -379,9 +375,8 @@ def test_a_tab_saves_its_result_after_a_restart(books, tmp_path, browser):
             page.get_by_role("link", name="as CSV").click()
             expect(page.get_by_role("alert").first).to_contain_text("private")
             tabs.new_page().goto(url)
-            with page.expect_download() as saved:
-                page.get_by_role("link", name="as CSV").click()
-            assert len(Path(saved.value.path()).read_text("utf-8").splitlines()) == 3
+            _, text = saved_by(page.get_by_role("link", name="as CSV"))
+            assert len(text.splitlines()) == 3
 
 
 def test_a_start_that_fails_says_so_in_the_terminal(cli, books, tmp_path, folder):

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import psutil
 import pytest
 from exploring import *  # noqa: F403 (with its fixtures)
-from exploring import explorer, get, loaded, table, view
+from exploring import explorer, get, loaded, saved_by, table, view
 from helpers import moved, topic_of, topical_texts, write_lines
 from playwright.sync_api import expect
 
@@ -278,14 +278,15 @@ def test_the_page_says_what_the_command_says(url, cli, folder, monkeypatch, addr
         assert column["meaning"] or column["name"] in speak_for_themselves
 
 
-def test_a_dictionary_is_made_by_ticking_and_used_in_other_views(page, folder):
+def test_a_dictionary_is_made_by_ticking_and_used_in_other_views(page, folder, tmp_path):
     page.goto("/dictionary?seeds=tea,cup&category=drinks")
     page.get_by_label("coffee belongs").check(timeout=60_000)
     page.get_by_label("cup belongs").uncheck()
     page.get_by_role("button", name="Keep the ticked").click()
-    with page.expect_download() as saved:
-        page.get_by_role("link", name="as CSV").click()
-    (expected,) = popvec.describe(folder / "in.jsonl", dictionary=Path(saved.value.path()))
+    _, text = saved_by(page.get_by_role("link", name="as CSV"))
+    (expected,) = popvec.describe(
+        folder / "in.jsonl", dictionary=write_lines(tmp_path / "drinks.csv", text.splitlines())
+    )
     assert (expected.word, expected.entries.keys()) == ("drinks", {"tea", "coffee"})
     for name in ("Describe", "Passages", "Time line", "Word"):
         page.goto("/")
@@ -301,10 +302,9 @@ def test_the_first_page_leads_to_themes_and_to_a_report_that_is_saved(page):
     page.goto("/")
     expect(page.locator("main li a").first).to_have_attribute("href", re.compile("^/themes"))
     page.get_by_role("link", name="Make a report").click()
-    with page.expect_download(timeout=90_000) as saved:
-        page.get_by_role("link", name="Save the report").click(timeout=90_000)
-    assert saved.value.suggested_filename.endswith(".html")
-    assert "Themes by party" in Path(saved.value.path()).read_text("utf-8")
+    file_name, text = saved_by(page.get_by_role("link", name="Save the report"))
+    assert file_name.endswith(".html")
+    assert "Themes by party" in text
 
 
 def test_describe_takes_two_fields(page):
@@ -365,9 +365,8 @@ def test_other_results_have_other_names_and_say_what_was_held(page):
     names = []
     for boxes in ("", "&control=date", "&min_count=30"):
         page.goto(f"/groups?by=party{boxes}")
-        with page.expect_download(timeout=60_000) as saved:
-            page.get_by_role("link", name="as CSV").first.click(timeout=60_000)
-        names.append(saved.value.suggested_filename)
+        file_name, _ = saved_by(page.get_by_role("link", name="as CSV").first)
+        names.append(file_name)
         assert (
             ("date held constant" in page.locator("h1").inner_text())
             == ("date-held" in names[-1])

@@ -57,6 +57,7 @@ class Query:
         self.subject, self.items = subject, [(name, value.strip()) for name, value in items if value.strip()]
         self.resources: dict[str, Any] = subject.resources | {"progress": progress or False}
         self.guessed: list[str] = []
+        self.uses_of = functools.cache(self._uses_of)
 
     def __contains__(self, name: str) -> bool:
         return bool(self.all(name))
@@ -170,7 +171,7 @@ class Query:
             message = unknown.describe("the model", with_suggestions=False)
             raise NoAnswerError(message, word, slips or unknown.suggestions, can_guess)
 
-    def uses_of(self, typed: str) -> Target:
+    def _uses_of(self, typed: str) -> Target:
         """Its uses in the whole corpus, of which there are some, with the notes that a command would give."""
         text = self.subject.text
         try:

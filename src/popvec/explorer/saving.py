@@ -27,7 +27,12 @@ def saved(view: str, query: Query, shown: Shown) -> Response:
     if panel is None or extension == "html" or (extension == "svg" and not panel.chart):
         return JSONResponse({"error": "This view has no such table, picture or page."}, 404)
     source = f"Model: {subject.name}." + (f" Corpus: {subject.corpus_name}." if subject.corpus else "")
-    about = [f"{shown.heading}.", *[f"Only where {shown.limits}."] * bool(shown.limits), *shown.opening, *shown.closing]
+    about = [
+        f"{shown.heading}.",
+        *[f"Only this part: {shown.limits}."] * bool(shown.limits),
+        *shown.opening,
+        *shown.closing,
+    ]
     about += [source, *([command_line(shown.command)] if shown.command else [])]
     headers = _named([view, panel.name], shown, extension)
     if extension == "svg" and panel.chart:

@@ -23,7 +23,8 @@ Adding = Callable[[Asked, Query, TablePanel], list[Panel]]
 def _answer(view: str, panel: str, adding: Adding | None, query: Query, _: object) -> Shown:
     asked = ask(view, query)
     found = asked.found.as_asked()
-    table = _table(panel, found, asked, query)
+    is_only_ranked = view == "scale" and not found.summary["by"]  # and its rankings are tables of their own
+    table = _table(panel, found[:0] if is_only_ranked else found, asked, query)
     panels = adding(asked, query, table) if adding else [table]
     sections = found.sections()
     panels += [it for number, section in enumerate(sections) for it in _panels_of(section, number, asked, query)]

@@ -93,7 +93,8 @@ function control(box, about, now, isAnew) {
   const byKind = {
     word: { list: "completions", oninput: complete, "data-words": true },
     words: { placeholder: "with commas between", "data-words": true },
-    number: { type: "number", placeholder: box.default },
+    number: { type: "number", placeholder: box.default ?? "chosen for you" },
+    name: { placeholder: "chosen for you" },
   };
   const typed = { name, value: asked.get(name), required: box.is_required, dir: "auto", autocomplete: "off", autocapitalize: "off" };
   return labelled(label, html("input", { ...typed, ...byKind[kind] }), help);

@@ -59,7 +59,7 @@ function findings(answer, view) {
   const savingText = currentView === "report" ? "Save the report" : "Save as a page";
   return [
     heading,
-    answer.limits && html("p", { class: "limits" }, "Only where ", isolated(answer.limits), "."),
+    answer.limits && html("p", { class: "limits" }, "Only this part: ", isolated(answer.limits), "."),
     answer.opening.length > 0 && html("p", { class: "opening" }, answer.opening.join(" ")),
     paragraphs(answer.notes, "note"),
     offers(answer),
