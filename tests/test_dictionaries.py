@@ -104,6 +104,13 @@ def test_one_of_several_categories_is_picked_by_name(cli, corpus):
     assert cli("senses", corpus).failed("--word", "--dictionary", code=2)
 
 
+def test_a_word_that_is_no_category_is_counted_beside_them():
+    texts, dictionary = topical_texts(200), {"pets": ["cat", "dog"]}
+    assert [row.word for row in popvec.describe(texts, words=["tea"], dictionary=dictionary)] == ["tea", "pets"]
+    found = popvec.senses(texts, "tea", dictionary=dictionary, k=2)
+    assert found.summary["word"] == "tea" and "dictionary is not used" in found.notes[0]
+
+
 def test_proposals_belong_to_the_seeds_subject():
     texts = topical_texts()
     found = popvec.dictionary(texts, "tea,coffee", n=8)

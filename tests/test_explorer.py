@@ -467,7 +467,7 @@ def test_passages_and_time_lines_are_the_corpuss(url, records):
     shown = view(url, "passages?word=TEA")["passages"]
     assert shown["total"] == uses(records, "tea")
     for passage in shown["passages"]:
-        record = records[int(passage["source"].rpartition(":")[2]) - 1]
+        record = records[int(passage["source"].split()[-1]) - 1]
         assert passage["text"].strip("…") in record["text"] and passage["about"] == [record["date"]]
     periods = table(url, "timeline?word=cat&csv=periods")
     assert [row["period"][:4] for row in periods] == list(map(str, range(1950, 2000, 5)))

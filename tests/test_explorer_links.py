@@ -160,6 +160,14 @@ KINDS = {
         ["documents", "share"],
         lambda part: sides(popvec.themes(part, k=3), "documents", "documents"),
     ),
+    "means on a scale": (
+        "scale?low=cat&high=tea&by=date",
+        "means",
+        ["documents"],
+        lambda part: sides(
+            popvec.scale(popvec.build(part, dim=8), part, "cat,", "tea,", by="date").groups, "documents"
+        ),
+    ),
     "proposals": (
         "dictionary?seeds=tea,cup",
         "entries",
@@ -199,7 +207,7 @@ def test_a_number_opens_just_the_passages_that_it_counts(page, url, part, cli, f
     page.wait_for_url("**near=*")
     assert count_on(page) == expected[len(rows) - 1][-1]
     monkeypatch.chdir(folder)
-    command = shlex.split(page.locator(".command code").inner_text())[1:]
+    command = shlex.split(page.locator(".command code").first.inner_text())[1:]
     assert command[0] != "concordance" or count_in(cli(*command, "-n", 1, "-q").err) == expected[len(rows) - 1][-1]
     assert len(table(url, f"{links[0][0][1:]}&csv=passages")) == expected[0][0]
 
@@ -296,6 +304,68 @@ def test_a_dictionary_is_made_by_ticking_and_used_in_other_views(page, folder, t
         page.get_by_role("button", name="Show").click()
         said = "mean of tea and coffee" if name == "Word" else f'"drinks" is used {expected.uses:,} times'
         expect(page.locator("main")).to_contain_text(said, timeout=60_000)
+
+
+def test_the_menu_keeps_the_category_and_the_part(page, part):
+    page.goto(f"/passages?word=tea&dictionary=tea%3Dtea,cup&{PART}")
+    expected = len(popvec.concordance(part, "tea|cup"))
+    assert count_on(page) == expected
+    page.get_by_role("navigation").get_by_role("link", name="Time line").click()
+    page.wait_for_url("**/timeline?*")
+    assert count_on(page) == expected
+    page.get_by_role("navigation").get_by_role("link", name="Themes").click()
+    page.wait_for_url("**/themes?*from=1957*")
+    loaded(page)
+    assert not page.locator(".opening").count()  # long work waits for its button
+
+
+def test_ticks_last_while_passages_are_read_and_a_category_keeps_its_words(page):
+    for seeds, ticked in (("cat,zebra", "dog"), ("cat", "horse")):
+        page.goto(f"/dictionary?seeds={seeds}&category=pets")
+        page.get_by_label(f"{ticked} belongs").check(timeout=60_000)
+        page.locator("#entries td.number a").first.click()
+        page.wait_for_url("**/passages?*")
+        page.go_back()
+        page.get_by_role("button", name="Keep the ticked").click()
+        page.wait_for_url("**/categories?*")
+    loaded(page)
+    assert set(page.locator("tbody td:nth-child(2)").all_inner_texts()) == {"cat", "zebra", "dog", "horse"}
+
+
+def test_a_selection_says_all_that_limits_it(url):
+    keywords = view(url, "keywords?by=party&groups=a&groups=b&control=region")["keywords"]
+    shown = view(url, next(it for cell in keywords["rows"][0] for _, it in cell if it and "others" in it))
+    assert "region held constant" in shown["limits"] and shown["before_command"] == "These come from the study:"
+    sense = view(url, "senses?word=mouse&k=2")["passages1"]["passages"][0]["link"].replace("/document", "passages")
+    shown = view(url, sense.replace("word=mouse", "word=the", 1))
+    assert shown["limits"].startswith("the documents with sense 1") and shown["passages"]["total"]
+    assert "pets, drinks" in view(url, "passages?dictionary=pets%3Dcat&dictionary=drinks%3Dtea")["error"]
+    assert "party is a" in view(url, "keywords?by=party&groups=a&groups=b&field=party&value=a")["error"]
+
+
+def test_the_reader_follows_a_sorted_ranking(url):
+    rows = view(url, "scale?low=cat&high=tea&documents.sort=score")["documents"]["rows"]
+    first, second = (row[0][0] for row in rows[:2])
+    shown = view(url, first[1])
+    assert shown["opening"][0].startswith("Document 1 of") and shown["document"]["fields"]["id"] == first[0]
+    assert view(url, shown["document"]["matches"]["Next document"])["document"]["fields"]["id"] == second[0]
+
+
+def test_a_row_has_one_name_and_a_short_span_is_cut_into_days(tmp_path):
+    rows = [f'2015-02-{16 + at % 3},"{text}\nmore"' for at, text in enumerate(topical_texts(60))]
+    write_lines(tmp_path / "posts.csv", ["date,text", *rows, "2015-02-24,zebra"])
+    with explorer(tmp_path, "posts.csv") as url:
+        (passage,) = view(url, "passages?word=zebra&from=2015-02-24&to=2015-02-24")["passages"]["passages"]
+        assert passage["source"] == view(url, passage["link"])["heading"] == "posts.csv, line 122"
+        assert view(url, "about")["moments"] == [f"2015-02-{day}" for day in (16, 17, 18, 24)]
+
+
+def test_a_broad_table_fits_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/themes?k=3")
+    loaded(page)
+    assert page.locator("#themes td").evaluate_all("cells => cells.every(it => it.getBoundingClientRect().right < 390)")
+    expect(page.get_by_text("Move the chart sideways")).to_be_visible()
 
 
 def test_the_first_page_leads_to_themes_and_to_a_report_that_is_saved(page):

@@ -39,6 +39,12 @@ def test_the_writer_is_the_unit_in_any_order_and_even_if_one_changes_sides():
     assert "alike" in found.summary["unit_reason"] and 'The 30 values of "who"' in found.methods()
 
 
+def test_a_field_whose_values_recur_only_across_the_groups_is_no_unit():
+    texts = topical_texts(200)
+    records = [{"side": "ab"[at % 2], "day": f"d{at // 2}", "text": text} for at, text in enumerate(texts)]
+    assert popvec.keywords(records, by="side").summary["unit"] == "document"
+
+
 def test_every_study_takes_that_unit():
     records = [record | {"year": 2000 + int(record["who"][1:]) % 7 + n % 2} for n, record in enumerate(writers())]
     model = popvec.build(records, dim=8)

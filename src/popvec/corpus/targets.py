@@ -149,8 +149,11 @@ def required_target(
     collection: Collection, typed: str | None, progress: Progress, dictionary: DictionarySource | None = None
 ) -> Target:
     """One target, or an error that suggests near spellings."""
-    names = list(read_dictionary(dictionary)) if typed is None and dictionary is not None else []
-    if len(names) > 1:
+    names = [] if dictionary is None else list(read_dictionary(dictionary))
+    if typed is not None and names and value_key(typed) not in map(value_key, names):
+        progress.notice(f'The dictionary is not used, since "{typed}" is none of its categories: {some_of(names)}.')
+        dictionary = None
+    if typed is None and len(names) > 1:
         raise checks.refusal(
             "dictionary",
             f"has {len(names)} categories ({some_of(names, 12)}), and this takes one at a time. Name it with "
@@ -162,7 +165,7 @@ def required_target(
 def required_targets(
     collection: Collection, typed: str | None, progress: Progress, dictionary: DictionarySource | None
 ) -> list[Target]:
-    """The word or category that is named, or else every category."""
+    """The category that is named; or else every category, and any word."""
     if typed is None and dictionary is None:
         raise checks.refusal("word", f"is missing. Give it, or {option('dictionary')}.")
     return asked_targets(collection, None if typed is None else [typed], progress, dictionary)
@@ -278,14 +281,14 @@ def asked_targets(
 ) -> list[Target]:
     """Those of a list that occur, each once, with a note of the others.
 
-    With a dictionary, a category's name stands for its entries; and without a list, every category is asked about.
+    With a dictionary, a category's name stands for its entries. If none is named, every category is asked about too.
     """
     by_name = {} if dictionary is None else read_dictionary(dictionary)
     categories = {value_key(name): Category(name, entries) for name, entries in by_name.items()}
     typed = list(by_name) if words is None else listed_entries(words, collection.vocabulary.__contains__)
     asked: list[str | Category] = [categories.get(value_key(text), text) for text in typed]
     if categories and not any(isinstance(it, Category) for it in asked):
-        progress.notice(f"None of the dictionary's categories was asked for. They are {some_of(list(by_name))}.")
+        asked += categories.values()
     targets = find_targets(collection, asked) if asked else []
     absent = [it for it, target in zip(asked, targets) if not len(target.places)]
     unmatched = [it for it in absent if isinstance(it, Category)]

@@ -188,9 +188,8 @@ class Design:
         if self.units.name == DOCUMENT:
             return warning
         return (
-            f"{warning} It takes text from more sources. {option('unit', DOCUMENT)} takes the documents as "
-            "independent, "
-            "and then speaks for these sources alone."
+            f"{warning} That needs text from more sources. With {option('unit', DOCUMENT)}, each document counts as "
+            "independent, and the result then holds only for these few sources."
         )
 
 

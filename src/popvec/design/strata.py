@@ -51,12 +51,15 @@ def held_constant(
     labels = np.where(text.lengths > 0, division.codes, ABSENT)
     if not controls:
         return division._replace(codes=labels), Strata.none(len(labels))
-    strata = _strata([filled_column(text, field, "control", progress) for field in controls], labels, period, start)
+    columns = [filled_column(text, field, "control", progress) for field in controls]
+    strata = _strata(columns, labels, period, start)
     is_labelled, is_kept = (labels != ABSENT) & (strata.codes != ABSENT), in_mixed_strata(labels, strata.codes)
     if not is_kept.any():
+        has_bins = any(holds_times(column) or numbers_of(column) is not None for column in columns)
+        bins = f", or put its values in wider bins with {option('period')}" if has_bins else ""
         raise InputError(
             f"No value of {option('control')} has text on two sides, so nothing is left to compare. Name another "
-            f"field, or put numbers and dates in wider bins with {option('period')}.",
+            f"field{bins}.",
             option="control",
         )
     left_out = is_labelled & ~is_kept

@@ -281,6 +281,8 @@ def _may_be_a_measure(column: Column) -> bool:
 def _are_alike(groups: Array, effects: Effects, may_be_a_measure: bool) -> bool:
     """People of one age are a little alike, and are no family. Numbers that are ids join documents more closely."""
     others_in_a_group = _pairs(groups) / len(groups)
+    if not others_in_a_group:
+        return False
     correlation = (effects.on_a_mean - 1) / others_in_a_group
     if may_be_a_measure and correlation < _FAINTLY_ALIKE:
         return False

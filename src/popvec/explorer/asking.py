@@ -14,7 +14,7 @@ from popvec.explorer.subject import Subject, flags
 from popvec.options.notices import gathering_notes
 from popvec.options.wording import naming_parameters
 from popvec.results.counted import Members
-from popvec.results.findings import Findings
+from popvec.results.findings import Cells, Findings
 from popvec.studies.declaration import SOME_WORDS, WORD_LIST, Parameter
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.dictionaries import as_typed
@@ -46,6 +46,11 @@ class Asked(NamedTuple):
     address: str
     command: list[Any]
     members: Callable[[int], Members]
+
+    @property
+    def held_constant(self) -> list[str]:
+        """The fields. A document is left out if it lacks one, or if no other group has its value."""
+        return [value for name, value in parse_qsl(self.address.partition("?")[2]) if name == "control"]
 
 
 def parameters_of(view: str) -> dict[str, Parameter]:
@@ -103,6 +108,8 @@ def _run(study: Any, query: Query, arguments: dict[str, Any]) -> tuple[Findings[
         )
         for typed in (asked or list(query.dictionary or ())) if error.option in ("word", "dictionary") else ():
             query.check_used_in_part(typed)  # for an error that says more
+        if limits := query.part.in_words():
+            raise popvec.InputError(f"{error} This view is limited to a part of the corpus: {limits}.") from error
         raise
     typed = {name: _as_typed(parameters[name], value) for name, value in arguments.items()}
     with naming_parameters(parameters):
@@ -121,10 +128,21 @@ def _as_typed(parameter: Parameter, value: Any) -> Any:
 def _members_of(found: Findings[Any], subject: Subject) -> Callable[[int], Members]:
     def members(row: int) -> Members:
         if row == WHOLE_TEXTS and hasattr(found, "ranked"):
-            return Members("the ranking of whole texts", np.array([it.document for it in whole_texts(found, subject)]))
+            return Members("the ranking of whole texts", np.array([it.document for it in _whole_texts(found, subject)]))
         return found.members(row)
 
     return members
+
+
+def ranking(scaled: Any, row: int | None, subject: Subject) -> Cells:
+    """The table of a scale's documents, or of its WHOLE_TEXTS."""
+    if row != WHOLE_TEXTS:
+        return scaled.ranked().cells()
+    reader = subject.reader
+    return [
+        {"text": reader.name_of(int(reader.records_numbered(it.document))), "score": it.score, "tokens": it.tokens}
+        for it in _whole_texts(scaled, subject)
+    ]
 
 
 class WholeText(NamedTuple):
@@ -135,7 +153,7 @@ class WholeText(NamedTuple):
     tokens: int
 
 
-def whole_texts(scaled: Findings[Any], subject: Subject) -> list[WholeText]:
+def _whole_texts(scaled: Findings[Any], subject: Subject) -> list[WholeText]:
     """The highest come first."""
     documents, scores, tokens = np.array(
         [(it.document, it.score, it.tokens) for it in scaled if it.score is not None]

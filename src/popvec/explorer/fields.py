@@ -1,6 +1,7 @@
 """Which of a corpus's fields suit which box of a form."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from popvec.text.fields.numbers import is_number
 from popvec.text.fields.values import means_missing
 
 _MOST_LISTED_VALUES = 1000
+_FEW_MOMENTS = 3
 _FEW_TEXTS = 50  # among so few, a field with a value for each may well be the author
 _ADDRESS_OR_DIGEST = re.compile(r"\w+://.*|[0-9a-f-]{24,}", re.IGNORECASE)
 _USUAL_GROUPS = re.compile("part(y|ei|i)|group|side|gender|sex|author", re.IGNORECASE)
@@ -67,7 +69,7 @@ class Fields:
             },
             "values": {column.name: self._values(column) for column in self._categories},
             "lengths": {name: _lengths(times) for name, times in self._times.items()},
-            "moments": _moments(self._times[self.dates]) if self.dates else [],
+            "moments": _moments(self._text.column(self.dates)) if self.dates else [],
         }
 
     def _values(self, column: Column) -> list[tuple[str, int]] | None:
@@ -113,10 +115,12 @@ def _lengths(times: Any) -> list[tuple[str, str]]:
     return lengths
 
 
-def _moments(times: Any) -> list[str]:
-    """Where a part of the corpus may begin and end: at its years or, if those are few, at its months."""
-    times = np.unique(times[~np.isnan(times)])
-    years = np.unique(np.floor(times)).astype(int).tolist()
-    if len(years) > 3 or not np.any(times % 1):
-        return list(map(str, years))
-    return [f"{year}-{month:02}" for year in years for month in range(1, 13)]
+def _moments(column: Column) -> list[str]:
+    """Where a part of the corpus may begin and end: at its years or, if those are few, at its months or days."""
+    moments = [f"{year:.0f}" for year in np.unique(periods.years(column)) if not np.isnan(year)]
+    for length in ("month", "day") if periods.holds_dates(column) else ():
+        if len(moments) <= _FEW_MOMENTS:
+            with suppress(InputError):  # some date is not so exact
+                short = periods.periods_of(column, length)
+                moments = [short.name(int(number)) for number in np.unique(short.numbers) if not np.isnan(number)]
+    return moments

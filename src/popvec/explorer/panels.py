@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import numpy as np
 
+from popvec.explorer.order import Order
 from popvec.explorer.query import Link, Query
 from popvec.explorer.selection import Listing, Selection
 from popvec.results.findings import Cells, Findings
@@ -78,10 +80,13 @@ class TablePanel(Panel):
     has_table: bool = True
     meanings: Mapping[str, str] = field(default_factory=dict)
     ticks: Mapping[str, Any] | None = None
+    is_stepped_through: bool = False  # by the reader, whose address then has the table's order
 
     def shown(self, query: Query) -> dict[str, Any]:
         """A page of the rows that hold what is sought, in the order asked for."""
-        numbers, columns = self._found_and_sorted(query), list(self.rows[0] if self.rows else ())
+        order = Order.of(query, self.name)
+        numbers, columns = order.numbers(self.rows), list(self.rows[0] if self.rows else ())
+        onward = f"&{urlencode(order.boxes())}" if self.is_stepped_through and order.boxes() else ""
         page = self._page(query, len(self.rows), len(numbers))
         shown = numbers[page["offset"] :][: self.page] if self.has_table else []
         is_numeric = [any(type(row[name]) in (int, float) for row in self.rows[:PAGE]) for name in columns]
@@ -90,7 +95,7 @@ class TablePanel(Panel):
                 {"name": name, "is_numeric": numeric, "meaning": meaning_of(name, self.meanings)}
                 for name, numeric in zip(columns, is_numeric)
             ],
-            "rows": [[self._cell(number, name) for name in columns] for number in shown],
+            "rows": [[self._cell(number, name, onward) for name in columns] for number in shown],
             "legend": legend(columns, self.meanings),
             "ticks": self.ticks,
         }
@@ -100,36 +105,12 @@ class TablePanel(Panel):
         """Every row, whatever is on the screen."""
         return self.saved() if self.saved else flat_table(self.rows, self.rows[0] if self.rows else ())
 
-    def _found_and_sorted(self, query: Query) -> list[int]:
-        numbers, sought = list(range(len(self.rows))), (query.text(f"{self.name}.find") or "").casefold()
-        if sought:
-            texts = (" ".join(item for cell in row.values() for item in _texts(cell)) for row in self.rows)
-            numbers = [number for number, text in enumerate(texts) if sought in text.casefold()]
-        column = query.text(f"{self.name}.sort")
-        if self.rows and column in self.rows[0]:
-            keys = {number: _sort_key(self.rows[number][column]) for number in numbers}
-            filled = [number for number in numbers if keys[number] is not None]
-            filled.sort(key=keys.__getitem__, reverse=f"{self.name}.falling" in query)
-            numbers = filled + [number for number in numbers if keys[number] is None]
-        return numbers
-
-    def _cell(self, number: int, column: str) -> list[tuple[str, str | None]]:
+    def _cell(self, number: int, column: str, onward: str) -> list[tuple[str, str | None]]:
         """Its items, each with its address."""
         value = self.rows[number][column]
         items = value[:_MOST_IN_A_CELL] if isinstance(value, list) else [value]
-        return [
-            (short_cell(item, column), None if item is None else self.links(number, column, item)) for item in items
-        ]
-
-
-def _texts(cell: Any) -> list[str]:
-    return [item for item in (cell if isinstance(cell, list) else [cell]) if isinstance(item, str)]
-
-
-def _sort_key(cell: Any) -> Any:
-    if cell is None or cell == []:
-        return None
-    return (cell, "") if isinstance(cell, int | float) else (np.inf, " ".join(_texts(cell)).casefold())
+        links = (None if item is None else self.links(number, column, item) for item in items)
+        return [(short_cell(item, column), link and link + onward) for item, link in zip(items, links)]
 
 
 @dataclass(kw_only=True)
@@ -156,6 +137,7 @@ class PassagePanel(Panel):
                 passage._asdict()
                 | {"about": [column.values[column.codes[record]] for column in described if column.codes[record] >= 0]}
                 | {"at": place, "length": length, "marks": _spans_of(self.listing.marks(item), passage.text)}
+                | {"source": subject.reader.cited(record, passage.source)}
                 | {"link": self.selection.address("document", item=item)}
             )
         return super().shown(query) | page | {"passages": passages}
@@ -204,3 +186,4 @@ class Shown:
     links: list[Link] = field(default_factory=list)
     found: Findings[Any] | None = None
     more: dict[str, Any] = field(default_factory=dict)
+    before_command: str = "To repeat this:"

@@ -103,7 +103,7 @@ class Query:
             return entries if box == "words" else "|".join(entries)
         if box in ("fields", "two fields", "values"):
             return self.all(name)
-        if box == "number":
+        if box in ("number", "year"):
             return self.number(name)
         if box == "dictionary":
             return self.dictionary

@@ -61,7 +61,16 @@ class Reader:
     def name_of(self, record: int) -> str:
         """That of its whole text."""
         code = self._files.codes[record]
-        return self._files.values[code] if len(self.whole_text(record)) > 1 and code >= 0 else self._records.ids[record]
+        if len(self.whole_text(record)) > 1 and code >= 0:
+            return self._files.values[code]
+        return self.cited(record, self._records.source(record, 0))
+
+    def cited(self, record: int, source: str) -> str:
+        """A row's source has its line, and its id its number. So the line is called one, lest the two be confused."""
+        positions = self._records.positions
+        if positions.is_plain_text[record] or not positions.lines[record]:
+            return source
+        return ", line ".join(source.rsplit(":", 1))
 
     def records_numbered(self, documents: Array | int) -> Array:
         """From their places in the input, which a part of the corpus shares with the whole."""

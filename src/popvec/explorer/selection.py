@@ -20,7 +20,7 @@ from popvec.explorer.part import Part, passing
 from popvec.explorer.query import Query, address
 from popvec.explorer.subject import flags
 from popvec.options.wording import listed
-from popvec.results.counted import Counted
+from popvec.results.counted import Counted, Members
 from popvec.runtime.arrays import Array
 from popvec.studies.themes.study import telling_place
 from popvec.text.dictionaries import Categories, as_typed
@@ -129,9 +129,14 @@ class Listing:
 
     def _uses(self, uses: Target) -> Target:
         text, self.everywhere = self._subject.text, len(uses.places)
+        places = np.empty(0, np.int64)
         if self.members and self.members.positions is not None:
             places = text.stream.ends[self.records] + 1 + self.members.positions
-            uses = uses.take(np.searchsorted(uses.places, places[np.isin(places, uses.places)]))
+            places = places[np.isin(places, uses.places)]
+            if not len(places):  # another word has been typed
+                self.members = Members(f"the documents with {self.members.name}", self.members.documents)
+        if len(places):
+            uses = uses.take(np.searchsorted(uses.places, places))
         elif self.members:
             uses = uses.take(np.isin(text.records_at(uses.places), self.records))
         uses = uses.take(self._is_chosen[text.records_at(uses.places)])
@@ -179,8 +184,10 @@ class Listing:
         selection, said = self.selection, [self.selection.part.in_words(), self.selection.where or ""]
         if self.asked and selection.groups and selection.groups != ["all"]:
             by = self.asked.found.summary.get("by") or "group"
-            fields = by if isinstance(by, str) else " and ".join(by)
-            said.append(f"{fields} {'is not' if selection.others else 'is'} {listed(selection.groups, 4, 'or')}")
+            fields, verb = (by, "is") if isinstance(by, str) else (" and ".join(by), "are" if len(by) > 1 else "is")
+            said.append(f"{fields} {verb}{' not' * selection.others} {listed(selection.groups, 4, 'or')}")
+        if self.asked and (held := self.asked.held_constant) and (selection.groups or selection.others):
+            said.append(f"the documents that can be compared with {listed(held)} held constant")
         said += [self.members.name] if self.members else []
         said += [f"near {selection.near}"] if selection.near else []
         return "; ".join(filter(None, said))

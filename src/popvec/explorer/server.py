@@ -189,6 +189,7 @@ def _response(views: Views, name: str, query: Query) -> Response:
     data["terms"] = [meaning for term, meaning in TERMS_OF_METHODS.items() if term in shown.methods]
     data["has_page"] = shown.found is not None
     data["command"] = command_line(shown.command) if shown.command else ""
+    data["before_command"] = shown.before_command
     data["saving"] = subject.saving if subject.path in shown.command else None
     data["panels"] = [panel.shown(query) for panel in shown.panels if query.text("panel") in (None, panel.name)]
     return JSONResponse(data | shown.more)

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from popvec.explorer.asking import STUDIES, WHOLE_TEXTS, Asked, ask, parameters_of, whole_texts
+from popvec.explorer.asking import STUDIES, WHOLE_TEXTS, Asked, ask, parameters_of, ranking
 from popvec.explorer.forms import View
 from popvec.explorer.panels import Chart, Links, Panel, PassagePanel, Shown, TablePanel
 from popvec.explorer.query import Query, address
@@ -82,16 +82,21 @@ def _panels_of(section: Section, number: int, asked: Asked, query: Query) -> lis
 # What some of them add
 
 
+def _to_passages(query: Query) -> str:
+    """Of a word or a category in a chart, whose name is added to this."""
+    return address("passages", query.part.boxes(), dictionary=query.all("dictionary"))
+
+
 def _with_linked_words(asked: Asked, query: Query, table: TablePanel) -> list[Panel]:
     found = asked.found
     labelled = [*(row.word for row in found), *(row.word for row in found.every_row if row.significant)]
-    table.chart = table.chart and table.chart._replace(words=labelled, link=address("passages", query.part.boxes()))
+    table.chart = table.chart and table.chart._replace(words=labelled, link=_to_passages(query))
     return [table]
 
 
 def _with_every_word(asked: Asked, query: Query, table: TablePanel) -> list[Panel]:
     """A word that changed leads to its time line."""
-    found, onward = asked.found, address("passages", query.part.boxes())
+    found, onward = asked.found, _to_passages(query)
     if "periods" in found.summary:
         dating = {"by": found.summary["by"], "period": query.text("period"), "dictionary": query.all("dictionary")}
         onward, others = address("timeline", query.part.boxes(), dating), table.links
@@ -117,22 +122,23 @@ def _with_rankings(asked: Asked, query: Query, table: TablePanel) -> list[Panel]
     found: Any = asked.found
     subject, hint = query.subject, "The highest come first. Sort by score for the lowest."
 
-    def ranking(name: str, title: str, row: int, **more: Any) -> TablePanel:
+    def ranked_table(name: str, title: str, row: int, **more: Any) -> TablePanel:
         selection = Selection.behind(Counted(row=row), asked, query)
 
         def link(number: int, column: str, _: object) -> str | None:
             return selection.address("document", item=number) if column in ("id", "text") else None
 
-        return TablePanel(name=name, title=title, hint=hint, links=link, meanings=found.presentation.headings, **more)
+        rows, meanings = ranking(found, row, subject), found.presentation.headings
+        return TablePanel(
+            name=name, title=title, hint=hint, rows=rows, links=link, meanings=meanings, is_stepped_through=True, **more
+        )
 
-    ranked, texts = found.ranked(), whole_texts(found, subject)
+    ranked = found.ranked()
     chart = Chart(found.presentation.plot, ranked, is_shown=False)
     panels: list[Panel] = [table] if found.summary["by"] else []
-    if len(texts) < len(ranked):
-        names = [subject.reader.name_of(int(subject.reader.records_numbered(it.document))) for it in texts]
-        rows = [{"text": name, "score": it.score, "tokens": it.tokens} for name, it in zip(names, texts)]
-        panels.append(ranking("texts", "Whole texts, by the mean of their documents", WHOLE_TEXTS, rows=rows))
-    return [*panels, ranking("documents", "Documents", 0, rows=ranked.cells(), saved=ranked.whole_table, chart=chart)]
+    if len(subject.reader) < len(subject.text.records):
+        panels.append(ranked_table("texts", "Whole texts, by the mean of their documents", WHOLE_TEXTS))
+    return [*panels, ranked_table("documents", "Documents", 0, saved=ranked.whole_table, chart=chart)]
 
 
 def _with_ticks(asked: Asked, _: Query, table: TablePanel) -> list[Panel]:

@@ -7,8 +7,9 @@ import numpy as np
 import popvec
 from popvec.corpus import periods
 from popvec.corpus.targets import Category, find_targets
-from popvec.explorer.asking import ask, parameters_of
+from popvec.explorer.asking import ask, parameters_of, ranking
 from popvec.explorer.forms import DICTIONARY_BOX, View
+from popvec.explorer.order import Order
 from popvec.explorer.panels import Chart, PassagePanel, Shown, TablePanel
 from popvec.explorer.query import Query, address
 from popvec.explorer.selection import Listing, Selection
@@ -20,6 +21,7 @@ from popvec.results.findings import Cells
 from popvec.studies.change.shown import plot_timeline
 from popvec.studies.concordance import headline_of
 from popvec.studies.declaration import DATES_FIELD, PERIOD, WORD, Parameter
+from popvec.studies.scale import Scale
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.fields.values import value_key
 from popvec.text.kept.fields import fields_of
@@ -27,11 +29,17 @@ from popvec.text.kept.fields import fields_of
 
 def _passages(query: Query, _: object) -> Shown:
     selection = Selection.of(query)
+    if not (selection.word or selection.study) and len(query.dictionary or ()) > 1:
+        raise checks.refusal(
+            "word", f"must name one of the ticked categories: {some_of(list(query.dictionary or ()))}."
+        )
     if selection == Selection():
         raise checks.refusal("word", "is empty. Fill it in.")
     panel = PassagePanel(name="passages", title="Passages", selection=selection, query=query, empty="There are none.")
     listing = panel.listing
     shown = Shown(selection.word or "Documents", [panel], command=listing.command(), limits=listing.limits())
+    if listing.asked and shown.command == listing.asked.command:
+        shown.before_command = "These come from the study:"
     if listing.uses is None:
         shown.opening = [f"There {'is' if len(listing) == 1 else 'are'} {counted(len(listing), 'document')}."]
         return shown
@@ -56,24 +64,19 @@ def _document(query: Query, _: object) -> Shown:
     place, whole = place if length else None, reader.whole_text(record)
     paragraphs, part, parts = reader.part(record, place, listing.marked_around(item), query.number("part"))
 
-    opening, steps = [], {}
-    if item is not None:
-        noun, among = (
-            "Match" if listing.uses else "Document",
-            "; ".join(filter(None, [selection.word, listing.limits()])),
-        )
-        opening = [f"{noun} {item + 1:,} of {len(listing):,}{f' ({among})' * bool(among)}."]
-        beside = {f"Previous {noun.lower()}": item - 1, f"Next {noun.lower()}": item + 1}
-        steps = {name: selection.address("document", item=at) for name, at in beside.items() if 0 <= at < len(listing)}
+    order = Order.of(query)
+    opening, steps = ([], {}) if item is None else _place_in_list(item, listing, order, query)
     opening += [f"Part {part + 1} of {parts} of this text."] * (parts > 1)
-    here = {"item": item} if item is not None else {"record": record}
+    here = {"item": item, **order.boxes()} if item is not None else {"record": record}
     pages = {
         "Beginning": (0, "beginning"),
         "Earlier": (part - 1, "end"),
         "Later": (part + 1, "beginning"),
         "End": (parts - 1, "end"),
     }
-    (fields,) = fields_of(text.text.fields, np.array([record]))
+    (fields,), name = fields_of(text.text.fields, np.array([record])), reader.name_of(record)
+    if len(whole) == 1 and text.records.ids[record] != name:
+        fields = {"id": text.records.ids[record]} | fields
     document = {
         "fields": {name: value for name, value in fields.items() if value and name not in ("file", "folder")},
         "paragraphs": [it._asdict() | {"is_marked": it.record == record and len(whole) > 1} for it in paragraphs],
@@ -85,7 +88,23 @@ def _document(query: Query, _: object) -> Shown:
             if at in range(parts)
         },
     }
-    return Shown(reader.name_of(record), opening=opening, more={"document": document})
+    return Shown(name, opening=opening, more={"document": document})
+
+
+def _place_in_list(item: int, listing: Listing, order: Order, query: Query) -> tuple[list[str], dict[str, str]]:
+    """In words; and the addresses of the items before and after it."""
+    selection, items = listing.selection, list(range(len(listing)))
+    if order.boxes() and listing.asked and isinstance(listing.asked.found, Scale):
+        shown = order.numbers(ranking(listing.asked.found, selection.row, query.subject))
+        items = shown if item in shown else items
+    at, noun = items.index(item), "Match" if listing.uses else "Document"
+    among = "; ".join(filter(None, [selection.word, listing.limits()]))
+    steps = {
+        f"{name} {noun.lower()}": selection.address("document", item=items[other], **order.boxes())
+        for name, other in (("Previous", at - 1), ("Next", at + 1))
+        if 0 <= other < len(items)
+    }
+    return [f"{noun} {at + 1:,} of {len(items):,}{f' ({among})' * bool(among)}."], steps
 
 
 def _timeline(query: Query, boxes: dict[str, Any]) -> Shown:
@@ -120,16 +139,18 @@ def _timeline(query: Query, boxes: dict[str, Any]) -> Shown:
         rows = [row | {"neighbours": moment.neighbours} for row, moment in zip(rows, moments)]
         neighbours = [word for moment in moments for word in moment.neighbours]
         chart = Chart(plot_timeline, moments, neighbours, bars={f"period-{at}": it for at, it in enumerate(addresses)})
-        closing = "The line shows its use in each period, between its earlier and its later use. Any word shifts here."
+        closing = (
+            "The line places each period between the word's earliest use and its latest. It rises for any word, so it "
+            "shows when the use moved, and not whether it changed."
+        )
 
     def link(number: int, column: str, value: Any) -> str:
         return address("word", word=value) if column == "neighbours" else addresses[number]
 
     hint = "Choose a period or a bar to read its passages."
     panel = TablePanel(name="periods", title="Time line", hint=hint, rows=rows, links=link, chart=chart)
-    test = address(
-        "change", query.part.boxes(), by=by, period=period, words=f'"{word}"', dictionary=query.all("dictionary")
-    )
+    category = entries and query.all("dictionary")
+    test = address("change", query.part.boxes(), by=by, period=period, words=f'"{word}"', dictionary=category)
     shown = Shown(word, [panel], found.opening(), counted_by.command, [closing], query.part.in_words())
     shown.notes, shown.links = list(found.notes), [("Test whether its meaning changed", test)] * bool(moments)
     return shown
@@ -170,7 +191,7 @@ def _categories(query: Query, boxes: dict[str, Any]) -> Shown:
     )
     opening = [f"This browser keeps {some_of(names)}. Tick a category in any view to use it there."]
     links = [
-        ("Count it", address("describe", ticked, by=dates)),
+        ("Count it", address("describe", ticked, by=dates or "")),
         ("Read its passages", address("passages", ticked, word=names[0])),
     ]
     return Shown(f"Categories: {some_of(names)}", [panel], opening, links=links)

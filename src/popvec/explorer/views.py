@@ -109,8 +109,8 @@ def _facts_of_corpus(subject: Subject, about: dict[str, Any]) -> list[str]:
     stems = "words cut to their stems" if text.settings.stem else ""
     facts.append(", ".join(filter(None, [case, stop_words, stems])) + ".")
     if subject.fields.dates:
-        years = dict.fromkeys(moment[:-3] if "-" in moment[1:] else moment for moment in (moments[0], moments[-1]))
-        facts.append(f"The dates are in the field {subject.fields.dates}: {' to '.join(years)}.")
+        span = " to ".join(dict.fromkeys([moments[0], moments[-1]]))
+        facts.append(f"The dates are in the field {subject.fields.dates}: {span}.")
     groups = [name for name in about["suited"]["part field"] if name != "file"]
     if groups:
         facts.append(f"Fields by which to compare or choose: {some_of(groups, 12)}.")

@@ -75,6 +75,7 @@ def _pair(query: Query, boxes: dict[str, Any]) -> Shown:
         rows = sorted(rows, key=lambda row: -row["difference"] - row[here])[:_ANSWERS]
         hint, links = "How they differ: each word's similarity to both.", _to_pairs({here: own, there: other}, rows)
         meanings = {"difference": f"Its similarity to {own}, less that to {other}."}
+        meanings |= dict.fromkeys([here, there], "Its similarity to that word: 1 is the same use, and 0 is unrelated.")
         panels.append(_scored(name, f"Like {own}, and unlike {other}", hint, rows, links, meanings))
     opening = [f"Their similarity is {score:.3f}, where 1 is the same use and 0 is unrelated."]
     shown = Shown(f"{a} and {b}: {score:.3f}", panels, opening, closing=_of_phrases(*words.values()))
@@ -192,7 +193,9 @@ def _contexts(query: Query, title: str, hint: str, ask: Callable[[], Any], scale
             return Selection(near[column], near=rows[number]["word"]).address()
         return address("word", word=value) if column == "word" else None
 
-    return _scored("contexts", title, hint, rows[:_NEIGHBOURS], link, {"score": "How much it adds to their likeness."})
+    meanings = dict.fromkeys(near, "The passages in which the two stand near each other.")
+    meanings["score"] = "How much it adds to their likeness."
+    return _scored("contexts", title, hint, rows[:_NEIGHBOURS], link, meanings)
 
 
 def _mapped(words: list[str], vectors: Any) -> list[dict[str, Any]]:

@@ -29,6 +29,7 @@ MEANINGS = {
     "second_order": "How much more it is used like the one list's words than like the other's.",
     "frequency": "How often the word is used.",
     "higher_in": "The groups in which the theme was found to be commoner than in the rest.",
+    "id": "The document's own id; or else its file, and its number among the rows there or its line in plain text.",
     "level": "The value that is compared with the baseline.",
     "log_dice": "How strongly two words go together. It is 14 at most, and one more means twice as strong.",
     "log_likelihood": "The usual score of keywords and collocates, G². It overrates a word that one writer repeats.",

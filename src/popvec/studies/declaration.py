@@ -247,7 +247,7 @@ CONTROL_PERIOD = PERIOD._replace(
     minor=True,
 )
 START = Parameter(
-    whole(-LONGEST_PERIOD, LONGEST_PERIOD)._replace(metavar="YEAR"),
+    whole(-LONGEST_PERIOD, LONGEST_PERIOD)._replace(metavar="YEAR", box="year"),
     "A year that begins a period",
     "A year that begins a period. Default: the first.",
     needs="by",

@@ -145,7 +145,7 @@ def dictionary(
         headline=f'{counted(len(proposed), "word")} may belong to "{name}"'
         + f", led by {quoted(proposed)}" * bool(proposed)
         + ".",
-        question="They are used as the seeds are, which opposites can be too. Strike out those that do not belong.",
+        question="They are used as the seeds are, which opposites can be too. Keep only those that belong.",
     )
 
 

@@ -247,7 +247,7 @@ def regress(
             )
             for at, verdict in zip(found.tolist(), in_periods):
                 rows[at] = rows[at]._replace(within_periods=verdict)
-        headline = _headline(rows, target.name, len(records), design, verdicts.has_test)
+        headline = _headline(rows, target.name, len(records), frequency, design, verdicts.has_test)
         summary = testing.summary_of(design, verdicts, headline, workspace)
 
     errors = "clustered by unit, each unit having weight 1" if observed.is_clustered else "robust (HC1)"
@@ -273,7 +273,7 @@ def regress(
     )
 
 
-def _headline(rows: list[Coefficient], word: str, uses: int, design: Design, has_test: bool) -> str:
+def _headline(rows: list[Coefficient], word: str, uses: int, frequency: int, design: Design, has_test: bool) -> str:
     if not has_test:
         return testing.no_test(design)
     least_p = {row.field: min(it.p_adjusted or 0 for it in rows if it.field == row.field) for row in rows}
@@ -282,10 +282,11 @@ def _headline(rows: list[Coefficient], word: str, uses: int, design: Design, has
         [f"{field} ({stated_p(p)})" for field, p in least_p.items() if (field in found) == verdict]
         for verdict in (True, False)
     ]
+    among = f"{uses:,} of its " * (uses < frequency) + counted(frequency, "use")
     if not found:
-        return f'No difference was found by {listed(by_verdict[1])} in how "{word}" is used, on {counted(uses, "use")}.'
+        return f'No difference was found by {listed(by_verdict[1])} in how "{word}" is used, on {among}.'
     others = f" No difference was found by {listed(by_verdict[1])}." if by_verdict[1] else ""
-    return f'The use of "{word}" differs by {listed(by_verdict[0])}, on {counted(uses, "use")}.{others}'
+    return f'The use of "{word}" differs by {listed(by_verdict[0])}, on {among}.{others}'
 
 
 def _compared(columns: Sequence[Column]) -> tuple[Division, list[Array]]:

@@ -16,7 +16,7 @@ from popvec.options.option import Purpose
 from popvec.options.option_types import CorpusOptions
 from popvec.options.paths import PathLike
 from popvec.options.wording import counted, some_of
-from popvec.results.counted import Members
+from popvec.results.counted import Counted, Members
 from popvec.results.findings import Cells, Findings, Presentation, finite
 from popvec.results.plots import BLUE, GREY, ORANGE, dots, few_words, listing, notes_at_right, trend
 from popvec.runtime.arrays import Array, normalised, spans_by_size, starts_of
@@ -123,7 +123,13 @@ _HEADINGS = {
     "score": "Where it lies on the scale, in standard deviations from the average. Above 0 is towards the high end.",
     "words": "The words that pushed it most towards its end of the scale.",
 }
-_GROUPS = Presentation(GroupMean, plot_groups, _groups, as_json=_groups_as_json, headings=_HEADINGS)
+
+
+def _counted(_: object, row: GroupMean, heading: str) -> Counted | None:
+    return Counted(groups=[row.group], row=0) if heading == "documents" else None
+
+
+_GROUPS = Presentation(GroupMean, plot_groups, _groups, as_json=_groups_as_json, headings=_HEADINGS, counted=_counted)
 
 
 class Scale(Findings[Scaled]):

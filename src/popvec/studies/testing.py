@@ -73,7 +73,7 @@ def within_periods(
         return [None] * count
     workspace.progress.notice(
         f"The values of {design.division.field} lie in different times, going by {design.periods.controls[0]}. So "
-        "within_periods says whether each finding holds when only text of one period is compared."
+        "a further column says whether each finding holds within periods, when only text of one period is compared."
     )
     narrower = design.within_periods()
     deviates = deviates_under(narrower) if narrower else None

@@ -8,8 +8,15 @@ export const nameOf = (typed) => typed.split("=")[0];
 // Each as the server reads it: climate=climate,warming
 export const categories = () => [...stored().values()];
 
+const plain = (name) => name.replace(/[=;,]/g, " ").trim();
+
+export function entriesOf(name) {
+  const typed = stored().get(plain(name))?.slice(plain(name).length + 1) ?? "";
+  return [...typed.matchAll(/"([^"]*)"|[^,]+/g)].map(([entry, quoted]) => quoted ?? entry);
+}
+
 export function keepCategory(name, entries) {
-  const [plainName, quoted] = [name.replace(/[=;,]/g, " ").trim(), entries.map((entry) => (entry.includes(",") ? `"${entry}"` : entry))];
+  const [plainName, quoted] = [plain(name), entries.map((entry) => (entry.includes(",") ? `"${entry}"` : entry))];
   store(stored().set(plainName, `${plainName}=${quoted.join(",")}`));
   return stored().get(plainName);
 }

@@ -85,6 +85,7 @@ function control(box, about, now, isAnew) {
     const usual = currentView === "timeline" ? about.period?.toString() : undefined;
     return lengths && labelled(label, select(name, lengths, isAnew ? usual : asked.get(name), NOTHING_CHOSEN.period), help);
   }
+  if (kind === "year" && !["by", "control"].flatMap(now).some((field) => about.lengths[field])) return false;
   if (suited) {
     const none = !box.is_required && !box.is_chosen && (NOTHING_CHOSEN[kind] ?? "None");
     return suited.length > 0 && labelled(label, select(name, suited, asked.get(name), none), help);
@@ -94,6 +95,7 @@ function control(box, about, now, isAnew) {
     word: { list: "completions", oninput: complete, "data-words": true },
     words: { placeholder: "with commas between", "data-words": true },
     number: { type: "number", placeholder: box.default ?? "chosen for you" },
+    year: { type: "number", placeholder: "the first" },
     name: { placeholder: "chosen for you" },
   };
   const typed = { name, value: asked.get(name), required: box.is_required, dir: "auto", autocomplete: "off", autocapitalize: "off" };

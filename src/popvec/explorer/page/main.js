@@ -9,11 +9,16 @@ const main = document.querySelector("main");
 const paragraphs = (texts, kind) => texts.map((text) => html("p", { class: kind }, text));
 const command = (before, line) => html("p", { class: "command" }, before, " ", html("code", {}, line));
 
+const PART = ["field", "value", "except", "from", "to"];
+const filled = (names) => [...asked].filter(([name, value]) => names.includes(name) && value);
+
+// Another view takes over the word, with any category that it names, and the part of the corpus.
 function navigation({ views }) {
   const word = (asked.get("word") || asked.get("a"))?.trim();
-  const item = ([name, { title, boxes }]) => {
-    const href = word && boxes[0].kind === "word" ? `/${name}?${new URLSearchParams({ [boxes[0].name]: word })}` : `/${name}`;
-    return html("a", { href, "aria-current": name === currentView && "page" }, title);
+  const item = ([name, { title, boxes, has_parts }]) => {
+    const ofWord = word && boxes[0].kind === "word" ? [[boxes[0].name, word], ...filled(["dictionary"])] : [];
+    const carried = new URLSearchParams([...ofWord, ...(has_parts ? filled(PART) : [])]);
+    return html("a", { href: `/${name}${carried.size ? "?" : ""}${carried}`, "aria-current": name === currentView && "page" }, title);
   };
   return Object.entries(views).filter(([, { title }]) => title).map(item);
 }
@@ -66,7 +71,7 @@ function findings(answer, view) {
     answer.has_page && refill(asPage, saving("html", 1, savingText, savingText, asPage)),
     html("div", { class: "panels" }, answer.panels.map(panel)),
     answer.closing.length > 0 && html("p", { class: "closing" }, answer.closing.join(" ")),
-    answer.command && command("To repeat this:", answer.command),
+    answer.command && command(answer.before_command, answer.command),
     answer.saving && command("That needs the model, which this saves:", answer.saving),
     answer.methods && html("details", { class: "methods" }, html("summary", {}, "For a methods section"), paragraphs([answer.methods, ...answer.terms])),
   ];
@@ -80,8 +85,10 @@ async function show() {
   const view = about.views[currentView];
   if (!view) return problem("This view needs text, dates or fields that are not there. The first page says what there is.");
   if (view.title) main.append(form(view, about));
-  // A link from another view brings only a word, where a form that was sent brings its other boxes too.
-  if (asked.size > 1 || (asked.size === 1 && view.boxes.every(({ name, is_required }) => !is_required || asked.has(name)))) {
+  // A link in the menu brings a word at most, where a form that was sent brings its other boxes too.
+  const own = [...asked.keys()].filter((name) => name !== "dictionary" && !PART.includes(name));
+  const isComplete = view.boxes.every(({ name, is_required }) => !is_required || asked.has(name));
+  if (own.length > 1 || (isComplete && (own.length > 0 || asked.has("dictionary")))) {
     const answer = await askPatiently({}, main);
     return answer.error ? [problem(answer.error), offers(answer)] : findings(answer, view);
   }
@@ -106,5 +113,5 @@ await Promise.all(drawing);
 if (place) scrollTo(0, place);
 else if (location.hash) document.getElementById(location.hash.slice(1))?.scrollIntoView();
 else (main.querySelector(".current") ?? main.querySelector(".marked"))?.scrollIntoView({ block: "center" });
-for (const moment of ["scrollend", "click"]) addEventListener(moment, () => history.replaceState({ place: scrollY }, ""), true);
+for (const moment of ["scrollend", "click"]) addEventListener(moment, () => history.replaceState({ ...history.state, place: scrollY }, ""), true);
 main.setAttribute("aria-busy", "false");

@@ -1,11 +1,12 @@
 // A panel: a chart, and a page of a table or of passages. The server sorts, searches and pages the whole result.
 
 import { apiAddress, ask, askPatiently, asked, remember } from "./asking.js";
-import { keepCategory } from "./categories.js";
+import { entriesOf, keepCategory } from "./categories.js";
 import { button, html, isolated, link, number, problem, refill, svg } from "./elements.js";
 
 const WIDEST = 5000; // characters on each side of a match
 const FEW_ROWS = 20; // which need no box to search them
+const FEW_COLUMNS = 4; // which fit side by side on a phone
 
 export const drawing = []; // a promise for each chart on the page
 
@@ -37,6 +38,7 @@ function chart({ name, chart: { words, link: start, bars } }) {
     const width = parseFloat(picture.getAttribute("width"));
     Object.assign(picture.style, { minWidth: `${0.95 * width}pt`, maxWidth: `${1.25 * width}pt` });
     holder.append(picture);
+    if (holder.scrollWidth > holder.clientWidth + 8) holder.before(html("p", { class: "hint" }, "Move the chart sideways to see all of it →"));
   };
   drawing.push(draw());
   return holder;
@@ -55,13 +57,18 @@ function table({ name, columns, rows, legend }, change, ticked) {
   };
   const item = ([text, href], at) => [at > 0 && ", ", href ? link(href, text) : isolated(text)];
   const tick = (entry) => {
-    const onchange = ({ target }) => (target.checked ? ticked.add(entry) : ticked.delete(entry));
+    const onchange = ({ target }) => {
+      if (target.checked) ticked.add(entry);
+      else ticked.delete(entry);
+      history.replaceState({ ...history.state, ticked: [...ticked] }, ""); // for Back, after reading a word's passages
+    };
     return html("td", {}, html("input", { type: "checkbox", "aria-label": `${entry} belongs`, checked: ticked.has(entry), onchange }));
   };
-  const line = (row) => html("tr", {}, ticked && tick(row[0][0][0]), row.map((cell, at) => html("td", { class: kind(columns[at]) }, cell.map(item))));
+  const cell = (items, at) => html("td", { class: kind(columns[at]), "data-heading": columns[at].name.replaceAll("_", " ") }, items.map(item));
+  const line = (row) => html("tr", {}, ticked && tick(row[0][0][0]), row.map(cell));
   const headings = html("tr", {}, ticked && html("th", { scope: "col" }, "belongs"), columns.map(heading));
   return [
-    html("div", { class: "scrolling" }, html("table", {}, html("thead", {}, headings), html("tbody", {}, rows.map(line)))),
+    html("div", { class: "scrolling" }, html("table", { class: columns.length > FEW_COLUMNS && "broad" }, html("thead", {}, headings), html("tbody", {}, rows.map(line)))),
     legend.length > 0 && html("dl", { class: "legend" }, legend.map(([names, meaning]) => [html("dt", {}, isolated(names)), html("dd", {}, meaning)])),
   ];
 }
@@ -71,7 +78,11 @@ function keeping({ category }, ticked) {
     if (!ticked.size) return target.after(problem("Tick at least one word."));
     location.assign(`/categories?${new URLSearchParams({ dictionary: keepCategory(category, [...ticked]) })}`);
   };
-  return html("p", {}, html("button", { type: "button", onclick: keep }, `Keep the ticked words as “${category}”`));
+  const earlier = entriesOf(category);
+  return [
+    earlier.length > 0 && html("p", { class: "note" }, "This category has ", isolated(earlier.join(", ")), " already. They stay in it, unless you untick them."),
+    html("p", {}, html("button", { type: "button", onclick: keep }, `Keep the ticked words as “${category}”`)),
+  ];
 }
 
 function passage(first) {
@@ -133,7 +144,7 @@ export function panel(first) {
   heading.append(...[first.chart && "SVG", "CSV"].filter(Boolean).map((kind) => saving(kind.toLowerCase(), name, kind, `Save ${title} as ${kind}`, heading)));
 
   const body = html("div");
-  const ticked = first.ticks && new Set(first.ticks.ticked);
+  const ticked = first.ticks && new Set(history.state?.ticked ?? [...first.ticks.ticked, ...entriesOf(first.ticks.category)]);
   const show = (shown) =>
     refill(body, paging(shown, change), shown.rows && table(shown, change, ticked), shown.passages && [html("ol", {}, shown.passages.map(passage)), shown.page > FEW_ROWS && paging(shown, change)]);
   let latest = 0;

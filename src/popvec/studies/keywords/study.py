@@ -145,7 +145,9 @@ def _headline(shown: list[Keyword], findings: list[Keyword], tested: int, design
     if tested == 1:
         row = findings[0]
         ratio, p = f"{2**row.log_ratio:,.1f} times as often", stated_p(row.p or 0)
-        return f'"{row.word}" is used {ratio} for {row.group} as for the rest ({p}).'
+        others = [name for name in design.division.names if name != row.group]
+        rest = others[0] if len(others) == 1 else "the rest"
+        return f'"{row.word}" is used {ratio} for {row.group} as for {rest} ({p}).'
     count, sizes = len({row.word for row in findings}), Counter(row.group for row in findings)
     large_first = sorted(
         findings, key=lambda row: row.log_ratio < 1

@@ -85,7 +85,7 @@ class DocumentSpace:
         if len(common):
             names = text.words.take(common[np.argsort(-using[common], kind="stable")]).strings()
             workspace.progress.notice(
-                f"Taken for writers' names or set wording, and so no subjects: {some_of(names, 12)}."
+                f"These words look like writers' names or set wording, so no theme rests on them: {some_of(names, 12)}."
             )
         is_small = text.size < _SMALL_TEXT
         # Among a few subjects, one's word may be in half of the documents.
