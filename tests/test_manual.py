@@ -7,11 +7,15 @@ import shutil
 import subprocess
 import sys
 import tomllib
+import typing
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from helpers import command, topic_of, topical_texts, write_lines
+
+import popvec
+from popvec.results.headings import MEANINGS
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```(sh|console|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -105,3 +109,21 @@ def test_the_examples_run_and_print_what_is_shown(page, cli, speeches, sotu, tmp
             run(line, shown, cli)
     for figure in re.findall(r"--plot (\S+)\.(png|svg|pdf)", "".join(block for _, block in BLOCK.findall(text))):
         assert (tmp_path / ".".join(figure)).stat().st_size > 2000
+
+
+def columns_of(kind):
+    """Of the rows that a type such as Findings[Row] holds."""
+    if hasattr(kind, "_fields"):
+        return set(kind._fields)
+    return set().union(*map(columns_of, [*typing.get_args(kind), *getattr(kind, "__orig_bases__", ())]))
+
+
+def test_every_heading_of_a_table_is_in_the_glossary():
+    glossary = (ROOT / "docs" / "glossary.md").read_text("utf-8")
+    explained = set(re.findall(r"`(\w+)`", "".join(re.findall(r"^\| `.*? \|", glossary, re.MULTILINE))))
+    public = [getattr(popvec, name) for name in popvec.__all__] + list(vars(popvec.Model).values())
+    returned = [getattr(it, "__annotations__", {}).get("return") for it in public]
+    headings = set(MEANINGS).union(*map(columns_of, returned))
+    ending = re.compile("_(a|b|before|after|baseline|level|others|low|high)$")
+    assert {"percentile", "towards_high"} <= headings
+    assert not {heading for heading in headings if not {heading, ending.sub("", heading)} & explained}
