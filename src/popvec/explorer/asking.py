@@ -137,7 +137,7 @@ def _members_of(found: Findings[Any], subject: Subject) -> Callable[[int], Membe
 def ranking(scaled: Any, row: int | None, subject: Subject) -> Cells:
     """The table of a scale's documents, or of its WHOLE_TEXTS."""
     if row != WHOLE_TEXTS:
-        return scaled.ranked().cells()
+        return scaled.presentation.table(scaled.ranked())
     reader = subject.reader
     return [
         {"text": reader.name_of(int(reader.records_numbered(it.document))), "score": it.score, "tokens": it.tokens}

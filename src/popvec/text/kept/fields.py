@@ -1,6 +1,7 @@
 """The records' fields as they were written: for each field, its distinct values and a number for every record."""
 
 import functools
+import itertools
 import json
 from array import array
 from collections.abc import Callable, Iterator, Sequence
@@ -58,8 +59,11 @@ def fields_of(fields: dict[str, KeptField], records: Array) -> Iterator[dict[str
         distinct, places = np.unique(field.codes[records], return_inverse=True)
         texts = [None if code == ABSENT else cell_text(field.value(code)) for code in distinct.tolist()]
         columns.append(map(texts.__getitem__, places.tolist()))
-    for values in zip(*columns) if columns else [()] * len(records):
-        yield {name: value for name, value in zip(fields, values) if value is not None}
+    # The paragraphs of a file have the same fields, and a dict is quicker to copy than to make.
+    for values, alike in itertools.groupby(zip(*columns) if columns else [()] * len(records)):
+        shared = {name: value for name, value in zip(fields, values) if value is not None}
+        for _ in alike:
+            yield shared.copy()
 
 
 class _Growing:
