@@ -50,7 +50,11 @@ def explorer(folder, *arguments, port=0, **more):
             yield json.loads(server.stdout.readline())["url"]
         finally:
             server.send_signal(signal.SIGINT)
-        assert "Traceback" not in server.stderr.read() and server.wait(60) == 0
+            try:
+                _, errors = server.communicate(timeout=30)
+            finally:
+                server.kill()  # one that will not end must fail the test, and not hold it up
+        assert "Traceback" not in errors and server.returncode == 0
 
 
 @pytest.fixture(scope="module")

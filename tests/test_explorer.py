@@ -442,7 +442,8 @@ def test_work_stops_only_when_every_tab_has_cancelled(slow_views):
     ask(page="one", cancel="1")
     assert ask(page="two") == pending and events == ["began"]
     ask(page="two", cancel="1")
-    while len(events) < 2:
+    deadline = time.monotonic() + 30
+    while len(events) < 2 and time.monotonic() < deadline:
         time.sleep(0.01)
     assert ask(page="one") == pending and events == ["began", "stopped", "began"]
 

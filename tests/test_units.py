@@ -39,6 +39,15 @@ def test_the_writer_is_the_unit_in_any_order_and_even_if_one_changes_sides():
     assert "alike" in found.summary["unit_reason"] and 'The 30 values of "who"' in found.methods()
 
 
+def test_a_saved_corpus_keeps_the_unit_of_each_question_apart(tmp_path):
+    records = writers(6, rows=100)
+    saved = popvec.read(records, output=tmp_path / "corpus").path
+    fields = ["side", "who", "topic", "side"]
+    afresh = [popvec.describe(records, by=field).summary["unit"] for field in fields]
+    assert len(set(afresh)) > 1
+    assert [popvec.describe(saved, by=field).summary["unit"] for field in fields] == afresh
+
+
 def test_a_field_whose_values_recur_only_across_the_groups_is_no_unit():
     texts = topical_texts(200)
     records = [{"side": "ab"[at % 2], "day": f"d{at // 2}", "text": text} for at, text in enumerate(texts)]
