@@ -68,7 +68,7 @@ def test_each_view_fits_a_narrow_window_keeps_text_as_text_saves_and_shows_its_c
 ):
     page.set_viewport_size({"width": 340, "height": 700})
     page.goto(address)
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false", timeout=60_000)
+    loaded(page)
     monkeypatch.chdir(folder)
     assert cli(*shlex.split(page.locator(".command code").inner_text())[1:]).code == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= 340 and not page.locator("img, .error").count()
@@ -131,7 +131,7 @@ def test_blank_boxes_dark_themes_unknown_addresses_and_the_way_back(page):
 
     page.set_viewport_size({"width": 390, "height": 500})
     page.goto("/word?word=tea")
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    loaded(page)
     words = page.locator("#contexts td:first-child bdi").filter(has_not_text=MARKUP)
     assert set(words.evaluate_all("all => all.map(word => word.getClientRects().length)")) == {1}
     another = words.filter(has_not_text="tea").last
@@ -140,7 +140,7 @@ def test_blank_boxes_dark_themes_unknown_addresses_and_the_way_back(page):
     another.click()
     expect(page.locator("h1")).not_to_have_text("tea")
     page.go_back()
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    loaded(page)
     assert page.evaluate("scrollY") == place > 300
     page.keyboard.press("/")
     expect(page.get_by_label("Word", exact=True)).to_be_focused()
