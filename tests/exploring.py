@@ -23,6 +23,10 @@ from playwright.sync_api import expect, sync_playwright
 import popvec
 
 _DOWNLOADS = tempfile.TemporaryDirectory()
+_PROGRAMS = {
+    "chromium": ("chromium-headless-shell", "chromium", "google-chrome"),  # the first takes a third less time
+    "firefox": ("firefox-esr", "firefox"),
+}
 MARKUP, FORMULA = "<img/src=x/onerror=alert(1)>", "=1+1"
 RENAMED = {"kettle": MARKUP, "juice": FORMULA, "water": "绿茶", "thirsty": "قهوة"}
 
@@ -79,7 +83,7 @@ def playwright():
 @pytest.fixture(scope="module", params=os.environ.get("BROWSERS", "chromium").split())
 def browser(request, playwright):
     """`make test-firefox` sets BROWSERS."""
-    names = {"chromium": ("chromium", "google-chrome"), "firefox": ("firefox-esr", "firefox")}[request.param]
+    names = _PROGRAMS[request.param]
     if not (program := os.environ.get(request.param.upper()) or next(filter(None, map(shutil.which, names)), None)):
         pytest.skip(f"needs {request.param} on the PATH, or in {request.param.upper()}")
     if request.param == "chromium":
