@@ -1,3 +1,4 @@
+import gc
 import importlib.util
 import json
 import pkgutil
@@ -22,6 +23,11 @@ def pytest_sessionstart(session):
     """Compile the common kernels once, before the processes that share the tests would each do it."""
     if not hasattr(session.config, "workerinput"):
         popvec.build(topical_texts(), dim=8)
+
+
+def pytest_collection_finish():
+    """The libraries that the tests import hold millions of objects, which each collection would else go through."""
+    gc.freeze()
 
 
 class Result(NamedTuple):

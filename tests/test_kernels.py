@@ -62,6 +62,19 @@ def test_a_build_imports_neither_numba_nor_scipy(corpus, tmp_path):
     assert result.returncode == 0 and "llvmlite" in imported and not imported & {"numba", "scipy"}
 
 
+def test_a_blas_that_is_imported_later_is_held_to_one_thread_too():
+    program = """
+import numpy, threadpoolctl
+from popvec.runtime.blas import one_blas_thread
+with one_blas_thread():
+    import scipy.linalg
+threadpoolctl.threadpool_limits(2)
+with one_blas_thread():
+    print(*{it["num_threads"] for it in threadpoolctl.threadpool_info() if it["user_api"] == "blas"} or [1])
+"""
+    assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "1\n"
+
+
 def test_the_helpers_have_the_list_of_a_builds_kernels_and_can_compile_from_it(tmp_path):
     tool = Path(__file__).parents[1] / "tools" / "write_kernel_list.py"
     assert subprocess.run([sys.executable, tool, "--check"]).returncode == 0

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from popvec.corpus.cache import Cache
 from popvec.corpus.collection import Collection
@@ -20,6 +19,7 @@ from popvec.options.keywords import given_settings
 from popvec.options.paths import Names, Source
 from popvec.options.settings import Settings
 from popvec.runtime.arrays import starts_of
+from popvec.runtime.blas import one_blas_thread
 from popvec.runtime.inputs import note_folder
 from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import Tally, read_blocks
@@ -61,9 +61,9 @@ def opened_text(
     fields: Sequence[str | None] | None = (),
     id_field: str | None = None,
 ) -> Iterator[tuple[Collection, Workspace]]:
-    """For a study of the text itself. BLAS runs on one thread inside each of ours, so that the results repeat."""
+    """For a study of the text itself."""
     settings = text_settings(sources[0], options, model)
-    with open_workspace(options) as workspace, threadpool_limits(1, "blas"):
+    with open_workspace(options) as workspace, one_blas_thread():
         collection = read_collection(sources, settings, workspace, fields, id_field=id_field)
         yield _segmented_alike(collection, workspace), workspace
 

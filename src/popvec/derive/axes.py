@@ -8,10 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from popvec.derive.vectors import Vectors
 from popvec.runtime.arrays import Array, normalised, spans
+from popvec.runtime.blas import one_blas_thread
 from popvec.runtime.workspace import Workspace
 
 _MOST_ANCHORS = 10_000  # the commonest words, which make up most of any document
@@ -41,7 +41,7 @@ def on_axes_of(
         workspace.release(rows)
         return span.stop
 
-    with threadpool_limits(1, "blas"), workspace.progress.stage("Aligning"):
+    with one_blas_thread(), workspace.progress.stage("Aligning"):
         together = np.sum(list(workspace.local(products, zip(spans(len(pairs), _ROWS)))), axis=0, dtype=np.float64)
         workspace.release(old_rows, new_rows)
         # The slight pull towards no turn decides the directions in which no shared word lies.

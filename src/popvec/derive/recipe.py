@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from popvec.counts.counts import Counts, stored_width
 from popvec.derive.dense import dense_vectors
 from popvec.derive.matrix import Matrix, Weigher
@@ -14,6 +12,7 @@ from popvec.derive.survey import survey
 from popvec.derive.vectors import Material, Vectors
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, some_of
+from popvec.runtime.blas import one_blas_thread
 from popvec.runtime.workspace import Workspace
 
 
@@ -45,8 +44,7 @@ def _deriving(material: Material) -> Iterator[Matrix]:
     settings = material.settings
     workspace = material.workspace
     workspace.next_stage()
-    # BLAS's own threads would split sums in ways that depend on their number.
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         matrix = weighted_matrix(material.counts, stored_width(settings), settings, workspace)
         _notice_missing_targets(matrix.vocabulary.words, settings, workspace)
         yield matrix

@@ -18,7 +18,6 @@ from starlette.responses import FileResponse, HTMLResponse, JSONResponse, PlainT
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from threadpoolctl import threadpool_limits
 
 import popvec
 from popvec.corpus.passages import MOST_REACH
@@ -32,6 +31,7 @@ from popvec.options import checks
 from popvec.options.advice import followable
 from popvec.options.notices import say
 from popvec.results.headings import TERMS_OF_METHODS
+from popvec.runtime.blas import one_blas_thread
 
 LONGEST_ADDRESS = 8192  # bytes
 _LONGEST_HEAD = 1 << 16
@@ -230,6 +230,6 @@ def serve(
     elif address.version == 6:
         shown = f"[{host}]"
     on_ready(f"http://{shown}:{port}/", secret, not address.is_loopback)
-    with threadpool_limits(1, "blas"):  # each study sets this limit, and would else lift it while another runs
+    with one_blas_thread():  # each study sets this limit, and would else lift it while another runs
         threading.Thread(target=views.warm_up, daemon=True).start()
         uvicorn.Server(config).run([listening])

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from popvec.options import checks
 from popvec.runtime.arrays import Array, normalised, starts_of
+from popvec.runtime.blas import one_blas_thread
 from popvec.runtime.workspace import Workspace
 from popvec.space import measures
 from popvec.space.space import Space
@@ -52,7 +52,7 @@ class Pooling(NamedTuple):
             return cls(sif_weights(frequencies) if kind == "sif" else np.ones(len(lengths)))
         weights = np.log((frequencies.sum() + 1) / np.maximum(frequencies, 1))
         shares = weights * frequencies / np.where(lengths > 0, lengths, np.inf) / (weights @ frequencies)
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             return cls(weights, (_CENTRED_SHARE * shares).astype(np.float32) @ space.rows, to_length_1=True)
 
     def terms(self, space: Space, rows: Array) -> Array:

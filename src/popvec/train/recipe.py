@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from popvec.counts.counts import stored_width
 from popvec.derive.subwords import with_subwords
@@ -11,6 +10,7 @@ from popvec.derive.survey import Columns, RankedWords, survey
 from popvec.derive.vectors import Material, Start, Vectors
 from popvec.options.settings import Settings
 from popvec.runtime.arrays import Array, release_pages, spans
+from popvec.runtime.blas import one_blas_thread
 from popvec.train.glove import fit_glove
 from popvec.train.weights import ROWS, diverged
 from popvec.train.word2vec import train_word2vec
@@ -20,7 +20,7 @@ def glove_vectors(material: Material) -> Vectors:
     """A word's vector is the sum of its row as a word and its row as a context."""
     settings = material.settings
     vocabulary, columns, start = _prepare(material)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         table = fit_glove(vocabulary, columns, start, settings, material.workspace)
         size = len(vocabulary.words)
         by_rank = np.argsort(vocabulary.ranks)
@@ -34,7 +34,7 @@ def word2vec_vectors(material: Material, is_cbow: bool) -> Vectors:
     """Skip-gram's or CBOW's vectors, for words and for contexts."""
     settings = material.settings
     vocabulary, _, start = _prepare(material)
-    with threadpool_limits(1, "blas"):
+    with one_blas_thread():
         table = train_word2vec(material.blocks, vocabulary, start, settings, material.workspace, is_cbow)
         size = len(vocabulary.words)
         rows = material.word_rows(size, settings.dim)

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from popvec.corpus.collection import Collection
 from popvec.corpus.reading import read_collection, text_settings
@@ -23,6 +22,7 @@ from popvec.options.paths import PathLike, Source
 from popvec.options.settings import Settings
 from popvec.options.wording import counted, option, some_of
 from popvec.runtime.arrays import Array, normalised
+from popvec.runtime.blas import one_blas_thread
 from popvec.runtime.workspace import Workspace
 from popvec.space.a_la_carte import REACH, ALaCarte, known_or_zipf
 from popvec.space.vocabulary import NO_ROW
@@ -85,7 +85,7 @@ def extend(
     settings = text_settings(source, options, base)
 
     def work(job: Job) -> Contents:
-        with threadpool_limits(1, "blas"):
+        with one_blas_thread():
             collection = read_collection([source], settings, job.workspace)
             with job.progress.stage("Extending"):
                 vectors = _extended(base, _corpus(collection, base, min_count, freeze, job.workspace), freeze, job)

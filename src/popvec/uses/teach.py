@@ -13,7 +13,6 @@ from itertools import pairwise
 import numpy as np
 import scipy.linalg
 import scipy.sparse
-from threadpoolctl import threadpool_limits
 
 from popvec.corpus.collection import Collection
 from popvec.derive.vectors import Vectors
@@ -21,6 +20,7 @@ from popvec.options.errors import InputError
 from popvec.options.presets import choose_settings
 from popvec.options.wording import counted, option
 from popvec.runtime.arrays import Array, normalised, spans
+from popvec.runtime.blas import one_blas_thread
 from popvec.runtime.workspace import Workspace
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.tokens.normalise import JOINED_BY
@@ -56,7 +56,7 @@ def taught_vectors(encoder: Encoder, text: Collection, min_count: int, workspace
         workspace.budget.check_whole(size, f"Teaching {len(words):,} words", f"raise {option('min_count')}")
         of_words, of_texts = np.split(encoder.encode_texts(texts, workspace, advance), [len(words)])
 
-    with workspace.progress.stage("Learning"), threadpool_limits(1, "blas"):
+    with workspace.progress.stage("Learning"), one_blas_thread():
         weights = np.log((text.lengths.sum() + 1) / np.maximum(counts, 1), dtype=np.float32)
         weights /= weights.max()
         directions = _with_own_vectors(_centred(of_words), words, text, workspace)

@@ -11,6 +11,7 @@ from popvec.text.formats.documents.document import Document, filled
 from popvec.text.formats.records import LINK
 
 _SAMPLED_LINES = 300
+_LEAST_SHARE = 0.25  # of a transcript's paragraphs begin a turn
 _LONGEST_HEAD = 400  # characters above a short transcript's first turn
 _TIME = r"\d{1,2}:\d\d(?::\d\d)?(?:[.,]\d{1,3})?"
 # A word for the time of day may stand before the clock or after it, as "오후", "p.m." and "nachm." do.
@@ -233,10 +234,12 @@ def _shape_of(lines: Sequence[_Line], are_cues: bool) -> _Shape | None:
         for at, (above, line) in enumerate(pairwise(lines), 1)
         if line.follows_a_gap or _ENDS_A_SENTENCE.search(above.text[-6:])
     }
+    if sum(_may_open_a_turn(line.text[:150]) for line in lines) < _LEAST_SHARE * len(could_begin):
+        return None  # which spares prose the trial of each shape
     for shape in _SHAPES:
         openings = _openings(shape, lines)
         share = len(openings) / len(could_begin | openings.keys())
-        if len(openings) < 2 or share < 0.25 or len(openings) < len(lines) / 25:
+        if len(openings) < 2 or share < _LEAST_SHARE or len(openings) < len(lines) / 25:
             continue
         speakers = list(map(_speaker_of, openings.values()))
         timed = sum(bool(match["time"] or match.groupdict().get("later_time")) for match in openings.values())
@@ -251,6 +254,11 @@ def _shape_of(lines: Sequence[_Line], are_cues: bool) -> _Shape | None:
         ):
             return shape
     return None
+
+
+def _may_open_a_turn(start: str) -> bool:
+    """Every shape has a colon or a bracket, or else begins with a date."""
+    return ":" in start or "：" in start or "[" in start or start.lstrip("\u200e\u200f \t")[:1].isdigit()
 
 
 def _are_in_conversation(speakers: Iterable[str], share: float) -> bool:
