@@ -364,6 +364,16 @@ def test_a_second_start_is_the_same_explorer_whatever_became_of_the_text(books, 
     assert other.failed("already", "other options")
 
 
+def test_a_file_that_cannot_be_read_is_left_out_and_named_on_the_first_page(tmp_path):
+    (tmp_path / "texts").mkdir()
+    write_lines(tmp_path / "texts" / "good.txt", topical_texts())
+    (tmp_path / "texts" / "damaged.pdf").write_text("%PDF-1.4 and no more")
+    with explorer(tmp_path, "texts") as url:
+        notes = " ".join(view(url, "about")["notes"])
+        assert "damaged.pdf" in notes and "--skip-bad-files" not in notes
+        assert view(url, "passages?word=tea")["passages"]["total"] > 0
+
+
 def test_a_tab_saves_its_result_after_a_restart(books, tmp_path, browser):
     with browser.new_context() as tabs:
         with explorer(tmp_path, *books, "--save", "kept") as url:
