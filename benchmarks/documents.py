@@ -13,8 +13,8 @@ from benchmarks.bench import Bench
 from benchmarks.library_alone import parse_all
 from popvec.runtime.workspace import all_cores
 
-# Each sample is copied until there is about so much of it.
 _MOST_OVER_THE_PARSER = {"HTML": 4.2, "TEI": 4.6, "EPUB": 3.6, "DOCX": 3.2, "PDF": 1.8}
+# Each sample is copied until there is about so much of it.
 SAMPLES = {
     "HTML": ("html", "*.html", 120e6),
     "TEI": ("documents/tei", "*.xml", 120e6),
@@ -56,7 +56,7 @@ def reading(bench: Bench) -> None:
         alone, ours = np.min([(_seconds_alone(folder), _seconds_in_popvec(folder)) for _ in range(2)], axis=0)
         bench.note(f"{name}, {size / 1e6:.0f} MB: the library alone; popvec", f"{alone:.1f} s; {ours:.1f} s")
         bench.target(
-            "Their ratio", ours / alone, most=_MOST_OVER_THE_PARSER[name], goal=3 if name in ("HTML", "TEI") else None
+            "Their ratio", ours / alone, most=_MOST_OVER_THE_PARSER[name], goal=3 if name in ("HTML", "TEI") else 1.3
         )
         shutil.rmtree(folder)
 

@@ -33,17 +33,15 @@ def with_fields_of_table(text: Collection, path: str, progress: Progress) -> Col
         matched = list(map(by_both.get, zip(own_ids, map(str, own_places.tolist()))))
 
     # An id may be only a row's number. If the file has been sorted since, the lengths give that away.
-    lengths = zip(matched, text.records.positions.lengths.tolist())
-    fit = [row["length"] == str(length) for row, length in lengths if row and row.get("length")]
-    if len(fit) - sum(fit) > _MAY_BE_EDITED * len(fit):
+    with_lengths = list(zip(matched, map(str, text.records.positions.lengths.tolist())))
+    differ = [row["length"] != length for row, length in with_lengths if row and row.get("length")]
+    if sum(differ) > _MAY_BE_EDITED * len(differ):
         raise InputError(
-            f"{path} was made from other text: {len(fit) - sum(fit):,} of its rows are for documents of another "
-            "length. "
+            f"{path} was made from other text: {sum(differ):,} of its rows are for documents of another length. "
             "The rows of the text may have been sorted or deleted since, or it was read in another way. Make it again.",
             path=path,
         )
-    lengths = zip(matched, text.records.positions.lengths.tolist())
-    matched = [row if row and row.get("length", str(length)) == str(length) else None for row, length in lengths]
+    matched = [row if row and row.get("length", length) == length else None for row, length in with_lengths]
 
     lacking = np.flatnonzero(np.array([row is None for row in matched]) & (text.lengths > 0))
     such_as = some_of([text.records.ids[record] for record in lacking[:3]])

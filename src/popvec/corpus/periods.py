@@ -94,17 +94,6 @@ def periods_of(column: Column, length: Length | None, start: int | None = None, 
     return Periods(length, (year - origin) // length * length + origin)
 
 
-def ends_of(name: str) -> tuple[str, str]:
-    """Where the period of this name begins and ends: as years, months or days."""
-    if week := re.fullmatch(r"(\d{4})-W(\d\d)", name):
-        monday, sunday = (datetime.date.fromisocalendar(int(week[1]), int(week[2]), day) for day in (1, 7))
-        return monday.isoformat(), sunday.isoformat()
-    if quarter := re.fullmatch(r"(\d{4})-Q(\d)", name):
-        return f"{quarter[1]}-{3 * int(quarter[2]) - 2:02}", f"{quarter[1]}-{3 * int(quarter[2]):02}"
-    years = re.fullmatch(r"(-?\d+)(?:-| to )(-?\d+)", name)
-    return (years[1], years[2]) if years and int(years[1]) < int(years[2]) else (name, name)
-
-
 def round_width(numbers: Array, most_bins: int, widths: Sequence[float]) -> float:
     """The narrowest of these widths that cuts the numbers into so many bins at most."""
     low, high = np.nanmin(numbers), np.nanmax(numbers)

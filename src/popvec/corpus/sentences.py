@@ -6,7 +6,7 @@ import numpy as np
 
 from popvec.corpus.collection import Collection
 from popvec.corpus.passages import Passages
-from popvec.runtime.arrays import Array, spans_by_size
+from popvec.runtime.arrays import Array, spans_by_size, starts_of
 from popvec.text.blocks import BLOCK_BYTES, packed
 from popvec.text.tokens.tokenise import locate_tokens
 
@@ -42,7 +42,7 @@ def _ends(text: Collection, records: Array) -> Array:
         if len(is_end) != text.lengths[some].sum():  # tokens were dropped or joined, so each record goes by itself
             passages = Passages(text)
             is_end = np.concatenate([_are_ends(*passages.offsets(record)[:3]) for record in some.tolist()])
-        numbers, firsts = np.flatnonzero(is_end), np.cumsum(text.lengths[some]) - text.lengths[some]
+        numbers, firsts = np.flatnonzero(is_end), starts_of(text.lengths[some])[:-1]
         own = np.searchsorted(firsts, numbers, "right") - 1
         found.append(text.stream.ends[some[own]] + 1 + numbers - firsts[own])
     return np.concatenate(found)

@@ -17,8 +17,7 @@ from popvec.runtime.hashing import GOLDEN, mix
 from popvec.runtime.progress import Progress
 from popvec.space.vocabulary import Vocabulary
 from popvec.text.blocks import tokens_of_texts
-from popvec.text.dictionaries import DictionarySource, read_dictionary
-from popvec.text.fields.values import value_key
+from popvec.text.dictionaries import Category, DictionarySource, category_named, read_dictionary
 from popvec.text.own_names import is_unspaced
 from popvec.text.tokens.normalise import normalise
 from popvec.text.tokens.scripts import UNSPACED_RUN
@@ -27,13 +26,6 @@ from popvec.text.word_lists import WordSource, listed_entries
 Form = list[Array]  # for each of its tokens, the words that may stand there
 _RUNS_OVER_A_STOP = re.compile(r"[.!?]\s+\w|[。！？]\w")
 _MANY_CATEGORIES = 10  # so large a dictionary is ready-made, and some of it may well have no use in a text
-
-
-class Category(NamedTuple):
-    """Entries that are counted together, under one name."""
-
-    name: str
-    entries: Sequence[str]
 
 
 class Target(NamedTuple):
@@ -149,8 +141,9 @@ def required_target(
     collection: Collection, typed: str | None, progress: Progress, dictionary: DictionarySource | None = None
 ) -> Target:
     """One target, or an error that suggests near spellings."""
-    names = [] if dictionary is None else list(read_dictionary(dictionary))
-    if typed is not None and names and value_key(typed) not in map(value_key, names):
+    categories = {} if dictionary is None else read_dictionary(dictionary)
+    names = list(categories)
+    if typed is not None and names and not category_named(categories, typed):
         progress.notice(f'The dictionary is not used, since "{typed}" is none of its categories: {some_of(names)}.')
         dictionary = None
     if typed is None and len(names) > 1:
@@ -283,12 +276,11 @@ def asked_targets(
 
     With a dictionary, a category's name stands for its entries. If none is named, every category is asked about too.
     """
-    by_name = {} if dictionary is None else read_dictionary(dictionary)
-    categories = {value_key(name): Category(name, entries) for name, entries in by_name.items()}
-    typed = list(by_name) if words is None else listed_entries(words, collection.vocabulary.__contains__)
-    asked: list[str | Category] = [categories.get(value_key(text), text) for text in typed]
+    categories = {} if dictionary is None else read_dictionary(dictionary)
+    typed = [] if words is None else listed_entries(words, collection.vocabulary.__contains__)
+    asked: list[str | Category] = [category_named(categories, text) or text for text in typed]
     if categories and not any(isinstance(it, Category) for it in asked):
-        asked += categories.values()
+        asked += (Category(name, entries) for name, entries in categories.items())
     targets = find_targets(collection, asked) if asked else []
     absent = [it for it, target in zip(asked, targets) if not len(target.places)]
     unmatched = [it for it in absent if isinstance(it, Category)]

@@ -16,9 +16,11 @@ from popvec.options.wording import naming_parameters
 from popvec.results.counted import Members
 from popvec.results.findings import Cells, Findings
 from popvec.studies.declaration import SOME_WORDS, WORD_LIST, Parameter
+from popvec.studies.scale import Scale
 from popvec.text.blocks import tokens_of_texts
 from popvec.text.dictionaries import as_typed
 from popvec.text.kept.records import Strings, encoded
+from popvec.text.word_lists import joined_entries
 
 # By the names of their views.
 STUDIES: dict[str, Any] = {
@@ -121,13 +123,13 @@ def _as_typed(parameter: Parameter, value: Any) -> Any:
     if parameter.kind.box == "dictionary":
         return as_typed(value)
     if parameter.kind is WORD_LIST or (parameter.kind is SOME_WORDS and any("," in entry for entry in value)):
-        return "".join(f'"{entry}",' if "," in entry else f"{entry}," for entry in value)
+        return joined_entries(value) + ","
     return value
 
 
 def _members_of(found: Findings[Any], subject: Subject) -> Callable[[int], Members]:
     def members(row: int) -> Members:
-        if row == WHOLE_TEXTS and hasattr(found, "ranked"):
+        if row == WHOLE_TEXTS and isinstance(found, Scale):
             return Members("the ranking of whole texts", np.array([it.document for it in _whole_texts(found, subject)]))
         return found.members(row)
 

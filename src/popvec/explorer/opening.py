@@ -14,7 +14,7 @@ from popvec.explorer.subject import Subject, command_line, flags
 from popvec.model.options import build_settings
 from popvec.model.workspaces import open_workspace
 from popvec.options import checks
-from popvec.options.keywords import given_settings
+from popvec.options.keywords import given_settings, without_settings
 from popvec.options.notices import gathering_notes
 from popvec.options.paths import MANIFEST, Names
 from popvec.options.settings import OPTIONS
@@ -77,7 +77,7 @@ def _of_text(path: Path, save: Path | None, dating: dict[str, Any], options: dic
         corpus = popvec.read(Names([str(path)]), **options)
         if "by" in dating:  # before anything is saved with it
             periods.times(corpus.collection.column(dating["by"]).required("by"))
-        model = _model_of(corpus, save, {name: options[name] for name in options.keys() - given_settings(options)})
+        model = _model_of(corpus, save, without_settings(options))
     name, reading = path.resolve().name, flags(given_settings(options, "read"))
     subject = Subject(model, str(path), str(save), corpus, name, [str(path)], reading, is_own_model=True, dating=dating)
     subject.token_flags = flags(given_settings(options, "tokenise"))

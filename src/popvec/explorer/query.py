@@ -18,8 +18,7 @@ from popvec.runtime.progress import Listener, Progress
 from popvec.space.vocabulary import Vocabulary
 from popvec.studies.declaration import Parameter
 from popvec.text.blocks import tokens_of_texts
-from popvec.text.dictionaries import Categories, typed_dictionary
-from popvec.text.fields.values import value_key
+from popvec.text.dictionaries import Categories, category_named, typed_dictionary
 from popvec.text.word_lists import split_entries
 
 LONGEST_WORD = 200
@@ -98,8 +97,10 @@ class Query:
 
     def _value(self, name: str, box: str, categories: Categories) -> Any:
         if box in ("word", "words"):
-            by_name = {value_key(category): entries for category, entries in categories.items()}
-            entries = [it for entry in self.entries(name) for it in by_name.get(value_key(entry), [entry])]
+            entries: list[str] = []
+            for typed in self.entries(name):
+                category = category_named(categories, typed)
+                entries += category.entries if category else [typed]
             return entries if box == "words" else "|".join(entries)
         if box in ("fields", "two fields", "values"):
             return self.all(name)
@@ -175,8 +176,8 @@ class Query:
         """Its uses in the whole corpus, of which there are some, with the notes that a command would give."""
         text = self.subject.text
         try:
-            is_category = value_key(typed) in map(value_key, self.dictionary or ())
-            return asked_targets(text, [typed], Progress(), self.dictionary if is_category else None)[0]
+            dictionary = self.dictionary if category_named(self.dictionary, typed) else None
+            return asked_targets(text, [typed], Progress(), dictionary)[0]
         except popvec.InputError as error:
             if error.option != "word":
                 raise

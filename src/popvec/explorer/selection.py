@@ -14,7 +14,7 @@ import popvec
 from popvec.corpus import periods
 from popvec.corpus.columns import ABSENT, Column
 from popvec.corpus.divisions import numbers_of
-from popvec.corpus.targets import Category, Target, find_targets
+from popvec.corpus.targets import Target, find_targets
 from popvec.explorer.asking import Asked, ask_again
 from popvec.explorer.part import Part, passing
 from popvec.explorer.query import Query, address
@@ -23,7 +23,7 @@ from popvec.options.wording import listed
 from popvec.results.counted import Counted, Members
 from popvec.runtime.arrays import Array
 from popvec.studies.themes.study import telling_place
-from popvec.text.dictionaries import Categories, as_typed
+from popvec.text.dictionaries import Categories, Category, as_typed
 from popvec.text.fields.values import value_key
 
 _MOST_NAMED_VALUES = 30  # in a command
@@ -118,8 +118,9 @@ class Listing:
         return len(self.records)
 
     def _in_groups(self) -> Array:
-        subject, (*_, groups, others, _, where) = self._subject, self.selection
-        is_in = passing(subject, [where] if where else [])
+        subject, selection = self._subject, self.selection
+        groups, others = selection.groups, selection.others
+        is_in = passing(subject, [selection.where] if selection.where else [])
         divided = self.asked and self.asked.found.divided
         if not (divided and (groups or others)):
             return is_in

@@ -6,7 +6,7 @@ import numpy as np
 
 import popvec
 from popvec.corpus import periods
-from popvec.corpus.targets import Category, find_targets
+from popvec.corpus.targets import find_targets
 from popvec.explorer.asking import ask, parameters_of, ranking
 from popvec.explorer.forms import DICTIONARY_BOX, View
 from popvec.explorer.order import Order
@@ -23,7 +23,7 @@ from popvec.studies.concordance import headline_of
 from popvec.studies.declaration import DATES_FIELD, PERIOD, WORD, Parameter
 from popvec.studies.scale import Scale
 from popvec.text.blocks import tokens_of_texts
-from popvec.text.fields.values import value_key
+from popvec.text.dictionaries import Category, category_named
 from popvec.text.kept.fields import fields_of
 
 
@@ -115,22 +115,20 @@ def _timeline(query: Query, boxes: dict[str, Any]) -> Shown:
     corpus, where = query.part.corpus(subject), query.part.where(subject)
     length = period or periods.periods_of(corpus.collection.column(by).required("by"), None).length
     dating = {"by": by, "period": length, "start": 0 if period is None and isinstance(length, int) else None}
-    entries = next((it for name, it in (query.dictionary or {}).items() if value_key(name) == value_key(word)), None)
+    category = category_named(query.dictionary, word)
     items = [(name, str(it)) for name, it in dating.items() if it is not None] + [("words", f'"{word}"')]
-    items += [item for item in query.items if item[0] in query.part.boxes() or (entries and item[0] == "dictionary")]
+    items += [item for item in query.items if item[0] in query.part.boxes() or (category and item[0] == "dictionary")]
     counted_by = ask("describe", Query(subject, items, query.resources["progress"]))
     found = counted_by.found
-    undated = len(Listing(Selection.of(query), query)) - sum(row.uses for row in found)
-    if undated:
-        warn(
-            f"{undated:,} of its {counted(undated + sum(row.uses for row in found), 'use')} have no {by}, and are not "
-            "shown."
-        )
+    uses, dated = len(Listing(Selection.of(query), query)), sum(row.uses for row in found)
+    if uses != dated:
+        warn(f"{uses - dated:,} of its {counted(uses, 'use')} have no {by}, and are not shown.")
 
     def survey() -> popvec.Concordance:
         return popvec.Concordance(subject.model, corpus, by=by, period=period, **query.resources)
 
-    moments = subject.kept.get(("time lines", by, period, *where), survey).timeline("|".join(entries or [word]))
+    forms = "|".join(category.entries) if category else word
+    moments = subject.kept.get(("time lines", by, period, *where), survey).timeline(forms)
     rows: Cells = [{"period": row.group, "uses": row.uses, "rate": row.rate} for row in found]
     addresses = [Selection.behind(Counted(word, [row.group]), counted_by, query).address() for row in found]
     closing = "Only its counts are shown, since its uses do not span periods enough to follow its meaning."
@@ -149,8 +147,8 @@ def _timeline(query: Query, boxes: dict[str, Any]) -> Shown:
 
     hint = "Choose a period or a bar to read its passages."
     panel = TablePanel(name="periods", title="Time line", hint=hint, rows=rows, links=link, chart=chart)
-    category = entries and query.all("dictionary")
-    test = address("change", query.part.boxes(), by=by, period=period, words=f'"{word}"', dictionary=category)
+    ticked = query.all("dictionary") if category else None
+    test = address("change", query.part.boxes(), by=by, period=period, words=f'"{word}"', dictionary=ticked)
     shown = Shown(word, [panel], found.opening(), counted_by.command, [closing], query.part.in_words())
     shown.notes, shown.links = list(found.notes), [("Test whether its meaning changed", test)] * bool(moments)
     return shown

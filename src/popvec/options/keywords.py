@@ -122,6 +122,12 @@ def given_settings(options: Mapping[str, Any], *stages: Stage) -> dict[str, Any]
     return {name: value for name, value in given.items() if not stages or OPTIONS[name].stage in stages}
 
 
+def without_settings(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The rest of the options, for text that has been read already."""
+    given = given_settings(options)
+    return {name: value for name, value in options.items() if name not in given}
+
+
 def _no_such_option(name: str, known: list[str]) -> SettingsError:
     near = difflib.get_close_matches(name, known, 1)
     if near:

@@ -30,7 +30,8 @@ _HEAD = """<!doctype html>
 """
 _STYLE = """
 body { max-width: 62rem; margin: auto; padding: 1rem; color: #1c2329; background: #fff; font: 16px/1.5 system-ui,
-sans-serif; } h1, h2, h3, p, li, dd { overflow-wrap: anywhere; }
+sans-serif; }
+h1, h2, h3, p, li, dd { overflow-wrap: anywhere; }
 h2 { margin-top: 2.5rem; padding-top: .8rem; border-top: 2px solid #dde2e6; }
 h3 { margin: 1.2rem 0 .3rem; font-size: 1rem; }
 h1, h2, h3 { break-after: avoid; }
@@ -51,7 +52,8 @@ dl { display: grid; grid-template-columns: minmax(6rem, max-content) 1fr; gap: 0
 dt { max-width: 12rem; font-weight: 600; }
 dd { margin: 0; }
 blockquote { margin: .4rem 0; padding-inline-start: .8rem; border-inline-start: 3px solid #dde2e6; overflow-wrap:
-anywhere; } mark { background: #ffe9a8; font-weight: 600; }
+anywhere; }
+mark { background: #ffe9a8; font-weight: 600; }
 tr, img, blockquote, dl { break-inside: avoid; }
 @media (max-width: 40rem) { .wide img { max-width: 44rem; } }
 @media print {

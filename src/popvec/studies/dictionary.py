@@ -24,9 +24,8 @@ from popvec.studies.declaration import WORD_LIST, ContextModel, HowMany, Paramet
 from popvec.studies.methods import methods_of_text
 from popvec.studies.testing import quoted
 from popvec.text.word_lists import WordSource, listed_entries
-from popvec.uses.vectors import MIN_COUNT, given_model, word_vectors
+from popvec.uses.vectors import given_model, vectors_for_subjects
 
-_SMALL_TEXT = 50_000  # tokens; in it, rarer words must serve too
 _HALF_TRUSTED = 3  # documents; a word in so few has its score halved, since its vector is noisy and it adds few uses
 _CANDIDATES = 300
 _NEAR = 50  # tokens
@@ -98,9 +97,7 @@ def dictionary(
         for seed, target in zip(typed, targets):
             if not len(target.places):
                 raise not_in_text(text, seed)
-        vectors = word_vectors(
-            Evidence(text, False, workspace), given, workspace, 2 if text.size < _SMALL_TEXT else MIN_COUNT
-        )
+        vectors = vectors_for_subjects(Evidence(text, False, workspace), text.size, given, workspace)
         table, rows = normalised(dense(vectors.table[vectors.rows]).astype(np.float32)), np.full(text.words.size, -1)
         rows[vectors.words] = np.arange(len(table))
         table = normalised(table - table.mean(axis=0))

@@ -12,7 +12,7 @@ from popvec.corpus.corpus import Corpus
 from popvec.corpus.reading import opened_text
 from popvec.options.advice import followable
 from popvec.options.errors import InputError, ResourceError
-from popvec.options.keywords import given_settings
+from popvec.options.keywords import without_settings
 from popvec.options.notices import printable, warn
 from popvec.options.option import Purpose
 from popvec.options.option_types import TextOptions
@@ -78,7 +78,7 @@ def report(
     given = given_model(model, options)
     with opened_text([source], options, given, fields=None) as (text, _):
         by = by or _dates_of(text)
-        resources: dict[str, Any] = {name: it for name, it in options.items() if name not in given_settings(options)}
+        resources = without_settings(options)
         shared: dict[str, Any] = resources | {"by": by, "period": period, "unit": unit, "keep_repeats": keep_repeats}
         corpus = Corpus(text)
         parts: list[Findings[Any]] = [popvec.describe(corpus, **shared)]

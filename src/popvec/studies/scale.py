@@ -167,7 +167,7 @@ class Scale(Findings[Scaled]):
 
     def for_reading(self) -> Findings[Any]:
         """Internal: the documents at both ends."""
-        ends, scored = self.ends(self._at_each_end), len(self.ranked())
+        ends, scored = self.ends(self._at_each_end), sum(row.score is not None for row in self)
         if len(ends) < scored:
             told = (
                 f"These are the highest and lowest {self._at_each_end} of {scored:,} documents. A saved table has all."

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from popvec.options import checks
 from popvec.options.errors import InputError
@@ -17,7 +17,7 @@ from popvec.text.fields.values import value_key
 from popvec.text.formats.small_tables import struck_cells, table_rows, typed_lines
 from popvec.text.formats.table import Row
 from popvec.text.sources.parts import Place
-from popvec.text.word_lists import listed_entries, split_entries
+from popvec.text.word_lists import joined_entries, listed_entries, split_entries
 
 Categories = dict[str, list[str]]
 DictionarySource = PathLike | Mapping[str, str | Iterable[str]] | Iterable[tuple[Any, ...]]
@@ -33,6 +33,13 @@ _TOP_ROWS = 6  # among which the header stands, below any title
 _LIWC_CATEGORY = re.compile(r"\s*(\d+)\s+([^\t(]+).*")
 _LIWC_ENTRY = re.compile(r"\s*([^\t]+?)(?:\s*\t\s*(.*)|((?: +\d+)+)\s*)")
 _LIWC_CONDITION = re.compile(r"(?:<[^<>]*>|\([^()]*\))\d+(?:/(\d+))?")  # the number after the stroke holds otherwise
+
+
+class Category(NamedTuple):
+    """Entries that are counted together, under one name."""
+
+    name: str
+    entries: Sequence[str]
 
 
 def read_dictionary(source: DictionarySource) -> Categories:
@@ -64,8 +71,13 @@ def typed_dictionary(text: str) -> Categories:
 
 def as_typed(categories: Categories) -> str:
     """What `typed_dictionary` reads."""
-    quoted = {name: [f'"{it}"' if "," in it else it for it in entries] for name, entries in categories.items()}
-    return ";".join(f"{name}={','.join(entries)}" for name, entries in quoted.items())
+    return ";".join(f"{name}={joined_entries(entries)}" for name, entries in categories.items())
+
+
+def category_named(categories: Categories | None, typed: str) -> Category | None:
+    """In any letter case."""
+    key = value_key(typed)
+    return next((Category(name, own) for name, own in (categories or {}).items() if value_key(name) == key), None)
 
 
 def _entries(category: str, entries: str | Iterable[str]) -> list[str]:

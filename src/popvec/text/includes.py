@@ -1,6 +1,7 @@
 """Files that other XML files include. Each is read once, and a TEI corpus such as ParlaMint by what its root names."""
 
 import mmap
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -67,12 +68,11 @@ def _other_editions(parts: list[Part], roots: list[int], settings: Settings) -> 
     chosen = {min((other for other in roots if is_edition_of(at, other)), key=preference) for at in roots}
     folders = {paths[at].parent for at in roots}
     # ParlaMint is packed with ParlaMint-GB.txt beside ParlaMint-GB.TEI.
-    stems = {folder.with_name(folder.name.partition(".")[0]) for folder in folders if "." in folder.name[1:-1]}
+    stems = _without_editions(folders)
 
     def is_beside_a_root(part: Part) -> bool:
         above = Path(part.name).parents
-        editions = (folder.with_name(folder.name.partition(".")[0]) for folder in above if "." in folder.name[1:-1])
-        return not (folders.isdisjoint(above) and stems.isdisjoint(editions))
+        return not (folders.isdisjoint(above) and stems.isdisjoint(_without_editions(above)))
 
     return {at for at, part in enumerate(parts) if at not in chosen and is_beside_a_root(part)}
 
@@ -119,3 +119,8 @@ def _mentions_xinclude(path: Path) -> bool:
     ):
         return len(data) <= LARGEST_DOCUMENT and data.find(b"www.w3.org/2001/XInclude") >= 0
     return False
+
+
+def _without_editions(folders: Iterable[Path]) -> set[Path]:
+    """Those that are named like ParlaMint-GB.TEI, without that ending."""
+    return {folder.with_name(folder.name.partition(".")[0]) for folder in folders if "." in folder.name[1:-1]}

@@ -26,6 +26,11 @@ _WEIGHT_HEADING = re.compile("weights?|scores?|polarity|values?|freq(uency)?|cou
 _LIKE_A_PATH = re.compile(r"[/\\]|\.(txt|csv|tsv|lst|xlsx)$", re.IGNORECASE)
 
 
+def joined_entries(entries: Iterable[str]) -> str:
+    """With commas between, and quotes around any that holds one."""
+    return ",".join(f'"{entry}"' if "," in entry else entry for entry in entries)
+
+
 def split_entries(line: str, more_separators: str = "", escapes: bool = False) -> list[str]:
     """A line's entries, which may hold spaces. Commas, semicolons and tabs part them, but not inside quotes.
 

@@ -27,6 +27,7 @@ from popvec.space.vocabulary import NO_ROW
 
 WINDOW = 15
 MIN_COUNT = 5  # of a word that is to be a context
+SMALL_TEXT = 50_000  # tokens; to find subjects in it, rarer words must serve too
 # More dimensions agree better with people's ratings. A large text gets fewer, to keep the work in proportion.
 _DIMENSIONS_OF_SMALL_TEXT = 300
 _DIMENSIONS_OF_LARGE_TEXT = 100
@@ -60,6 +61,11 @@ class WordVectors(NamedTuple):
     description: str  # for a methods section
     cache: Cache
     key: object = None
+
+
+def vectors_for_subjects(text: Evidence, size: int, model: Model | None, workspace: Workspace) -> WordVectors:
+    """For themes and dictionaries, in a text of so many tokens."""
+    return word_vectors(text, model, workspace, 2 if size < SMALL_TEXT else MIN_COUNT)
 
 
 def word_vectors(text: Evidence, model: Model | None, workspace: Workspace, min_count: int = MIN_COUNT) -> WordVectors:

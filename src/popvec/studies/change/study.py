@@ -167,8 +167,8 @@ def _in_models(models: Mapping[Label, Model], question: Question) -> Answer:
         "control": question.control,
         "model": question.model,
         "window": question.window,
+        "dictionary": question.dictionary,
     }
-    for_text["dictionary"] = question.dictionary
     for name, value in (for_text | given_settings(question.options)).items():
         if value:
             raise checks.refusal(name, "is for text, and these are models. Leave it out.")

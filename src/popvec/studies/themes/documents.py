@@ -18,20 +18,18 @@ from popvec.design.evidence import Evidence
 from popvec.design.sources import names_sources
 from popvec.model.model import Model
 from popvec.options.wording import some_of
-from popvec.runtime.arrays import Array, normalised, spans_by_size
+from popvec.runtime.arrays import Array, normalised, spans_by_size, starts_of
 from popvec.runtime.workspace import Workspace
 from popvec.space.measures import dense
 from popvec.stats.mixed_clustering import Points
 from popvec.text.blocks import tokens_of_texts
-from popvec.uses.vectors import MIN_COUNT, word_vectors
+from popvec.uses.vectors import SMALL_TEXT, vectors_for_subjects
 
 _SAMPLED_DOCUMENTS, _LEAST_SAMPLED_DOCUMENTS, _SAMPLED_TOKENS = 25_000, 1000, 3_000_000
 _MOST_WORDS = 20_000
-_SMALL_TEXT = 50_000  # tokens; in it, rarer words must serve too
 _OWN_DIMENSIONS = 64  # the first; further ones add more noise than subject
 # The share of a cosine that comes from the vectors. A text's own grow better with its tokens, and an encoder's know
-# more
-# than the words alone can show.
+# more than the words alone can show.
 _OWN_VECTORS_SHARES = {200_000: 0.2, 1_000_000: 0.35}
 _GIVEN_VECTORS_SHARE, _TAUGHT_VECTORS_SHARE = 0.35, 0.95
 _MOSTLY_COPIED = 0.25  # a word is boilerplate if, beside other words, so few of its uses are outside repeated wording
@@ -87,7 +85,7 @@ class DocumentSpace:
             workspace.progress.notice(
                 f"These words look like writers' names or set wording, so no theme rests on them: {some_of(names, 12)}."
             )
-        is_small = text.size < _SMALL_TEXT
+        is_small = text.size < SMALL_TEXT
         # Among a few subjects, one's word may be in half of the documents.
         is_telling = self._is_content & (using >= (2 if is_small else 3)) & (using <= 0.8 * len(records))
         self.words = np.sort(np.argsort(-using * is_telling, kind="stable")[: min(is_telling.sum(), _MOST_WORDS)])
@@ -96,13 +94,13 @@ class DocumentSpace:
         self.vector_share = float(np.interp(text.size, list(_OWN_VECTORS_SHARES), list(_OWN_VECTORS_SHARES.values())))
         self._vector_words, self._vectors = self.words[:0], np.zeros((0, 1), np.float32)
         if len(self.words):
-            self._take_vectors(model, 2 if is_small else MIN_COUNT)
+            self._take_vectors(model)
         counts = self._without_copies(every, once)[0]
         self._centre = self._mean_vectors(counts).mean(axis=0)
         self.sample = self._documents(records, every, once)
 
-    def _take_vectors(self, model: Model | None, min_count: int) -> None:
-        source = word_vectors(self._evidence, model, self._workspace, min_count)
+    def _take_vectors(self, model: Model | None) -> None:
+        source = vectors_for_subjects(self._evidence, self._text.size, model, self._workspace)
         self.description, is_taught = source.description, bool(model and "encoder" in model.info()["tools"])
         # A taught vector's length is its weight, and an encoder makes use of function words too.
         is_used = ~self._is_furniture[source.words] if is_taught else np.isin(source.words, self.words)
@@ -161,7 +159,7 @@ class DocumentSpace:
         """A row for each record, and a column for each of the text's words."""
         blocks = []
         for own, words in _tokens_of(tokens, records):
-            starts = np.append(0, np.cumsum(tokens.lengths[own])).astype(np.int32)
+            starts = starts_of(tokens.lengths[own]).astype(np.int32)
             block = sparse.csr_array((np.ones(len(words), np.float32), words, starts), (len(own), tokens.words.size))
             block.sum_duplicates()
             blocks.append(block)
@@ -195,7 +193,7 @@ def _keep_to_the_edges(text: Collection, records: Array) -> Array:
     for own, words in _tokens_of(text, records):
         lengths = text.lengths[own]
         is_counted = np.repeat(lengths >= _HAS_EDGES, lengths)
-        offsets = np.arange(len(words)) - np.repeat(np.cumsum(lengths) - lengths, lengths)
+        offsets = np.arange(len(words)) - np.repeat(starts_of(lengths)[:-1], lengths)
         from_an_end = np.minimum(offsets, np.repeat(lengths - 1, lengths) - offsets)
         is_at_an_edge = from_an_end < np.repeat(np.minimum(_EDGE_TOKENS, _EDGE_SHARE * lengths).astype(int), lengths)
         uses += np.bincount(words[is_counted], minlength=len(uses))
