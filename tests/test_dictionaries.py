@@ -124,6 +124,10 @@ def test_an_unknown_seed_is_refused(cli, corpus):
     assert cli("dictionary", corpus, "--seeds", "tea,cofee", "-o", "d.csv").failed("cofee", "coffee")
 
 
+def test_regress_asks_for_its_fields_in_plain_words(cli, corpus):
+    assert cli("regress", corpus, "--word", "tea").failed("--on must name at least one field", code=2)
+
+
 def test_an_edited_sheet_is_a_dictionary_and_is_never_replaced(cli, corpus, tmp_path):
     making = "dictionary", corpus, "--seeds", "tea,coffee", "-o", "d.csv"
     assert cli(*making).code == cli(*making, "-n", 5).code == 0

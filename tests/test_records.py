@@ -195,6 +195,21 @@ def test_a_tagged_record_is_its_title_and_abstract(read, record):
         read("a.txt", record, field="XX")
 
 
+@pytest.mark.parametrize(
+    ("name", "record", "none"),
+    [
+        ("a.ris", "TY  - JOUR\nTI  - On tea\nPY  - {}\nER  - \n", "0000"),
+        ("a.jsonl", '{{"text": "On tea", "year": "{}"}}\n', "0000-00-00"),
+        ("a.jsonl", '{{"text": "On tea", "year": "{}"}}\n', "0000-00-00 00:00:00"),
+    ],
+)
+def test_a_date_of_zeros_is_no_date(tmp_path, name, record, none):
+    (tmp_path / name).write_text("".join(map(record.format, ["2001", none, "2002", "2002"])))
+    with pytest.warns(popvec.PopvecWarning, match="Left out 1 record"):
+        found = popvec.describe(tmp_path / name, by="year")
+    assert [(row.group, row.documents) for row in found] == [("2001", 1), ("2002", 2)]
+
+
 NEWS = [
     ("Tea is up", "The Leaf", "May 3, 2019", "2019-05-03"),
     ("Tea is down", "Das Blatt", "9. Januar 2020", "2020-01-09"),

@@ -76,6 +76,17 @@ def test_names_and_furniture_name_no_theme():
     assert all_words(popvec.themes(records, k=3)) == {word for words in TOPICS.values() for word in words}
 
 
+def test_a_subject_in_a_journals_name_still_names_a_theme():
+    rng, journals, records = random.Random(1), ["Journal of Tea and Coffee", "The Dog Review", "Quistia"], []
+    for text in topical_texts(900):
+        words, journal = text.split(), rng.choice(journals)
+        if topic_of(text) == "vehicle" and journal == "Quistia":
+            words.insert(len(words) // 2, "quistia")
+        records.append({"journal": journal, "text": " ".join(words)})
+    with pytest.warns(popvec.PopvecWarning, match="no theme rests on them: quistia[.]"):
+        assert all_words(popvec.themes(records, k=3)) == {word for words in TOPICS.values() for word in words}
+
+
 def test_function_words_of_a_language_without_a_list_name_no_theme():
     particles = {filler: ["ja", "on"][at % 2] + "qq" for at, filler in enumerate(FILLERS)}
     texts = [" ".join(particles.get(word, word) for word in text.split()) for text in TEXTS]

@@ -10,12 +10,15 @@ from popvec.corpus.collection import Collection
 from popvec.corpus.columns import ABSENT, Column, heading_words
 from popvec.text.fields.values import means_missing, value_key
 
-_SOURCES = frozenset(
+_PUBLICATIONS = frozenset(
+    "source journal outlet newspaper paper publication publisher channel station website site domain blog".split()  # noqa: SIM905
+)
+_SOURCES = _PUBLICATIONS | frozenset(
     """
     author writer speaker who user username handle screenname account person member mp mep senator president politician
     legislator candidate poet artist reviewer respondent participant informant interviewee student patient customer
-    journalist byline from sender source journal outlet newspaper paper publication publisher channel station website
-    site domain blog country autor autorin auteur autore verfasser sprecher redner orateur locuteur orador hablante
+    journalist byline from sender country autor autorin auteur autore verfasser sprecher redner orateur locuteur orador
+    hablante
     """.split()  # noqa: SIM905
 )
 _OF_A_NAME = frozenset(["id", "name", "surname", "full", "first", "last", "screen", "display", "code", "no", "number"])
@@ -26,11 +29,19 @@ _LEAST_TITLED = 3  # a word is a title if it is all that sets so many values apa
 
 def names_sources(heading: str) -> bool:
     """Whether a heading says that its values are writers or outlets: `author_id` and `name` do, and `user_type` not."""
-    words = heading_words(heading)
-    telling = [word for word in words if word not in _OF_A_NAME]
-    if not telling:
-        return bool({"name", "surname"}.intersection(words))
-    return telling[-1] in _SOURCES or telling[-1].removesuffix("s") in _SOURCES
+    kind = _kind_of_value(heading)
+    return kind in _SOURCES if kind else bool({"name", "surname"}.intersection(heading_words(heading)))
+
+
+def names_publications(heading: str) -> bool:
+    """Whether those sources are journals, newspapers or the like, whose names are made of ordinary words."""
+    return _kind_of_value(heading) in _PUBLICATIONS
+
+
+def _kind_of_value(heading: str) -> str:
+    """The heading's last telling word, in the singular; or "" if it has none."""
+    telling = [word for word in heading_words(heading) if word not in _OF_A_NAME]
+    return (telling[-1].removesuffix("s") or telling[-1]) if telling else ""
 
 
 def names_files(heading: str) -> bool:

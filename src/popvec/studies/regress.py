@@ -188,8 +188,8 @@ def regress(
     source: Text,
     word: AskedWord = None,
     on: Annotated[
-        str | Sequence[str], Parameter(SEVERAL_FIELDS, "Fields", "Fields of categories, numbers or dates.")
-    ] = (),
+        str | Sequence[str] | None, Parameter(SEVERAL_FIELDS, "Fields", "Fields of categories, numbers or dates.")
+    ] = None,
     *,
     dictionary: Dictionary = None,
     unit: Unit = None,

@@ -10,12 +10,12 @@ import numpy as np
 from scipy import sparse
 
 from popvec.corpus.collection import Collection
-from popvec.corpus.columns import ABSENT
+from popvec.corpus.columns import ABSENT, Column
 from popvec.corpus.function_words import empty_words
 from popvec.corpus.targets import is_sampled
 from popvec.corpus.tokens import STRETCH, Tokens
 from popvec.design.evidence import Evidence
-from popvec.design.sources import names_sources
+from popvec.design.sources import names_publications, names_sources
 from popvec.model.model import Model
 from popvec.options.wording import some_of
 from popvec.runtime.arrays import Array, normalised, spans_by_size, starts_of
@@ -208,9 +208,7 @@ def _belong_to_writers(text: Collection, records: Array, counts: sparse.csr_arra
         is_signed = column.codes[records] != ABSENT
         writers = np.unique(column.codes[records[is_signed]], return_inverse=True)[1]
         if len(column.values) <= _MOST_NAMES:
-            tokens = [token for name in tokens_of_texts(column.values, text.settings) for token in name]
-            rows = text.vocabulary.rows_of_tokens([*tokens, *(f"{token}'s" for token in tokens)])
-            belong[rows[rows >= 0]] = True
+            belong |= _are_names(text, column, records, counts)
         if len(writers) and _MANY_WRITERS <= writers.max() + 1 <= len(writers) / 2:
             signed = np.ones(len(writers), np.float32), (writers, np.flatnonzero(is_signed))
             by_writer = sparse.csr_array(signed, (writers.max() + 1, len(records))) @ counts
@@ -221,3 +219,16 @@ def _belong_to_writers(text: Collection, records: Array, counts: sparse.csr_arra
             if uses[is_ones_own].sum() < _MOST_LEFT_OUT * uses.sum():
                 belong |= is_ones_own
     return belong
+
+
+def _are_names(text: Collection, column: Column, records: Array, counts: sparse.csr_array) -> Array:
+    """A word in a publication's name, such as "stress" or "times", is one only if hardly any other uses it."""
+    is_name, own_uses = np.zeros(text.words.size, np.bool_), np.zeros(text.words.size)
+    is_of_publications, codes = names_publications(column.name), column.codes[records]
+    for code, name in enumerate(tokens_of_texts(column.values, text.settings)):
+        rows = text.vocabulary.rows_of_tokens([*name, *(f"{token}'s" for token in name)])
+        rows = np.unique(rows[rows >= 0])
+        is_name[rows] = True
+        if is_of_publications:
+            own_uses[rows] += counts[np.flatnonzero(codes == code)][:, rows].sum(axis=0)
+    return is_name & (own_uses >= _NEARLY_ALL * counts.sum(axis=0)) if is_of_publications else is_name

@@ -10,7 +10,7 @@ from typing import Any
 
 from popvec.options.wording import some_of
 
-_MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "–", ".", "..", "null")
+_MISSING = ("", "na", "n/a", "#n/a", "nan", "-", "–", ".", "..", "null", "0000-00-00", "0000-00-00 00:00:00")
 
 
 def means_missing(cell: str) -> bool:

@@ -97,7 +97,7 @@ def _tag_lists(part: Part, reading: Reading) -> Iterator[tuple[int, dict[str, li
 
 def _fields(tags: dict[str, list[str]]) -> dict[str, Any]:
     named = {name: next((tags[tag] for tag in own if tag in tags), [""]) for name, own in _NAMED.items()}
-    year = re.search(r"\d{4}", named["year"][0])
+    year = re.search(r"(?!0000)\d{4}", named["year"][0])  # some exports have 0000 for none
     fields: dict[str, Any] = {name: values[0] for name, values in named.items()}
     fields |= {"abstract": " ".join(named["abstract"]), "year": year[0] if year else ""}
     return fields | {tag: values[0] if len(values) == 1 else values for tag, values in tags.items()}
